@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { SigningKey } from "../receipts/keys.ts";
-import { type Signature, signatureOf } from "../receipts/signature.ts";
+import { type Signature, sha256, signatureOf } from "../receipts/signature.ts";
 
 export const ENTRY_TYPE = "application/vnd.donewhen.entry-hash";
 
@@ -46,8 +45,11 @@ export interface LedgerWriter extends LedgerReader {
 
 /** The append-only, hash-chained history of runs. */
 export interface Ledger extends LedgerReader {
-  /** Runs `work` while no one else can write. Its entries are durable when it returns, or none is kept. */
-  transaction<T>(work: (writer: LedgerWriter) => Promise<T>): Promise<T>;
+  /**
+   * Runs `work` while no one else can write. Its entries are durable when it returns, or none is kept. Naming the `run`
+   * whose history it will read saves a round trip under the lock.
+   */
+  transaction<T>(work: (writer: LedgerWriter) => Promise<T>, run?: string): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -78,7 +80,5 @@ export function unaltered(entries: Entry[], place: string): Entry[] {
 }
 
 export function hashOf({ seq, at, run, kind, body, previous }: Omit<Entry, "hash" | "signature">): string {
-  return createHash("sha256")
-    .update(JSON.stringify([previous, seq, at, run, kind, body]))
-    .digest("hex");
+  return sha256(JSON.stringify([previous, seq, at, run, kind, body]));
 }

@@ -1,4 +1,4 @@
-import { createHash, sign, verify } from "node:crypto";
+import { hash, sign, verify } from "node:crypto";
 import type { PublicKey, SigningKey } from "./keys.ts";
 
 export interface Signature {
@@ -29,7 +29,7 @@ export function fromBase64(text: string): Buffer | undefined {
 }
 
 export function sha256(content: string | Buffer): string {
-  return createHash("sha256").update(content).digest("hex");
+  return hash("sha256", content);
 }
 
 /** DSSE's pre-authentication encoding. The type keeps a signature on one kind of thing from passing for another. */

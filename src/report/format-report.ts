@@ -47,7 +47,7 @@ function data(report: Report): object {
 }
 
 function checkpoint(report: Report): string {
-  if (report.kind === "run") return checkpointText(report.entries);
+  if (report.kind === "run") return checkpointText(report.history.entries);
   throw new DonewhenError("usage", "A checkpoint is of one run: donewhen report RUN --format checkpoint.");
 }
 

@@ -23,7 +23,7 @@ export async function loadReport(
   }
   if (/^run-[\da-f]+$/.test(subject)) {
     const history = await readHistory(ledger, subject);
-    return { kind: "run", history, entries: await ledger.history(subject), records: [recordOfRun(history)] };
+    return { kind: "run", history, records: [recordOfRun(history)] };
   }
   try {
     return { kind: "eval", ...(await loadEval(ledger, subject)) };

@@ -4,7 +4,6 @@ import type { Gate } from "../eval/gate.ts";
 import type { PeriodData } from "../eval/load-period.ts";
 import type { RunRecord } from "../eval/run-record.ts";
 import type { EvalData } from "../eval/summarise-eval.ts";
-import type { Entry } from "../ledger/ledger.ts";
 import type { RunHistory } from "../runs/run-history.ts";
 
 export const FORMATS = ["text", "json", "junit", "markdown", "csv", "html"] as const;
@@ -21,7 +20,6 @@ export type Report =
   | {
       readonly kind: "run";
       readonly history: RunHistory;
-      readonly entries: readonly Entry[];
       readonly records: readonly [RunRecord];
     }
   | EvalReport

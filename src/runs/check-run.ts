@@ -109,7 +109,7 @@ export async function readAndJudge(
       evidence,
       result: resultOf(latest, claim, judgement, unwatched),
     });
-  });
+  }, before.id);
 }
 
 export async function withLog(options: CheckOptions & Witnessed): Promise<CheckOptions & Witnessed> {

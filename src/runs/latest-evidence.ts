@@ -2,11 +2,11 @@ import type { Evidence } from "../judge/evidence.ts";
 import type { LedgerReader } from "../ledger/ledger.ts";
 import { enclosedEvidence } from "../receipts/enclosure.ts";
 import type { VerdictPredicate } from "../receipts/statement.ts";
-import { receiptsOf, storedEnvelope } from "./run-receipts.ts";
+import { receiptsIn, storedEnvelope } from "./run-receipts.ts";
 
 /** What a run's latest verdict was judged from, if its receipt holds all of it. */
 export async function latestEvidence(ledger: LedgerReader, run: string): Promise<Evidence | undefined> {
-  const kept = (await receiptsOf(ledger, run)).findLast(({ of }) => of === "verdict");
+  const kept = receiptsIn(await ledger.history(run)).findLast(({ of }) => of === "verdict");
   const envelope = kept && (await storedEnvelope(ledger, kept));
   if (envelope === undefined) return undefined;
   const statement = JSON.parse(Buffer.from(JSON.parse(envelope).payload, "base64").toString());

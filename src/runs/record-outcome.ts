@@ -8,9 +8,10 @@ import { sealedContract } from "../receipts/verify-receipt.ts";
 import type { Home } from "./home/home.ts";
 import type { Result } from "./result.ts";
 import { type RunHistory, record, type Seal } from "./run-history.ts";
-import { keepReceipt, receiptsOf, sealedText } from "./run-receipts.ts";
+import { keepReceipt, receiptsIn, sealedText } from "./run-receipts.ts";
 
 export interface Outcome {
+  /** As read in the transaction that records the outcome. */
   readonly history: RunHistory;
   readonly evidence: Evidence;
   readonly result: Result;
@@ -25,7 +26,7 @@ export async function recordSeal(home: Home, ledger: LedgerWriter, run: string, 
 
 export async function recordVerdict(home: Home, ledger: LedgerWriter, outcome: Outcome): Promise<Result> {
   const { history, evidence } = outcome;
-  const earlier = await receiptsOf(ledger, history.id);
+  const earlier = receiptsIn(history.entries);
   const result = await record(ledger, history.id, "verdict", outcome.result);
   const sealed = sealedText(history.id, history.seal.body);
   const predicate = {

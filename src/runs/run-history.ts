@@ -68,6 +68,8 @@ export interface Dated<Body> {
 
 export interface RunHistory {
   readonly id: string;
+  /** Of every kind, oldest first. */
+  readonly entries: readonly Entry[];
   readonly seal: Dated<Seal>;
   /** Oldest first. */
   readonly claims: readonly Dated<RecordedClaim>[];
@@ -105,12 +107,13 @@ export function historyOf(id: string, entries: readonly Entry[]): RunHistory {
   }
   return {
     id,
+    entries,
     seal,
     claims: all("claim"),
     reviews: all("review"),
     contacts: all("contact"),
     verdicts: all("verdict"),
-    pruned: all("prune").length > 0,
+    pruned: entries.some(({ kind }) => kind === "prune"),
   };
 }
 

@@ -40,8 +40,8 @@ export async function keepReceipt(home: Home, ledger: LedgerWriter, sealed: stri
 }
 
 /** Oldest first. */
-export async function receiptsOf(ledger: LedgerReader, run: string): Promise<KeptReceipt[]> {
-  return (await ledger.history(run)).filter(({ kind }) => kind === RECEIPT).map(keptIn);
+export function receiptsIn(entries: readonly Entry[]): KeptReceipt[] {
+  return entries.filter(({ kind }) => kind === RECEIPT).map(keptIn);
 }
 
 export function keptIn({ seq, body }: Entry): KeptReceipt {
@@ -71,13 +71,13 @@ async function chosenReceipt(
   { seal, verdict }: ExportOptions,
 ): Promise<KeptReceipt> {
   if (seal && verdict !== undefined) throw new DonewhenError("usage", "Ask for the seal or for a verdict, not both.");
-  const { verdicts } = await readHistory(ledger, run);
+  const { entries, verdicts } = await readHistory(ledger, run);
   if (verdict !== undefined && !(Number.isInteger(verdict) && verdict >= 1 && verdict <= verdicts.length)) {
     const has = verdicts.length === 0 ? "none yet" : `${verdicts.length}, counted from 1`;
     throw new DonewhenError("usage", `${run} has no such verdict: it has ${has}.`);
   }
   const wanted = seal || verdicts.length === 0 ? "seal" : "verdict";
-  const receipts = (await receiptsOf(ledger, run)).filter(({ of }) => of === wanted);
+  const receipts = receiptsIn(entries).filter(({ of }) => of === wanted);
   // From the end, because a run's first verdicts may be older than receipts.
   const kept = receipts.at(verdict === undefined ? -1 : verdict - verdicts.length - 1);
   if (kept !== undefined) return kept;

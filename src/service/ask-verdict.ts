@@ -118,7 +118,7 @@ async function askVerdict(service: Service, id: string, patience: Patience, ask:
       const asked = await ask(ledger, run);
       if (asked === "asked") await queueNewJobs(service, ledger, id, run);
       return asked;
-    });
+    }, id);
     if (outcome !== "busy") return awaitRun(service, id, patience, isJudged);
     if (!isJudged(await awaitRun(service, id, { ...patience, millis: deadline - Date.now() }, isJudged))) {
       throw new DonewhenError(

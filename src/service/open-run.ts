@@ -4,7 +4,6 @@ import type { LoadedContract } from "../contract/load-contract.ts";
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { LedgerReader } from "../ledger/ledger.ts";
 import { sha256 } from "../receipts/signature.ts";
-import { withSourceGuard } from "../runs/observe/source-guard.ts";
 import { type SealOptions, sealLoaded } from "../runs/seal/seal-run.ts";
 import { file, ofKind } from "./entries.ts";
 import { readRun, type ServedRun } from "./served-run.ts";
@@ -63,8 +62,9 @@ async function seal(service: Service, request: RunRequest, once: Once | undefine
     holdsFor,
     targets: notify.length,
   };
-  const { id } = await withSourceGuard(service.guard, () =>
-    sealLoaded(home, forSealing(loaded), options, async (ledger, reading, doubts) => {
+  const { id } = await sealLoaded(home, forSealing(loaded), options, {
+    guard: service.guard,
+    async alongside(ledger, reading, doubts) {
       if (once !== undefined) {
         if ((await sealedBefore(ledger, once)) !== undefined)
           throw new Error("another request with this key came first");
@@ -80,8 +80,8 @@ async function seal(service: Service, request: RunRequest, once: Once | undefine
         warnings,
       });
       await queueNewJobs(service, ledger, reading.run);
-    }),
-  );
+    },
+  });
   metrics.seals.inc({ contract: name });
   log.info({ run: id, contract: name, version }, "sealed");
   return id;

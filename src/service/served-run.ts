@@ -1,11 +1,10 @@
 import { DonewhenError } from "../errors/donewhen-error.ts";
-import type { Entry, LedgerReader } from "../ledger/ledger.ts";
+import type { LedgerReader } from "../ledger/ledger.ts";
 import type { Isolation } from "../runs/result.ts";
 import { historyOf, type RunHistory } from "../runs/run-history.ts";
 import { ofKind, type Served } from "./entries.ts";
 
 export interface ServedRun extends RunHistory {
-  readonly entries: readonly Entry[];
   /** Absent for a run that the command line sealed in the same home. The service shows it, and never judges it. */
   readonly served?: Served;
 }
@@ -19,5 +18,9 @@ export function isolationOf({ served }: ServedRun): Isolation {
 export async function readRun(ledger: LedgerReader, id: string): Promise<ServedRun> {
   const entries = RUN_ID.test(id) ? await ledger.history(id) : [];
   if (entries.length === 0) throw new DonewhenError("unknown_run", `There is no run "${id}".`);
-  return { ...historyOf(id, entries), entries, served: ofKind(entries, "served")[0]?.body };
+  return asServed(historyOf(id, entries));
+}
+
+export function asServed(history: RunHistory): ServedRun {
+  return { ...history, served: ofKind(history.entries, "served")[0]?.body };
 }

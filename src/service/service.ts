@@ -1,7 +1,7 @@
 import type { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { Home } from "../runs/home/home.ts";
-import type { SourceGuard } from "../runs/observe/source-guard.ts";
+import type { SourceGuard } from "../snapshot/capture.ts";
 import type { ContractStore } from "./contract-store.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Queue } from "./queue/queue.ts";

@@ -27,7 +27,11 @@ export interface Reading extends RunValues {
   /** The salt of redacted fields. */
   salt(): Uint8Array;
   readonly onProgress?: (progress: Progress) => void;
+  readonly guard?: SourceGuard;
 }
+
+/** Asked before each read, where a contract's author does not own this machine. It throws to refuse. */
+export type SourceGuard = (source: Source, reading: Reading) => Promise<void>;
 
 /** One source on its way into one snapshot file. */
 export interface Capture extends Reading {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { digestOf } from "./snapshot-store.ts";
 
@@ -21,8 +21,9 @@ export class SnapshotCache {
   }
 
   async find(digest: string): Promise<string | undefined> {
+    const file = this.pathOf(digest);
+    if (!existsSync(file)) return undefined;
     try {
-      const file = this.pathOf(digest);
       utimesSync(file, new Date(), new Date());
       return (await digestOf(file)) === digest ? file : undefined;
     } catch {

@@ -38,6 +38,28 @@ describe.skipIf(postgres.skip)("in PostgreSQL", () => {
     await expect(ledger.history("a")).rejects.toMatchObject({ code: "ledger_damaged" });
   });
 
+  test("histories that are asked for together stay apart, and an altered one spoils no other", async () => {
+    const system = await postgres.create();
+    const { ledger } = await ledgerIn(system);
+    const runs = ['b",{c}', "NULL", ...Array.from({ length: 300 }, (_, index) => `run ${index}`)];
+    const addTo = (run) =>
+      ledger.transaction(async (writer) => {
+        const { length } = await writer.history(run);
+        await writer.append({ ...NOTE, run, body: String(length) });
+      }, run);
+    await Promise.all(["a", ...runs, ...runs].map(addTo));
+    await system.exec(`${UNGUARD} UPDATE entries SET body = '1' WHERE run = 'a'`);
+
+    const [altered, ...added] = await Promise.allSettled(["a", ...runs].map(addTo));
+    expect([altered.reason.code, added.filter(({ reason }) => reason)]).toEqual(["ledger_damaged", []]);
+    const [damaged, ...read] = await Promise.allSettled(["a", "\0", ...runs].map(ledger.history));
+    expect(damaged.reason.code).toBe("ledger_damaged");
+    expect(read.map(({ value }) => value.map(({ run, body }) => run + body))).toEqual([
+      [],
+      ...runs.map((run) => [`${run}0`, `${run}1`, `${run}2`]),
+    ]);
+  });
+
   test("writers that start on a new database at once leave one unbroken chain", async () => {
     const [system, key] = [await postgres.create(), newKey()];
     const writers = await Promise.all([1, 2, 3, 4].map(() => ledgerIn(system, key)));

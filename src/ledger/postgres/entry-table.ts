@@ -1,5 +1,6 @@
 import { type Entry, type LedgerReader, unaltered } from "../ledger.ts";
 import type { Session } from "./ledger-database.ts";
+import { readTogether } from "./read-together.ts";
 
 export interface EntryRow extends Omit<Entry, "seq" | "signature"> {
   readonly seq: string;
@@ -25,13 +26,12 @@ const INSERT = `WITH attached AS (
     $1::bigint[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[])`;
 
 export function entryReader(session: Session): LedgerReader {
-  const stored = async (where: string, values: readonly unknown[]): Promise<Entry[]> =>
-    (await session.query<EntryRow>(`SELECT * FROM donewhen.entries WHERE ${where}`, values)).rows.map(entryIn);
+  const stored = (where: string, values: readonly unknown[]): Promise<Entry[]> => storedEntries(session, where, values);
+  const storedHistory = readTogether((runs) => storedHistories(session, runs));
   const select = async (where: string, values: readonly unknown[]): Promise<Entry[]> =>
     unaltered(await stored(where, values), PLACE);
   return {
-    // PostgreSQL refuses a NUL even in a question, and a run's id may come from anyone.
-    history: async (run) => (run.includes("\0") ? [] : select("run = $1 ORDER BY seq", [run])),
+    history: async (run) => unaltered((await storedHistory(run)) ?? [], PLACE),
     latest: (kind, limit, beforeSeq = Number.MAX_SAFE_INTEGER) =>
       select("kind = $1 AND seq < $2 ORDER BY seq DESC LIMIT $3", [kind, whole(beforeSeq), whole(limit)]),
     last: async () => (await select("true ORDER BY seq DESC LIMIT 1", []))[0],
@@ -42,6 +42,21 @@ export function entryReader(session: Session): LedgerReader {
       return (await session.query<{ content: string }>(text, [seq])).rows[0]?.content;
     },
   };
+}
+
+/** Each run's entries, oldest first. They are not yet held against their hashes: one that is altered spoils only its run. */
+export async function storedHistories(session: Session, runs: readonly string[]): Promise<Map<string, Entry[]>> {
+  const histories = new Map<string, Entry[]>(runs.map((run) => [run, []]));
+  // PostgreSQL refuses a NUL even in a question, and a run's id may come from anyone.
+  const storable = runs.filter((run) => !run.includes("\0"));
+  if (storable.length === 0) return histories;
+  const entries = await storedEntries(session, "run = ANY($1) ORDER BY run, seq", [storable]);
+  for (const entry of entries) histories.get(entry.run)?.push(entry);
+  return histories;
+}
+
+async function storedEntries(session: Session, where: string, values: readonly unknown[]): Promise<Entry[]> {
+  return (await session.query<EntryRow>(`SELECT * FROM donewhen.entries WHERE ${where}`, values)).rows.map(entryIn);
 }
 
 export function entryIn({ seq, at, run, kind, body, previous, hash, keyid, sig }: EntryRow): Entry {

@@ -8,6 +8,7 @@ import { BEGIN_LOCKED } from "./ledger-lock.ts";
 import { type Settled, WriteGroup } from "./write-group.ts";
 
 interface Waiting {
+  readonly run: string | undefined;
   work(writer: LedgerWriter): Promise<unknown>;
   settle(outcome: Settled<unknown>): void;
 }
@@ -57,6 +58,11 @@ export function postgresLedger(
     try {
       for (let next = waiting.shift(); next !== undefined; next = waiting.shift()) {
         members.push(next);
+        if (next.run !== undefined && !group.hasRead(next.run)) {
+          await group.readAhead(
+            [next, ...waiting.slice(0, GROUP_SIZE - members.length)].flatMap(({ run }) => run ?? []),
+          );
+        }
         outcomes.push(await group.run(next.work));
         if (members.length >= GROUP_SIZE || performance.now() > closes) break;
       }
@@ -71,9 +77,10 @@ export function postgresLedger(
 
   return {
     ...entryReader(database),
-    transaction<T>(work: (writer: LedgerWriter) => Promise<T>): Promise<T> {
+    transaction<T>(work: (writer: LedgerWriter) => Promise<T>, run?: string): Promise<T> {
       return new Promise((resolve, reject) => {
         waiting.push({
+          run,
           work: AsyncResource.bind(work),
           settle: (outcome) => ("error" in outcome ? reject(outcome.error) : resolve(outcome.value as T)),
         });

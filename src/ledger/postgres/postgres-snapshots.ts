@@ -4,11 +4,12 @@ import { digestOf } from "../../snapshot/snapshot-store.ts";
 import type { LedgerWriter } from "../ledger.ts";
 import type { Snapshots } from "../snapshots.ts";
 import type { LedgerDatabase, Session } from "./ledger-database.ts";
-import { downloadSnapshot, hasSnapshot, PART_BYTES, uploadSnapshot } from "./snapshot-parts.ts";
+import { hasSnapshot, PART_BYTES, snapshotDownloader, uploadSnapshot } from "./snapshot-parts.ts";
 
 /** Snapshots in the ledger's database, read through a cache on this machine's disk. */
 export function postgresSnapshots(database: LedgerDatabase, cache: SnapshotCache): Snapshots {
   const sessionOf = ({ query }: LedgerWriter): Session => (query === undefined ? database : { query });
+  const download = snapshotDownloader(database);
   return {
     async prepare(file) {
       const digest = await digestOf(file);
@@ -27,13 +28,12 @@ export function postgresSnapshots(database: LedgerDatabase, cache: SnapshotCache
       if (cached !== undefined) return cached;
       const draft = cache.draft();
       try {
-        const isThere = await downloadSnapshot(database, digest, draft);
-        if (isThere && (await digestOf(draft)) === digest) return cache.add(draft, digest);
-        throw new Error(
-          `its snapshot from the seal ${isThere ? "has been altered in" : "is missing from"} the database`,
-        );
-      } finally {
+        const came = await download(digest, draft);
+        if (came === digest) return cache.add(draft, digest);
+        throw new Error(`its snapshot from the seal ${came ? "has been altered in" : "is missing from"} the database`);
+      } catch (error) {
         rmSync(draft, { force: true });
+        throw error;
       }
     },
     async list() {

@@ -1,14 +1,17 @@
+import { createHash } from "node:crypto";
 import { closeSync, fstatSync, openSync, readSync, writeFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { deflateRaw, deflateRawSync, inflateRawSync } from "node:zlib";
 import { SMALL_BYTES } from "../../snapshot/snapshot-store.ts";
 import type { Session } from "./ledger-database.ts";
+import { readTogether } from "./read-together.ts";
 
 export const PART_BYTES = 2 ** 20;
 
 const FAST = { level: 1 };
 const FIRST_PART = `WITH added AS (INSERT INTO donewhen.snapshots VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING digest)
   INSERT INTO donewhen.snapshot_parts SELECT digest, 0, $3 FROM added RETURNING part`;
+const PARTS = "SELECT digest, deflated FROM donewhen.snapshot_parts WHERE digest = ANY($1) AND part = $2";
 
 export async function hasSnapshot(session: Session, digest: string): Promise<boolean> {
   return (await session.query("SELECT FROM donewhen.snapshots WHERE digest = $1", [digest])).rows.length > 0;
@@ -37,21 +40,34 @@ export async function uploadSnapshot(session: Session, file: string, digest: str
   }
 }
 
-/** False where the database has no such snapshot. One that is damaged ends early, which its digest shows. */
-export async function downloadSnapshot(session: Session, digest: string, file: string): Promise<boolean> {
-  const descriptor = openSync(file, "wx", 0o600);
-  try {
-    for (let part = 0; ; part++) {
-      const text = "SELECT deflated FROM donewhen.snapshot_parts WHERE digest = $1 AND part = $2";
-      const [row] = (await session.query<{ deflated: Buffer }>(text, [digest, part])).rows;
-      if (row === undefined) return part > 0;
-      const bytes = inflated(row.deflated);
-      writeFileSync(descriptor, bytes);
-      if (bytes.length < PART_BYTES) return true;
+/** Writes a snapshot to a file and gives the digest of what came, or nothing where the database has no such snapshot. */
+export type Download = (digest: string, file: string) => Promise<string | undefined>;
+
+export function snapshotDownloader(session: Session): Download {
+  const partsOf = async (digests: readonly string[], part: number): Promise<Map<string, Buffer>> => {
+    const { rows } = await session.query<{ digest: string; deflated: Buffer }>(PARTS, [digests, part]);
+    return new Map(rows.map(({ digest, deflated }) => [digest, deflated]));
+  };
+  // Most snapshots have no other part.
+  const firstPartOf = readTogether((digests) => partsOf(digests, 0));
+
+  return async (digest, file) => {
+    let deflated = await firstPartOf(digest);
+    if (deflated === undefined) return undefined;
+    const [hash, descriptor] = [createHash("sha256"), openSync(file, "wx", 0o600)];
+    try {
+      // One that is damaged ends early, which its digest shows.
+      for (let part = 1; deflated !== undefined; part++) {
+        const bytes = inflated(deflated);
+        hash.update(bytes);
+        writeFileSync(descriptor, bytes);
+        deflated = bytes.length < PART_BYTES ? undefined : (await partsOf([digest], part)).get(digest);
+      }
+      return hash.digest("hex");
+    } finally {
+      closeSync(descriptor);
     }
-  } finally {
-    closeSync(descriptor);
-  }
+  };
 }
 
 function inflated(part: Buffer): Buffer {

@@ -1,6 +1,6 @@
 import type { SigningKey } from "../../receipts/keys.ts";
-import { type Entry, type LedgerReader, type LedgerWriter, type NewEntry, nextEntry } from "../ledger.ts";
-import { type Attached, entryReader, insertEntries } from "./entry-table.ts";
+import { type Entry, type LedgerReader, type LedgerWriter, type NewEntry, nextEntry, unaltered } from "../ledger.ts";
+import { type Attached, entryReader, insertEntries, PLACE, storedHistories } from "./entry-table.ts";
 import { commit, type Session } from "./ledger-database.ts";
 
 export type Settled<T> = { readonly value: T } | { readonly error: unknown };
@@ -17,6 +17,7 @@ export class WriteGroup {
   private readonly stored: LedgerReader;
   private readonly lastStored: Entry | undefined;
   private readonly signingKey: () => SigningKey;
+  private readonly unverified = new Map<string, Entry[]>();
   private readonly histories = new Map<string, Entry[]>();
   private readonly held: Attached[] = [];
 
@@ -25,6 +26,16 @@ export class WriteGroup {
     this.stored = entryReader(session);
     this.lastStored = lastStored;
     this.signingKey = signingKey;
+  }
+
+  hasRead(run: string): boolean {
+    return this.unverified.has(run);
+  }
+
+  /** Reads at once the histories that several members will ask for. */
+  async readAhead(runs: readonly string[]): Promise<void> {
+    const unread = runs.filter((run) => !this.hasRead(run));
+    for (const [run, entries] of await storedHistories(this.session, unread)) this.unverified.set(run, entries);
   }
 
   /** Work that throws leaves nothing behind and spoils no other. This throws only where the whole group is lost. */
@@ -69,7 +80,8 @@ export class WriteGroup {
   }
 
   private async storedHistory(run: string): Promise<Entry[]> {
-    const entries = this.histories.get(run) ?? (await this.stored.history(run));
+    if (!this.hasRead(run)) await this.readAhead([run]);
+    const entries = this.histories.get(run) ?? unaltered(this.unverified.get(run) ?? [], PLACE);
     this.histories.set(run, entries);
     return entries;
   }

@@ -7,10 +7,9 @@ import { LedgerDatabase, type Session } from "../../ledger/postgres/ledger-datab
 import { BEGIN_LOCKED } from "../../ledger/postgres/ledger-lock.ts";
 import { migratePostgres } from "../../ledger/postgres/migrate-postgres.ts";
 import { postgresShelf } from "../../ledger/postgres/postgres-shelf.ts";
-import { downloadSnapshot, uploadSnapshot } from "../../ledger/postgres/snapshot-parts.ts";
+import { snapshotDownloader, uploadSnapshot } from "../../ledger/postgres/snapshot-parts.ts";
 import { everyEntry } from "../../ledger/verify-chain.ts";
 import type { PublicKey } from "../../receipts/keys.ts";
-import { digestOf } from "../../snapshot/snapshot-store.ts";
 import { everyShelved } from "../../sources/http/local-shelf.ts";
 import { SharedState } from "../../sources/http/shared-state.ts";
 import type { Home } from "./home.ts";
@@ -93,7 +92,7 @@ async function copySnapshots(home: Home, session: Session): Promise<Pick<Moved, 
         throw new DonewhenError("ledger_damaged", message);
       });
       await uploadSnapshot(session, file, digest);
-      if (!(await downloadSnapshot(session, digest, copy)) || (await digestOf(copy)) !== digest) {
+      if ((await snapshotDownloader(session)(digest, copy)) !== digest) {
         throw new DonewhenError("ledger_damaged", `Nothing was moved: the database gives ${digest} back altered.`);
       }
       rmSync(copy);

@@ -11,7 +11,7 @@ import type { Home } from "../home/home.ts";
 import type { RunHistory } from "../run-history.ts";
 import { redactionSalt, restoreContract } from "../seal/stored-contract.ts";
 import { type Gathering, gatherEvidence, type SourceStates } from "./gather-evidence.ts";
-import { ownEditsSince, withoutOwnEdits } from "./own-edits.ts";
+import { ownEditsSince, watchesFiles, withoutOwnEdits } from "./own-edits.ts";
 import { readSource } from "./read-source.ts";
 import { type SealedFiles, sealedFilesOf } from "./sealed-files.ts";
 
@@ -65,7 +65,7 @@ export async function observeRun(
     }
   }
   const gathering = { states, unreadable, scratch };
-  const ownEdits = await ownEditsSince(home.ledger, seal.at);
+  const ownEdits = watchesFiles(reading.contract) ? await ownEditsSince(home.ledger, seal.at) : [];
   const observed = await observeWork(reading, { ...sealedFilesOf(home, seal.body), ownEdits }, gathering);
   const tables = observed.tables.map((table) => withoutOwnEdits(table, reading, ownEdits));
   return { observed: { ...observed, tables, yardstick: seal.body.yardstick }, unwatched, states };

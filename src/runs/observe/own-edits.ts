@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Contract } from "../../contract/contract.ts";
 import type { TableEvidence } from "../../judge/table-evidence.ts";
 import type { LedgerReader } from "../../ledger/ledger.ts";
 import type { Reading } from "../../snapshot/capture.ts";
@@ -16,6 +17,10 @@ export interface FileChange {
 }
 
 const PAGE = 200;
+
+export function watchesFiles({ sources, protect }: Contract): boolean {
+  return protect.length > 0 || sources.some(({ kind }) => kind === "files");
+}
 
 /** What `hook install` and `hook uninstall` have written since a seal, oldest first. */
 export async function ownEditsSince(ledger: LedgerReader, sealedAt: string): Promise<OwnEdit[]> {

@@ -5,7 +5,6 @@ import { environment } from "../../sources/environment.ts";
 import { variablesOf } from "../../sources/variables.ts";
 import { textOf } from "../../values/json.ts";
 import { withoutOwnersKeys } from "../agent/source-credentials.ts";
-import { admitSource } from "./source-guard.ts";
 
 /** Has an export made again where the contract says how, and takes a snapshot. */
 export async function readSource(
@@ -14,7 +13,7 @@ export async function readSource(
   file: string,
   sealedFile?: string,
 ): Promise<Snapshot> {
-  await admitSource(source, reading);
+  await reading.guard?.(source, reading);
   if (source.refresh !== undefined) await refresh(source.refresh, variablesOf(source), reading);
   return captureSource(reading, source, file, sealedFile);
 }

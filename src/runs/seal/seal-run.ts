@@ -9,7 +9,7 @@ import { scoreOf } from "../../contract/score.ts";
 import { fillText, runLookup } from "../../contract/template.ts";
 import { DonewhenError, messageOf } from "../../errors/donewhen-error.ts";
 import type { LedgerWriter } from "../../ledger/ledger.ts";
-import type { Progress, Reading } from "../../snapshot/capture.ts";
+import type { Progress, Reading, SourceGuard } from "../../snapshot/capture.ts";
 import { stringifyJson } from "../../values/json.ts";
 import type { Home } from "../home/home.ts";
 import type { SourceStates } from "../observe/gather-evidence.ts";
@@ -53,12 +53,18 @@ export async function sealRun(home: Home, input: string | object, options: SealO
   return sealLoaded(home, await loadContract(input), options);
 }
 
-/** `alongside` is the service's: what it appends is kept with the seal, or neither is. */
+/** What the service adds to a seal. */
+export interface ServiceTerms {
+  readonly guard: SourceGuard;
+  /** What it appends is kept with the seal, or neither is. */
+  alongside(ledger: LedgerWriter, reading: Reading, warnings: readonly string[]): Promise<void>;
+}
+
 export async function sealLoaded(
   home: Home,
   loaded: LoadedContract,
   options: SealOptions,
-  alongside?: (ledger: LedgerWriter, reading: Reading, warnings: readonly string[]) => Promise<void>,
+  { guard, alongside }: Partial<ServiceTerms> = {},
 ): Promise<Run> {
   const { contract, document, file, locate } = loaded;
   const { variant, onProgress } = options;
@@ -66,7 +72,17 @@ export async function sealLoaded(
   const { level, text } = briefOf(contract, options.level);
   const [run, workspace] = [`run-${randomBytes(6).toString("hex")}`, workspaceOf(loaded, options.workspace)];
   const salt = (): Buffer => redactionSalt(home);
-  const reading: Reading = { contract, run, params, workspace, home: home.path, shelf: home.shelf, salt, onProgress };
+  const reading: Reading = {
+    contract,
+    run,
+    params,
+    workspace,
+    home: home.path,
+    shelf: home.shelf,
+    salt,
+    onProgress,
+    guard,
+  };
   const task = fillText(text, runLookup(reading));
   const facts = scoreOf(contract)?.briefFacts.get(level ?? "") ?? [];
 
@@ -108,7 +124,7 @@ export async function sealLoaded(
         await recordSeal(home, ledger, run, seal);
         if (facts.length > 0) await record(ledger, run, "contact", { kind: "brief", cost: "0", facts, clock: 0 });
         await alongside?.(ledger, reading, said);
-      });
+      }, run);
       const { timeout, attempts = 1, feedback: feedbackLevel, requiresIsolation } = contract;
       return { id: run, task, workspace, timeout, attempts, feedbackLevel, requiresIsolation, warnings: said };
     } catch (error) {

@@ -3,8 +3,9 @@ import { compileContract } from "../../contract/compile-contract.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { decrypt, encrypt } from "../../sources/cipher.ts";
-import { parseJson, stringifyJson } from "../../values/json.ts";
+import { parseOwnJson, stringifyJson } from "../../values/json.ts";
 import { withValueAt } from "../../values/path.ts";
+import { remember } from "../../values/remember.ts";
 import type { Fields } from "../../values/value.ts";
 import type { Home } from "../home/home.ts";
 import { writtenSecrets } from "./written-secrets.ts";
@@ -19,6 +20,12 @@ export interface StoredContract {
 /** The keys that lead to a setting, and last its value. */
 type Setting = readonly string[];
 
+/** Many runs share a contract. This takes its settings and its document as one JSON array. */
+const compiled = remember(64, (text) => {
+  const [settings, document] = parseOwnJson(text) as [Setting[], Fields];
+  return compileContract(withSettings(document, settings));
+});
+
 export function storeContract(home: Home, contract: Contract, document: Fields): StoredContract {
   const secrets = writtenSecrets(contract, document);
   const redacts = contract.sources.some(({ tables }) => tables?.some(({ redact }) => redact.length > 0));
@@ -32,7 +39,7 @@ export function storeContract(home: Home, contract: Contract, document: Fields):
 
 export function restoreContract(home: Home, { document, urls }: StoredContract): Contract {
   const settings = urls === undefined ? "[]" : decrypt(derivedKey(home, "urls"), urls);
-  if (settings !== undefined) return compileContract(withSettings(parseJson(document) as Fields, JSON.parse(settings)));
+  if (settings !== undefined) return compiled(`[${settings},${document}]`);
   const secret = home.databaseUrl ? "The secret in the table donewhen.vault" : `The file "secret" in ${home.path}`;
   const message = `${secret} is not the one that this run was sealed with. Restore it.`;
   throw new DonewhenError("home_unusable", message);

@@ -1,7 +1,6 @@
 import type { Source } from "../../contract/source.ts";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
-import type { SourceGuard } from "../../runs/observe/source-guard.ts";
-import type { Reading } from "../../snapshot/capture.ts";
+import type { Reading, SourceGuard } from "../../snapshot/capture.ts";
 import { isServer, locationOf } from "../../sources/location.ts";
 import { decoded } from "../../sources/secrets.ts";
 import { variablesOf } from "../../sources/variables.ts";

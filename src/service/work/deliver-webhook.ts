@@ -33,7 +33,7 @@ export async function deliverWebhook(
     if (!isDue(latest, job)) return;
     await file(ledger, run.id, "delivery", { verdict, target, outcome, detail: String(answer) });
     await queueNewJobs(service, ledger, run.id, latest);
-  });
+  }, run.id);
   metrics.webhooks.inc({ outcome });
   log[isDelivered ? "debug" : "warn"]({ run: run.id, host: url.host, outcome, answer }, "webhook");
 }

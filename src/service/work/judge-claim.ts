@@ -1,13 +1,12 @@
 import type { LedgerWriter } from "../../ledger/ledger.ts";
 import { type Read, readAndJudge } from "../../runs/check-run.ts";
 import { readingOf } from "../../runs/observe/observe-run.ts";
-import { withSourceGuard } from "../../runs/observe/source-guard.ts";
 import { type Outcome, recordVerdict } from "../../runs/record-outcome.ts";
 import type { Result } from "../../runs/result.ts";
 import { record } from "../../runs/run-history.ts";
 import { file } from "../entries.ts";
 import type { Job } from "../queue/queue.ts";
-import { isolationOf, readRun, type ServedRun } from "../served-run.ts";
+import { asServed, isolationOf, readRun, type ServedRun } from "../served-run.ts";
 import type { Service } from "../service.ts";
 import { holdOf, openRequest } from "../standing.ts";
 import { isDue, queueNewJobs } from "./jobs-of.ts";
@@ -71,7 +70,7 @@ export function claimTimeout(service: Service, { id }: ServedRun, job: Job): Pro
     if (!isDue(run, job)) return;
     await record(ledger, id, "claim", { status: "timed_out", by: "agent", isolation: isolationOf(run) });
     await queueNewJobs(service, ledger, id, run);
-  });
+  }, id);
 }
 
 async function readOnce(
@@ -86,7 +85,7 @@ async function readOnce(
   if (recorded === undefined) throw new Error(`${run.id} has no claim to judge`);
   const keepOnce: Read["keep"] = async (_home, ledger, outcome) => {
     // Under the ledger's lock: of two workers with the same job, the second finds it done.
-    const latest = await readRun(ledger, run.id);
+    const latest = asServed(outcome.history);
     if (!isDue(latest, job)) return undefined;
     const kept = await keep(ledger, outcome);
     await queueNewJobs(service, ledger, run.id, latest);
@@ -94,9 +93,8 @@ async function readOnce(
   };
   // An agent's own checks are commands, and the service runs none.
   const claim = { ...recorded, checks: undefined };
-  const result = await withSourceGuard(guard, () =>
-    readAndJudge(home, readingOf(home, run), run, { ...read, recorded: claim, keep: keepOnce }),
-  );
+  const reading = { ...readingOf(home, run), guard };
+  const result = await readAndJudge(home, reading, run, { ...read, recorded: claim, keep: keepOnce });
   if (result === undefined) return undefined;
   service.queue.announce(run.id);
   const { contract, verdict, finding, attempt } = result;

@@ -32,17 +32,20 @@ export async function keepHouse(service: Service): Promise<void> {
 async function recoverJobs({ home: { ledger }, queue, stopping }: Service, from?: number): Promise<number> {
   const start = from ?? ofKind(await ledger.latest("checkpoint", 1), "checkpoint")[0]?.body.seq ?? 0;
   let [seen, firstOpen] = [start, Infinity];
+  // Entries of later pages that came with their run's history.
+  const readAhead = new Set<number>();
   for (
     let page = await ledger.scan(seen, PAGE);
     page.length > 0 && !stopping.aborted;
     page = await ledger.scan(seen, PAGE)
   ) {
-    for (const id of new Set(page.map(({ run }) => run).filter((run) => run.startsWith("run-")))) {
-      const jobs = jobsOf(await readRun(ledger, id));
-      if (jobs.length > 0) firstOpen = Math.min(firstOpen, seen + 1);
-      await queue.schedule(jobs);
-    }
+    const unread = page.filter(({ run, seq }) => !readAhead.delete(seq) && run.startsWith("run-"));
+    const runs = await Promise.all([...new Set(unread.map(({ run }) => run))].map((id) => readRun(ledger, id)));
+    const jobs = runs.flatMap(jobsOf);
+    if (jobs.length > 0) firstOpen = Math.min(firstOpen, seen + 1);
+    await queue.schedule(jobs);
     seen = page.at(-1)?.seq ?? seen;
+    for (const { seq } of runs.flatMap(({ entries }) => entries)) if (seq > seen) readAhead.add(seq);
     // SQLite answers without ever yielding to a request.
     await new Promise(setImmediate);
   }
