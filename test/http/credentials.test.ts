@@ -27,6 +27,9 @@ const WAYS = {
   "the URL's query": (url) => ({ http: `${url}?api_key=${ENCODED}` }),
   "a table's query": () => ({ tables: { things: { get: `/things?access_token=${ENCODED}` } } }),
   "a search's body": () => ({ tables: { things: { search: "/things", body: { secret: SECRET } } } }),
+  "a list in a search's body": () => ({
+    tables: { things: { search: "/things", body: { params: ["all", { api_key: SECRET }] } } },
+  }),
 };
 
 test.for(Object.keys(WAYS))("a credential in %s is sent, and never kept or shown though echoed", async (way) => {
@@ -69,6 +72,29 @@ test("a key written out for the sandbox is not stored either", async () => {
   expect(run.stored()).toContain("quick");
   expect(run.stored()).not.toContain("v7-k3y");
   expect((await run.check()).verdict).toBe("not_done");
+});
+
+test.for([`https://chat.example/hooks/${ENCODED}`, [`https://a.example/?k=${ENCODED}`, "https://b.example/"]])(
+  "the path of a webhook is not stored by a seal outside the service",
+  async (notify) => {
+    const run = await sealApi(await serveApi(() => []), { tables: { things: { get: "/" } } }, { ...CREATED, notify });
+    expect(run.stored()).toContain(".example/(encrypted)");
+    expect(run.stored()).not.toContain("v7-k3y");
+    expect((await run.check()).verdict).toBe("not_done");
+  },
+);
+
+test("a parent's id stays in its children, though it is sent under a credential's name", async () => {
+  const messages = [];
+  const api = await serveApi(({ path }) => (path === "/chats" ? [{ id: "chat-0042" }] : messages));
+  const tables = { chats: { get: "/chats" }, messages: { each: "chats", get: "/messages?session_id=${parent.id}" } };
+  const done = [
+    { record: "api.chats", as: "chat" },
+    { record: "api.messages", change: "created", expect: { session_id: "${chat.id}" } },
+  ];
+  const run = await sealApi(api, { tables }, { done });
+  messages.push({ id: 1, session_id: "chat-0042" });
+  expect((await run.check()).verdict).toBe("done");
 });
 
 test("a receipt holds no credential, and gives its verdict again without them", async () => {

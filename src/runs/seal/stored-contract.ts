@@ -1,12 +1,12 @@
 import { createHmac } from "node:crypto";
 import { compileContract } from "../../contract/compile-contract.ts";
 import type { Contract } from "../../contract/contract.ts";
+import { SOURCE_KINDS } from "../../contract/source.ts";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { decrypt, encrypt } from "../../sources/cipher.ts";
 import { parseOwnJson, stringifyJson } from "../../values/json.ts";
-import { withValueAt } from "../../values/path.ts";
 import { remember } from "../../values/remember.ts";
-import type { Fields } from "../../values/value.ts";
+import { type Fields, isFields, mapFields, type Value } from "../../values/value.ts";
 import type { Home } from "../home/home.ts";
 import { writtenSecrets } from "./written-secrets.ts";
 
@@ -52,9 +52,18 @@ export function redactionSalt(home: Home): Buffer {
 function withSettings(document: Fields, settings: readonly Setting[]): Fields {
   return settings.reduce((changed, setting) => {
     // Earlier seals hold only the URLs of sources, as [source, kind, URL].
-    const steps = setting.length === 3 ? ["sources", ...setting] : setting;
-    return withValueAt(changed, steps.slice(0, -1), steps.at(-1) ?? "");
+    const isEarlier = setting.length === 3 && SOURCE_KINDS.some((kind) => kind === setting[1]);
+    const steps = isEarlier ? ["sources", ...setting] : setting;
+    return replacedAt(changed, steps.slice(0, -1), steps.at(-1) ?? "") as Fields;
   }, document);
+}
+
+function replacedAt(value: Value, [step, ...rest]: readonly string[], text: string): Value {
+  if (step === undefined) return text;
+  const replace = (member: Value, key: string | number): Value =>
+    String(key) === step ? replacedAt(member, rest, text) : member;
+  if (Array.isArray(value)) return value.map(replace);
+  return isFields(value) ? mapFields(value, replace) : value;
 }
 
 function derivedKey(home: Home, purpose: string): Buffer {

@@ -1,6 +1,6 @@
 import type { HttpRequest, HttpSettings } from "../../contract/http.ts";
 import { fillValue, type Lookup, splitReference } from "../../contract/template.ts";
-import { stringifyJson } from "../../values/json.ts";
+import { stringifyJson, textOf } from "../../values/json.ts";
 import { stepsOf } from "../../values/path.ts";
 import type { Fields, Value } from "../../values/value.ts";
 import { unreadable } from "../sql/unreadable.ts";
@@ -57,6 +57,7 @@ export class ApiClient {
       if (field === "" || (name !== "parent" && name !== "row")) return this.credentials.lookup(reference, inText);
       const value = stepsOf(row, field)?.value ?? null;
       if (value === null) throw unreadable(`a row has no "${field}" to put in for \${${reference}}. Check its name.`);
+      this.credentials.spare(textOf(value));
       return value;
     };
     const url = urlUnder(this.base, fillPath(path, lookup));
@@ -76,7 +77,8 @@ export class ApiClient {
       if (reply.status === 200 || reply.status === 201 || reply.status === 203) {
         return { url, headers: reply.headers, json: jsonOf(reply) };
       }
-      const target = parseUrl(reply.headers.get("location") ?? "no:", url);
+      const location = reply.headers.get("location");
+      const target = location === null ? undefined : parseUrl(location, url);
       if (!REDIRECTS.includes(reply.status) || !target) throw unreadable(refusalOf(reply, this.credentials));
       // Only the path that the contract names is known to change nothing when posted to.
       if (body !== undefined && reply.status !== 303) throw unreadable("the search was redirected. Correct its path.");
@@ -88,8 +90,8 @@ export class ApiClient {
   private async send(call: Call): Promise<Reply> {
     const { timeout, retries } = this.settings;
     const [url, body] = [this.ownUrl(call.url), call.body && stringifyJson(call.body)];
-    const attempt = async () => exchange({ url, body, headers: await this.headersFor(call) }, { timeout, count });
     const count = (bytes: number): void => this.count(bytes);
+    const attempt = async () => exchange({ url, body, headers: await this.headersFor(call) }, { timeout, count });
     const reply = await withRetries(attempt, retries, this.limiter);
     if (reply.status !== 401 || this.login?.forget === undefined) return reply;
     this.login.forget();

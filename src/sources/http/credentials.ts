@@ -1,5 +1,5 @@
 import { fillText, type Lookup, partsOf, type RunValues, runLookup, splitReference } from "../../contract/template.ts";
-import { type Fields, isFields } from "../../values/value.ts";
+import { type Fields, isFields, type Value } from "../../values/value.ts";
 import { readVariable } from "../environment.ts";
 import { decoded, namesCredential, Secrets } from "../secrets.ts";
 
@@ -12,6 +12,7 @@ const QUERY_PAIR = /(?<=[?&])([^=&?#]+)=([^&#]+)/g;
 export class Credentials {
   private readonly inMessages = new Secrets();
   private readonly inRows = new Secrets();
+  private readonly fromRows = new Set<string>();
   private readonly values: RunValues;
   private readonly compared: string;
 
@@ -75,15 +76,20 @@ export class Credentials {
 
   hideInQuery(url: string): void {
     for (const [, name = "", value = ""] of url.matchAll(QUERY_PAIR)) {
-      if (namesCredential(name)) this.hide(decoded(value));
+      if (namesCredential(name)) this.hideUnlessData(decoded(value));
     }
   }
 
-  hideInBody(body: Fields): void {
-    for (const [name, value] of Object.entries(body)) {
-      if (isFields(value)) this.hideInBody(value);
-      else if (typeof value === "string" && namesCredential(name)) this.hide(value);
-    }
+  /** `name` is that of the field which holds the value, or its list. */
+  hideInBody(value: Value, name = ""): void {
+    if (Array.isArray(value)) for (const item of value) this.hideInBody(item, name);
+    else if (isFields(value)) for (const [field, member] of Object.entries(value)) this.hideInBody(member, field);
+    else if (typeof value === "string" && namesCredential(name)) this.hideUnlessData(value);
+  }
+
+  /** What a row gave is data, even where it is sent back under a name such as `session_id` or `key`. */
+  spare(text: string): void {
+    this.fromRows.add(text);
   }
 
   message(text: string): string {
@@ -92,5 +98,9 @@ export class Credentials {
 
   row(fields: Fields): Fields {
     return this.inRows.scrubValue(fields) as Fields;
+  }
+
+  private hideUnlessData(text: string): void {
+    if (!this.fromRows.has(text)) this.hide(text);
   }
 }
