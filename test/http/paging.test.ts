@@ -147,3 +147,11 @@ test("pages that always overlap give each row once", async () => {
   const api = await serveApi(({ query: { at = 0 } }) => ({ data: from(at), next: at < 4 ? `?at=${+at + 2}` : null }));
   expect(await idsFrom(api, { rows: "data", next: { url: "next" } })).toBe("1,2,3,4,5,6,7");
 });
+
+test.for([
+  [{ incomplete_results: false, total_count: 500 }, "total_count is 500"],
+  [{ truncated: false, has_more: true }, "has_more is true"],
+])("in %j, one calm flag does not outweigh a sign of more", async ([envelope, sign]) => {
+  const api = await serveApi(() => ({ ...envelope, items: things(2) }));
+  expect(await refusal(idsFrom(api, { rows: "items" }))).toContain(sign);
+});

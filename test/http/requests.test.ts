@@ -6,7 +6,7 @@ import { refusal } from "../sources/reading.ts";
 import { Reply, serveApi } from "../support/api.ts";
 import { lacks } from "../support/programs.ts";
 import { project } from "../support/project.ts";
-import { idsFrom, things } from "./reading.ts";
+import { idsFrom, sealApi, things } from "./reading.ts";
 
 const inTurn = (...replies) => serveApi(() => (replies.length > 1 ? replies.shift() : replies[0]));
 
@@ -125,4 +125,19 @@ test.for([
 ])("a faulty source is refused at the seal: %j", async ([settings, message]) => {
   const api = { http: (await inTurn([])).url, tables: { a: { get: "/a" } }, ...settings };
   await expect(project().seal({ sources: { api }, done: "nothing" })).rejects.toThrow(message);
+});
+
+test.for([0, 2])("an error with status 200, in place of a bare list of %i rows, is no row", async (count) => {
+  const api = await serveApi(({ path }) => (path === "/me" ? { id: 1 } : things(count)));
+  const source = { probe: "/me", tables: { things: { get: "/things" } } };
+  const run = await sealApi(api, source, { done: [{ record: "api.things", change: "created" }] });
+  api.handle = ({ path }) => (path === "/me" ? { id: 1 } : { ok: false, error: "try later" });
+  expect((await run.check()).verdict).toBe("unknown");
+});
+
+test("a record without a key may tell of an error that the contract asks about", async () => {
+  const api = await serveApi(() => ({ state: "failed", error: "no disk" }));
+  const done = [{ record: "api.job", expect: { state: "passed" } }];
+  const run = await sealApi(api, { tables: { job: { get: "/job" } } }, { done });
+  expect((await run.check()).verdict).toBe("not_done");
 });

@@ -1,24 +1,26 @@
-import type { Endpoint } from "../../contract/http.ts";
+import type { Endpoint, Paging } from "../../contract/http.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { stepsOf } from "../../values/path.ts";
-import { type Fields, fromFloat } from "../../values/value.ts";
+import { type Fields, fromFloat, isFields, type Value } from "../../values/value.ts";
 import { unreadable } from "../sql/unreadable.ts";
 import type { ApiClient, Call } from "./api-client.ts";
 import { explained } from "./explained.ts";
 import { nextCall, totalOf, withValue } from "./next-call.ts";
-import { rowsIn } from "./rows-in.ts";
+import { refuseErrors, rowsIn } from "./rows-in.ts";
 
 export interface Listing {
   readonly rows: readonly Fields[];
   readonly pages: number;
 }
 
-export interface ListRequest {
+interface ListRequest {
   readonly client: ApiClient;
   readonly endpoint: Endpoint;
   readonly parent?: Fields;
   /** Where it is to be lower than the source's. */
   readonly maxPages?: number;
+  /** The paths that the contract compares. */
+  readonly sought: readonly string[];
   /** Undefined for a row without a key. */
   keyOf(row: Fields): string | undefined;
 }
@@ -64,6 +66,7 @@ async function readPages(request: ListRequest): Promise<Pass> {
     asked.add(identity);
     const answer = await client.ask(call, notFound === "absent" && pages.length === 0 ? NOT_FOUND : []);
     if (answer === undefined) return undefined;
+    if (endpoint.rows === undefined && !isRecord(answer.json, request)) refuseErrors(answer.json, client.credentials);
     const found = endpoint.rows === undefined ? answer.json : stepsOf(answer.json, endpoint.rows)?.value;
     const rows = rowsIn(answer.json, endpoint.rows, client.credentials, notFound === "absent");
     if (rows.length > 0 && stringifyJson(rows) === stringifyJson(pages.at(-1) ?? [])) {
@@ -86,17 +89,28 @@ async function readPages(request: ListRequest): Promise<Pass> {
   }
 
   const rows = withoutRepeats(pages, keyOf);
+  if (!promisesCount(paging) && pages.length > 1) await refuseSkippedPage(request, pages.flat());
+  return { rows, pages: pages.length, overlaps: rows.length < rowsRead, loss: lossOf(paging, rows.length, totals) };
+}
+
+/** A record may have a field named "error". An answer with no key, and no field that is compared, is no record. */
+function isRecord(json: Value, { keyOf, sought }: ListRequest): boolean {
+  return isFields(json) && (keyOf(json) !== undefined || sought.some((path) => stepsOf(json, path) !== undefined));
+}
+
+/** With a `step`, the total also counts rows that may not be seen. */
+function promisesCount(paging: Paging): boolean {
+  return paging.total !== undefined && !("step" in paging && paging.step !== undefined);
+}
+
+/** `totals` are those that the pages gave, one each. */
+function lossOf(paging: Paging, count: number, totals: readonly number[]): string | undefined {
   const [promised = 0] = totals;
-  const countsRows = paging.total !== undefined && !("step" in paging && paging.step !== undefined);
-  const shrank = totals.some((total, index) => total < (totals[index - 1] ?? 0));
-  const short = countsRows && rows.length < promised ? `only ${rows.length} of ${promised} rows came` : undefined;
-  const isExceeded = "start" in paging && paging.total !== undefined && rows.length > Math.max(...totals);
-  const excess = isExceeded
-    ? `${rows.length} rows came where next.total gives ${promised}, as if it counted pages`
-    : undefined;
-  const loss = shrank ? "the list kept shrinking while it was read" : (short ?? excess);
-  if (!countsRows && pages.length > 1) await refuseSkippedPage(request, pages.flat());
-  return { rows, pages: pages.length, overlaps: rows.length < rowsRead, loss };
+  if (totals.some((total, index) => total < (totals[index - 1] ?? 0)))
+    return "the list kept shrinking while it was read";
+  if (promisesCount(paging) && count < promised) return `only ${count} of ${promised} rows came`;
+  const isExceeded = "start" in paging && paging.total !== undefined && count > Math.max(...totals);
+  return isExceeded ? `${count} rows came where next.total gives ${promised}, as if it counted pages` : undefined;
 }
 
 /** The first request names no page, and the second names page 2. Where pages count from 0, that skips one. */

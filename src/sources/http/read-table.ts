@@ -23,9 +23,9 @@ export async function readTable(read: TableRead, parent: ReadTable | undefined):
 }
 
 async function listRows(read: TableRead, parent?: ReadTable): Promise<{ rows: Fields[]; isPaged: boolean }> {
-  const { client, endpoint, key } = read;
+  const { client, endpoint, key, sought } = read;
   const list = (row?: Fields): Promise<Listing> =>
-    readList({ client, endpoint, parent: row, keyOf: (listed) => keyText(key, listed) });
+    readList({ client, endpoint, parent: row, sought, keyOf: (listed) => keyText(key, listed) });
   const parents = parent === undefined ? [undefined] : watchedRows(parent);
   if (parents.length > client.settings.maxPages) {
     const advice = `Narrow ${endpoint.parent} with where, or raise it.`;

@@ -5,8 +5,9 @@ import { isFields, type Value } from "../../values/value.ts";
 import type { Answer } from "./api-client.ts";
 import { saysSomething } from "./rows-in.ts";
 
-const SAYS_MORE =
-  /^(?:(?:has)?more(?:results|records|items|pages)?|hasnext(?:page)?|incompleteresults|(?:is)?truncated)$/;
+const SAYS_MORE = /^(?:(?:has)?more(?:results|records|items|pages)?|hasnext(?:page)?|(?:is)?truncated)$/;
+// False here says only that a search ran to its end, not that this page holds all that it found.
+const SAYS_CUT_SHORT = /^incompleteresults$/;
 const SAYS_LAST = /^(?:(?:is)?last(?:page)?|done)$/;
 const POINTS_ON =
   /^(?:(?:@odata\.)?next(?:page|records)?(?:url|uri|link|token|cursor|offset)?|continuation(?:token)?|lastevaluatedkey)$/;
@@ -28,9 +29,11 @@ export function signOfMore(
   const inBody = [json, ...holdersOf(json, rowsPath)].flatMap(envelopeOf);
   const members = [...inBody.map(([name, value]) => memberOf(name, name, value)), ...headerMembers(headers)];
   const flags = members.filter(({ text }) => text === "true" || text === "false");
-  const flag = flags.find(({ fold }) => SAYS_MORE.test(fold) || SAYS_LAST.test(fold));
-  if (flag !== undefined) {
-    return SAYS_MORE.test(flag.fold) === (flag.text === "true") ? `${flag.name} is ${flag.text}` : undefined;
+  const goesOn = flags.find(({ fold, text }) => text === "true" && (SAYS_MORE.test(fold) || SAYS_CUT_SHORT.test(fold)));
+  if (goesOn !== undefined) return `${goesOn.name} is true`;
+  const ending = flags.find(({ fold }) => SAYS_MORE.test(fold) || SAYS_LAST.test(fold));
+  if (ending !== undefined) {
+    return SAYS_LAST.test(ending.fold) && ending.text === "false" ? `${ending.name} is false` : undefined;
   }
   const pointer = members.find(pointsOn);
   if (pointer !== undefined) return `the answer has ${pointer.name}`;

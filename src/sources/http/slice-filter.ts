@@ -34,6 +34,7 @@ export async function unslicedRows(read: TableRead): Promise<Fields[] | undefine
   const { rows } = await readList({
     client,
     endpoint: unsliced,
+    sought: read.sought,
     keyOf: (row) => keyText(key, row),
     maxPages: MAX_PAGES,
   });
