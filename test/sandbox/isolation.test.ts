@@ -110,6 +110,21 @@ describe.skipIf(lacksBubblewrap)("under run", () => {
     expect(stderr).toBe("PLACE-SECRET.json\na sample\n");
   });
 
+  test("the agent keeps HOME, and loses a source's variable of any name and the webhook secret", async () => {
+    const sources = { db: { export: "${env.HOME}/${env.DONEWHEN_DESK}" } };
+    const { cli, path, workspace } = project({
+      "c.json": { donewhen: 1, sources, done: "nothing" },
+      "PLACE-SECRET.json": [],
+      ".env": "DONEWHEN_DESK=PLACE-SECRET.json",
+    });
+    // One file that cannot be read must not end the search for the others.
+    symlinkSync(".env.loop", path(".env.loop"));
+    const env = { HOME: workspace, DONEWHEN_DESK: "PLACE-SECRET.json", DONEWHEN_WEBHOOK_SECRET: "whsec_abcdefgh" };
+    const { stderr } = await cli(["run", "c.json", "--", "sh", "-c", "env; cat .env"], env);
+    expect(stderr).toContain(`\nHOME=${workspace}\n`);
+    expect(stderr).not.toMatch(/DONEWHEN_DESK=|whsec_/);
+  });
+
   test("a sandbox that was there at the seal and is broken now gives unknown", async () => {
     const { json, path, write } = project({ "c.json": { donewhen: 1, done: [{ command: "test -e answer" }] } });
     write("../tools/bwrap", '#!/bin/sh\nPATH=/usr/bin:/bin exec bwrap "$@"\n');

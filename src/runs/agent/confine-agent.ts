@@ -10,7 +10,7 @@ import type { Mount, Sandbox } from "../../sandbox/sandbox.ts";
 import { UNSANDBOXED } from "../../sandbox/unsandboxed.ts";
 import { waysOut } from "../../sandbox/ways-out.ts";
 import type { Reading } from "../../snapshot/capture.ts";
-import { locationOf } from "../../sources/location.ts";
+import { isServer, locationOf } from "../../sources/location.ts";
 import { isWithin, realPaths } from "../../workspace/paths.ts";
 import type { Seal } from "../run-history.ts";
 import { credentialsOf } from "./source-credentials.ts";
@@ -59,7 +59,7 @@ export async function confineAgent(
   for (const file of envFiles) warn(`${file} holds a source's credential, so the agent finds it empty.`);
   const as = (access: Mount["access"], paths: readonly string[]): Mount[] => paths.map((path) => ({ path, access }));
   const ofChecks = grantedMounts(contract.sandbox.checks, workspace).flatMap(({ path }) =>
-    path.startsWith("/dev") ? [] : path,
+    isWithin(path, "/dev") ? [] : path,
   );
   const onHost =
     sandbox.kind === "bubblewrap" ? [...waysOut(), ...as("read", [...toolFolders(tools), ...ofChecks])] : [];
@@ -101,7 +101,7 @@ export function firstWarningOf(lack: string, risk = "find the contract: isolatio
 
 /** A watched file is there to be changed, also where the sandbox would not otherwise let the agent write. */
 function watchedPlaces(reading: Reading, { kind }: Sandbox): string[] {
-  const local = reading.contract.sources.filter((source) => ["sqlite", "export", "files"].includes(source.kind));
+  const local = reading.contract.sources.filter((source) => !isServer(source));
   const targets = realPaths(local.map((source) => locationOf(source, reading, reading.workspace).target));
   const folders = targets.map((target) => (statSync(target).isDirectory() ? target : dirname(target)));
   return folders.filter((folder) => kind === "container" || SYSTEM_FOLDERS.some((outer) => isWithin(folder, outer)));

@@ -5,7 +5,7 @@ import type { Source } from "../../contract/source.ts";
 import { variablesOf } from "../../sources/variables.ts";
 import { realPaths } from "../../workspace/paths.ts";
 
-export interface Credentials {
+interface OwnersCredentials {
   readonly variables: readonly string[];
   readonly files: readonly string[];
   /** The files of variables, such as .env, that hold one of them. */
@@ -13,8 +13,10 @@ export interface Credentials {
 }
 
 const SIGNING_KEY = "DONEWHEN_SIGNING_KEY";
-// Either lets its holder write the history of runs.
-const OF_THE_OWNER = ["DONEWHEN_DATABASE_URL", "DONEWHEN_TOKEN"];
+// With these, an agent could write the history of runs, forge a verdict's webhook or use the owner's model.
+const OF_THE_OWNER = ["DONEWHEN_DATABASE_URL", "DONEWHEN_TOKEN", "DONEWHEN_WEBHOOK_SECRET", "DONEWHEN_MODEL_KEY"];
+// A source's location may well name these, and an agent can hardly work without them.
+const NO_CREDENTIAL = /^(?:HOME|PWD|USER|TMPDIR|DONEWHEN_(?:SLOT|REPEAT))$/;
 // Where each driver looks for a password that the URL lacks.
 const DRIVERS: Partial<Record<Source["kind"], { variables: string[]; files: string[] }>> = {
   postgres: { variables: ["PGPASSWORD", "PGPASSFILE"], files: [".pgpass"] },
@@ -23,13 +25,13 @@ const DRIVERS: Partial<Record<Source["kind"], { variables: string[]; files: stri
 const [SHORTEST_CREDENTIAL, LARGEST_ENV_FILE] = [6, 2 ** 20];
 
 /** What lets donewhen into the sources and the ledger, and sign. `folders` are searched for files of variables. */
-export function credentialsOf(sources: readonly Source[], folders: readonly string[]): Credentials {
+export function credentialsOf(sources: readonly Source[], folders: readonly string[]): OwnersCredentials {
   const kinds = [
     ...sources.map(({ kind }) => kind),
     ...(process.env.DONEWHEN_DATABASE_URL ? ["postgres" as const] : []),
   ];
   const drivers = kinds.flatMap((kind) => DRIVERS[kind] ?? []);
-  const own = (source: Source): string[] => variablesOf(source).filter((name) => !name.startsWith("DONEWHEN_"));
+  const own = (source: Source): string[] => variablesOf(source).filter((name) => !NO_CREDENTIAL.test(name));
   const ofDrivers = [SIGNING_KEY, ...OF_THE_OWNER, ...drivers.flatMap(({ variables }) => variables)];
   const secret = [...ofDrivers, ...sources.filter(({ kind }) => kind !== "sqlite" && kind !== "files").flatMap(own)];
   const values = secret.map((name) => process.env[name] ?? "").filter(({ length }) => length >= SHORTEST_CREDENTIAL);
@@ -51,15 +53,21 @@ export function withoutOwnersKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 
 function envFilesHolding(folder: string, values: readonly string[]): string[] {
   const holdsOne = (file: string): boolean => {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    const text = stats?.isFile() && stats.size <= LARGEST_ENV_FILE ? readFileSync(file, "utf8") : "";
+    const stats = statSync(file);
+    const text = stats.isFile() && stats.size <= LARGEST_ENV_FILE ? readFileSync(file, "utf8") : "";
     return values.some((value) => text.includes(value));
   };
+  return (ifReadable(() => readdirSync(folder)) ?? [])
+    .filter((name) => /^\.env|\.env$/.test(name))
+    .map((name) => join(folder, name))
+    .filter((file) => ifReadable(() => holdsOne(file)));
+}
+
+/** What the owner cannot read, the agent cannot either. */
+function ifReadable<T>(read: () => T): T | undefined {
   try {
-    const names = readdirSync(folder).filter((name) => /^\.env|\.env$/.test(name));
-    return names.map((name) => join(folder, name)).filter(holdsOne);
+    return read();
   } catch {
-    // What the owner cannot read, the agent cannot either.
-    return [];
+    return undefined;
   }
 }
