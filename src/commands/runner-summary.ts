@@ -21,16 +21,18 @@ const RAN_SOME = anyOf(
   /^ok\s(?!.*(?:\]$|# (?:SKIP|TODO)))/,
 );
 const FAILED = anyOf(
-  /^[#ℹ] fail [1-9]/,
+  /^[#ℹ] (?:fail|cancelled) [1-9]/,
   /^(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in \d/,
   /^FAILED \((?:failures|errors)=/,
   /^[1-9]\d* failing$/,
-  /^Tests:? +[1-9]\d* failed\b/,
+  /^Tests:? +[1-9]\d* failed\b|^Errors +[1-9]\d* errors?$/,
   /^\d+% tests passed, [1-9]\d* tests? failed/,
-  /^test result: FAILED/,
-  /^FAIL\t/,
+  /^test result: FAILED|^error: \d+ targets? failed/,
+  /^FAIL(?:\t|$)/,
   /^\d+ examples?, [1-9]\d* failures?/,
 );
+// A test file that does not load fails no test, so Jest and Vitest name it only in the line above their count of tests.
+const FILES_FAILED = /^Test (?:Suites:|Files) +[1-9]\d* failed\b/;
 // A folder named like the target, or a missing .PHONY, is enough for this.
 const MAKE_WAS_IDLE = /^g?make: (?:Nothing to be done for .(?:tests?|check).|.(?:tests?|check). is up to date)\.$/;
 const ENDS_IN_MAKE = /\bg?make\b[^;&|\n]*\s*$/;
@@ -42,10 +44,17 @@ export function runnerSummary(command: string, log: string): Pick<CommandResult,
     .map((line) => line.slice(0, 200).replace(/^[= ]+|(?<![= ])[= ]+$/g, ""));
   const ranNone = (line: string): boolean =>
     RAN_NONE.test(line) || (MAKE_WAS_IDLE.test(line) && ENDS_IN_MAKE.test(command));
-  // Only the last summary counts, because a wrapper may try failed tests again.
-  const last = lines.findLast((line) => FAILED.test(line) || /^[#ℹ] fail 0$|^OK\b/.test(line) || RAN_SOME.test(line));
   return {
     ranNoTests: lines.some((line) => RAN_SOME.test(line)) ? undefined : lines.find(ranNone),
-    testsFailed: last !== undefined && FAILED.test(last) ? last : undefined,
+    testsFailed: lastFailure(lines),
   };
+}
+
+/** Only the last summary counts, because a wrapper may try failed tests again. */
+function lastFailure(lines: readonly string[]): string | undefined {
+  const at = lines.findLastIndex(
+    (line) => FAILED.test(line) || /^[#ℹ] fail 0$|^OK\b/.test(line) || RAN_SOME.test(line),
+  );
+  const [last = "", above = ""] = [lines[at], lines[at - 1]];
+  return FAILED.test(last) ? last : [last, above].find((line) => FILES_FAILED.test(line));
 }
