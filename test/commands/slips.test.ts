@@ -45,3 +45,14 @@ test.for([
   const run = await project({ figures }).seal({ done }, { allowAlreadyDone: true });
   expect((await run.check()).verdict).toBe(verdict);
 });
+
+test("globs that would guard nothing are doubted: a list that starts with !, and a name in brackets", async () => {
+  const place = project({ "app/[id]/page.test.js": "", "src/a.js": "" });
+  expect(await warningsOf(place, { protect: ["!src", "app/[id]"], deliver: ["**", "!app"] })).toEqual([
+    expect.stringContaining('"!src" only gives back'),
+    expect.stringContaining('Did you mean "app/\\[id\\]"?'),
+  ]);
+  const run = await place.seal({ done: [{ command: "false" }], protect: "app/\\[id\\]" });
+  place.write("app/[id]/page.test.js", "changed");
+  expect((await run.check()).incidents).toHaveLength(1);
+});

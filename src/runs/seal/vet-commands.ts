@@ -36,7 +36,10 @@ export function vetGlobs({ protect, deliver = [] }: Contract, workspace: string,
   if (protect.length + deliver.length === 0) return [];
   const paths = pathsIn(workspace, except);
   return Object.entries({ protect, deliver }).flatMap(([key, globs]) =>
-    globs.flatMap((glob) => {
+    globs.flatMap((glob, index) => {
+      if (index === 0 && glob.startsWith("!")) {
+        return { at: [key], message: `"${glob}" only gives back what a glob before it takes. Start with "**".` };
+      }
       const meant = glob.startsWith("!") ? undefined : meantBy(glob, paths);
       return meant ? { at: [key], message: `"${glob}" fits no file yet. Did you mean "${meant}"?` } : [];
     }),
@@ -46,6 +49,9 @@ export function vetGlobs({ protect, deliver = [] }: Contract, workspace: string,
 function meantBy(glob: string, paths: readonly string[]): string | undefined {
   const fits = (candidate: string): boolean => paths.some(pathGlobs([candidate]));
   if (paths.length === MAX_PATHS || VENDORED.test(glob.split("/")[0] ?? "") || fits(glob)) return undefined;
+  // Web frameworks name folders [id], which in a glob is a choice of letters.
+  const escaped = glob.replace(/[[\]]/g, "\\$&");
+  if (escaped !== glob && fits(escaped)) return escaped;
   // In .gitignore a bare name fits at any depth.
   if (fits(`**/${glob}`)) return `**/${glob}`;
   const [, fixed = "", rest = ""] = /^([^*?[{]*?)((?:\/[^/]*[*?[{].*)?)$/.exec(glob) ?? [];
