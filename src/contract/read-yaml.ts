@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { DonewhenError, messageOf } from "../errors/donewhen-error.ts";
 import { Decimal } from "../values/decimal.ts";
 import type { Value } from "../values/value.ts";
@@ -15,6 +15,8 @@ export interface YamlFile {
 export const LARGEST_YAML_FILE = 2 * 2 ** 20;
 // What YAML also calls numbers (00042, 0x1F, +15550100) are codes to the people who write them.
 const NUMBER = /^-?(?:0|[1-9]\d*|(?=\.\d))(?:\.\d*)?(?:e[+-]?\d+)?$/i;
+// In a header, a login, a variable or a parameter, version 3.10 must not turn into 3.1, nor 2.0 into 2.
+const PASSED_ON_AS_TEXT = /^(?:sources\/[^/]+\/(?:headers|auth)|sandbox\/\w+\/env|variants)\//;
 const UNQUOTED_REFERENCE = /^[^[{,]*[[{,].*[\s:[,]\$\{/;
 
 /** Reads YAML or JSON with exact numbers, and remembers where everything stands. */
@@ -54,12 +56,19 @@ function explain({ code, message }: { code: string; message: string }, line: str
 
 function keepNumbersExact(yaml: Document): void {
   visit(yaml, {
-    Scalar(role, node) {
+    Scalar(role, node, ancestors) {
       const spelt = node.source ?? "";
       if (role === "key" && typeof node.value !== "string" && spelt !== "<<") node.value = spelt;
-      else if (typeof node.value === "number") node.value = (NUMBER.test(spelt) && Decimal.parse(spelt)) || spelt;
+      else if (typeof node.value === "number") node.value = numberIn(spelt, ancestors) ?? spelt;
     },
   });
+}
+
+function numberIn(spelt: string, ancestors: readonly unknown[]): Decimal | undefined {
+  const number = NUMBER.test(spelt) ? Decimal.parse(spelt) : undefined;
+  if (number === undefined || number.text === spelt) return number;
+  const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+  return PASSED_ON_AS_TEXT.test(keys.join("/")) ? undefined : number;
 }
 
 function offsetOf(yaml: Document, at: Place): number {

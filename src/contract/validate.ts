@@ -58,6 +58,8 @@ function wrongType(choices: readonly string[], input: unknown): string {
   if (input === undefined) return `this key is missing. It takes ${wanted}.`;
   if (input === null) return `this has no value. It takes ${wanted}.`;
   if (typeof input === "object") return `expected ${wanted}, found ${Array.isArray(input) ? "a list" : "keys"}.`;
+  // A URL that stands in the wrong place may hold a password.
+  if (typeof input === "string" && input.includes("://")) return `expected ${wanted}, found a URL.`;
   const fix = typeof input !== "string" && choices.includes("text") ? " Put it in quotes." : "";
   return `expected ${wanted}, found ${JSON.stringify(input)}.${fix}`;
 }

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { z } from "zod";
 import { contractSchema } from "../../src/contract/schema.ts";
 import { parseSqlText } from "../../src/contract/sql-text.ts";
+import { serveApi } from "../support/api.ts";
 import { project, ROOT } from "../support/project.ts";
 
 const GOOD = `params: { order: string }
@@ -136,4 +137,23 @@ test("placeholders are not looked for in strings, comments or casts", () => {
 test("the published JSON Schema is the one that contracts are checked with", async () => {
   const schema = z.toJSONSchema(contractSchema, { target: "draft-7" });
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot(join(ROOT, "schema/contract.schema.json"));
+});
+
+test("a URL in the wrong place is not quoted back", async () => {
+  const sealing = project().seal({ sources: { db: "postgres://ann:hunter22@db/x" }, done: "nothing" });
+  await expect(sealing).rejects.toThrow(/db: expected keys with values, found a URL\.$/);
+});
+
+test("a version in a header, a variable or a variant keeps its last zero", async () => {
+  const api = await serveApi(() => [{ id: 1 }]);
+  const contract = `
+params: { version: string, price: number }
+variants: { new: { version: 2.0, price: 1.50 } }
+task: \${version} for \${price}
+sources: { api: { http: "${api.url}", headers: { X-Version: 1.10 }, tables: { things: { get: / } } } }
+sandbox: { checks: { env: { PYTHON: 3.10 } } }
+done: [{ command: echo $PYTHON, expect: { stdout: "3.10" } }]`;
+  const run = await project().seal(contract, { variant: "new", allowAlreadyDone: true });
+  expect([run.task, api.requests[0].headers["x-version"]]).toEqual(["2.0 for 1.5", "1.10"]);
+  expect((await run.check()).verdict).toBe("done");
 });
