@@ -10,6 +10,7 @@ await build({
     cli: "src/cli/main.ts",
     "query-process": "src/snapshot/query/query-process.ts",
     "demo-agent": "src/demo/demo-agent.ts",
+    "survey-thread": "src/audit/survey/survey-thread.ts",
   },
   target: "node20.19",
   fixedExtension: false,

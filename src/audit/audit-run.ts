@@ -3,7 +3,7 @@ import { textOf } from "../values/json.ts";
 import type { Value } from "../values/value.ts";
 import type { AuditedChange, AuditedRun, RunResult } from "./audit-result.ts";
 import type { LoggedRun } from "./logged-run.ts";
-import { shortened } from "./survey-logs.ts";
+import { shortened } from "./shortened.ts";
 import { type Weighing, weighChange } from "./weigh-change.ts";
 
 export const NO_CONTENT = "the trace holds no message content";

@@ -14,7 +14,7 @@ import { incompleteTables } from "./incomplete-tables.ts";
 import { type LoggedRun, unpackRun } from "./logged-run.ts";
 import { readRecords } from "./read-records.ts";
 import { recordPlaces } from "./record-places.ts";
-import { surveyLogs } from "./survey-logs.ts";
+import { surveyLogs } from "./survey/survey-logs.ts";
 import { settleTable } from "./table-times.ts";
 import { Tally } from "./tally.ts";
 import { vetMap } from "./vet-map.ts";
@@ -40,7 +40,7 @@ export async function auditLogs(
   const before = options.before === undefined ? undefined : await recordPlaces(pathsOf("before", options.before), warn);
   const propose = options.model && (await import("./proposer.ts")).proposer(options.model, guesses, warn);
 
-  const [logged, survey] = [new Spool(), new Survey((tool) => guesses.given.tools[tool]?.id)];
+  const [logged, survey] = [new Spool(), new Survey()];
   let judge: ContractJudge | undefined;
   try {
     await surveyLogs(pathsOf("logs", options.logs), {
@@ -62,7 +62,7 @@ export async function auditLogs(
         .filter((index) => index !== run.index)
         .map((index) => checked(index));
     const checked = (index: number): ReturnType<Weighing["othersWith"]>[number] => {
-      const run: LoggedRun = unpackRun(logged.get(index), index);
+      const run: LoggedRun = unpackRun(logged.open(index), index);
       return { run, outcomes: matcher.check(run.writes, run.words) };
     };
     const weighing: Weighing = { guesses, asOf, partial: options.partial, incomplete, othersWith };

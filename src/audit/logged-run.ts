@@ -1,7 +1,6 @@
 import type { ClaimStatus } from "../judge/evidence.ts";
-import { packTexts, unpackTexts } from "../matching/packed-texts.ts";
-import type { Write } from "../matching/reported/write.ts";
-import { parseOwnJson, stringifyJson } from "../values/json.ts";
+import type { Packer, Unpacker } from "../matching/packer.ts";
+import { BASES, type Write } from "../matching/reported/write.ts";
 import type { Fields } from "../values/value.ts";
 
 /** As much of a run as an audit keeps while it reads the records. */
@@ -22,59 +21,61 @@ export interface LoggedRun {
   readonly params?: Readonly<Record<string, string>>;
 }
 
-const [RUN_TEXTS, WRITE_TEXTS] = [8, 9];
-
-export function packRun(logged: Omit<LoggedRun, "index">): string {
-  const { run, file, line, claim, words, agent, at, params, writes } = logged;
-  const texts = [run, file, String(line), claim, words, agent, at?.toString(), params && JSON.stringify(params)];
-  for (const write of writes) {
-    texts.push(
-      write.tool,
-      write.phrase,
-      stringifyJson(write.arguments),
-      write.basis,
-      write.result,
-      write.at?.toString(),
-      write.words,
-      write.candidates && JSON.stringify(write.candidates),
-      write.aside ? "aside" : undefined,
-    );
-  }
-  return packTexts(texts);
+export function packRun(logged: Omit<LoggedRun, "index">, packer: Packer): void {
+  packer.text(logged.run);
+  packer.text(logged.file);
+  packer.count(logged.line);
+  packer.text(logged.agent);
+  packer.value(logged.claim);
+  packer.text(logged.words);
+  packer.number(logged.at);
+  packer.value(logged.params ?? null);
+  packer.count(logged.writes.length);
+  for (const write of logged.writes) packWrite(write, packer);
 }
 
-export function unpackRun(packed: string, index: number): LoggedRun {
-  const texts = unpackTexts(packed);
-  const [run = "", file = "", line, claim = null, words = "", agent, at, params] = texts;
-  const writes: Write[] = [];
-  for (let from = RUN_TEXTS; from < texts.length; from += WRITE_TEXTS) {
-    writes.push(unpackWrite(texts.slice(from, from + WRITE_TEXTS)));
-  }
+export function unpackRun(packed: Unpacker, index: number): LoggedRun {
   return {
     index,
-    run,
-    file,
-    line: Number(line),
-    claim: claim as LoggedRun["claim"],
-    words,
-    writes,
-    agent,
-    at: at === undefined ? undefined : Number(at),
-    params: params && JSON.parse(params),
+    run: packed.text() ?? "",
+    file: packed.text() ?? "",
+    line: packed.count(),
+    agent: packed.text(),
+    claim: packed.value() as LoggedRun["claim"],
+    words: packed.text() ?? "",
+    at: packed.number(),
+    params: (packed.value() ?? undefined) as LoggedRun["params"],
+    writes: unpackWrites(packed),
   };
 }
 
-function unpackWrite(texts: readonly (string | undefined)[]): Write {
-  const [tool = "", phrase = "", given = "{}", basis, result, at, words, candidates, aside] = texts;
-  return {
-    tool,
-    phrase,
-    arguments: parseOwnJson(given) as Fields,
-    basis: basis as Write["basis"],
-    result,
-    at: at === undefined ? undefined : Number(at),
-    words,
-    candidates: candidates && JSON.parse(candidates),
-    aside: aside !== undefined,
-  };
+function packWrite(write: Write, packer: Packer): void {
+  packer.text(write.tool);
+  packer.text(write.phrase === write.tool ? undefined : write.phrase);
+  packer.value(write.arguments);
+  packer.count(BASES.indexOf(write.basis));
+  packer.text(write.result);
+  packer.number(write.at);
+  packer.text(write.words);
+  packer.value(write.candidates?.slice() ?? null);
+  packer.value(write.aside ?? false);
+}
+
+function unpackWrites(packed: Unpacker): Write[] {
+  const writes: Write[] = [];
+  for (let left = packed.count(); left > 0; left--) {
+    const tool = packed.text() ?? "";
+    writes.push({
+      tool,
+      phrase: packed.text() ?? tool,
+      arguments: packed.value() as Fields,
+      basis: BASES[packed.count()] ?? "call",
+      result: packed.text(),
+      at: packed.number(),
+      words: packed.text(),
+      candidates: (packed.value() ?? undefined) as Write["candidates"],
+      aside: packed.value() === true,
+    });
+  }
+  return writes;
 }

@@ -2,7 +2,7 @@ import { type ChatEndpoint, ChatFailure } from "../logs/model/chat-client.ts";
 import { type Proposal, proposeClaim } from "../logs/model/propose-claim.ts";
 import type { Trajectory } from "../logs/trajectory.ts";
 import type { Guesses } from "../matching/guesses.ts";
-import type { Surveying } from "./survey-logs.ts";
+import type { Surveying } from "./survey/survey-logs.ts";
 
 const AT_ONCE = 4;
 const MOST_FAILURES_IN_A_ROW = 4;

@@ -1,5 +1,5 @@
 import type { Entry } from "./formats/format.ts";
-import { FORMATS, itemsOf } from "./formats/formats.ts";
+import { itemsOf, recognised } from "./formats/formats.ts";
 import { isRaw } from "./input/raw-json.ts";
 import { RecordSplitter } from "./input/record-splitter.ts";
 import type { LogProblem } from "./log-problem.ts";
@@ -14,6 +14,7 @@ export interface ReadOptions {
 
 /** The problems of a file are held back up to here, in case it is no log at all and one problem says it better. */
 const MOST_HELD_PROBLEMS = 100;
+const WHOLE_RUNS_TO_TELL = 20;
 const NO_LOG = "this is not an agent log in a known format.";
 const TOO_DEEP = "this record is nested too deeply to be read, and is left out.";
 
@@ -28,14 +29,20 @@ export class LogReader {
   private latest: Entry | undefined;
   private known = 0;
   private skipped = 0;
+  private wholeInARow = 0;
   private held: LogProblem[] = [];
 
   constructor(options: ReadOptions) {
     this.options = options;
   }
 
+  /** The latest lines were each a run by itself, and no run waits for more of its lines. */
+  get readsWholeRuns(): boolean {
+    return this.wholeInARow >= WHOLE_RUNS_TO_TELL && !this.runs.isWaiting;
+  }
+
   startFile(file: string): RecordSplitter {
-    [this.file, this.known, this.skipped, this.held] = [file, 0, 0, []];
+    [this.file, this.known, this.skipped, this.held, this.wholeInARow] = [file, 0, 0, [], 0];
     return new RecordSplitter({
       record: (value, line) => {
         try {
@@ -46,6 +53,7 @@ export class LogReader {
       },
       endOfList: () => this.runs.endSequence(),
       damage: (line, message) => {
+        this.wholeInARow = 0;
         if (this.known > 0) this.options.onProblem?.({ file, line, message });
         else if (this.held.length < MOST_HELD_PROBLEMS) this.held.push({ file, line, message });
       },
@@ -71,9 +79,10 @@ export class LogReader {
     if (isRaw(record)) {
       const isNeighbour = this.latest?.line === line && this.latest.file === this.file;
       const entry = { record, file: this.file, line, ordinal: isNeighbour ? (this.latest?.ordinal ?? 0) + 1 : 1 };
-      for (const format of FORMATS) {
-        const membership = format.recognise(entry);
-        if (membership === undefined) continue;
+      const found = recognised(entry);
+      if (found !== undefined) {
+        const { format, membership } = found;
+        this.wholeInARow = membership.kind === "whole" && !isNeighbour ? this.wholeInARow + 1 : 0;
         this.latest = entry;
         if (this.known++ === 0) this.releaseProblems();
         if (membership.kind === "folder") this.continuations.push(...(membership.continuedIn ?? []));
@@ -81,6 +90,7 @@ export class LogReader {
         return;
       }
     }
+    this.wholeInARow = 0;
     const items = itemsOf(record);
     if (items === undefined) this.skipped++;
     else {

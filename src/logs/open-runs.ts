@@ -31,6 +31,11 @@ export class OpenRuns {
     return this.named.size;
   }
 
+  /** Some run is closed by how much text has gone by. */
+  get isWaiting(): boolean {
+    return this.named.size + this.linked.size > 0;
+  }
+
   add(format: Format, entry: Entry, membership: Membership): void {
     if (membership.kind === "whole") this.close({ format, entries: [entry] });
     else if (membership.kind === "next") this.addNext(format, entry, membership.starts);

@@ -4,6 +4,7 @@ import { causeOf } from "../sources/export/unreadable.ts";
 import { findLastMentions, type Position } from "./input/last-mentions.ts";
 import { type LogFile, listLogFiles } from "./input/log-files.ts";
 import { logText } from "./input/log-text.ts";
+import { type Lines, stretchesOf } from "./input/stretches.ts";
 import { LogReader, type ReadOptions } from "./log-reader.ts";
 import type { OpenRuns } from "./open-runs.ts";
 import type { Trajectory } from "./trajectory.ts";
@@ -11,28 +12,44 @@ import type { Trajectory } from "./trajectory.ts";
 /** Logs up to this many characters are simply held until their end. */
 const HELD_TEXT = 4 * 1024 * 1024;
 const IDLE_TEXT = 16 * 1024 * 1024;
+/** So much is read in about the time that it takes to start a thread. */
+const TEXT_READ_ALONE = 4 * 1024 * 1024;
 
 /** Every run in the given files and folders, whatever their formats. Runs come as they end, not in time order. */
 export async function* readLogs(paths: readonly string[], options: ReadOptions = {}): AsyncGenerator<Trajectory> {
   for await (const batch of readLogBatches(paths, options)) yield* batch;
 }
 
-/** The same runs several at a time, which spares a million awaits in a million runs. */
-export async function* readLogBatches(
+/**
+ * The same runs several at a time, which spares a million awaits in a million runs. Where a large log has a run on
+ * each line, lines are offered to `digest`, and what it makes of them comes in place of their runs.
+ */
+export async function* readLogBatches<Digest = never>(
   paths: readonly string[],
   options: ReadOptions = {},
-): AsyncGenerator<Trajectory[]> {
+  digest?: (lines: Lines) => Promise<Digest | undefined>,
+): AsyncGenerator<Trajectory[] | Digest> {
   const files = listLogFiles(paths, (problem) => options.onProblem?.(problem));
   const reader = new LogReader(options);
   const letGo = releaser(files, reader.runs);
+  let read = 0;
+  const isWorthIt = (): boolean => read > TEXT_READ_ALONE && reader.readsWholeRuns;
   for (const [index, { path }] of files.entries()) {
     const splitter = reader.startFile(path);
     let failure: string | undefined;
-    for await (const chunk of untilFailure(logText(path), (cause) => (failure = cause))) {
-      splitter.push(chunk);
-      await letGo(chunk.length, { file: index, offset: splitter.consumed });
-      const batch = reader.take();
-      if (batch.length > 0) yield batch;
+    const text = untilFailure(logText(path), (cause) => (failure = cause));
+    for await (const { chunks, handed } of stretchesOf(text, path, digest && { isWorthIt, digest })) {
+      const made = await handed?.digest;
+      const isMade = handed && made !== undefined && splitter.stopsAt(handed.head) && !reader.runs.isWaiting;
+      if (isMade) splitter.passOver(lengthOf(chunks), handed.rest, handed.nextLine);
+      for (const chunk of chunks) {
+        if (!isMade) splitter.push(chunk);
+        read += chunk.length;
+        await letGo(read, { file: index, offset: splitter.consumed });
+        const batch = reader.take();
+        if (batch.length > 0) yield batch;
+      }
+      if (isMade) yield made;
     }
     splitter.end();
     if (failure === undefined) reader.reportFile();
@@ -42,6 +59,10 @@ export async function* readLogBatches(
   }
   const rest = reader.take();
   if (rest.length > 0) yield rest;
+}
+
+function lengthOf(chunks: readonly string[]): number {
+  return chunks.reduce((sum, { length }) => sum + length, 0);
 }
 
 async function* untilFailure(chunks: AsyncIterable<string>, failed: (cause: string) => void): AsyncGenerator<string> {
@@ -61,14 +82,12 @@ function follow(continuations: readonly string[], files: LogFile[]): void {
 }
 
 /** Keeps memory flat by closing the runs that are over, as the text goes by. */
-function releaser(files: readonly LogFile[], runs: OpenRuns): (added: number, now: Position) => Promise<void> {
-  let read = 0;
+function releaser(files: readonly LogFile[], runs: OpenRuns): (read: number, now: Position) => Promise<void> {
   let idleCheckAt = IDLE_TEXT;
   let lookedThrough = 0;
   let stillOpen = 0;
   let lastMention: ((id: string) => Position | undefined) | undefined;
-  return async (added, now) => {
-    read += added;
+  return async (read, now) => {
     if (read > idleCheckAt) {
       runs.closeIdle();
       idleCheckAt = read + IDLE_TEXT;

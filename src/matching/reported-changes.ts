@@ -19,6 +19,7 @@ import { assertionsOf } from "./reported/assertions-of.ts";
 import type { NamedId } from "./reported/ids-in-text.ts";
 import { reportedWrites } from "./reported/reported-writes.ts";
 import { Survey } from "./survey.ts";
+import { addWants, noWants } from "./wants.ts";
 
 export interface ReportedChange {
   readonly status: "holds" | "absent" | "unknown";
@@ -48,8 +49,9 @@ export async function reportedChanges(
   const about = [...named, ...[...changed.values()].flat()];
   const writes = reportedWrites(run, { assertions, saidDone: true, actionFor: () => undefined, about });
   if (writes.length === 0) return [];
-  const survey = new Survey();
-  for (const write of writes) survey.add(write, 0);
+  const [survey, wants] = [new Survey(), noWants()];
+  for (const write of writes) addWants(wants, write, 0);
+  survey.add(wants, 0, () => writes);
   try {
     const tables: RecordTable[] = [];
     for (const { afterFile } of states) tables.push(...(await tablesIn(afterFile, survey)));

@@ -1,16 +1,17 @@
-import { subjectOf } from "./names/field-names.ts";
 import { type IdKey, idKey } from "./names/id-token.ts";
-import { partsOf } from "./reported/parts-of.ts";
 import { senseOf } from "./reported/sense-of.ts";
 import type { Write } from "./reported/write.ts";
 import { Spool } from "./spool.ts";
+import type { Wants } from "./wants.ts";
 
 const EXAMPLES = 300;
 
 /** What the logs ask of the records. It is taken first, so that one pass over an export can keep only those rows. */
 export class Survey {
-  /** For each id, the runs that write with it. */
-  private readonly writers = new Map<IdKey, number | number[]>();
+  /** Ids are numbered as they come, so that all else about one is kept in arrays. */
+  private readonly slots = new Map<IdKey, number>();
+  /** By slot, the runs that write with the id. */
+  private readonly writers: (number | number[])[] = [];
   /** The rows that hold those ids, as the records are read. Whoever takes the survey closes it. */
   readonly rows = new Spool();
   /** The first writes of each tool, from which its table, units and labels are worked out. */
@@ -20,49 +21,52 @@ export class Survey {
   /** What ids refer to: all of them, and those of writes that give no key of their own. */
   readonly references = new Set<string>();
   readonly searches = new Set<string>();
-  /** The arguments that a map names as keys, by tool. */
-  private readonly keyOf: (tool: string) => string | undefined;
 
-  constructor(keyOf: (tool: string) => string | undefined = () => undefined) {
-    this.keyOf = keyOf;
+  get slotCount(): number {
+    return this.writers.length;
   }
 
-  add(write: Write, run: number): void {
-    const { nouns, object } = senseOf(write.phrase);
-    const { ids } = partsOf(write, this.keyOf(write.tool));
-    const examples = this.examples.get(write.tool) ?? [];
-    if (examples.length === 0) {
-      this.examples.set(write.tool, examples);
-      for (const noun of nouns) this.nouns.add(noun);
+  /** Adds a batch that starts at the run `first`. `writesOf` is asked only for the runs that give examples. */
+  add(wants: Wants, first: number, writesOf: (run: number) => readonly Write[]): void {
+    for (const [index, id] of wants.ids.entries()) this.addWriter(id, first + (wants.runs[index] ?? 0));
+    for (const noun of wants.nouns) this.nouns.add(noun);
+    for (const subject of wants.references) this.references.add(subject);
+    for (const subject of wants.searches) this.searches.add(subject);
+    const telling = [...wants.tools].flatMap(([tool, runs]) =>
+      runs.slice(0, EXAMPLES - (this.examples.get(tool)?.length ?? 0)),
+    );
+    for (const run of new Set(telling.sort((a, b) => a - b))) {
+      for (const write of writesOf(first + run)) this.addExample(write);
     }
-    if (examples.length < EXAMPLES) examples.push(write);
-    const hasKey = ids.some(({ noun }) => noun === "" || noun === object);
-    let last: string | undefined;
-    for (const { id, path, noun, inResult, isGuess } of ids) {
-      if (id !== last) this.want(id, run);
-      last = id;
-      if (inResult || isGuess || noun === "") continue;
-      this.nouns.add(noun);
-      this.references.add(subjectOf(path));
-      if (!hasKey) this.searches.add(subjectOf(path));
-    }
-    for (const id of write.candidates ?? []) this.want(id, run);
   }
 
-  wants(token: IdKey): boolean {
-    return this.writers.has(token);
+  /** Undefined for an id that no run writes with. */
+  slotOf(id: string): number | undefined {
+    return this.slots.get(idKey(id));
   }
 
   runsWith(id: string): readonly number[] {
-    const runs = this.writers.get(idKey(id)) ?? [];
+    const runs = this.writers[this.slotOf(id) ?? -1] ?? [];
     return typeof runs === "number" ? [runs] : runs;
   }
 
-  private want(id: string, run: number): void {
-    const token = idKey(id);
-    const runs = this.writers.get(token);
-    if (runs === undefined) this.writers.set(token, run);
-    else if (typeof runs !== "number") runs.at(-1) === run || runs.push(run);
-    else if (runs !== run) this.writers.set(token, [runs, run]);
+  private addWriter(id: IdKey, run: number): void {
+    const slot = this.slots.get(id);
+    if (slot === undefined) {
+      this.slots.set(id, this.writers.push(run) - 1);
+      return;
+    }
+    const runs = this.writers[slot] ?? [];
+    if (typeof runs === "number") this.writers[slot] = runs === run ? run : [runs, run];
+    else if (runs.at(-1) !== run) runs.push(run);
+  }
+
+  private addExample(write: Write): void {
+    const examples = this.examples.get(write.tool) ?? [];
+    if (examples.length === 0) {
+      this.examples.set(write.tool, examples);
+      for (const noun of senseOf(write.phrase).nouns) this.nouns.add(noun);
+    }
+    if (examples.length < EXAMPLES) examples.push(write);
   }
 }

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { packTexts, unpackTexts } from "../../src/matching/packed-texts.ts";
 import { Spool } from "../../src/matching/spool.ts";
+import { parseJson, stringifyJson } from "../../src/values/json.ts";
 
 test("texts come back whole and in any order, after they have moved to a file", () => {
   const spool = new Spool();
@@ -11,8 +11,21 @@ test("texts come back whole and in any order, after they have moved to a file", 
   expect([indexes.every(isWhole), indexes.map((index) => (index * 7919) % 4000).every(isWhole)]).toEqual([true, true]);
 });
 
-test("packed texts come back as they were, whatever they hold", () => {
-  const texts = ["", undefined, "a\u0000b", "\u0001", '\u0002"x"', "half \ud83d", "whole \u{1f600}", "plain"];
-  const stored = Buffer.from(packTexts(texts)).toString();
-  expect(unpackTexts(stored)).toEqual(texts);
+test("packed values come back as they were, whatever they hold", () => {
+  const spool = new Spool();
+  const texts = ["", "a\u0000b", "café", "half \ud83d", "whole \u{1f600}", `${"long ".repeat(50)}\ud83d`];
+  const json = `{"texts":${JSON.stringify(texts)},"n":[12345678901234567890.5,-1],"__proto__":{"a":true},"z":[null,false,{}]}`;
+  spool.packer.value(parseJson(json));
+  spool.packer.count(2 ** 32 - 1);
+  spool.packer.number(-1_750_000_000_000);
+  spool.packer.number(undefined);
+  spool.packer.text(undefined);
+  const packed = spool.open(spool.endItem());
+  expect([stringifyJson(packed.value()), packed.count(), packed.number(), packed.number(), packed.text()]).toEqual([
+    json,
+    2 ** 32 - 1,
+    -1_750_000_000_000,
+    undefined,
+    undefined,
+  ]);
 });

@@ -8,12 +8,12 @@ import { claudeCode } from "./claude-code.ts";
 import { codexExec } from "./codex-exec.ts";
 import { codexRollout } from "./codex-rollout.ts";
 import { exchanges } from "./exchanges.ts";
-import type { Format } from "./format.ts";
+import type { Entry, Format, Membership } from "./format.ts";
 import { geminiCli } from "./gemini-cli.ts";
 import { openHands } from "./openhands.ts";
 
 /** Each record goes to the first format that recognises it, so those with the surest signs come first. */
-export const FORMATS: readonly Format[] = [
+const FORMATS: readonly Format[] = [
   claudeCode,
   codexRollout,
   codexExec,
@@ -45,6 +45,14 @@ const ENVELOPES = [
   "scope_spans",
   "batches",
 ];
+
+export function recognised(entry: Entry): { format: Format; membership: Membership } | undefined {
+  for (const format of FORMATS) {
+    const membership = format.recognise(entry);
+    if (membership !== undefined) return { format, membership };
+  }
+  return undefined;
+}
 
 /** The records inside a list or an envelope. */
 export function itemsOf(value: unknown): readonly unknown[] | undefined {

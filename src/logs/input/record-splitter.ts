@@ -47,6 +47,19 @@ export class RecordSplitter {
     if (this.inList && this.resumeAt === undefined) this.sink.damage(this.line, "the list is cut off here.");
   }
 
+  /** Takes the complete lines that it still holds. True if no more than `head`, the start of a line, is then left. */
+  stopsAt(head: string): boolean {
+    if (this.inList || !this.oneRecordPerLine || this.resumeAt !== undefined) return false;
+    while (this.skipSpace(true) && this.text.charAt(this.at) === "{" && this.takeLine());
+    return this.text.slice(this.at) === head;
+  }
+
+  /** Passes over the next `length` characters, which were read elsewhere but for `rest`, the start of `line`. */
+  passOver(length: number, rest: string, line: number): void {
+    this.consumed += this.text.length + length - rest.length;
+    [this.text, this.at, this.line, this.indent, this.wanted] = [rest, 0, line, 0, 0];
+  }
+
   private split(last: boolean): void {
     while (this.skipDamage(last) && this.skipSpace(last) && this.step(last));
     this.consumed += this.at;

@@ -1,6 +1,6 @@
 import { subjectOf } from "../names/field-names.ts";
-import { MOST_ROWS_PER_ID } from "../records/load-table.ts";
 import type { FoundRow, RecordTable } from "../records/record-table.ts";
+import { MOST_ROWS_PER_ID } from "../records/row-index.ts";
 import type { Id, Parts } from "../reported/parts-of.ts";
 import type { ToolPlan } from "./tool-plan.ts";
 

@@ -1,17 +1,13 @@
 import type { Batch, Scan } from "../../sources/source.ts";
-import { Decimal } from "../../values/decimal.ts";
 import type { Spelling } from "../../values/spelling.ts";
 import type { TableMap } from "../audit-map.ts";
 import { subjectOf } from "../names/field-names.ts";
-import { idKey } from "../names/id-token.ts";
 import type { Survey } from "../survey.ts";
 import { type Identity, identityOf } from "./identity.ts";
-import { packRow, rowOf } from "./packed-row.ts";
-import { RecordTable, type RowIndex } from "./record-table.ts";
+import { RecordTable, rowOf } from "./record-table.ts";
+import { RowIndex } from "./row-index.ts";
 
 const SAMPLE_ROWS = 1000;
-/** More rows than this under one id, and it tells nothing about which is meant. */
-export const MOST_ROWS_PER_ID = 200;
 
 export interface Loading {
   readonly name: string;
@@ -31,14 +27,15 @@ export async function loadTable(scan: Scan, { name, survey, given, file, savedAt
       .map((row) => rowOf(scan.fields, row));
   const indexes = new Map<string, RowIndex>();
   const keep = (batch: Batch): void => {
-    for (const [field, index] of indexes) keepWanted(batch, scan.fields.indexOf(field), index, survey);
+    for (const index of indexes.values()) index.keepWanted(batch);
   };
   const identify = (): Identity => {
     const guessed = identityOf({ name, ...scan }, sampleOf(), survey.nouns);
     const keys = given?.key ?? guessed.keys;
     const sought = keys.length === 0 ? survey.references : survey.searches;
     for (const field of scan.fields) {
-      if (keys.includes(field) || sought.has(subjectOf(field))) indexes.set(field, new Map());
+      if (keys.includes(field) || sought.has(subjectOf(field)))
+        indexes.set(field, new RowIndex(survey, scan.fields.indexOf(field)));
     }
     head.forEach(keep);
     return { ...guessed, keys };
@@ -65,27 +62,10 @@ export async function loadTable(scan: Scan, { name, survey, given, file, savedAt
     sample: sampleOf(),
     rowCount,
     indexes,
-    rows: survey.rows,
   });
 }
 
 function spellingOf(scan: Scan, index: number, given: TableMap | undefined): Spelling {
   const timezone = /\b(?:UTC|GMT)\b/.test(scan.fields[index] ?? "") ? "UTC" : given?.timezone;
   return { isExport: true, dates: given?.dates, ...scan.spelling(index), timezone };
-}
-
-function keepWanted({ rows, positions }: Batch, column: number, index: RowIndex, survey: Survey): void {
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at] ?? [];
-    const cell = row[column];
-    const id = cell instanceof Decimal ? cell.text : cell;
-    if (typeof id !== "string") continue;
-    const token = idKey(id);
-    if (!survey.wants(token)) continue;
-    const others = index.get(token);
-    if (Array.isArray(others) && others.length >= MOST_ROWS_PER_ID) continue;
-    const kept = survey.rows.push(packRow(row, positions?.[at]));
-    if (Array.isArray(others)) others.push(kept);
-    else index.set(token, others === undefined ? kept : [others, kept]);
-  }
 }

@@ -4,22 +4,18 @@ import type { Scan } from "../../sources/source.ts";
 import { textOf } from "../../values/json.ts";
 import { foldName } from "../../values/names.ts";
 import type { Spelling } from "../../values/spelling.ts";
-import type { Fields } from "../../values/value.ts";
-import { type IdKey, idKey, idShape } from "../names/id-token.ts";
+import type { Fields, Value } from "../../values/value.ts";
+import { idShape } from "../names/id-token.ts";
 import { remember } from "../names/remember.ts";
 import { sameThing } from "../names/vocabulary.ts";
-import type { Spool } from "../spool.ts";
 import { type Column, columnsOf } from "./columns.ts";
 import type { Identity } from "./identity.ts";
-import { rowOf, unpackRow } from "./packed-row.ts";
+import type { RowIndex } from "./row-index.ts";
 
 export interface FoundRow extends Row {
   /** The line or row in the file. Absent for a database. */
   readonly position?: number;
 }
-
-/** For each id, where its rows are in the spool. */
-export type RowIndex = Map<IdKey, number | number[]>;
 
 const NONE: readonly string[] = [];
 
@@ -34,9 +30,17 @@ export interface TableContents extends Identity {
   readonly rowCount: number;
   /** By field, the rows that hold an id which the logs ask for. */
   readonly indexes: ReadonlyMap<string, RowIndex>;
-  readonly rows: Spool;
   /** When the file was last written, which its rows cannot be newer than. */
   readonly savedAt?: number;
+}
+
+export function rowOf(fields: readonly string[], cells: readonly Value[]): Fields {
+  const row: Fields = {};
+  for (let index = 0; index < fields.length; index++) {
+    const field = fields[index] ?? "";
+    if (field !== "__proto__") row[field] = cells[index] ?? null;
+  }
+  return row;
 }
 
 /** As much of a table as the logs ask about, and a sample of the rest. */
@@ -76,16 +80,13 @@ export class RecordTable {
   }
 
   hasKey(id: string): boolean {
-    return this.contents.keys.some((key) => this.contents.indexes.get(key)?.has(idKey(id)));
+    return this.contents.keys.some((key) => this.contents.indexes.get(key)?.has(id));
   }
 
   find(field: string, id: string): FoundRow[] {
-    const kept = this.contents.indexes.get(field)?.get(idKey(id)) ?? [];
-    const { fields, spellings, rows } = this.contents;
-    return (typeof kept === "number" ? [kept] : kept).map((index) => {
-      const { cells, position } = unpackRow(rows.get(index));
-      return { fields: rowOf(fields, cells), spellings, unordered: NONE, position };
-    });
+    const { fields, spellings, indexes } = this.contents;
+    const kept = indexes.get(field)?.find(id) ?? [];
+    return kept.map(({ cells, position }) => ({ fields: rowOf(fields, cells), spellings, unordered: NONE, position }));
   }
 
   /** The values that the sample has at a path, as text. */

@@ -1,5 +1,7 @@
 import type { Fields } from "../../values/value.ts";
 
+export const BASES = ["call", "failed", "words"] as const;
+
 /** A change to one record, as a tool call made it or as the agent's words report it. */
 export interface Write {
   /** The tool's name, and after a colon the kind of record where the tool takes any. For words, the phrase. */
@@ -12,7 +14,7 @@ export interface Write {
   /** The sentence in which the agent reports it. */
   readonly words?: string;
   /** `failed`: the call failed, and the agent reported it done. `words`: there was no call. */
-  readonly basis: "call" | "failed" | "words";
+  readonly basis: (typeof BASES)[number];
   /** For words that name no record: those that the run dealt with, any of which may be meant. */
   readonly candidates?: readonly string[];
   /** Words that may only retell a side effect of a call. Where no table bears on them, they leave no doubt. */

@@ -1,0 +1,74 @@
+import type { Contract } from "../../contract/contract.ts";
+import { DonewhenError } from "../../errors/donewhen-error.ts";
+import type { Lines } from "../../logs/input/stretches.ts";
+import { describeProblem, type LogProblem } from "../../logs/log-problem.ts";
+import type { Proposal } from "../../logs/model/propose-claim.ts";
+import { readLogBatches } from "../../logs/read-logs.ts";
+import type { Trajectory } from "../../logs/trajectory.ts";
+import type { Guesses } from "../../matching/guesses.ts";
+import type { Spool } from "../../matching/spool.ts";
+import type { Survey } from "../../matching/survey.ts";
+import { unpackRun } from "../logged-run.ts";
+import { paramsOf } from "../params-of.ts";
+import { type Digest, Digester } from "./digest.ts";
+import { hasZonelessTimes, readRun } from "./read-run.ts";
+import { SurveyThreads } from "./survey-threads.ts";
+
+export interface Surveying {
+  /** These two are filled. */
+  readonly logged: Spool;
+  readonly survey: Survey;
+  readonly guesses: Guesses;
+  readonly contract?: Contract;
+  readonly warn: (message: string) => void;
+  /** Asks a model about a batch of runs. */
+  readonly propose?: (runs: readonly Trajectory[]) => Promise<(Proposal | undefined)[]>;
+}
+
+/** Reads the logs once, and keeps of each run only what it claims. */
+export async function surveyLogs(paths: readonly string[], surveying: Surveying): Promise<void> {
+  const { logged, survey, guesses, contract, warn, propose } = surveying;
+  let firstProblem: string | undefined;
+  const onProblem = (problem: LogProblem): void => {
+    firstProblem ??= describeProblem(problem);
+    warn(describeProblem(problem));
+  };
+  const digester = new Digester(guesses.given.tools);
+  // A contract or a model takes far longer over each run than reading it does.
+  const threads = contract || propose ? undefined : new SurveyThreads(guesses.given.tools);
+  try {
+    for await (const batch of readLogBatches(
+      paths,
+      { onProblem },
+      threads && ((lines: Lines) => threads.digest(lines)),
+    )) {
+      const digest = Array.isArray(batch) ? await digestHere(batch, digester, surveying) : batch;
+      if (digest.hasZonelessTimes) assumeUtc(guesses);
+      const first = logged.length;
+      logged.append(digest.bytes, digest.ends);
+      survey.add(digest.wants, first, (index) => unpackRun(logged.open(index), index).writes);
+    }
+  } finally {
+    await threads?.close();
+  }
+  if (logged.length === 0 && firstProblem !== undefined) throw new DonewhenError("invalid_log", firstProblem);
+}
+
+async function digestHere(
+  batch: readonly Trajectory[],
+  digester: Digester,
+  { guesses, contract, propose }: Surveying,
+): Promise<Digest> {
+  const proposals = await propose?.(batch);
+  for (const [index, trajectory] of batch.entries()) {
+    if (hasZonelessTimes(trajectory)) assumeUtc(guesses);
+    const run = readRun(trajectory, guesses.given.tools, proposals?.[index]);
+    const params = contract && trajectory.hasContent && paramsOf(trajectory, run.writes, contract, guesses);
+    digester.add(params ? { ...run, params } : run);
+  }
+  return digester.take();
+}
+
+function assumeUtc(guesses: Guesses): void {
+  guesses.assume("logs", "times that name no zone are in UTC");
+}
