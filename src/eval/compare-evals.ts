@@ -1,8 +1,8 @@
 import { DonewhenError } from "../errors/donewhen-error.ts";
+import { groupBy } from "../values/group-by.ts";
 import { compareScores, type ScoreDifference } from "./compare-scores.ts";
 import { mean, type Tally, tidy } from "./estimators.ts";
 import type { Task } from "./eval-history.ts";
-import { groupBy } from "./run-record.ts";
 import type { EvalData } from "./summarise-eval.ts";
 import { type Difference, type TaskPair, weighDifference } from "./weigh-difference.ts";
 
@@ -37,7 +37,8 @@ export function compareEvals(first: EvalData, second: EvalData): Comparison {
     const pass = tidy(mean(pairs.map((pair) => rate(pair[which]))));
     return { eval: summary.eval, name: summary.name, pass, said_done: summary.said_done };
   };
-  const repeat = Math.min(first.summary.repeat, second.summary.repeat);
+  // The runs that were planned would understate the noise of an eval that is unfinished, or has many without a verdict.
+  const repeat = mean(pairs.map((pair) => Math.min(pair.first.judged, pair.second.judged)));
   const weighed = { ...weighDifference(pairs, repeat), scores: compareScores(pairs, repeat) };
   const tasks = pairs.sort((a, b) => a.difference - b.difference);
   return { first: side(first, "first"), second: side(second, "second"), ...weighed, tasks, ...leftOut };
@@ -70,7 +71,9 @@ function pairTasks(first: EvalData, second: EvalData): { pairs: TaskPair[]; unpa
       return { key: keyOf(task), name: task.name, tally: { judged, done, mean_uplift, mean_net } };
     });
   const others = groupBy(judgedIn(second), ({ key }) => key);
-  const [pairs, unpaired, unjudged] = [[] as TaskPair[], [] as string[], [] as string[]];
+  const pairs: TaskPair[] = [];
+  const unpaired: string[] = [];
+  const unjudged: string[] = [];
   for (const { key, name, tally } of judgedIn(first)) {
     const other = others.get(key)?.shift()?.tally;
     if (other?.judged === 0 && tally.judged > 0) unjudged.push(name);

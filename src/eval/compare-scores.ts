@@ -1,5 +1,5 @@
 import { mean, tidy } from "./estimators.ts";
-import { type Interval, pairedInterval } from "./intervals.ts";
+import { type Interval, leavesOutZero, pairedInterval } from "./intervals.ts";
 import type { TaskPair } from "./weigh-difference.ts";
 
 export interface ScoreDifference {
@@ -26,10 +26,8 @@ export function compareScores(all: readonly TaskPair[], repeat: number): ScoreDi
   });
   const differences = pairs.map(({ first, second }) => (second.mean_net ?? 0) - (first.mean_net ?? 0));
   const interval = pairs.length > 1 ? pairedInterval(differences, RUN_NOISE / repeat) : null;
-  const [difference, significant] = [
-    tidy(mean(differences)),
-    interval !== null && (interval[0] > 0 || interval[1] < 0),
-  ];
+  const difference = tidy(mean(differences));
+  const significant = interval !== null && leavesOutZero(interval);
   const gap = `The second's net uplift is ${Math.abs(difference).toFixed(2)} ${difference < 0 ? "lower" : "higher"}`;
   const doubt = interval === null ? "on one task, which cannot tell that from noise" : "which could be noise";
   const sentence =

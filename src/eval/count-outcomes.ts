@@ -1,6 +1,8 @@
 import type { Cause, Finding } from "../judge/judgement.ts";
+import { groupBy } from "../values/group-by.ts";
 import { type Tally, tidy } from "./estimators.ts";
-import { groupBy, type Outcome, type RunRecord } from "./run-record.ts";
+import type { Outcome, RunRecord } from "./run-record.ts";
+import { NOTHING_ELSE, strayChanges } from "./stray-changes.ts";
 
 /** What a set of runs comes to, whether of an eval or of a period. */
 export interface Outcomes {
@@ -19,7 +21,7 @@ export interface Outcomes {
   readonly obstacles: readonly { readonly reason: string; readonly runs: number }[];
 }
 
-export interface FailingCheck {
+interface FailingCheck {
   readonly contract: string;
   readonly check: string;
   readonly failures: number;
@@ -58,12 +60,10 @@ export function tallyOf(records: readonly RunRecord[]): Tally {
 /** The names of what a run failed, as its result shows them. */
 export function failedChecks({ result }: RunRecord): string[] {
   if (result === undefined) return [];
-  const identity = ({ record, key }: { record?: string; key: object }): string => JSON.stringify([record, key]);
-  const incidents = new Set(result.incidents.map(identity));
   return [
     ...result.checks.filter(({ status }) => status === "fail").map(({ name }) => name),
     ...result.never.filter(({ status }) => status === "fail").map(({ name }) => `never: ${name}`),
-    ...(result.unexpected.some((change) => !incidents.has(identity(change))) ? ["nothing else changed"] : []),
+    ...(strayChanges(result).length > 0 ? [NOTHING_ELSE] : []),
   ];
 }
 

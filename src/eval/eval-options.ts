@@ -4,7 +4,7 @@ import type { SealOptions } from "../runs/seal/seal-run.ts";
 import type { RunRecord } from "./run-record.ts";
 
 /** As for `guard`, and told which repeat and slot it is, both from 1. */
-export type EvalAgent = (run: Parameters<Agent>[0] & { readonly repeat: number; readonly slot: number }) => unknown;
+type EvalAgent = (run: Parameters<Agent>[0] & { readonly repeat: number; readonly slot: number }) => unknown;
 
 export interface EvalOptions extends Pick<SealOptions, "params" | "workspace" | "allowAlreadyDone"> {
   /** A program and its arguments, or a function that works in `run.workspace`. */

@@ -2,7 +2,7 @@ import { DonewhenError } from "../errors/donewhen-error.ts";
 import { mean, passHatK, tidy } from "./estimators.ts";
 import type { EvalSummary } from "./summarise-eval.ts";
 
-export interface Bar {
+interface Bar {
   readonly min_pass: number;
   readonly k: number;
 }

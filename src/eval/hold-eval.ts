@@ -9,7 +9,7 @@ import type { EvalOptions } from "./eval-options.ts";
 import type { PlannedTask } from "./plan-tasks.ts";
 
 /** An eval that no other process is working on. */
-export interface HeldEval {
+interface HeldEval {
   readonly history: EvalHistory;
   release(): void;
 }

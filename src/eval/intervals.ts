@@ -50,6 +50,10 @@ export function intervalOnOneTask(first: Tally, second: Tally): Interval {
   return [tidy(to - from - below), tidy(to - from + above)];
 }
 
+export function leavesOutZero([low, high]: Interval): boolean {
+  return low > 0 || high < 0;
+}
+
 function wilson(share: number, size: number): Interval {
   const centre = (share + Z ** 2 / (2 * size)) / (1 + Z ** 2 / size);
   const reach = (Z * Math.sqrt((share * (1 - share)) / size + Z ** 2 / (4 * size ** 2))) / (1 + Z ** 2 / size);

@@ -2,9 +2,10 @@ import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { LedgerReader } from "../ledger/ledger.ts";
 import { everyRun } from "../runs/run-history.ts";
 import { parseDuration } from "../values/duration.ts";
+import { groupBy } from "../values/group-by.ts";
 import { countOutcomes, type Outcomes, tallyOf } from "./count-outcomes.ts";
 import type { Tally } from "./estimators.ts";
-import { groupBy, type RunRecord, recordOfRun } from "./run-record.ts";
+import { type RunRecord, recordOfRun } from "./run-record.ts";
 
 export interface PeriodOptions {
   /** A duration before now such as "7d", a day in UTC, or an ISO 8601 time. */

@@ -6,10 +6,11 @@ import { checkRun } from "../runs/check-run.ts";
 import { runReset } from "../runs/copy/reset-command.ts";
 import { withWorkspaceCopy } from "../runs/copy/workspace-copy.ts";
 import type { Home } from "../runs/home/home.ts";
+import { paramVariables } from "../runs/param-variables.ts";
 import { readHistory } from "../runs/run-history.ts";
 import { type Run, sealLoaded } from "../runs/seal/seal-run.ts";
 import { withVariables } from "../sources/environment.ts";
-import { parseJson, textOf } from "../values/json.ts";
+import { parseJson } from "../values/json.ts";
 import type { Fields } from "../values/value.ts";
 import { type Cell, type End, recordEval } from "./eval-history.ts";
 import type { EvalOptions } from "./eval-options.ts";
@@ -53,8 +54,7 @@ export async function runCell(
 }
 
 function reset(command: string, { task }: PlannedTask, variables: Variables, options: EvalOptions): Promise<void> {
-  const params = Object.entries(parseJson(task.params) as Fields);
-  const named = Object.fromEntries(params.map(([name, value]) => [`DONEWHEN_PARAM_${name}`, textOf(value)]));
+  const named = paramVariables(parseJson(task.params) as Fields);
   return withVariables({ ...variables, ...named, DONEWHEN_CONTRACT: task.contract }, () => runReset(command, options));
 }
 

@@ -75,7 +75,9 @@ async function runCells(sitting: Sitting, tasks: readonly PlannedTask[], jobs: n
     const last = await recordOfEnd(home.ledger, task, { at, body: end });
     options.onProgress?.({ eval: id, planned: cells.length, ended: ++ended, last });
   };
-  const [queue, faults] = [owed.values(), [] as unknown[]];
+  // The slots share one iterator, so each cell is taken once.
+  const queue = owed.values();
+  const faults: unknown[] = [];
   const workThrough = async (slot: number): Promise<void> => {
     for (const { planned, cell } of queue) {
       if (options.signal?.aborted || faults.length > 0) return;

@@ -55,8 +55,14 @@ export async function recordOfEnd(ledger: LedgerReader, task: Task, { at, body }
   const { seconds } = recordOfRun(history, first);
   // A review is answered later, and its answer stands.
   const isReviewed = first?.body.verdict === "needs_review";
-  const answered = history.verdicts.slice(verdicts).findLast((later) => later.body.verdict !== "unknown");
+  const answered = history.verdicts.slice(verdicts).findLast(({ body: later }) => turnsOnReviews(later));
   return { ...recordOfRun(history, (isReviewed && answered) || first), task: task.name, repeat, seconds };
+}
+
+/** Any other later verdict speaks of a state that the agent did not leave: its copy is gone, or its source was reset. */
+function turnsOnReviews({ verdict, checks }: Result): boolean {
+  const isRejected = checks.some(({ question, status }) => question !== undefined && status === "fail");
+  return isRejected || verdict === "done" || verdict === "needs_review";
 }
 
 /** Task by task, and each task's repeats in order. */
@@ -67,14 +73,4 @@ export async function recordsOfEval(ledger: LedgerReader, { plan, ends }: EvalHi
     if (task !== undefined) records.push(await recordOfEnd(ledger, task, end));
   }
   return records;
-}
-
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    groups.set(keyOf(item), group);
-    group.push(item);
-  }
-  return groups;
 }

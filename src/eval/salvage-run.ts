@@ -3,7 +3,7 @@ import type { Home } from "../runs/home/home.ts";
 import { readHistory } from "../runs/run-history.ts";
 import type { End, Start } from "./eval-history.ts";
 
-export interface Salvage extends Start {
+interface Salvage extends Start {
   readonly stoppedAt?: string;
   /** The record is still as the agent left it. */
   readonly isIntact: boolean;

@@ -1,6 +1,6 @@
 import type { Comparison } from "./compare-evals.ts";
 
-export interface Setback {
+interface Setback {
   readonly verdict: "not_done" | "unknown";
   readonly reason: string;
 }

@@ -1,9 +1,10 @@
 import type { LedgerReader } from "../ledger/ledger.ts";
+import { groupBy } from "../values/group-by.ts";
 import { countOutcomes, type Outcomes, tallyOf } from "./count-outcomes.ts";
 import type { Tally } from "./estimators.ts";
 import { readEval, type Task } from "./eval-history.ts";
 import { type PassCurve, passCurve } from "./pass-curve.ts";
-import { groupBy, type RunRecord, recordsOfEval } from "./run-record.ts";
+import { type RunRecord, recordsOfEval } from "./run-record.ts";
 import { type ScoreSummary, scoreMeans, summariseScores } from "./summarise-scores.ts";
 
 export interface TaskSummary extends Tally {

@@ -1,6 +1,7 @@
 import type { Score } from "../judge/judgement.ts";
+import { groupBy } from "../values/group-by.ts";
 import { mean, tidy } from "./estimators.ts";
-import { groupBy, type RunRecord } from "./run-record.ts";
+import type { RunRecord } from "./run-record.ts";
 
 /** Means over tasks of each task's mean over its repeats. */
 export interface ScoreMeans {

@@ -1,5 +1,5 @@
 import { mean, sum, type Tally, tidy } from "./estimators.ts";
-import { type Interval, intervalOfDifferences, intervalOnOneTask, Z } from "./intervals.ts";
+import { type Interval, intervalOfDifferences, intervalOnOneTask, leavesOutZero, Z } from "./intervals.ts";
 
 export interface TaskPair {
   readonly task: string;
@@ -21,12 +21,13 @@ export interface Difference {
 }
 
 export function weighDifference(pairs: readonly TaskPair[], repeat: number): Difference {
-  const differences = pairs.map(({ difference }) => difference);
+  const differences = pairs.map((pair) => pair.difference);
   const only = pairs.length === 1 ? pairs[0] : undefined;
   const interval = only ? intervalOnOneTask(only.first, only.second) : intervalOfDifferences(differences, repeat);
-  const significant = interval[0] > 0 || interval[1] < 0;
-  const on_these_tasks = significant || (only === undefined && isBeyondRunNoise(pairs));
-  const found = { difference: tidy(mean(differences)), interval, significant, on_these_tasks };
+  const significant = leavesOutZero(interval);
+  const difference = tidy(mean(differences));
+  const on_these_tasks = significant || (only === undefined && isBeyondRunNoise(pairs, Math.sign(difference)));
+  const found = { difference, interval, significant, on_these_tasks };
   return { ...found, sentence: sentenceOn(found, pairs.length) };
 }
 
@@ -40,13 +41,16 @@ function sentenceOn({ difference, significant, on_these_tasks }: Omit<Difference
   return `${gap}. On ${these} that is more than noise, but it takes more tasks to say that it holds for others.`;
 }
 
-/** The Cochran-Mantel-Haenszel test, which takes the tasks as given and only the runs as chance. */
-function isBeyondRunNoise(pairs: readonly TaskPair[]): boolean {
+/**
+ * The Cochran-Mantel-Haenszel test, which takes the tasks as given and only the runs as chance. It weighs a task by its
+ * runs, so it can point the other way than the mean over tasks, whose sign is `direction`, and then says nothing for it.
+ */
+function isBeyondRunNoise(pairs: readonly TaskPair[], direction: number): boolean {
   const terms = pairs.map(({ first, second }) => {
     const [runs, done] = [first.judged + second.judged, first.done + second.done];
     const variance = (first.judged * second.judged * done * (runs - done)) / (runs ** 2 * (runs - 1));
     return { excess: second.done - (second.judged * done) / runs, variance };
   });
-  const excess = Math.abs(sum(terms.map((term) => term.excess))) - 0.5;
+  const excess = direction * sum(terms.map((term) => term.excess)) - 0.5;
   return excess > Z * Math.sqrt(sum(terms.map((term) => term.variance)));
 }

@@ -20,7 +20,9 @@ export function auditText(audit: Audit, palette: Palette): string {
     lines.length === 0 ? [] : [[palette.bold(title), ...lines.map((line) => `  ${printable(line)}`)].join("\n")];
   const reasons = audit.unchecked.map(({ reason, count }) => `${String(count).padStart(5)}  ${reason}`);
   return [
-    [palette.bold(findings.length > 0 ? palette.red(headline) : headline), ...auditCounts(audit)].join("\n"),
+    [palette.bold(findings.length > 0 ? palette.red(headline) : headline), ...auditCounts(audit).map(printable)].join(
+      "\n",
+    ),
     ...findings.map((run) => findingText(run, palette)),
     ...(findings.length === 0 ? [] : [ranking("Agent", audit.agents, palette), ranking("Tool", audit.tools, palette)]),
     ...section("Not checked", firstOf(reasons, MOST_REASONS)),

@@ -1,7 +1,6 @@
 import type { Audit, AuditedChange, AuditedRun } from "../audit/audit-result.ts";
+import { count } from "./overview/overview.ts";
 import { plural } from "./terminal-text.ts";
-
-const count = (number: number): string => number.toLocaleString("en-US");
 
 /** What the reader came for. It never counts false completions where none could have been found. */
 export function auditHeadline({ summary, nothing_to_audit }: Pick<Audit, "summary" | "nothing_to_audit">): string {

@@ -66,7 +66,7 @@ function contactLines({ entry, body }: Cited<Contact>, isRead: boolean): Line[] 
   );
 }
 
-function verdictLines({ entry, body: { verdict, checks, never, unexpected, score } }: Cited<Result>): Line[] {
+function verdictLines({ entry, body: { verdict, checks, never, unexpected, unknowns, score } }: Cited<Result>): Line[] {
   const states = { pass: "Passes", fail: "Fails", pending: "Awaits review", unknown: "Could not be checked" };
   const lines = [...checks, ...never.map((check) => ({ ...check, name: `never: ${check.name}` }))].map(
     ({ name, status, hint }) => {
@@ -86,6 +86,7 @@ function verdictLines({ entry, body: { verdict, checks, never, unexpected, score
     { said: `The latest verdict is ${verdict.replace("_", " ")}.` },
     ...(measured ? [{ said: measured.filter(Boolean).join(" ") }] : []),
     ...lines,
+    ...unknowns.map(({ record }) => ({ said: `${states.unknown}: ${text(record)}.`, isOpen: true })),
     ...(stray.length > 0 ? [{ said: `Nothing explains changes to ${stray.join(", ")}.`, isOpen: true }] : []),
   ].map((line) => ({ ...line, entry }));
 }

@@ -1,15 +1,11 @@
 import type { EvalProgress } from "../eval/eval-options.ts";
 import { endingOf } from "./endings.ts";
+import { barText, CLEAR_LINE, fitToLine, type Screen } from "./progress-bar.ts";
 import { printable } from "./terminal-text.ts";
 
-interface Terminal {
-  readonly isTTY?: boolean;
-  readonly columns?: number;
+interface Terminal extends Screen {
   write(text: string | Buffer): unknown;
 }
-
-const WIDTH = 24;
-const CLEAR_LINE = "\r\u001b[2K";
 
 /** A bar with the time left on a terminal, and a line for each run in a log. */
 export class EvalProgressBar {
@@ -32,9 +28,9 @@ export class EvalProgressBar {
     const pace = (this.now() - this.start.at) / (ended - this.start.ended);
     const left = last && ended < planned ? `, about ${durationText(pace * (planned - ended))} left` : "";
     if (this.terminal.isTTY) {
-      const filled = Math.floor((ended / planned) * WIDTH);
-      const text = `${"█".repeat(filled)}${"░".repeat(WIDTH - filled)} ${ended}/${planned} runs, ${this.notDone} not done${left}`;
-      this.redraw(text.slice(0, (this.terminal.columns || 80) - 1));
+      const bar = barText(ended / planned);
+      const failures = `${this.notDone} ${this.start.ended > 0 ? "more " : ""}not done`;
+      this.redraw(fitToLine(`${bar} ${ended}/${planned} runs, ${failures}${left}`, this.terminal));
     } else if (last !== undefined) {
       this.say(
         `[${ended}/${planned}] ${printable(last.task)} #${last.repeat}: ${endingOf(last).label.toLowerCase()}${left}`,

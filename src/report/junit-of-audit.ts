@@ -1,5 +1,5 @@
 import type { Audit, AuditedRun } from "../audit/audit-result.ts";
-import { groupBy } from "../eval/run-record.ts";
+import { groupBy } from "../values/group-by.ts";
 import { failedChecks, isFinding } from "./audit-wording.ts";
 import type { TestCase, TestSuite } from "./junit.ts";
 import { disagreement } from "./overview/audit-overview.ts";
@@ -27,9 +27,10 @@ function auditCase(run: AuditedRun): TestCase {
     };
   }
   if (result === "unknown" || verdict === "unknown") {
-    return { name, fault: { element: "error", type: "unknown", message: reason ?? checks[0]?.reason ?? "unknown" } };
+    const undecided = checks.find(({ status }) => status === "unknown");
+    return { name, fault: { element: "error", type: "unknown", message: reason ?? undecided?.reason ?? "unknown" } };
   }
-  return result === "confirmed"
-    ? { name }
-    : { name, fault: { element: "skipped", type: result, message: result.replace("_", " ") } };
+  const type = verdict === "needs_review" ? verdict : result;
+  if (type === "confirmed") return { name };
+  return { name, fault: { element: "skipped", type, message: type.replace("_", " ") } };
 }

@@ -3,8 +3,8 @@ import { DonewhenError } from "../errors/donewhen-error.ts";
 import { loadPeriod, type PeriodOptions } from "../eval/load-period.ts";
 import { recordOfRun } from "../eval/run-record.ts";
 import { loadEval } from "../eval/summarise-eval.ts";
-import type { LedgerReader } from "../ledger/ledger.ts";
-import { readHistory } from "../runs/run-history.ts";
+import type { Entry, LedgerReader } from "../ledger/ledger.ts";
+import { historyOf } from "../runs/run-history.ts";
 import { readSavedAudit } from "./read-saved-audit.ts";
 import type { Report } from "./report.ts";
 
@@ -21,15 +21,20 @@ export async function loadReport(
       `--since, --until and --contract choose runs from the ledger. Leave out "${subject}", or them.`,
     );
   }
-  if (/^run-[\da-f]+$/.test(subject)) {
-    const history = await readHistory(ledger, subject);
-    return { kind: "run", history, records: [recordOfRun(history)] };
-  }
+  const entries = await ledger.history(subject);
+  if (entries.some(({ kind }) => kind === "seal")) return runReport(subject, entries);
   try {
     return { kind: "eval", ...(await loadEval(ledger, subject)) };
   } catch (error) {
-    const isUnknown = error instanceof DonewhenError && error.code === "unknown_eval";
-    if (!isUnknown || !(existsSync(subject) || /\.json$/i.test(subject))) throw error;
+    if (!(error instanceof DonewhenError && error.code === "unknown_eval")) throw error;
+    // An eval may be named "run-2", so only now is such a subject known to be a run that is missing.
+    if (/^run-[\da-f]+$/.test(subject)) return runReport(subject, entries);
+    if (!(existsSync(subject) || /\.json$/i.test(subject))) throw error;
     return { kind: "audit", audit: await readSavedAudit(subject) };
   }
+}
+
+function runReport(id: string, entries: readonly Entry[]): Report {
+  const history = historyOf(id, entries);
+  return { kind: "run", history, records: [recordOfRun(history)] };
 }

@@ -24,9 +24,10 @@ export async function readSavedAudit(file: string): Promise<Audit> {
 async function auditShape() {
   const { array, enum: oneOf, looseObject: object, number, record, string } = await import("zod");
   const [text, maybe, count] = [string(), string().nullish(), number()];
-  const ranked = array(object({ name: text, runs: count, false_completions: count }));
+  const ranked = array(object({ name: text, runs: count, false_completions: count, unknown: count }));
   const change = object({
     ...{ record: maybe, key: maybe, field: maybe, claimed: maybe, observed: maybe, reason: maybe },
+    ...{ tool: maybe, file: maybe, row: count.optional() },
     status: oneOf(["holds", "absent", "changed_since", "unknown"]),
   });
   const run = object({
@@ -46,5 +47,6 @@ async function auditShape() {
     ...{ assumed: array(text), warnings: array(text), agents: ranked, tools: ranked },
     unchecked: array(object({ reason: text, count })),
     runs: array(run),
+    nothing_to_audit: text.optional(),
   });
 }

@@ -1,7 +1,9 @@
 import type { Comparison } from "../eval/compare-evals.ts";
 import { failedChecks, obstacleOf } from "../eval/count-outcomes.ts";
-import { groupBy, type RunRecord } from "../eval/run-record.ts";
+import type { RunRecord } from "../eval/run-record.ts";
 import { setbackIn } from "../eval/setback.ts";
+import { groupBy } from "../values/group-by.ts";
+import { failureOf } from "./endings.ts";
 import { junitText, type TestCase, type TestSuite } from "./junit.ts";
 import { auditSuites } from "./junit-of-audit.ts";
 import { PLAIN } from "./plain-palette.ts";
@@ -23,7 +25,8 @@ function runCase(record: RunRecord): TestCase {
   const { run, repeat, seconds, outcome, result } = record;
   // CI follows a test from build to build by its name, and a repeat's number is what stays the same.
   const test = { name: repeat === null ? String(run) : `repeat ${repeat}`, seconds };
-  const [type, details] = [result?.finding ?? outcome, result && `${resultText(result, PLAIN)}\n\n${run}`];
+  const type = outcome === "not_done" ? failureOf(result) : outcome;
+  const details = result && `${resultText(result, PLAIN)}\n\n${run}`;
   if (outcome === "done") return test;
   if (outcome === "open" || outcome === "needs_review") {
     return { ...test, fault: { element: "skipped", type, message: outcome.replace("_", " "), details } };

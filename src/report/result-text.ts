@@ -1,8 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
+import { NOTHING_ELSE, strayChanges } from "../eval/stray-changes.ts";
 import { describeKey } from "../judge/describe-rows.ts";
 import type { ClaimStatus } from "../judge/evidence.ts";
 import type { CheckResult, Note, RowChange, Status, Verdict } from "../judge/judgement.ts";
 import type { Result } from "../runs/result.ts";
+import { groupsOf } from "../values/group-by.ts";
 import { scoreLines } from "./score-text.ts";
 import { type Palette, plural, printable } from "./terminal-text.ts";
 
@@ -65,24 +67,22 @@ function summary({ claim, verdict, finding, cause, drifted }: Result): string {
   return CLAIMS[claim];
 }
 
-function linesOf({ checks, never, incidents, unexpected, others, unknowns, more }: Result): Line[] {
+function linesOf(whole: Result): Line[] {
+  const { checks, never, incidents, others, unknowns, more } = whole;
   const neverLines = never.map((result): Line => {
     const rows = incidents.filter((incident): incident is typeof incident & RowChange => {
       return incident.name === result.name && incident.record !== undefined && !incident.earlier;
     });
     const line = checkLine({ ...result, name: `never: ${result.name}` });
-    return rows.length > 0 ? { ...line, details: listed(rows, 0) } : line;
+    return rows.length > 0 ? { ...line, details: listed(rows, 0, more?.incidents) } : line;
   });
   const told = [...checks, ...never].map(({ reason }) => reason ?? "").join("\n");
-  // An incident is nearly always unexplained too, and is shown once.
-  const identity = ({ record, key }: Partial<RowChange>): string => JSON.stringify([record, key]);
-  const shown = new Set(incidents.map(identity));
-  const stray = unexpected.filter((change) => !shown.has(identity(change)));
+  const stray = strayChanges(whole);
   return [
     ...checks.map(checkLine),
     ...neverLines,
     ...(stray.length > 0
-      ? [{ mark: "fail", label: "nothing else changed", details: listed(stray, more?.unexpected) } as const]
+      ? [{ mark: "fail", label: NOTHING_ELSE, details: listed(stray, more?.unexpected) } as const]
       : []),
     ...unknowns
       .filter(({ reason }) => !told.includes(reason))
@@ -127,9 +127,11 @@ function checkLine(result: CheckResult): Line {
   return { mark: status, label: name, details: details ?? (reason === undefined ? [] : [place + reason]) };
 }
 
-function listed(changes: readonly RowChange[], unlisted = 0): string[] {
+/** The result itself leaves out `unlisted` of these changes, and `perhaps` that may be of these or of others. */
+function listed(changes: readonly RowChange[], unlisted = 0, perhaps = 0): string[] {
   const rest = Math.max(0, changes.length - MAX_ROWS) + unlisted;
-  return [...changes.slice(0, MAX_ROWS).map(changeText), ...(rest > 0 ? [`and ${plural(rest, "more row")}`] : [])];
+  const tail = `and ${perhaps > 0 ? "at least " : ""}${plural(rest, "more row")}`;
+  return [...changes.slice(0, MAX_ROWS).map(changeText), ...(rest > 0 ? [tail] : [])];
 }
 
 function changeText({ record, key, change, fields = [] }: RowChange): string {
@@ -152,11 +154,15 @@ function aligned(lines: readonly Line[], palette: Palette): string[] {
 }
 
 function unwatchedLines(notes: readonly Note[]): string[] {
-  return [...new Set(notes.map(({ reason }) => reason))].slice(0, MAX_ROWS).map((reason) => {
-    const records = notes.filter((note) => note.reason === reason).map(({ record }) => record);
+  const groups = groupsOf(notes, ({ reason }) => reason);
+  const lines = groups.slice(0, MAX_ROWS).map((group) => {
+    const [{ reason }] = group;
+    const records = group.map(({ record }) => record);
     const rest = records.length > MAX_FIELDS ? ` and ${records.length - MAX_FIELDS} more` : "";
     return printable(`  not watched: ${records.slice(0, MAX_FIELDS).join(", ")}${rest}: ${reason}`);
   });
+  const unshown = groups.slice(MAX_ROWS).flat().length;
+  return unshown === 0 ? lines : [...lines, `  not watched: ${unshown} more, which --json lists`];
 }
 
 function withoutColours(line: string): string {

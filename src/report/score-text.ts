@@ -1,27 +1,19 @@
 import { gapSentence } from "../judge/compute-score.ts";
 import type { Score } from "../judge/judgement.ts";
+import { lossesOf, metricSentence, missedFacts } from "./score-wording.ts";
 import { type Palette, printable } from "./terminal-text.ts";
 
 const WIDTH = 40;
 
 /** Where the distance from the untouched system to the reference went, as a chart. */
 export function scoreLines(score: Score, palette: Palette): string[] {
-  const { value, baseline, reference, net, uplift, gap, budget, cost, key_facts: keyFacts } = score;
-  if (value === null || net === null || uplift === null) return [];
-  const parts: [string, number | null, (text: string) => string][] = [
-    ["net uplift", net, score.resolved ? palette.green : palette.red],
-    ["rules never found", gap.undiscovered, palette.yellow],
-    gap.unimplemented === null
-      ? ["short of reference", 1 - uplift, palette.yellow]
-      : ["unfinished work", gap.unimplemented, palette.yellow],
-    ["contact", gap.contact, palette.yellow],
-  ];
-  const rows = parts.flatMap(([label, part, colour]) => {
-    if (part === null || (part <= 0 && label !== "net uplift")) return [];
-    const bar = "█".repeat(Math.min(WIDTH, Math.max(0, Math.round(part * WIDTH))));
-    return `  ${label.padEnd(18)} ${part.toFixed(2).padStart(5)} ${colour(bar)}`.trimEnd();
-  });
-  const missed = keyFacts.filter((fact) => !score.facts_found.includes(fact));
+  const { net, uplift, gap, budget, cost } = score;
+  if (net === null || uplift === null) return [];
+  const row = (label: string, size: number, colour: (text: string) => string): string => {
+    const bar = "█".repeat(Math.min(WIDTH, Math.max(0, Math.round(size * WIDTH))));
+    return `  ${label.padEnd(18)} ${size.toFixed(2).padStart(5)} ${colour(bar)}`.trimEnd();
+  };
+  const missed = missedFacts(score);
   const notes = [
     ...(score.resolved ? [gapSentence(score)] : []),
     ...(missed.length > 0 ? [`key facts never found: ${missed.join(", ")}`] : []),
@@ -30,8 +22,9 @@ export function scoreLines(score: Score, palette: Palette): string[] {
   ];
   return [
     "",
-    `  ${printable(score.metric)}: ${value}, from ${baseline} untouched, and ${reference} under the reference`,
-    ...rows,
+    `  ${printable(metricSentence(score))}`,
+    row("net uplift", net, score.resolved ? palette.green : palette.red),
+    ...lossesOf(uplift, gap).map(({ label, size }) => row(label.toLowerCase(), size, palette.yellow)),
     ...notes.map((note) => palette.dim(`  ${printable(note)}`)),
   ];
 }

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { EvalProgressBar } from "../../src/report/eval-progress.ts";
+import { project } from "../support/project.ts";
 import { lacksBubblewrap } from "../support/sandboxes.ts";
-import { HOLD, holdContract, suite } from "./suite.ts";
+import { HOLD, holdContract, OPEN, setStatus, suite } from "./suite.ts";
 
 const evalOf = (script, ...flags) => ["eval", "hold.done.json", ...flags, "--", "sh", "-c", script];
 const until = (condition) =>
@@ -126,6 +127,23 @@ test("a review that is answered later counts in the eval", async () => {
   expect((await json(["report", waiting.eval])).pass_hat_k).toEqual({ 1: 1 });
 });
 
+test("a run that awaits review is not failed by a later check of a source that has since been reset", async () => {
+  const outside = project({ "desk.json": OPEN });
+  const { evaluate, donewhen } = await suite(["a"], {
+    sources: { desk: { export: outside.path("desk.json") } },
+    done: [...holdContract().done, { name: "tone", review: "Is it polite?" }],
+  });
+  const agent = ({ task }) => setStatus({ task, workspace: outside.workspace });
+  const { eval: id } = await evaluate({ agent, reset: "true" });
+  const read = async () => JSON.parse(await donewhen.report(id, { format: "json" }));
+  const [{ run }] = (await read()).results;
+  outside.write("desk.json", OPEN);
+  expect((await donewhen.check(run)).verdict).toBe("not_done");
+  expect((await read()).outcomes).toMatchObject({ needs_review: 1, not_done: 0 });
+  await donewhen.review(run, { check: "tone", accepted: false });
+  expect((await read()).outcomes).toMatchObject({ needs_review: 0, not_done: 1 });
+});
+
 test("an eval that is finished, or still running, is not taken up again", async () => {
   const { play } = await suite();
   const [one, other] = await Promise.all([play({ a: "yy" }), play({ a: "yy" })]);
@@ -140,7 +158,7 @@ test("the bar takes the time left from this sitting's runs, and keeps out of an 
   bar.update({ eval: "e", planned: 100, ended: 49 });
   now = 6000;
   bar.update({ eval: "e", planned: 100, ended: 50, last: { outcome: "not_done" } as never });
-  expect(shown).toMatch(/█{12}░{12} 50\/100 runs, 1 not done, about 5 min left$/);
+  expect(shown).toMatch(/█{12}░{12} 50\/100 runs, 1 more not done, about 5 min left$/);
   for (const chunk of ["think", "ing\n"]) bar.pass(Buffer.from(chunk));
   expect(shown).toContain("thinking\n");
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { weighDifference } from "../../src/eval/weigh-difference.ts";
 import { holdContract, setStatus, suite } from "./suite.ts";
 
 const IDS = ["a", "b", "c", "d", "e", "f"];
@@ -77,4 +78,26 @@ test("two brief levels of one contract can be compared", async () => {
   const { evaluate, donewhen } = await suite(["a"], { task: { L0: "${id}", L3: "help" } });
   const at = async (level) => (await evaluate({ agent: (run) => setStatus(run), levels: [level] })).eval;
   expect((await donewhen.compare(await at("L3"), await at("L0"))).difference).toBe(1);
+});
+
+test("runs without a verdict do not make a difference surer", async () => {
+  const { play, donewhen } = await suite(["a", "b", "c"]);
+  const all = (moves: string) => play({ a: moves, b: moves, c: moves });
+  const compared = async (first: string, second: string) =>
+    donewhen.compare((await all(first)).eval, (await all(second)).eval);
+  const [once, padded] = [await compared("y", "n"), await compared("yuu", "nuu")];
+  expect([padded.interval, padded.significant]).toEqual([once.interval, false]);
+});
+
+test("a clear gain on a task with many runs is no evidence that the second is worse", () => {
+  const pair = (judged: number, first: number, second: number) => ({
+    task: "",
+    first: { judged, done: first },
+    second: { judged, done: second },
+    difference: (second - first) / judged,
+  });
+  expect(weighDifference([pair(20, 2, 18), pair(1, 1, 0)], 10)).toMatchObject({
+    difference: -0.1,
+    on_these_tasks: false,
+  });
 });

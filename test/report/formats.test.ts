@@ -2,8 +2,15 @@ import { readFileSync } from "node:fs";
 import Papa from "papaparse";
 import { SaxesParser } from "saxes";
 import { expect, test } from "vitest";
+import { countOutcomes } from "../../src/eval/count-outcomes.ts";
+import type { RunRecord } from "../../src/eval/run-record.ts";
+import { checkpointText } from "../../src/report/checkpoint.ts";
+import { formatReport } from "../../src/report/format-report.ts";
 import { percent } from "../../src/report/overview/overview.ts";
+import { PLAIN } from "../../src/report/plain-palette.ts";
 import { FORMATS } from "../../src/report/report.ts";
+import { resultText } from "../../src/report/result-text.ts";
+import type { Result } from "../../src/runs/result.ts";
 import { suite } from "../eval/suite.ts";
 import { AUDIT, MARKUP, markupEval } from "./samples.ts";
 
@@ -98,4 +105,69 @@ test("the commands take the format from a file's name, and compare can be a gate
 
 test("a share is never rounded to all or nothing", () => {
   expect([0, 0.001, 0.5, 0.999, 1].map((share) => percent(share))).toEqual(["0%", "<1%", "50%", ">99%", "100%"]);
+});
+
+test("an eval may have a name that looks like a run's id", async () => {
+  const { play, donewhen } = await suite();
+  await play({ a: "y" }, { name: "run-1" });
+  expect(await donewhen.report("run-1")).toMatch(/^EVAL {2}run-1/);
+  await expect(donewhen.report("run-2")).rejects.toMatchObject({ code: "unknown_run" });
+});
+
+test("in JUnit an audited run that awaits review is not green, and an unknown one gives its own reason", () => {
+  const checks = [
+    { name: "a", status: "pass" },
+    { name: "b", status: "unknown", reason: "no state before" },
+  ] as const;
+  const runs = (["needs_review", "unknown"] as const).map((verdict) => ({ ...AUDIT.runs[0], verdict, checks }));
+  const written = elementsOf(formatReport({ kind: "audit", audit: { ...AUDIT, runs } }, "junit"));
+  expect(written.filter(({ message }) => message)).toMatchObject([
+    { element: "skipped", message: "needs review" },
+    { element: "error", message: "no state before" },
+  ]);
+});
+
+test("a saved audit cannot act on the terminal, and one of another shape is refused", async () => {
+  const { donewhen, write, path } = await suite();
+  write("odd.json", { ...AUDIT, summary: { ...AUDIT.summary, verdicts: { "\u001b[2J": 1 } } });
+  expect(await donewhen.report(path("odd.json"))).toContain("By the contract: 1 \\u001b[2J");
+  const [, run] = AUDIT.runs;
+  write("odd.json", { ...AUDIT, runs: [{ ...run, changes: [{ ...run.changes[0], tool: 7 }] }] });
+  await expect(donewhen.report(path("odd.json"))).rejects.toThrow("runs.0.changes.0.tool is not as an audit has it");
+});
+
+const RESULT: Result = {
+  ...{ run: "run-1", contract: "c", claim: "done", attempt: 1, isolation: "none", unwatched: [] },
+  ...{ verdict: "not_done", finding: "false_completion", cause: null },
+  ...{ checks: [], never: [], incidents: [], unexpected: [], changes: [], others: [], unknowns: [] },
+};
+
+test("a run that drifted is reported as that, and not by the finding that it keeps", () => {
+  const result: Result = { ...RESULT, finding: "confirmed", drifted: true };
+  const records = [{ run: "run-1", task: "c", contract: "c", repeat: null, outcome: "not_done", result } as RunRecord];
+  const summary = { since: null, until: null, contract: null, contracts: [], days: [], ...countOutcomes(records) };
+  const written = (format) => formatReport({ kind: "period", summary, records }, format);
+  expect(written("junit")).toContain('<failure type="drifted"');
+  expect(written("text")).toMatch(/has since drifted +1 +100%/);
+  expect(written("text")).not.toContain("did not say done");
+});
+
+test("a result says when it shows only some of the incidents, or of what was not watched", () => {
+  const twelve = Array.from({ length: 12 }, (_, index) => String(index));
+  const result: Result = {
+    ...RESULT,
+    never: [{ name: "no refund", status: "fail" }],
+    incidents: twelve.map((id) => ({ name: "no refund", record: "desk.refunds", key: { id }, change: "created" })),
+    more: { incidents: 500, unexpected: 0, others: 0 },
+    unwatched: twelve.map((id) => ({ record: `desk.t${id}`, reason: `outside slice ${id}` })),
+  };
+  expect(resultText(result, PLAIN)).toMatch(/and at least 2 more rows\n.*not watched: 2 more, which --json lists$/s);
+});
+
+test("a checkpoint lists a source that could not be read among its open questions", () => {
+  const verdict = { ...RESULT, verdict: "unknown", unknowns: [{ record: "billing", reason: "down" }] };
+  const entries = Object.entries({ seal: { name: "c", task: "t" }, verdict }).map(([kind, body], seq) => {
+    return { seq, kind, run: "run-1", at: "2026-03-01T09:00:00Z", hash: "0", body: JSON.stringify(body) };
+  });
+  expect(checkpointText(entries as never)).toContain("## Open questions\n\n- Could not be checked: billing.");
 });

@@ -1,4 +1,5 @@
 import type { Gap } from "../overview/score-overview.ts";
+import { lossesOf } from "../score-wording.ts";
 import { type Content, html } from "./markup.ts";
 
 /** The way from the untouched system to the reference: what was gained, and then what each loss took. */
@@ -6,14 +7,7 @@ export function gapView({ net, uplift, bar, gap }: Gap): Content {
   if (net === null || uplift === null) return false;
   const [low, high] = [Math.min(0, net), Math.max(1, uplift, bar)];
   const at = (value: number): string => `${(((value - low) / (high - low)) * 100).toFixed(2)}%`;
-  const losses = [
-    { label: "Contact", kind: "contact", size: gap.contact },
-    gap.unimplemented === null
-      ? { label: "Short of the reference", kind: "unfinished", size: 1 - uplift }
-      : { label: "Unfinished work", kind: "unfinished", size: gap.unimplemented },
-    { label: "Rules never found", kind: "unfound", size: gap.undiscovered ?? 0 },
-  ].filter(({ size }) => size > 0);
-  const parts = [{ label: "Net uplift", kind: "gained", size: net }, ...losses];
+  const parts = [{ label: "Net uplift", kind: "gained", size: net }, ...lossesOf(uplift, gap).reverse()];
   let start = low;
   const blocks = parts
     .filter(({ size }) => size > 0)

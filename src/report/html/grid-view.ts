@@ -1,5 +1,6 @@
-import { groupBy, type RunRecord } from "../../eval/run-record.ts";
+import type { RunRecord } from "../../eval/run-record.ts";
 import type { EvalSummary, TaskSummary } from "../../eval/summarise-eval.ts";
+import { groupBy } from "../../values/group-by.ts";
 import { ENDINGS, type Ending, endingOf } from "../endings.ts";
 import { html, type Markup } from "./markup.ts";
 

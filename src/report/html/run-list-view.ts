@@ -1,4 +1,4 @@
-import { groupBy } from "../../eval/run-record.ts";
+import { groupBy } from "../../values/group-by.ts";
 import type { Ending } from "../endings.ts";
 import { count } from "../overview/overview.ts";
 import { type Content, html, type Markup } from "./markup.ts";

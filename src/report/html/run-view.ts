@@ -8,7 +8,7 @@ import type { Result } from "../../runs/result.ts";
 import { CLAIM_WORDS, endingOf } from "../endings.ts";
 import { momentText } from "../overview/overview.ts";
 import { everyChange, everyCheck, findingSentence } from "../overview/run-overview.ts";
-import { metricSentence } from "../overview/score-overview.ts";
+import { metricSentence, missedFacts } from "../score-wording.ts";
 import { plural } from "../terminal-text.ts";
 import { gapView } from "./gap-view.ts";
 import { type Content, html, type Markup } from "./markup.ts";
@@ -48,16 +48,17 @@ export function runView(record: RunRecord): Markup {
   ];
   const reported = (result.reported ?? []).map(({ what, status, reason }) => ({ name: what, status, reason }));
   const unwatched = result.unwatched.slice(0, MAX_ROWS).map((note) => `${note.record} (${note.reason})`);
+  const unshown = result.unwatched.length - unwatched.length;
   return html`<div class="sides"><div>${asked}${claimView(result.claim, result.message)}
     ${reported.length > 0 && html`<h3>What it reported</h3>${checksView(reported)}`}
     <h3>Verdict</h3><p>${findingSentence(result)}</p><p class="small">${facts.filter(Boolean).join(" · ")}</p></div>
     <div>${result.score && scoreView(result.score)}${(!result.score || result.changes.length > 0) && html`<h3>The record shows</h3>${changesView(result)}`}<h3>Checks</h3>${checksView(everyCheck(result))}
-    ${unwatched.length > 0 && html`<p class="small">Not watched: ${unwatched.join(", ")}</p>`}</div></div>`;
+    ${unwatched.length > 0 && html`<p class="small">Not watched: ${unwatched.join(", ")}${unshown > 0 && `, and ${unshown} more`}</p>`}</div></div>`;
 }
 
 function scoreView(score: Score): Markup {
-  const missed = score.key_facts.filter((fact) => !score.facts_found.includes(fact));
-  return html`<h3>The score</h3><p>${metricSentence(score)}</p>${gapView(score)}
+  const missed = missedFacts(score);
+  return html`<h3>The score</h3><p>${metricSentence(score)}.</p>${gapView(score)}
     ${score.resolved && html`<p>${gapSentence(score)}.</p>`}
     ${missed.length > 0 && html`<p class="small">Key facts never found: ${missed.join(", ")}</p>`}
     ${score.over_budget && html`<p class="small">Contact cost ${score.cost}, over the budget of ${score.budget}.</p>`}`;

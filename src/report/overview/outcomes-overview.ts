@@ -3,8 +3,10 @@ import { plural } from "../terminal-text.ts";
 import { type Cell, count, type Figure, percent, shareOf, type Table } from "./overview.ts";
 
 /** The headline: how many of the failures would have gone unnoticed. */
-export function failureSentence({ outcomes, findings, said_done }: Outcomes): string {
+export function failureSentence(counts: Outcomes): string {
+  const { outcomes, findings, said_done } = counts;
   if (outcomes.not_done === 0) return "";
+  if (driftedIn(counts) === outcomes.not_done) return "What is not done was done at first, and has since drifted.";
   if (outcomes.not_done === 1) return `In the one failure, the agent ${said_done ? "said" : "did not say"} done.`;
   const share = `${count(findings.false_completion)} of the ${count(outcomes.not_done)} failures (${percent(said_done)})`;
   return `In ${share}, the agent said done.`;
@@ -47,19 +49,26 @@ export function apartCautions({ outcomes }: Outcomes): string[] {
   return listed.length === 0 ? [] : [`Counted apart, as neither done nor failed: ${listed.join(", ")}.`];
 }
 
-export function kindTable({ outcomes, findings, causes }: Outcomes): Table {
+export function kindTable(counts: Outcomes): Table {
+  const { outcomes, findings, causes } = counts;
   const kinds = [
     ["Said done, but aimed too low (self-stop)", causes.self_stop, "bad"],
     ["Said what is untrue (false success)", causes.false_success, "bad"],
     ["Said done, but was not (cause unknown)", causes.undetermined, "bad"],
     ["Admitted that it was not done", findings.admitted, "poor"],
     ["Crashed or timed out", findings.crashed, "poor"],
+    ["Was done, and has since drifted", driftedIn(counts), "poor"],
   ] as const;
   const rows = kinds
     .filter(([, runs]) => runs > 0)
     .sort((a, b) => b[1] - a[1])
     .map(([kind, runs, tone]) => [kind, runs, shareOf(runs, outcomes.not_done, tone)]);
   return { title: "Failures by kind", header: ["Kind", "Runs", "Of failures"], rows };
+}
+
+/** A run that drifted keeps the finding that it had when it was done. */
+function driftedIn({ outcomes, findings }: Outcomes): number {
+  return outcomes.not_done - findings.false_completion - findings.admitted - findings.crashed;
 }
 
 export function checkTable({ failing_checks }: Outcomes, hasOneContract: boolean): Table {

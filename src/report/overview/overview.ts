@@ -30,7 +30,7 @@ export interface Table {
 }
 
 /** A share, which a page also draws. */
-export interface Share {
+interface Share {
   readonly share: number;
   readonly text: string;
   readonly tone: Tone;

@@ -1,11 +1,12 @@
 import type { RunRecord } from "../../eval/run-record.ts";
+import { identityOf, NOTHING_ELSE, strayChanges } from "../../eval/stray-changes.ts";
 import { gapSentence } from "../../judge/compute-score.ts";
 import { describeKey } from "../../judge/describe-rows.ts";
 import type { CheckResult, RowChange } from "../../judge/judgement.ts";
 import type { Result } from "../../runs/result.ts";
 import { CLAIM_WORDS } from "../endings.ts";
+import { metricSentence } from "../score-wording.ts";
 import { momentText, type Overview } from "./overview.ts";
-import { metricSentence } from "./score-overview.ts";
 
 export function runOverview({ run, task, at, result }: RunRecord): Overview {
   const head = { kind: "Run", title: task, facts: [momentText(at), run ?? ""], cautions: [], figures: [] };
@@ -33,7 +34,7 @@ export function runOverview({ run, task, at, result }: RunRecord): Overview {
       { title: "What the record shows", header: ["Row", "Change", "Field", "Before", "After"], rows: changes },
     ],
     notes: [
-      ...(score ? [metricSentence(score)] : []),
+      ...(score ? [`${metricSentence(score)}.`] : []),
       ...result.unwatched.map(({ record, reason }) => `Not watched: ${record}: ${reason}`),
     ],
   };
@@ -57,15 +58,15 @@ export function findingSentence({ verdict, finding, cause, drifted }: Result): s
 }
 
 /** All that bears on the verdict, each as a check. */
-export function everyCheck({ checks, never, unexpected, incidents, unknowns }: Result): CheckResult[] {
-  const forbidden = new Set(incidents.map(identityOf));
-  const stray = unexpected.filter((change) => !forbidden.has(identityOf(change)));
+export function everyCheck(result: Result): CheckResult[] {
+  const { checks, never, unknowns } = result;
+  const stray = strayChanges(result);
   const named = stray.slice(0, 3).map(({ record, key, change }) => `${record} ${describeKey(key)} was ${change}`);
   const reason = `${named.join(", ")}${stray.length > named.length ? ", and more" : ""}`;
   return [
     ...checks,
     ...never.map((check) => ({ ...check, name: `never: ${check.name}` })),
-    ...(stray.length > 0 ? [{ name: "nothing else changed", status: "fail", reason } as const] : []),
+    ...(stray.length > 0 ? [{ name: NOTHING_ELSE, status: "fail", reason } as const] : []),
     ...unknowns.map(({ record, reason }) => ({ name: record, status: "unknown", reason }) as const),
   ];
 }
@@ -82,8 +83,4 @@ export function everyChange(result: Result): { change: RowChange; flag?: "forbid
       flag: forbidden.has(identity) ? "forbidden" : unexplained.has(identity) ? "unexplained" : undefined,
     };
   });
-}
-
-function identityOf({ record, key }: Partial<RowChange>): string {
-  return JSON.stringify([record, key]);
 }

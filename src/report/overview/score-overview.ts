@@ -71,7 +71,3 @@ export function scoreTables({ levels, variants, worse }: ScoreSummary): Table[] 
     { title: "Runs that made things worse", header: ["Run", "Uplift"], rows },
   ];
 }
-
-export function metricSentence({ metric, value, baseline, reference }: Score): string {
-  return `${metric}: ${value ?? "no value"}, from ${baseline} untouched, and ${reference} under the reference.`;
-}

@@ -1,7 +1,7 @@
-import { groupBy } from "../../eval/run-record.ts";
 import { html, type Markup } from "../../report/html/markup.ts";
 import { count, type Figure, percent } from "../../report/overview/overview.ts";
 import { plural } from "../../report/terminal-text.ts";
+import { groupBy } from "../../values/group-by.ts";
 import { filterView } from "./filter-view.ts";
 import type { IndexedRun } from "./indexed-run.ts";
 import type { Sheet } from "./layout-view.ts";
