@@ -19,6 +19,7 @@ export function apiContract(vendor: string | undefined, url: string | undefined)
       `There is no ready contract for "${vendor}".${suggest(vendor ?? "", [...VENDORS.keys()])}`,
     );
   }
+  if (url?.trim() === "") throw new DonewhenError("usage", "--http takes a URL, such as https://api.example.com.");
   if (url !== undefined && /[@?]/.test(url)) {
     throw new DonewhenError(
       "usage",

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { DonewhenError } from "../errors/donewhen-error.ts";
+import { DonewhenError, messageOf, systemCodeOf } from "../errors/donewhen-error.ts";
 import { CONTRACT } from "./help-desk.ts";
 
 export interface DemoFolder {
@@ -16,7 +16,12 @@ export interface DemoFolder {
 /** Lays out the demo in `folder`, which must be new or empty, or else in a temporary one. */
 export function createDemoFolder(folder: string | undefined): DemoFolder {
   const path = folder === undefined ? mkdtempSync(join(tmpdir(), "donewhen-demo-")) : resolve(folder);
-  mkdirSync(path, { recursive: true });
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch (error) {
+    const cause = systemCodeOf(error) === "EEXIST" ? "it is a file" : messageOf(error);
+    throw new DonewhenError("usage", `Cannot make the folder ${path}: ${cause}. Choose a new folder.`);
+  }
   if (readdirSync(path).length > 0) throw new DonewhenError("usage", `${path} is not empty. Choose a new folder.`);
   const [contract, agent] = [join(path, "late-delivery.done.yaml"), join(path, "agent.mjs")];
   const program = pathToFileURL(createRequire(import.meta.url).resolve("#demo-agent")).href;

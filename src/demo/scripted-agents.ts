@@ -1,4 +1,4 @@
-export interface ScriptedAgent {
+interface ScriptedAgent {
   readonly name: string;
   readonly story: string;
   /** What it does to the help desk. Each statement is given the order. */
