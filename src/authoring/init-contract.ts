@@ -13,7 +13,7 @@ import { Database } from "../sqlite/database.ts";
 import { apiContract } from "./api-contract.ts";
 import { contractHead, EXAMPLE_TABLES, type StarterTable, starterContract } from "./starter-contract.ts";
 
-export interface InitSource {
+interface InitSource {
   readonly kind: SourceKind;
   readonly location: string;
 }

@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import type { SourceKind } from "../contract/source.ts";
 import { foldName } from "../values/names.ts";
 
-export interface Starter {
+interface Starter {
   readonly kind: SourceKind;
   readonly location: string;
   readonly tables: readonly StarterTable[];

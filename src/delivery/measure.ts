@@ -9,7 +9,7 @@ import type { CommandEvidence, StepOutcome } from "../judge/command-evidence.ts"
 import { stepFaults } from "../judge/step-faults.ts";
 import { workspaceFingerprint } from "../workspace/fingerprint.ts";
 
-export interface Measuring extends Measurement, Pick<CommandSettings, "deliver" | "setup"> {
+interface Measuring extends Measurement, Pick<CommandSettings, "deliver" | "setup"> {
   /** The traffic. */
   readonly hidden: string | undefined;
   /** Gathers what the system produces. */

@@ -8,7 +8,7 @@ import { likelyCause } from "./likely-cause.ts";
 import { observe, type Row } from "./row.ts";
 import type { RowHistory, WatchedTable } from "./watched-table.ts";
 
-const MAX_FIELDS = 50;
+export const MAX_FIELDS = 50;
 const MAX_KEY_LENGTH = 1000;
 const WHOLE_NUMBER = /^\d+$/;
 

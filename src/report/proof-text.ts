@@ -5,6 +5,7 @@ import {
   type Proof,
   type ScoreFigure,
   type Survivor,
+  type Undecided,
 } from "../authoring/prove/proof.ts";
 import { describeSolution } from "../authoring/prove/score-trial.ts";
 import { type Palette, plural, printable } from "./terminal-text.ts";
@@ -25,7 +26,7 @@ const FREEDOMS: Record<Freedom, string> = {
 };
 
 export function proofText(proof: Proof, palette: Palette): string {
-  const { contract, sound, survivors, freed, problems, mutants, runs, scores = [] } = proof;
+  const { contract, sound, survivors, freed, undecided, problems, mutants, runs, scores = [] } = proof;
   const word = sound ? palette.green("SOUND") : isUndecided(proof) ? palette.yellow("UNKNOWN") : palette.red("UNSOUND");
   const [tick, cross] = [palette.green("✓"), palette.red("✗")];
   const verdicts = runs.flatMap(({ reference }) => reference);
@@ -33,7 +34,6 @@ export function proofText(proof: Proof, palette: Palette): string {
     verdicts.length > 0 &&
     verdicts.every(isGreen) &&
     problems.every(({ kind }) => kind !== "flaky" && kind !== "reference_fails");
-  const caught = mutants - survivors.length - freed.length;
   const lines = [
     ...(runs.every(({ untouched }) => untouched === "not_done") ? [`${tick} the untouched state is red`] : []),
     ...(isReferenceFine
@@ -41,11 +41,7 @@ export function proofText(proof: Proof, palette: Palette): string {
       : []),
     ...scores.map((figure) => `${figure.ok ? tick : cross} ${figureText(figure)}`),
     ...problems.map((problem) => `${cross} ${said(problem)}`),
-    ...(mutants === 0
-      ? []
-      : [
-          `${survivors.length > 0 ? cross : tick} ${caught} of ${plural(mutants, "mutant")} caught, ${freed.length} freed`,
-        ]),
+    ...(mutants === 0 ? [] : [`${survivors.length > 0 ? cross : tick} ${mutantCounts(proof)}`]),
   ];
   const survivorLines = (survivor: Survivor): string[] => [
     `${cross} ${said(survivor)}`,
@@ -55,12 +51,23 @@ export function proofText(proof: Proof, palette: Palette): string {
   const freedLine = (survivor: Survivor): string[] => [
     palette.dim(`· ${said(survivor)} (${FREEDOMS[survivor.freed_by ?? "allow"]})`),
   ];
+  const undecidedLines = (mutant: Undecided): string[] => [
+    `${palette.yellow("?")} ${said(mutant)}`,
+    palette.dim(`    ${printable(mutant.reason)}`),
+  ];
   return [
     `${palette.bold(word)}  ${printable(contract)}\n`,
     ...lines.map((line) => `  ${line}`),
     ...section("These would pass, and the line under each would catch it:", survivors, MOST_SURVIVORS, survivorLines),
+    ...section("These would be unknown, and neither pass nor fail:", undecided, MOST_FREED, undecidedLines),
     ...section("These would pass on purpose:", freed, MOST_FREED, freedLine),
   ].join("\n");
+}
+
+function mutantCounts({ mutants, survivors, freed, undecided }: Proof): string {
+  const caught = mutants - survivors.length - freed.length - undecided.length;
+  const unknown = undecided.length > 0 ? `, ${undecided.length} unknown` : "";
+  return `${caught} of ${plural(mutants, "mutant")} caught, ${freed.length} freed${unknown}`;
 }
 
 function figureText({ uplift, limit, variant, ...which }: ScoreFigure): string {
@@ -72,12 +79,7 @@ function said({ description, variant }: Pick<Survivor, "description" | "variant"
   return printable(variant === undefined ? description : `${variant}: ${description}`);
 }
 
-function section(
-  title: string,
-  all: readonly Survivor[],
-  most: number,
-  linesOf: (survivor: Survivor) => string[],
-): string[] {
+function section<Item>(title: string, all: readonly Item[], most: number, linesOf: (item: Item) => string[]): string[] {
   const rest = all.length > most ? [`… and ${all.length - most} more, which --json lists`] : [];
   const lines = [...all.slice(0, most).flatMap(linesOf), ...rest];
   return all.length === 0 ? [] : [`\n${title}\n`, ...lines.map((line) => `  ${line}`)];

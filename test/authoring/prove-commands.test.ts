@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
 import { project } from "../support/project.ts";
 
 const FILES = {
@@ -25,4 +27,21 @@ test("each changed file is put back, and the lines that are offered catch those 
   write("c.done.yaml", `${CONTRACT}${fixes.join("")}deliver: ["*.txt"]\n`);
   expect(await prove()).toMatchObject({ code: 0, freed: [{ freed_by: "deliver" }, { freed_by: "produces" }] });
   expect(readFileSync(path("a.txt"), "utf8")).toBe("old\n");
+});
+
+test("a source that is down while a file is put back leaves the proof unknown", async () => {
+  // It answers the seal, the untouched state, the check and the second look.
+  let answers = 4;
+  const server = createServer((_, response) => response.writeHead(answers-- > 0 ? 200 : 403).end('[{"id":1}]'));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const api = { http: `http://127.0.0.1:${server.address().port}`, tables: { items: { get: "/items" } } };
+  const contract = { donewhen: 1, sources: { api }, done: [{ command: "grep new a.txt" }] };
+  const { library, workspace } = project(FILES);
+  const reference = ["sh", "-c", "echo new > a.txt; echo new > b.txt"];
+  const proof = await (await library()).prove(contract, { workspace, repeat: 1, reset: "true" }, reference);
+  expect(proof).toMatchObject({
+    sound: false,
+    problems: [{ kind: "unknown", description: expect.stringContaining("api could not be read for a mutant") }],
+  });
 });

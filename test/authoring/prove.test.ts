@@ -1,6 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { otherValue } from "../../src/authoring/prove/other-value.ts";
+import { secondLookTrial } from "../../src/authoring/prove/reference-trial.ts";
+import { PLAIN } from "../../src/report/plain-palette.ts";
+import { proofText } from "../../src/report/proof-text.ts";
 import { project } from "../support/project.ts";
 import { DESK, deskProject, doing, exec, HEAD, HOLD, NOTE, TABLES } from "./desk-project.ts";
 
@@ -178,4 +182,52 @@ test("a source outside the workspace needs a reset, and no mutant is written to 
     sound: true,
   });
   expect(readFileSync(file)).toEqual(left);
+});
+
+test("a mutant that is unknown is not counted as caught, and is listed with the reason", async () => {
+  const rules = `never: [{ name: not urgent, record: desk.tickets, where: { rank: { gt: 3 } } }]
+allow: [{ record: desk.tickets, fields: [rank] }]\n`;
+  const desk = await deskProject(HEAD + TABLES + TICKET + rules, `${DESK} ALTER TABLE tickets ADD rank INTEGER`);
+  const proof = await desk.prove(HOLD);
+  expect([proof.sound, proof.undecided.map(({ description }) => description)]).toEqual([
+    true,
+    ["rank of desk.tickets id=20 is changed too", "rank of desk.tickets id=19 is changed too"],
+  ]);
+  const [mutants, freed] = [proof.mutants, proof.freed.length];
+  const text = proofText(proof, PLAIN);
+  expect(text).toContain(`${mutants - freed - 2} of ${mutants} mutants caught, ${freed} freed, 2 unknown`);
+  expect(text).toMatch(/\? rank of desk.tickets id=19 is changed too\n +"not urgent": /);
+});
+
+test("a query catches a mutant that the other checks cannot decide", async () => {
+  const rules = `never:
+  - { record: desk.tickets, where: { rank: { gt: 3 } } }
+  - { sql: "select id from desk.tickets where rank is not null" }
+allow: [{ record: desk.tickets, fields: [rank] }]\n`;
+  const desk = await deskProject(HEAD + TABLES + TICKET + rules, `${DESK} ALTER TABLE tickets ADD rank INTEGER`);
+  expect(await desk.prove(HOLD)).toMatchObject({ sound: true, undecided: [] });
+}, 60_000);
+
+test("two survivors that read alike are both counted", async () => {
+  const contract = `${HEAD}other_changes: allow\n${TICKET}`;
+  const desk = await deskProject(contract, `${DESK} CREATE TABLE log (line TEXT)`);
+  const { survivors } = await desk.prove(`${HOLD} INSERT INTO log VALUES ('a'), ('b');`);
+  expect(survivors.filter(({ description }) => description === "a row of desk.log is created twice")).toHaveLength(2);
+});
+
+test("the last day there is is altered to a day too", () => {
+  expect(["9999-12-31 23:59:59", "2024-02-29"].map(otherValue)).toEqual(["9999-12-30 23:59:59", "2024-03-01"]);
+});
+
+test("work that passed and then cannot be read is unknown, and not flaky", () => {
+  const again = {
+    verdict: "unknown",
+    checks: [],
+    never: [],
+    unexpected: [],
+    unknowns: [{ record: "desk", reason: "down" }],
+  };
+  expect(secondLookTrial(again as never).problems).toEqual([
+    { kind: "unknown", description: expect.stringContaining("desk: down") },
+  ]);
 });

@@ -35,22 +35,7 @@ export class ContractText {
       (node) => isNode(node) && "anchor" in node && node.anchor,
     );
     if (!isNode(key) || isShared || pairOf(settings, "<<") !== undefined) return false;
-    const [added, spelt] = [flowYaml([...fields]), fields.map(flowYaml).join(", ")];
-    const edit = ((): Edit | undefined => {
-      if (isSeq(list) && list.flow) return this.afterLast(list, spelt);
-      if (isSeq(list))
-        return this.lineAfter(
-          list,
-          fields.map((field) => `- ${flowYaml(field)}`),
-        );
-      if (isScalar(list)) return replacing(list, `[${flowYaml(String(list.value))}, ${spelt}]`);
-      if (list !== undefined) return undefined;
-      if (isMap(settings))
-        return settings.flow
-          ? this.afterLast(settings, `ignore: ${added}`)
-          : this.lineAfter(settings, [`ignore: ${added}`]);
-      return isScalar(settings) ? this.valueOf(key, settings, ` { ignore: ${added} }`) : undefined;
-    })();
+    const edit = list === undefined ? this.newIgnore(key, settings, fields) : this.longerIgnore(list, fields);
     if (edit === undefined) return false;
     const end = this.text.indexOf("\n", edit.to);
     this.edits.push(edit, { from: end, to: end, text: `   ${comment(`guess: ${guess}`)}` });
@@ -90,6 +75,20 @@ export class ContractText {
       this.text,
     );
     return edited + this.sections.join("");
+  }
+
+  private newIgnore(key: Node, settings: unknown, fields: readonly string[]): Edit | undefined {
+    const entry = `ignore: ${flowYaml([...fields])}`;
+    if (isMap(settings)) return settings.flow ? this.afterLast(settings, entry) : this.lineAfter(settings, [entry]);
+    return isScalar(settings) ? this.valueOf(key, settings, ` { ${entry} }`) : undefined;
+  }
+
+  private longerIgnore(list: unknown, fields: readonly string[]): Edit | undefined {
+    if (isScalar(list)) return replacing(list, flowYaml([String(list.value), ...fields]));
+    if (!isSeq(list)) return undefined;
+    if (list.flow) return this.afterLast(list, fields.map(flowYaml).join(", "));
+    const lines = fields.map((field) => `- ${flowYaml(field)}`);
+    return this.lineAfter(list, lines);
   }
 
   /** Replaces all from a key's colon to the end of its value, which may be empty. */

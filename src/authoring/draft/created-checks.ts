@@ -2,8 +2,8 @@ import { compileMatcher } from "../../contract/compile-conditions.ts";
 import { fillMatcher, type Lookup } from "../../contract/template.ts";
 import { holds } from "../../judge/conditions.ts";
 import type { RowHistory } from "../../judge/watched-table.ts";
+import { groupsOf } from "../../values/group-by.ts";
 import { stringifyJson } from "../../values/json.ts";
-import { groupBy } from "../group-by.ts";
 import { nameCheck } from "./check-names.ts";
 import { type Described, groupCheck } from "./group-check.ts";
 import type { DraftCheck, Expectation } from "./subject.ts";
@@ -24,8 +24,9 @@ type Twins = readonly [Described, ...Described[]];
 export function createdChecks(rows: readonly Described[], boundBefore: readonly string[], scope: Scope): DraftCheck[] {
   const bound = new Set(boundBefore);
   const spelt = ({ expect }: Described): string => stringifyJson(expect.map(({ field, matcher }) => [field, matcher]));
-  const waiting = new Set<Twins>(groupBy(rows, (row) => `${row.subject.table.record} ${spelt(row)}`));
+  const waiting = new Set<Twins>(groupsOf(rows, (row) => `${row.subject.table.record} ${spelt(row)}`));
   const checks: DraftCheck[] = [];
+  // Round after round, since a row that is bound may tell others apart.
   for (let before = -1; before < checks.length; ) {
     before = checks.length;
     for (const twins of waiting) {
@@ -39,9 +40,10 @@ export function createdChecks(rows: readonly Described[], boundBefore: readonly 
   // What is left differs only in what cannot select it, so one check takes all the new rows of such a table.
   const tangled = new Set([...waiting].map(([{ subject }]) => subject.table));
   if (tangled.size === 0) return checks;
-  const [mixed, clear] = [true, false].map((wanted) => rows.filter((row) => tangled.has(row.subject.table) === wanted));
-  const groups = groupBy(mixed ?? [], ({ subject }) => subject.table.record);
-  return [...createdChecks(clear ?? [], boundBefore, scope), ...groups.map(checkOfAll)];
+  const mixed = rows.filter(({ subject }) => tangled.has(subject.table));
+  const clear = rows.filter(({ subject }) => !tangled.has(subject.table));
+  const groups = groupsOf(mixed, ({ subject }) => subject.table.record);
+  return [...createdChecks(clear, boundBefore, scope), ...groups.map(checkOfAll)];
 }
 
 /** Counts every new row of the table, also those that the contract explained before. */

@@ -1,12 +1,12 @@
+import { groupsOf } from "../../values/group-by.ts";
 import { stringifyJson } from "../../values/json.ts";
-import { groupBy } from "../group-by.ts";
 import { nameCheck } from "./check-names.ts";
 import { type Described, groupCheck, oneOf, whatAllMeet } from "./group-check.ts";
 import type { DraftCheck, Expectation, Subject } from "./subject.ts";
 
 const [FEWEST_GROUPED, MOST_KEYS] = [4, 1000];
 
-export interface Keyed extends Described {
+interface Keyed extends Described {
   /** Its key, or all its fields if its table has none. */
   readonly key: readonly Expectation[];
 }
@@ -20,7 +20,7 @@ export function existingChecks(rows: readonly Keyed[], isBulk: (subject: Subject
     const isListable = key.length === 1 && key[0]?.isExact && subject.table.evidence.key.length === 1;
     return `${kind} ${stringifyJson([...expect, ...(isListable ? [] : key)].map(({ field, matcher }) => [field, matcher]))}`;
   };
-  return groupBy(rows, labelOf).flatMap((group) => {
+  return groupsOf(rows, labelOf).flatMap((group) => {
     const [{ subject, key }] = group;
     const areKeyed = subject.table.evidence.key.length > 0 && key.every(({ isExact }) => isExact);
     if (group.length === 1 || (areKeyed && group.length < FEWEST_GROUPED)) return group.map(singleCheck);

@@ -1,7 +1,7 @@
 import type { Contract } from "../../contract/contract.ts";
 import { rowChecks } from "../../contract/mentions.ts";
 import { RESERVED_NAMES } from "../../contract/references.ts";
-import { describeKey, keyOf } from "../../judge/describe-rows.ts";
+import { describeKey, keyOf, MAX_FIELDS } from "../../judge/describe-rows.ts";
 import { otherChanges } from "../../judge/other-changes.ts";
 import type { RowHistory, WatchedTable } from "../../judge/watched-table.ts";
 import type { World } from "../../judge/world.ts";
@@ -49,7 +49,7 @@ export function findSubjects(contract: Contract, world: World, given: Given): Su
       if (!isOpen) continue;
       const listed = left.get(label)?.map(({ field }) => field) ?? [];
       // A result lists only so many fields, so all after the last that it lists count as unexplained too.
-      const last = row.differences.findIndex(({ steps }) => steps.join(".") === listed[MAX_LISTED_FIELDS - 1]);
+      const last = row.differences.findIndex(({ steps }) => steps.join(".") === listed[MAX_FIELDS - 1]);
       const differences = row.differences.filter(
         ({ steps }, index) => listed.includes(steps.join(".")) || (last >= 0 && index > last),
       );
@@ -58,8 +58,6 @@ export function findSubjects(contract: Contract, world: World, given: Given): Su
   }
   return { open, settled, bound: [...bound.values()], add };
 }
-
-const MAX_LISTED_FIELDS = 50;
 
 /** "ticket", then "ticket_2", and beside an old one "new_ticket". Beside a parameter called "order", the row is "order_row". */
 function namer(taken: readonly string[]): (table: WatchedTable, isNew: boolean) => string {

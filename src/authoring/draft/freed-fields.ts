@@ -1,15 +1,15 @@
 import { observe } from "../../judge/row.ts";
 import type { WatchedTable } from "../../judge/watched-table.ts";
+import { groupsOf } from "../../values/group-by.ts";
 import { covers } from "../../values/path.ts";
 import { whyUnread } from "../../values/unread.ts";
-import { groupBy } from "../group-by.ts";
 import { isStamp } from "./clock.ts";
 import type { GoodRun } from "./good-run.ts";
 import { referenceFor } from "./references.ts";
 import type { Subject } from "./subject.ts";
 
 /** The fields of one table that the good run wrote and that no check will name. */
-export interface FreedFields {
+interface FreedFields {
   readonly table: WatchedTable;
   /** Those that only record when a row was written. */
   readonly stamps: readonly string[];
@@ -29,7 +29,7 @@ export function freedFields(good: GoodRun, hasOwnChecks: boolean): FreedFields[]
 }
 
 function byTable({ subjects, references }: GoodRun): FreedFields[] {
-  return groupBy(subjects, ({ table }) => table.record).map((group) => {
+  return groupsOf(subjects, ({ table }) => table.record).map((group) => {
     const [{ table }] = group;
     const stamps = group.flatMap((subject) =>
       writtenFields(subject).filter((field) => {

@@ -2,9 +2,9 @@ import { splitReference } from "../../contract/template.ts";
 import type { Observation } from "../../judge/evidence.ts";
 import { observe } from "../../judge/row.ts";
 import { World } from "../../judge/world.ts";
+import { groupsOf } from "../../values/group-by.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { fieldOf } from "../../values/value.ts";
-import { groupBy } from "../group-by.ts";
 import type { Rehearsal } from "../rehearsal/rehearsal.ts";
 import type { RowFinder } from "../rehearsal/row-finder.ts";
 import { secretTest } from "../secret-test.ts";
@@ -41,7 +41,7 @@ export function studyGoodRun(
   const tables = [...world.tables.values()];
   const given = { params: reading.params, task: run.task, tables: tables.map(({ evidence }) => evidence.table) };
   const found = findSubjects(reading.contract, world, given);
-  const kinds = groupBy([...found.open, ...found.settled], ({ table, row }) => `${table.record} ${row.change}`);
+  const kinds = groupsOf([...found.open, ...found.settled], ({ table, row }) => `${table.record} ${row.change}`);
   const bulk = new Set(
     kinds
       .filter((kind) => kind.length > MOST_CHECKS_OF_A_KIND)

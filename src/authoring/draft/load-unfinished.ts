@@ -3,7 +3,7 @@ import { readYaml } from "../../contract/read-yaml.ts";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { type Fields, isFields } from "../../values/value.ts";
 
-export interface Unfinished {
+interface Unfinished {
   /** Ready to seal. Under it, every change that no check of the owner's explains is unexpected. */
   readonly loaded: LoadedContract;
   /** Absent for a contract given as an object. */

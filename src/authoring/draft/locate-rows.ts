@@ -3,14 +3,16 @@ import type { WatchedTable } from "../../judge/watched-table.ts";
 import { stringifyJson, textOf } from "../../values/json.ts";
 import { covers } from "../../values/path.ts";
 import { fieldOf } from "../../values/value.ts";
-
 import type { RowFinder } from "../rehearsal/row-finder.ts";
 import { isNamedAfter } from "../words.ts";
 import type { Subjects } from "./find-subjects.ts";
 import { keyReference, type Reference, referenceFor } from "./references.ts";
 import type { Expectation, Subject } from "./subject.ts";
 
-export interface Search {
+// Each pointer costs a search, so those of a run that changed more rows are not followed.
+const MAX_FOLLOWED = 50;
+
+interface Search {
   readonly finder: RowFinder;
   readonly tables: readonly WatchedTable[];
   readonly params: readonly Reference[];
@@ -24,6 +26,7 @@ export function locateRows(changed: readonly Subject[], subjects: Subjects, sear
   const waiting = new Set([...changed, ...pointedAt(changed, subjects, search)]);
   const located: Subject[] = [];
   const bound = subjects.settled.filter(({ name }) => subjects.bound.includes(name));
+  // Round after round, since a row that is found may lead to more.
   for (let before = -1; search.params.length > 0 && before < located.length; ) {
     before = located.length;
     for (const subject of waiting) {
@@ -63,8 +66,6 @@ function pointedAt(changed: readonly Subject[], subjects: Subjects, { finder, ta
     });
   });
 }
-
-const MAX_FOLLOWED = 50;
 
 /** A row is found by the key of a found row that it points at, or by the field of one that points at it. */
 function selectByRows(subject: Subject, found: readonly Subject[], search: Search): Expectation[] | undefined {

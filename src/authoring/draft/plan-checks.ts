@@ -1,5 +1,5 @@
+import { groupsOf } from "../../values/group-by.ts";
 import { stringifyJson } from "../../values/json.ts";
-import { groupBy } from "../group-by.ts";
 import { distinctlyNamed } from "./check-names.ts";
 import { checkOfAll, createdChecks } from "./created-checks.ts";
 import { existingChecks } from "./existing-checks.ts";
@@ -20,7 +20,7 @@ export function writesOf(good: GoodRun): Writes {
       .map(([, matcher]) => stringifyJson(matcher))
       .sort()
       .join();
-  return new Map(groupBy(written, ([place]) => place).map((group) => [group[0][0], spelt(group)]));
+  return new Map(groupsOf(written, ([place]) => place).map((group) => [group[0][0], spelt(group)]));
 }
 
 /** The checks that say what the good run did. `skipped` gives the fields of a row that no check should name. */
@@ -49,7 +49,7 @@ export function planChecks(
     ...good.bound,
     ...checks.flatMap(({ subject }) => subject?.name ?? []),
   ];
-  const bulk = groupBy(
+  const bulk = groupsOf(
     created.filter(({ subject }) => good.isBulk(subject)),
     ({ subject }) => subject.table.record,
   );

@@ -7,7 +7,7 @@ import { clockReading, type Span, TIME_IN_TEXT } from "./clock.ts";
 import { isMeantInText, type Reference, type Spot } from "./references.ts";
 
 /** Text as it stands, a reference, or something that will differ next time and why. */
-export type Piece = string | Reference | { readonly varies: string };
+type Piece = string | Reference | { readonly varies: string };
 
 export interface Surroundings {
   readonly references: readonly Reference[];

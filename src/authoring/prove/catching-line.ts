@@ -44,7 +44,9 @@ function ignoring({ kind, table, row, steps = [] }: Mutant, { contract, locate }
 /** Asks for what the reference did: in the check that selects its row, or else in a new one. */
 function asking(mutant: Mutant, advice: Advice): Line {
   const { kind, table, row, steps } = mutant;
-  const [{ record }, { change }, [check]] = [table, row, checksOn(mutant, advice)];
+  const { record } = table;
+  const { change } = row;
+  const [check] = checksOn(mutant, advice);
   const values = writtenValues(mutant, advice);
   if (check === undefined && change === "created") return entry("done", { record, change, where: values }, advice);
   const where = selectorOf(mutant, advice);

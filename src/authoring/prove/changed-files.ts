@@ -1,8 +1,8 @@
+import { groupsOf } from "../../values/group-by.ts";
 import { fileDigest } from "../../workspace/file-chunks.ts";
 import { contentOf } from "../../workspace/pack.ts";
 import { isLitter } from "../../workspace/path-globs.ts";
 import { type FoundEntry, walkTree } from "../../workspace/walk-tree.ts";
-import { groupBy } from "../group-by.ts";
 
 export type Listing = ReadonlyMap<string, FoundEntry>;
 
@@ -36,7 +36,7 @@ export function changedFiles(untouched: Listing, now: Listing, originals: Listin
   });
   const newFolderOf = ({ path }: ChangedFile): string =>
     prefixesOf(path).find((folder) => !untouched.has(folder)) ?? path;
-  return groupBy(changed, newFolderOf).flatMap((files) =>
+  return groupsOf(changed, newFolderOf).flatMap((files) =>
     files.length > LARGE_FOLDER ? { path: newFolderOf(files[0]), after: files.flatMap(({ after }) => after) } : files,
   );
 }

@@ -12,10 +12,11 @@ import { locate } from "../../workspace/walk-tree.ts";
 import { judgeAsDone } from "../rehearsal/judge-as-done.ts";
 import type { Rehearsal } from "../rehearsal/rehearsal.ts";
 import { secretTest } from "../secret-test.ts";
+import { whyNotGreen } from "../why-not-green.ts";
 import { catchingCommand } from "./catching-command.ts";
 import { type ChangedFile, changedFiles, type Listing, listFiles } from "./changed-files.ts";
 import { isAllowed, leeway } from "./freedom.ts";
-import { type Findings, type Freedom, isGreen, type Survivor, undecidedWarning } from "./proof.ts";
+import { type Findings, type Freedom, isGreen, type Survivor, type Undecided } from "./proof.ts";
 
 const MOST_FILES = 200;
 
@@ -33,20 +34,22 @@ export async function fileTrial(
     listFiles(original, (path) => untouched.has(path)),
   );
   const files = changed.filter(({ path }) => !holdsRecords(path, reading));
-  const [survivors, isSecret] = [[] as Survivor[], secretTest(reading)];
+  const isSecret = secretTest(reading);
+  const survivors: Survivor[] = [];
+  const undecided: Undecided[] = [];
   const warnings = files.length > MOST_FILES ? [`Of ${files.length} changed files, ${MOST_FILES} were put back.`] : [];
-  for (const file of files.slice(0, MOST_FILES)) {
+  for (const [judged, file] of files.slice(0, MOST_FILES).entries()) {
     const mutant = await withPutBack(file, rehearsal, () => rehearsal.observe());
-    const [{ verdict }, description] = [judgeAsDone(reading.contract, mutant.observed), describe(file)];
-    const [fault] = (mutant.observed.commands ?? []).flatMap((command) => ("error" in command ? command.error : []));
-    if (verdict === "unknown" && fault !== undefined) {
-      return {
-        survivors,
-        problems: [{ kind: "unknown", description: `A command failed to run on a mutant: ${fault}` }],
-      };
+    const judgement = judgeAsDone(reading.contract, mutant.observed);
+    const description = describe(file);
+    if (judgement.verdict === "unknown") {
+      const outage = outageIn(mutant.observed, reading);
+      if (outage !== undefined) {
+        return { survivors, undecided, mutants: judged, problems: [{ kind: "unknown", description: outage }] };
+      }
+      undecided.push({ kind: "put_back", description, reason: whyNotGreen(judgement) });
     }
-    if (verdict === "unknown") warnings.push(undecidedWarning(description));
-    if (!isGreen(verdict)) continue;
+    if (!isGreen(judgement.verdict)) continue;
     survivors.push({
       kind: "put_back",
       description,
@@ -55,10 +58,20 @@ export async function fileTrial(
       at: `${loaded.locate(["done"])}, under done. If it is only a by-product, leave it out of deliver`,
       freed_by:
         freedomOf(file, reading, observed) ??
-        leeway({ verdict, observed: mutant.observed }, reading.contract, observed),
+        leeway({ judgement, observed: mutant.observed }, reading.contract, observed),
     });
   }
-  return { survivors, mutants: Math.min(files.length, MOST_FILES), warnings };
+  return { survivors, undecided, mutants: Math.min(files.length, MOST_FILES), warnings };
+}
+
+/** What failed around the mutant and not because of it, so that another time it might have been green. */
+function outageIn({ commands = [], unreadable }: Observation, { contract }: Reading): string | undefined {
+  const [error] = commands.flatMap((command) => ("error" in command ? command.error : []));
+  if (error !== undefined) return `A command failed to run on a mutant: ${error}`;
+  // What a command exports may well depend on the file that was put back.
+  const direct = contract.sources.filter(({ refresh }) => refresh === undefined);
+  const unread = unreadable.find(({ record }) => direct.some(({ name }) => name === record));
+  return unread && `${unread.record} could not be read for a mutant: ${unread.reason}`;
 }
 
 function describe({ path, before, after }: ChangedFile): string {

@@ -16,7 +16,7 @@ import type { Mutant } from "./mutant.ts";
 import type { Freedom } from "./proof.ts";
 
 /** The contract and the reference's work. */
-export interface Reference {
+export interface ReferenceWork {
   readonly contract: Contract;
   readonly observed: Observation;
   readonly world: World;
@@ -24,7 +24,7 @@ export interface Reference {
 }
 
 /** What in the contract lets a survivor through on purpose, if anything does. */
-export function freedomOf(mutant: Mutant, fate: Fate, reference: Reference): Freedom | undefined {
+export function freedomOf(mutant: Mutant, fate: Fate, reference: ReferenceWork): Freedom | undefined {
   const { kind, table, row, steps } = mutant;
   const generated = generatedKey(table, row, reference.given);
   if (kind === "altered" && generated !== undefined && generated === steps?.join(".")) return "generated_key";
@@ -38,26 +38,29 @@ export function freedomOf(mutant: Mutant, fate: Fate, reference: Reference): Fre
 }
 
 /** What frees a survivor of any kind: a score that saw it and stayed over its bar, or a person who has yet to look. */
-export function leeway({ verdict, observed }: Fate, contract: Contract, reference: Observation): Freedom | undefined {
+export function leeway({ judgement, observed }: Fate, contract: Contract, reference: Observation): Freedom | undefined {
   const score = scoreOf(contract);
   const [right, wrong] = [reference, observed].map((evidence) => {
     const graded = score && readGrade(score, evidence);
     return graded && "value" in graded ? graded.value.text : undefined;
   });
   if (right !== wrong) return "bar";
-  return verdict === "needs_review" ? "review" : undefined;
+  return judgement.verdict === "needs_review" ? "review" : undefined;
 }
 
 export function isAllowed(
   change: RowHistory,
   table: WatchedTable,
-  { contract, world }: Pick<Reference, "contract" | "world">,
+  { contract, world }: Pick<ReferenceWork, "contract" | "world">,
 ): boolean {
   return unexplained(change, table, allowancesOn(contract, table, world.lookup)).truth === false;
 }
 
 /** The `done` checks that select a row. */
-export function checksOn({ table, row }: Pick<Mutant, "table" | "row">, { contract, world }: Reference): RowCheck[] {
+export function checksOn(
+  { table, row }: Pick<Mutant, "table" | "row">,
+  { contract, world }: ReferenceWork,
+): RowCheck[] {
   return rowChecks(contract).filter(
     (check) =>
       check.kind === "record" &&
@@ -78,7 +81,7 @@ function changesAtStake({ kind, table, row, steps, edits }: Mutant): RowHistory[
   });
 }
 
-function isLooselyMatched(mutant: Mutant, reference: Reference): boolean {
+function isLooselyMatched(mutant: Mutant, reference: ReferenceWork): boolean {
   const { kind, table, row, steps } = mutant;
   const checks = checksOn(mutant, reference);
   const loosePaths = checks.flatMap(looseConditions).map(({ field }) => table.spell(field));
@@ -92,7 +95,7 @@ function isLooselyMatched(mutant: Mutant, reference: Reference): boolean {
 }
 
 /** A query saw the mutant, and its check took the other result as well. */
-function isLooselyQueried({ observed }: Fate, reference: Reference): boolean {
+function isLooselyQueried({ observed }: Fate, reference: ReferenceWork): boolean {
   const resultIn = ({ queries }: Observation, id: string): string | undefined =>
     queries.flatMap((query) => (query.id === id && "rows" in query ? stringifyJson([...query.rows]) : []))[0];
   return rowChecks(reference.contract).some(

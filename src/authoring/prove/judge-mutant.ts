@@ -1,6 +1,6 @@
 import { doneSelectors, refersToRows, rowChecks } from "../../contract/mentions.ts";
 import type { Observation } from "../../judge/evidence.ts";
-import type { Verdict } from "../../judge/judgement.ts";
+import type { Judgement } from "../../judge/judgement.ts";
 import type { TableEvidence } from "../../judge/table-evidence.ts";
 import type { Observed } from "../../runs/observe/observe-run.ts";
 import { stringifyJson } from "../../values/json.ts";
@@ -10,10 +10,9 @@ import { judgeAsDone } from "../rehearsal/judge-as-done.ts";
 import type { Rehearsal } from "../rehearsal/rehearsal.ts";
 import type { Edit, Mutant } from "./mutant.ts";
 import { mutateSnapshot } from "./mutate-snapshot.ts";
-import { isGreen } from "./proof.ts";
 
 export interface Fate {
-  readonly verdict: Verdict;
+  readonly judgement: Judgement;
   readonly observed: Observation;
 }
 
@@ -27,14 +26,15 @@ export async function judgeMutant(mutant: Mutant, rehearsal: Rehearsal, { observ
   const tables = observed.tables.map((evidence) =>
     evidence.source === source && evidence.table === table ? mutant.edits.reduce(withEdit, evidence) : evidence,
   );
-  const verdict = judgeAsDone(contract, { ...observed, tables }).verdict;
+  const judgement = judgeAsDone(contract, { ...observed, tables });
   const selectors = [...doneSelectors(contract), ...contract.never];
   const isQueried = selectors.some((selector) => selector.kind === "sql" && selector.sources.includes(source));
   const isBound = rowChecks(contract).some(
     (check) => check.as !== undefined && (check.kind === "sql" ? isQueried : check.record === mutant.table.record),
   );
   const isFollowed = isBound && selectors.some(refersToRows);
-  if (!isFollowed && !(isQueried && isGreen(verdict))) return { verdict, observed: { ...observed, tables } };
+  const mayBeTipped = isFollowed || (isQueried && judgement.verdict !== "not_done");
+  if (!mayBeTipped) return { judgement, observed: { ...observed, tables } };
 
   return rehearsal.withScratch(async (scratch) => {
     const mutated = states.map((state) =>
@@ -43,7 +43,7 @@ export async function judgeMutant(mutant: Mutant, rehearsal: Rehearsal, { observ
         : state,
     );
     const whole = await gatherAgain(rehearsal.reading, observed, mutated, scratch);
-    return { verdict: judgeAsDone(contract, whole).verdict, observed: whole };
+    return { judgement: judgeAsDone(contract, whole), observed: whole };
   });
 }
 

@@ -6,7 +6,6 @@ import { type Graded, readGrade } from "../../judge/read-grade.ts";
 import { paramsAsText } from "../../runs/observe/premises.ts";
 import { gradeSolution } from "../../runs/seal/fix-yardstick.ts";
 import { Decimal } from "../../values/decimal.ts";
-
 import type { Fields } from "../../values/value.ts";
 import type { Rehearsal } from "../rehearsal/rehearsal.ts";
 import type { Measured } from "./score-trial.ts";

@@ -16,12 +16,16 @@ export function otherValue(value: Value): Value {
   const container = asContainer(value);
   if (container !== undefined) return stringifyJson(otherValue(container));
   if (/^(?:true|false)$/i.test(value)) return String(value.toLowerCase() !== "true");
-  if (parseTime(value) !== undefined) {
-    return new Date(Date.parse(value.slice(0, 10)) + DAY_MILLIS).toISOString().slice(0, 10) + value.slice(10);
-  }
+  if (parseTime(value) !== undefined) return otherDay(value.slice(0, 10)) + value.slice(10);
   const [, head = "", digits, tail = ""] = /^(\S*?)(\d{1,30})([^\s\d]*)$/.exec(value.length <= 200 ? value : "") ?? [];
   if (digits !== undefined) return head + String(BigInt(digits) + 1n).padStart(digits.length, "0") + tail;
   return `${value}${/\s/.test(value) ? " " : "-"}other`;
+}
+
+/** The last day there is often stands for "no end", and has no next one. */
+function otherDay(day: string): string {
+  const step = day === "9999-12-31" ? -DAY_MILLIS : DAY_MILLIS;
+  return new Date(Date.parse(day) + step).toISOString().slice(0, 10);
 }
 
 /** A row with the value at a path replaced. JSON that is kept as text stays text. */

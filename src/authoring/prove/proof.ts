@@ -30,6 +30,11 @@ export interface Survivor {
   readonly freed_by?: Freedom;
 }
 
+/** A wrong piece of work whose verdict is unknown. It opens no gate, and is not held against the agent either. */
+export interface Undecided extends Pick<Survivor, "kind" | "description" | "variant"> {
+  readonly reason: string;
+}
+
 /** A fault that is no survivor. */
 export interface Problem {
   readonly kind: "untouched_passes" | "reference_fails" | "flaky" | "score" | "unknown";
@@ -56,6 +61,7 @@ export interface Findings {
   readonly problems?: readonly Problem[];
   /** Freed or not. */
   readonly survivors?: readonly Survivor[];
+  readonly undecided?: readonly Undecided[];
   readonly mutants?: number;
   readonly scores?: readonly ScoreFigure[];
   /** What was left untried. */
@@ -67,6 +73,7 @@ export interface Proof {
   readonly sound: boolean;
   readonly survivors: readonly Survivor[];
   readonly freed: readonly Survivor[];
+  readonly undecided: readonly Undecided[];
   readonly problems: readonly Problem[];
   /** How many were judged. */
   readonly mutants: number;
@@ -85,8 +92,4 @@ export function isGreen(verdict: Verdict): boolean {
 /** Whether all that stands against a contract is something that could not be read or run. */
 export function isUndecided({ sound, survivors, problems }: Proof): boolean {
   return !sound && survivors.length === 0 && problems.every(({ kind }) => kind === "unknown");
-}
-
-export function undecidedWarning(mutant: string): string {
-  return `The verdict is unknown, not red, if ${mutant}.`;
 }

@@ -59,22 +59,25 @@ function scoreTrials(
 }
 
 function summarise(found: readonly (Findings & { readonly variant?: string })[]): Omit<Proof, "contract" | "runs"> {
-  const gather = <Item>(listOf: (findings: Findings) => readonly Item[] | undefined): Item[] => {
-    const items = found.flatMap((findings) =>
-      (listOf(findings) ?? []).map((item) => ({ ...item, variant: findings.variant })),
-    );
-    // Each repeat of the reference that gives the same figure says the same.
-    return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
-  };
-  const [problems, through, scores] = [gather((f) => f.problems), gather((f) => f.survivors), gather((f) => f.scores)];
+  const gather = <Item>(listOf: (findings: Findings) => readonly Item[] | undefined): Item[] =>
+    found.flatMap((findings) => (listOf(findings) ?? []).map((item) => ({ ...item, variant: findings.variant })));
+  // Each repeat of the reference that gives the same figure says the same. Two mutants that read alike are still two.
+  const problems = distinct(gather((findings) => findings.problems));
+  const scores = distinct(gather((findings) => findings.scores));
+  const through = gather((findings) => findings.survivors);
   const survivors = through.filter(({ freed_by }) => freed_by === undefined);
   return {
     sound: problems.length === 0 && survivors.length === 0,
     survivors,
     freed: through.filter(({ freed_by }) => freed_by !== undefined),
+    undecided: gather((findings) => findings.undecided),
     problems,
     mutants: found.reduce((sum, { mutants = 0 }) => sum + mutants, 0),
     ...(scores.length > 0 && { scores }),
     warnings: [...new Set(found.flatMap(({ warnings = [] }) => warnings))],
   };
+}
+
+function distinct<Item>(items: readonly Item[]): Item[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
 }

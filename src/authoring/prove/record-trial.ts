@@ -10,11 +10,12 @@ import { isFiles } from "../is-files.ts";
 import type { Rehearsal } from "../rehearsal/rehearsal.ts";
 import { RowFinder } from "../rehearsal/row-finder.ts";
 import { secretTest } from "../secret-test.ts";
+import { whyNotGreen } from "../why-not-green.ts";
 import { type Advice, catchingLine } from "./catching-line.ts";
 import { checksOn, freedomOf } from "./freedom.ts";
 import { judgeMutant } from "./judge-mutant.ts";
 import type { Breeding, Edit, Mutant } from "./mutant.ts";
-import { type Findings, isGreen, type Survivor, undecidedWarning } from "./proof.ts";
+import { type Findings, isGreen, type Survivor, type Undecided } from "./proof.ts";
 import { strayMutants } from "./stray-mutants.ts";
 import { workMutants } from "./work-mutants.ts";
 
@@ -45,22 +46,26 @@ export async function recordTrial(
     isSecret: secretTest(reading),
   };
   const finder = new RowFinder(seen.states);
-  const [survivors, warnings, mutants]: [Survivor[], string[], Mutant[]] = [[], [], []];
+  const warnings: string[] = [];
+  const mutants: Mutant[] = [];
   try {
     for (const table of tables) mutants.push(...mutantsOf(table, { ...advice, finder }, warnings));
   } finally {
     finder.close();
   }
+  const survivors: Survivor[] = [];
+  const undecided: Undecided[] = [];
   for (const mutant of mutants) {
-    const fate = await judgeMutant(mutant, rehearsal, seen);
-    if (fate.verdict === "unknown") warnings.push(undecidedWarning(mutant.description));
-    if (!isGreen(fate.verdict)) continue;
     const { kind, description, table, row, steps } = mutant;
+    const fate = await judgeMutant(mutant, rehearsal, seen);
+    const { judgement } = fate;
+    if (judgement.verdict === "unknown") undecided.push({ kind, description, reason: whyNotGreen(judgement) });
+    if (!isGreen(judgement.verdict)) continue;
     const key = table.evidence.key.length > 0 ? keyOf(row.now, table.evidence.key) : undefined;
     const about = { kind, description, record: table.record, key, field: steps?.join(".") };
     survivors.push({ ...about, ...catchingLine(mutant, advice), freed_by: freedomOf(mutant, fate, advice) });
   }
-  return { survivors, mutants: mutants.length, warnings };
+  return { survivors, undecided, mutants: mutants.length, warnings };
 }
 
 function mutantsOf(table: WatchedTable, breeding: Advice & Breeding, warnings: string[]): Mutant[] {

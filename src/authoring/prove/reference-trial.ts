@@ -1,3 +1,4 @@
+import type { Judgement } from "../../judge/judgement.ts";
 import type { Result } from "../../runs/result.ts";
 import { whyNotGreen } from "../why-not-green.ts";
 import { type Findings, isGreen, type Problem } from "./proof.ts";
@@ -24,4 +25,17 @@ export function referenceTrial(results: readonly Result[]): Findings {
     "flaky",
     `The reference or the contract is flaky, and failed ${failures.length} of ${results.length} times`,
   );
+}
+
+/** For work that passed, and was not green when it was read again. */
+export function secondLookTrial(again: Judgement): Findings {
+  const why = whyNotGreen(again);
+  const problem: Problem =
+    again.verdict === "unknown"
+      ? { kind: "unknown", description: `The reference's work passed, and could not be judged again: ${why}.` }
+      : {
+          kind: "flaky",
+          description: `The contract is flaky: the same work passed, and when judged again failed: ${why}.`,
+        };
+  return { problems: [problem] };
 }

@@ -6,11 +6,11 @@ import { expectPaths } from "../draft/expect-row.ts";
 import { keyReference } from "../draft/references.ts";
 import { generatedKey } from "../generated-key.ts";
 import type { SecretTest } from "../secret-test.ts";
-import type { Reference } from "./freedom.ts";
+import type { ReferenceWork } from "./freedom.ts";
 import type { Mutant } from "./mutant.ts";
 
 /** What is needed to spell the reference's values as `draft` would. */
-export interface Wording extends Reference {
+export interface Wording extends ReferenceWork {
   readonly span?: Span;
   readonly isSecret: SecretTest;
 }

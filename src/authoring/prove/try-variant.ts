@@ -7,13 +7,12 @@ import type { Result } from "../../runs/result.ts";
 import type { Fields } from "../../values/value.ts";
 import { judgeAsDone } from "../rehearsal/judge-as-done.ts";
 import { type Rehearsal, repeatOf, type Stage, type Worker, withRehearsal } from "../rehearsal/rehearsal.ts";
-import { whyNotGreen } from "../why-not-green.ts";
 import { listFiles } from "./changed-files.ts";
 import { fileTrial } from "./file-trial.ts";
 import { gradeStep, measureShortfalls, referenceStep } from "./measure-solutions.ts";
 import { type Findings, isGreen } from "./proof.ts";
 import { recordTrial } from "./record-trial.ts";
-import { passed, referenceTrial } from "./reference-trial.ts";
+import { passed, referenceTrial, secondLookTrial } from "./reference-trial.ts";
 import type { Measured } from "./score-trial.ts";
 import { untouchedTrial } from "./untouched-trial.ts";
 
@@ -79,12 +78,11 @@ async function tryOwnReference(rehearsal: Rehearsal, { loaded, tried, others }: 
 async function tryReference(rehearsal: Rehearsal, reference: Worker, trying: Trying): Promise<void> {
   const { loaded, tried, others } = trying;
   const [{ contract }, score] = [loaded, scoreOf(loaded.contract)];
-  const [untouched, from] = [
-    commandChecks(contract).length > 0 && listFiles(rehearsal.run.workspace),
-    Date.now() / 1000,
-  ];
+  const untouched = commandChecks(contract).length > 0 ? listFiles(rehearsal.run.workspace) : undefined;
+  const from = Date.now() / 1000;
   const result = await rehearsal.check(await rehearsal.work(reference));
-  const [span, isFirstPass] = [{ from, to: Date.now() / 1000 }, passed(result) && !tried.results.some(passed)];
+  const span = { from, to: Date.now() / 1000 };
+  const isFirstPass = passed(result) && !tried.results.some(passed);
   tried.results.push(result);
   if (score) tried.measured.push({ solution: "reference", graded: readGrade(score, await rehearsal.evidence()) });
   if (!isFirstPass) return;
@@ -93,8 +91,7 @@ async function tryReference(rehearsal: Rehearsal, reference: Worker, trying: Try
   // A mutant of work that is red would be red too, and prove nothing.
   const again = judgeAsDone(contract, seen.observed);
   if (!isGreen(again.verdict)) {
-    const description = `The contract is flaky: the same work passed, and when judged again failed: ${whyNotGreen(again)}.`;
-    tried.findings.push({ problems: [{ kind: "flaky", description }] });
+    tried.findings.push(secondLookTrial(again));
     return;
   }
   if (!score || rowChecks(contract).length > 0) tried.findings.push(await recordTrial(rehearsal, seen, loaded, span));

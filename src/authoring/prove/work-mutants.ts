@@ -80,7 +80,7 @@ function doubled({ table, row, breeding }: Work): Mutant[] {
   return row.differences.flatMap(({ steps, before, after }) => {
     if (!(before instanceof Decimal && after instanceof Decimal) || isFiles(table) || isIdField(steps.join(".")))
       return [];
-    const twice = after.plus(after).plus(negated(before));
+    const twice = after.plus(after).minus(before);
     return instead("doubled", { table, row, breeding }, steps, withValue(row.now.fields, steps, twice));
   });
 }
@@ -121,8 +121,4 @@ function instead(
   const how = isShown ? `${show(wrong)} instead of ${show(right)}` : "something else";
   const description = `${steps.join(".")} of ${which}${labelOf(table, row)} is ${how}`;
   return { kind, description, table, row, steps, edits: [editOf(row, to)] };
-}
-
-function negated({ text }: Decimal): Decimal {
-  return Decimal.parse(text.startsWith("-") ? text.slice(1) : `-${text}`) ?? Decimal.of(0);
 }

@@ -7,13 +7,13 @@ import { guardAgent } from "../../runs/agent/guard.ts";
 import { launchAgent } from "../../runs/agent/launch-agent.ts";
 import { withoutOwnersKeys } from "../../runs/agent/source-credentials.ts";
 import type { Home } from "../../runs/home/home.ts";
+import { paramVariables } from "../../runs/param-variables.ts";
 import type { Seal } from "../../runs/run-history.ts";
 import type { Run } from "../../runs/seal/seal-run.ts";
 import { grantedVariables } from "../../sandbox/grants.ts";
 import { UNSANDBOXED } from "../../sandbox/unsandboxed.ts";
 import type { Reading } from "../../snapshot/capture.ts";
 import { commandInCopy } from "./command-in-copy.ts";
-import { paramVariables } from "./prepare-sources.ts";
 import type { Setting, Worker } from "./rehearsal.ts";
 
 interface Job extends Setting {

@@ -2,9 +2,8 @@ import { resolveParams } from "../../contract/params.ts";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { outsideSources } from "../../runs/copy/outside-sources.ts";
 import { runReset } from "../../runs/copy/reset-command.ts";
+import { paramVariables } from "../../runs/param-variables.ts";
 import { withVariables } from "../../sources/environment.ts";
-import { textOf } from "../../values/json.ts";
-import type { Fields } from "../../values/value.ts";
 import type { Stage } from "./rehearsal.ts";
 
 /** Puts back the sources that a copy of the workspace does not hold, and gives the relative paths that lead to them. */
@@ -22,8 +21,4 @@ export async function prepareSources({ loaded, options, isRepeated }: Stage, wor
     throw new DonewhenError("usage", `${loaded.locate(at)}: ${fault}. ${advice}.`);
   }
   return outside.flatMap(({ path }) => path ?? []);
-}
-
-export function paramVariables(params: Fields): Record<string, string> {
-  return Object.fromEntries(Object.entries(params).map(([name, value]) => [`DONEWHEN_PARAM_${name}`, textOf(value)]));
 }

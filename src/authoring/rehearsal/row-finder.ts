@@ -28,7 +28,8 @@ export class RowFinder {
     const found: RowHistory[] = [];
     for (const candidate of pair?.candidates(where) ?? []) {
       const row = table.historyOf(candidate);
-      if (meets(where, row.now) !== false && test(row) && found.push(row) === limit) break;
+      if (meets(where, row.now) !== false && test(row)) found.push(row);
+      if (found.length === limit) break;
     }
     return found;
   }
