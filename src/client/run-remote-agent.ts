@@ -4,6 +4,7 @@ import { type Launch, launchAgent } from "../runs/agent/launch-agent.ts";
 import { defaultHome } from "../runs/home/home.ts";
 import type { Result } from "../runs/result.ts";
 import { workspaceOf } from "../runs/seal/seal-run.ts";
+import { isServer } from "../sources/location.ts";
 import { attemptRemote } from "./attempt-remote.ts";
 import type { RemoteRun, StoredVersion, Terms } from "./seal-remote.ts";
 import type { ServiceLink } from "./service-link.ts";
@@ -15,7 +16,6 @@ interface Sealing {
 }
 
 const RISK = "read the owner's token from this process: isolation is none";
-const ON_THE_SERVICE = ["sqlite", "export", "files"];
 
 /** Launches an agent here on a run that a service judges. Of the service, it gets the address and its run's token. */
 export async function runRemoteAgent(
@@ -25,7 +25,8 @@ export async function runRemoteAgent(
   sealing: Sealing,
 ): Promise<Result> {
   const { contract, file } = loaded;
-  const sources = contract.sources.filter(({ kind }) => !ON_THE_SERVICE.includes(kind));
+  // The files that the other sources name are on the service's machine.
+  const sources = contract.sources.filter(isServer);
   const premises = {
     contract: { ...contract, sources, requiresIsolation: false },
     workspace: workspaceOf(loaded, sealing.workspace),

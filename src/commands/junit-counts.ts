@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { messageOf } from "../errors/donewhen-error.ts";
 import type { TestCounts } from "../judge/command-evidence.ts";
 import type { Attributes } from "../sources/export/xml-reader.ts";
+import { markedEncoding } from "../values/marked-encoding.ts";
 import { fileChunks } from "../workspace/file-chunks.ts";
 
 interface Tally {
@@ -34,7 +35,7 @@ export async function junitCounts(file: string): Promise<TestCounts | { fault: s
     if (statSync(file).size > LARGEST_REPORT) throw new RangeError("it is larger than 256 MB.");
     let decoder: InstanceType<typeof TextDecoder> | undefined;
     for (const chunk of fileChunks(file)) {
-      decoder ??= new TextDecoder({ fffe: "utf-16le", feff: "utf-16be" }[chunk.toString("hex", 0, 2)]);
+      decoder ??= new TextDecoder(markedEncoding(chunk));
       // Runners copy a test's colour codes into the report, which XML forbids.
       parser.write(decoder.decode(chunk, { stream: true }).replace(/(?![\t\n\r])\p{Cc}|&#(?:x1b|27|x?0+);/giu, ""));
     }

@@ -15,7 +15,7 @@ import type { Premises, Room } from "./room.ts";
 import { runnerSummary } from "./runner-summary.ts";
 import { READY, stepCommand } from "./step-script.ts";
 
-export interface StepOptions {
+interface StepOptions {
   /** The sealed folder that the command finds at $DONEWHEN_HIDDEN. */
   readonly hidden?: string;
   /** No delivered code runs, so it also gets $DONEWHEN_ANSWERS and the secret parameters. */

@@ -39,7 +39,7 @@ export interface CommandCheck extends Step {
   readonly at: Place;
 }
 
-export interface SandboxSettings {
+interface SandboxSettings {
   readonly image?: string;
   readonly agent: Grants;
   readonly checks: Grants;

@@ -10,7 +10,7 @@ export const CHANGES = ["created", "updated", "deleted", "unchanged"] as const;
 export const LEVELS = ["L0", "L1", "L2", "L3"] as const;
 
 export type Change = (typeof CHANGES)[number];
-export type Level = (typeof LEVELS)[number];
+type Level = (typeof LEVELS)[number];
 export type Feedback = "hints" | "names" | "full";
 export type ParamType = "string" | "number" | "boolean";
 

@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { DonewhenError, messageOf, systemCodeOf } from "../errors/donewhen-error.ts";
+import { markedEncoding } from "../values/marked-encoding.ts";
 import { type Fields, isFields } from "../values/value.ts";
 import { compileContract } from "./compile-contract.ts";
 import type { Contract } from "./contract.ts";
@@ -65,10 +66,8 @@ function readBytes(file: string): Buffer {
 
 export async function readContractText(file: string): Promise<string> {
   const bytes = readBytes(file);
-  const mark = bytes.subarray(0, 2).toString("hex");
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(markedEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
     const line = bytes.toString().split("\ufffd")[0]?.split("\n").length;
     throw new DonewhenError("invalid_contract", `${file}:${line}: this is not UTF-8 text. Save the file as UTF-8.`);

@@ -74,7 +74,7 @@ export interface Topic extends Disclosure {
   readonly match: readonly string[];
 }
 
-export interface Letter extends Disclosure {
+interface Letter extends Disclosure {
   readonly from: string;
 }
 

@@ -1,6 +1,6 @@
 import { DonewhenError } from "../errors/donewhen-error.ts";
-import { ON_DISK } from "../runs/copy/outside-sources.ts";
 import { withVariables } from "../sources/environment.ts";
+import { isServer } from "../sources/location.ts";
 import type { EvalOptions } from "./eval-options.ts";
 import { outsideOf, type PlannedTask } from "./plan-tasks.ts";
 
@@ -17,7 +17,7 @@ export function safeJobs(tasks: readonly PlannedTask[], jobs: number, { reset, w
   );
   const [first] = outside;
   if (first !== undefined && reset === undefined) {
-    const inside = ON_DISK.includes(first.source.kind) ? ", or name it by a relative path inside the workspace" : "";
+    const inside = isServer(first.source) ? "" : ", or name it by a relative path inside the workspace";
     const fault = "lies outside each run's copy of the workspace, so a run would see what the last one left";
     throw new DonewhenError(
       "usage",

@@ -3,6 +3,7 @@ import type { Proof } from "../authoring/prove/proof.ts";
 import type { RehearsalOptions, Worker } from "../authoring/rehearsal/rehearsal.ts";
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { Home } from "../runs/home/home.ts";
+import type { Calls } from "./calls.ts";
 import { known } from "./known-options.ts";
 
 export interface Authoring {
@@ -14,7 +15,7 @@ export interface Authoring {
 
 const OPTIONS = ["params", "workspace", "variant", "level", "repeat", "reset", "onOutput", "onProgress"];
 
-export function authoringOn(home: Home, call: <T>(work: () => Promise<T>) => Promise<T>): Authoring {
+export function authoringOn(home: Home, call: Calls["call"]): Authoring {
   return {
     draft: (contract, given, goodRun) =>
       call(async () => {

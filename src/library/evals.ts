@@ -6,6 +6,7 @@ import type { PeriodOptions } from "../eval/load-period.ts";
 import type { EvalSummary } from "../eval/summarise-eval.ts";
 import { type Format, RUN_FORMATS } from "../report/report.ts";
 import type { Home } from "../runs/home/home.ts";
+import type { Calls } from "./calls.ts";
 import { known } from "./known-options.ts";
 
 export interface ReportOptions extends PeriodOptions {
@@ -22,15 +23,13 @@ export interface Evals {
   report(subject?: string, options?: ReportOptions): Promise<string>;
 }
 
-type Call = <T>(work: () => Promise<T>) => Promise<T>;
-
 const EVAL_OPTIONS = [
   ...["agent", "repeat", "jobs", "reset", "variants", "levels", "params", "workspace", "allowAlreadyDone"],
   ...["name", "resume", "signal", "onProgress", "output", "warn"],
 ];
 
 /** Each loads its code on first use, so that a program that only seals and checks starts quickly. */
-export function evalsOn(home: Home, call: Call): Evals {
+export function evalsOn(home: Home, call: Calls["call"]): Evals {
   return {
     eval: (contracts, options) =>
       call(async () => {

@@ -31,11 +31,8 @@ const LOCAL_CALLS = ["customer", "draft", "prove", "eval", "compare", "report"];
 
 export function openRemote(options: RemoteOptions): RemoteDonewhen {
   const { patience = {} } = known("open with a url", options, ["url", "token", "patience"]);
-  if (
-    Object.values(known("patience", patience, ["outage", "verdict"])).some(
-      (millis = 0) => !Number.isSafeInteger(millis) || millis < 0,
-    )
-  ) {
+  const waits = Object.values(known("patience", patience, ["outage", "verdict"]));
+  if (waits.some((millis = 0) => !Number.isSafeInteger(millis) || millis < 0)) {
     throw new DonewhenError("usage", "patience takes whole milliseconds, as in { verdict: 60000 }.");
   }
   const [link, { call, close }] = [new ServiceLink(options, patience), trackCalls(() => {})];

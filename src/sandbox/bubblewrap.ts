@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { realPaths } from "../workspace/paths.ts";
 import { makeCovers } from "./covers.ts";
 import { SYSTEM_FOLDERS, toolFolders } from "./host-tools.ts";
-import { orderMounts, pinAncestors, variablesOf } from "./mounts.ts";
+import { jobVariables, orderMounts, pinAncestors } from "./mounts.ts";
 import { endNamespace } from "./process-tree.ts";
 import type { Job, Mount, Sandbox, Started } from "./sandbox.ts";
 
@@ -22,7 +22,7 @@ export function bubblewrap(program: string): Sandbox {
 function start(program: string, job: Job): Started {
   const covers = makeCovers();
   const options = [...namespaces(job), ...fileSystem(job, covers.file), "--chdir", job.cwd, "--info-fd", `${INFO_FD}`];
-  const env = { ...variablesOf(job, ({ path }) => path), PATH: job.tools.join(delimiter) };
+  const env = { ...jobVariables(job, ({ path }) => path), PATH: job.tools.join(delimiter) };
   // Options go through a pipe, because the job can read the command line of its first process.
   const child = spawn(program, ["--args", `${OPTIONS_FD}`, "--", ...job.command], {
     env,

@@ -7,7 +7,7 @@ import { SANDBOX_KINDS, type Sandbox, type SandboxKind } from "./sandbox.ts";
 import { passOnInterrupt, supervise } from "./supervise.ts";
 import { UNSANDBOXED } from "./unsandboxed.ts";
 
-export type Found = { readonly sandbox: Sandbox } | { readonly lack: string };
+type Found = { readonly sandbox: Sandbox } | { readonly lack: string };
 
 /** Where to look for a sandbox's program, and the image if it is to be a container. */
 export interface Means {

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { promisify } from "node:util";
 import { type Covers, makeCovers } from "./covers.ts";
-import { orderMounts, pinAncestors, variablesOf } from "./mounts.ts";
+import { jobVariables, orderMounts, pinAncestors } from "./mounts.ts";
 import type { Job, Mount, Sandbox, Started } from "./sandbox.ts";
 
 /** One way to call Podman or Docker. */
@@ -22,7 +22,7 @@ export function container(engine: Engine, image: string): Sandbox {
 
 function start(engine: Engine, image: string, job: Job): Started {
   const [name, covers] = [`donewhen-${randomUUID()}`, makeCovers()];
-  const { HOME, ...variables } = variablesOf(job, ({ path }) => path);
+  const { HOME, ...variables } = jobVariables(job, ({ path }) => path);
   const [entry = "", ...args] = job.command;
   const flags = [
     ...["--rm", "--interactive", "--name", name, "--workdir", job.cwd, "--entrypoint", entry],

@@ -27,7 +27,7 @@ export function pinAncestors(ordered: readonly Mount[]): Mount[] {
 }
 
 /** The job's variables, with those that name its mounts. */
-export function variablesOf({ env, mounts }: Job, placeOf: (mount: Mount) => string): Record<string, string> {
+export function jobVariables({ env, mounts }: Job, placeOf: (mount: Mount) => string): Record<string, string> {
   const named = mounts.flatMap((mount) => (mount.variable === undefined ? [] : [[mount.variable, placeOf(mount)]]));
   return { ...env, ...Object.fromEntries(named) };
 }

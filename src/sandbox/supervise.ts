@@ -4,7 +4,7 @@ import { messageOf, systemCodeOf } from "../errors/donewhen-error.ts";
 import type { Job, Sandbox, Started } from "./sandbox.ts";
 import { within } from "./wait.ts";
 
-export interface Supervision {
+interface Supervision {
   readonly input?: string;
   readonly timeout?: number;
   stdout(chunk: Buffer): void;

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { delimiter } from "node:path";
-import { variablesOf } from "./mounts.ts";
+import { jobVariables } from "./mounts.ts";
 import { endProcessTree } from "./process-tree.ts";
 import type { Mount, Sandbox } from "./sandbox.ts";
 
@@ -14,7 +14,7 @@ export const UNSANDBOXED: Sandbox = {
     const [[program = "", ...args], mark] = [job.command, randomUUID()];
     const child = spawn(program, args, {
       cwd: job.mounts.findLast(({ path }) => path === job.cwd)?.from ?? job.cwd,
-      env: { TMPDIR: tmpdir(), ...variablesOf(job, placeOf), PATH: job.tools.join(delimiter), DONEWHEN_JOB: mark },
+      env: { TMPDIR: tmpdir(), ...jobVariables(job, placeOf), PATH: job.tools.join(delimiter), DONEWHEN_JOB: mark },
       // A process group of its own lets the whole tree be ended, and leaves Ctrl-C to us.
       detached: process.platform !== "win32",
     });

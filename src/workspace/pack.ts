@@ -10,7 +10,7 @@ CREATE TABLE entries (id INTEGER PRIMARY KEY, name BLOB, kind TEXT, mode INTEGER
 CREATE TABLE chunks (entry INTEGER, data BLOB);
 CREATE INDEX chunks_by_entry ON chunks (entry)`;
 
-export interface PackedEntry extends TreeEntry {
+interface PackedEntry extends TreeEntry {
   /** A file's content, or a link's target. */
   chunks(): Iterable<Buffer>;
 }

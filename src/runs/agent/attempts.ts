@@ -43,8 +43,6 @@ export function feedbackOn({ checks, unexpected }: Result, level: Feedback): str
   const strays = unexpected.map(
     ({ record, key, change }) => `${record} ${describeKey(key)} should not have been ${change}`,
   );
-  const others = { hints: [], names: strays.length > 0 ? ["nothing else changed"] : [], full: strays.slice(0, 20) }[
-    level
-  ];
-  return ["not done", ...[...failures, ...others].filter(Boolean).map((line) => `- ${line}`)].join("\n");
+  const straysAt = { hints: [], names: strays.length > 0 ? ["nothing else changed"] : [], full: strays.slice(0, 20) };
+  return ["not done", ...[...failures, ...straysAt[level]].filter(Boolean).map((line) => `- ${line}`)].join("\n");
 }

@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative, sep } from "node:path";
 import type { Contract } from "../../contract/contract.ts";
 import type { Source } from "../../contract/source.ts";
-import { locationOf } from "../../sources/location.ts";
+import { isServer, locationOf } from "../../sources/location.ts";
 import type { Fields } from "../../values/value.ts";
 import { isWithin, realPath } from "../../workspace/paths.ts";
 
@@ -12,12 +12,10 @@ export interface OutsideSource {
   readonly path?: string;
 }
 
-export const ON_DISK = ["sqlite", "export", "files"];
-
 export function outsideSources(contract: Contract, params: Fields, workspace: string): OutsideSource[] {
   const values = { run: "run", params };
   return contract.sources.flatMap((source): OutsideSource[] => {
-    if (!ON_DISK.includes(source.kind)) return [{ source }];
+    if (isServer(source)) return [{ source }];
     const from = (folder: string): string => locationOf(source, values, folder).target;
     const target = from(workspace);
     const isFixed = target === from(join(workspace, "elsewhere"));

@@ -1,16 +1,17 @@
 import { existsSync, realpathSync } from "node:fs";
-import { chmod, mkdir, mkdtemp, readdir, rm, symlink } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { LoadedContract } from "../../contract/load-contract.ts";
 import { DonewhenError, messageOf } from "../../errors/donewhen-error.ts";
 import { isFields } from "../../values/value.ts";
 import { isWithin } from "../../workspace/paths.ts";
+import { removeTree } from "../../workspace/tree-writer.ts";
 import type { Home } from "../home/home.ts";
 import { copyDetached } from "./copy-detached.ts";
 import { detachGit } from "./detach-git.ts";
 
-export interface CopyOptions {
+interface CopyOptions {
   /** More files and folders to leave out. */
   readonly secrets?: readonly string[];
   /** Paths such as `../desk.db`, which must lead from the copy to where they lead from the workspace. */
@@ -42,7 +43,7 @@ export async function withWorkspaceCopy<T>(
     }
     return await work(copy);
   } finally {
-    await removeTree(folder);
+    await removeCopy(folder);
   }
 }
 
@@ -57,7 +58,7 @@ export function secretsOf({ file, document }: LoadedContract): string[] {
 export async function removeLeftCopy(copy: string): Promise<void> {
   const temporary = realpathSync(tmpdir());
   const [name = ""] = relative(temporary, copy).split(sep);
-  if (isWithin(copy, temporary) && name.startsWith(PREFIX)) await removeTree(join(temporary, name));
+  if (isWithin(copy, temporary) && name.startsWith(PREFIX)) await removeCopy(join(temporary, name));
 }
 
 function leavesFolder(path: string): boolean {
@@ -70,18 +71,10 @@ async function linkNeighbour(target: string, link: string): Promise<void> {
   await symlink(target, link);
 }
 
-async function removeTree(folder: string): Promise<void> {
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 2 });
+/** Other runs go on meanwhile, unless the folder is one that only `removeTree` can remove. */
+async function removeCopy(folder: string): Promise<void> {
   // A folder left in the temporary directory is no reason to lose a verdict.
-  await remove()
-    .catch(() => unlock(folder).then(remove))
+  await rm(folder, { recursive: true, force: true, maxRetries: 2 })
+    .catch(() => removeTree(folder))
     .catch(() => {});
-}
-
-/** Package caches make their folders read-only. */
-async function unlock(folder: string): Promise<void> {
-  await chmod(folder, 0o700);
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
-    if (entry.isDirectory()) await unlock(join(folder, entry.name));
-  }
 }

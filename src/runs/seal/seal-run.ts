@@ -54,7 +54,7 @@ export async function sealRun(home: Home, input: string | object, options: SealO
 }
 
 /** What the service adds to a seal. */
-export interface ServiceTerms {
+interface ServiceTerms {
   readonly guard: SourceGuard;
   /** What it appends is kept with the seal, or neither is. */
   alongside(ledger: LedgerWriter, reading: Reading, warnings: readonly string[]): Promise<void>;

@@ -23,7 +23,7 @@ import type { Warning } from "./vet-contract.ts";
 
 export type PackName = ":hidden" | ":answers" | ":shadow" | ":workspace" | ":protected";
 
-export interface SealedWorkspace {
+interface SealedWorkspace {
   readonly premises: SealedPremises;
   /** Files in the scratch folder. */
   readonly packs: Partial<Record<PackName, string>>;
@@ -57,8 +57,8 @@ export async function sealWorkspace(
   };
   for (const { name, at, path } of folders) {
     // A folder inside another must not be seen along with it.
-    const except = folders.flatMap((other) => (other.path === path ? [] : other.path));
-    pack(name, at, (packFile) => packByContent(packFile, path, except));
+    const others = folders.flatMap((other) => (other.path === path ? [] : other.path));
+    pack(name, at, (packFile) => packByContent(packFile, path, others));
   }
   if (contract.deliver !== undefined || commandChecks(contract).some(({ deliver }) => deliver !== undefined)) {
     pack(":workspace", ["deliver"], (packFile) =>

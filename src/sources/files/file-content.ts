@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { TextDecoder } from "node:util";
+import { markedEncoding } from "../../values/marked-encoding.ts";
 import { unread } from "../../values/unread.ts";
 import type { Value } from "../../values/value.ts";
 
@@ -13,7 +14,7 @@ export class FileContent {
   private pieces: Buffer[] | "binary" = [];
 
   add(bytes: Buffer): void {
-    this.encoding ??= encodingOf(bytes);
+    this.encoding ??= markedEncoding(bytes) ?? "utf-8";
     this.size += bytes.length;
     this.hash.update(bytes);
     if (this.encoding === "utf-8" && bytes.includes(0)) this.pieces = "binary";
@@ -35,9 +36,4 @@ export class FileContent {
       return this.encoding === "utf-8" ? bytes.toString("latin1") : null;
     }
   }
-}
-
-function encodingOf([first, second]: Buffer): string {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
 }

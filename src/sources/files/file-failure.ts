@@ -1,5 +1,5 @@
 import { messageOf, systemCodeOf } from "../../errors/donewhen-error.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 
 /** What was deleted after its folder was listed is simply not there. Any other failure stops the read. */
 export function passIfDeleted(path: string, error: unknown): undefined {

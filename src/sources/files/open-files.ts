@@ -6,14 +6,14 @@ import { type Spelling, TYPED } from "../../values/spelling.ts";
 import type { Value } from "../../values/value.ts";
 import type { Batch, SourceReader } from "../source.ts";
 import { isFull, weigh } from "../sql/batch-size.ts";
-import { alreadyClosed, noSuchTable, unreadable } from "../sql/unreadable.ts";
+import { alreadyClosed, noSuchTable, unreadable } from "../unreadable.ts";
 import { passIfDeleted } from "./file-failure.ts";
 import { FIELDS, fileRow } from "./file-row.ts";
 import { type Entry, walk } from "./walk.ts";
 
 const VERBATIM: Spelling = { kind: "verbatim" };
 
-export interface FilesOptions {
+interface FilesOptions {
   /** Globs for relative paths of files and folders. Those that match something are named in `skipped`. */
   readonly exclude: readonly string[];
   /** Absolute paths that are left out without mention. */

@@ -3,7 +3,7 @@ import { fillValue, type Lookup, splitReference } from "../../contract/template.
 import { stringifyJson, textOf } from "../../values/json.ts";
 import { stepsOf } from "../../values/path.ts";
 import type { Fields, Value } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { Credentials } from "./credentials.ts";
 import { exchange, type Reply } from "./exchange.ts";
 import { loginOf } from "./login-of.ts";

@@ -1,7 +1,7 @@
 import { DonewhenError, systemCodeOf } from "../../errors/donewhen-error.ts";
 import { networkFailure } from "../sql/network-failure.ts";
 
-export interface Outgoing {
+interface Outgoing {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
   /** Present for a POST. */
@@ -20,7 +20,7 @@ export interface NoReply {
   readonly kind: "timeout" | "network" | "lasting";
 }
 
-export interface Bounds {
+interface Bounds {
   readonly timeout: number;
   /** Hears of each piece of the body, once unpacked, and throws when there is too much. */
   count(bytes: number): void;

@@ -1,5 +1,5 @@
 import { DonewhenError } from "../../errors/donewhen-error.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 
 /** Says in a failure's message what was being read. */
 export async function explained<T>(subject: string, work: () => Promise<T>): Promise<T> {

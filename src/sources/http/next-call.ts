@@ -2,12 +2,12 @@ import type { Paging } from "../../contract/http.ts";
 import { textOf } from "../../values/json.ts";
 import { stepsOf, withValueAt } from "../../values/path.ts";
 import { type Fields, fromFloat, type Value } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { Answer, Call } from "./api-client.ts";
 import { parseUrl, withParam } from "./request-url.ts";
 import { signOfMore } from "./sign-of-more.ts";
 
-export interface Page {
+interface Page {
   readonly call: Call;
   readonly answer: Answer;
   readonly rows: readonly Fields[];

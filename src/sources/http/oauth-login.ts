@@ -1,7 +1,7 @@
 import type { HttpSettings, OAuth } from "../../contract/http.ts";
 import { fillText } from "../../contract/template.ts";
 import { isFields } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { Credentials } from "./credentials.ts";
 import { exchange } from "./exchange.ts";
 import { explained } from "./explained.ts";

@@ -5,7 +5,7 @@ import { messageOf } from "../../errors/donewhen-error.ts";
 import { TYPED } from "../../values/spelling.ts";
 import { type Fields, fieldOf } from "../../values/value.ts";
 import type { Batch, Scan, SourceReader } from "../source.ts";
-import { noSuchTable, unreadable } from "../sql/unreadable.ts";
+import { noSuchTable, unreadable } from "../unreadable.ts";
 import { ApiClient } from "./api-client.ts";
 import { Credentials } from "./credentials.ts";
 import { explained } from "./explained.ts";

@@ -2,7 +2,7 @@ import type { HttpRequest } from "../../contract/http.ts";
 import { rootField } from "../../values/path.ts";
 import { unread } from "../../values/unread.ts";
 import { type Fields, fieldOf, isFields } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import { explained } from "./explained.ts";
 import { NOT_FOUND } from "./read-list.ts";
 import { rowsIn } from "./rows-in.ts";

@@ -2,7 +2,7 @@ import type { Endpoint, Paging } from "../../contract/http.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { stepsOf } from "../../values/path.ts";
 import { type Fields, fromFloat, isFields, type Value } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { ApiClient, Call } from "./api-client.ts";
 import { explained } from "./explained.ts";
 import { nextCall, totalOf, withValue } from "./next-call.ts";

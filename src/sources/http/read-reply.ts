@@ -1,6 +1,7 @@
 import { parseJson, stringifyJson } from "../../values/json.ts";
+import { markedEncoding } from "../../values/marked-encoding.ts";
 import type { Value } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { Credentials } from "./credentials.ts";
 import type { Reply } from "./exchange.ts";
 
@@ -54,9 +55,8 @@ function respelt(text: string): string {
 
 function textIn(bytes: Buffer, headers: Headers): string | undefined {
   const named = /charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
-  const marked = { fffe: "utf-16le", feff: "utf-16be" }[bytes.subarray(0, 2).toString("hex")];
   try {
-    return new TextDecoder(marked ?? named ?? "utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder(markedEncoding(bytes) ?? named ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }

@@ -2,7 +2,7 @@ import { fillWhere, meets } from "../../judge/conditions.ts";
 import { prefixesOf, stepsOf } from "../../values/path.ts";
 import { TYPED } from "../../values/spelling.ts";
 import { type Fields, fieldOf, isFields } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import { readLeavers } from "./read-leavers.ts";
 import { type Listing, readList } from "./read-list.ts";
 import { keyText, missingFrom, PARENT, type TableRead } from "./table-read.ts";

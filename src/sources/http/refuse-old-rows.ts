@@ -3,7 +3,7 @@ import { foldName } from "../../values/names.ts";
 import { timesOf } from "../../values/readings.ts";
 import { TYPED } from "../../values/spelling.ts";
 import type { Fields, Value } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 
 const CREATION = /^(?:sys|date|time)?(?:created?|creation|inserted)(?:at|on|date|time|datetime|timestamp|utc)?$/;
 const EPOCH = /^(\d{10})(?:\d{3}|\.\d+)?$/;

@@ -1,7 +1,7 @@
 import { type Lookup, partsOf } from "../../contract/template.ts";
 import { textOf } from "../../values/json.ts";
 import { decoded } from "../secrets.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 
 const ABSOLUTE = /^https?:\/\//i;
 

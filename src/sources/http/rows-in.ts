@@ -2,7 +2,7 @@ import { suggest } from "../../errors/suggest.ts";
 import { stringifyJson } from "../../values/json.ts";
 import { stepsOf } from "../../values/path.ts";
 import { type Fields, fieldOf, isFields, type Value } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { Credentials } from "./credentials.ts";
 import { quoted } from "./read-reply.ts";
 

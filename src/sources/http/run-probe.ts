@@ -3,7 +3,7 @@ import { fill, holds } from "../../judge/conditions.ts";
 import { plainRow } from "../../judge/row.ts";
 import { stepsOf } from "../../values/path.ts";
 import { isFields, type Value } from "../../values/value.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { ApiClient } from "./api-client.ts";
 import { refuseErrors, rowsIn, saysSomething } from "./rows-in.ts";
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { NoReply, Reply } from "./exchange.ts";
 import type { RateLimiter } from "./rate-limiter.ts";
 

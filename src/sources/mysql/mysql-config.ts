@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { ConnectionOptions, SslOptions } from "mysql2";
 import { badUrl, CONNECT_MILLIS } from "../sql/network-failure.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 
 export const BAD_URL = badUrl("mysql://USER:PASSWORD@HOST:PORT/DATABASE");
 

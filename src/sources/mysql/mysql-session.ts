@@ -4,8 +4,8 @@ import type { SqlValue } from "../../sqlite/database.ts";
 import { KEEP_ALIVE_MILLIS, LOCK_SECONDS } from "../sql/network-failure.ts";
 import { RowQueue } from "../sql/row-queue.ts";
 import { failOnSilence } from "../sql/silence.ts";
-import { alreadyClosed } from "../sql/unreadable.ts";
 import type { BoundSql } from "../sql/where-clause.ts";
+import { alreadyClosed } from "../unreadable.ts";
 import { lacksTls } from "./explain-mysql.ts";
 import { mysqlConfigs } from "./mysql-config.ts";
 

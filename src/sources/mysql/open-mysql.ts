@@ -6,7 +6,7 @@ import type { BoundQuery, SourceReader } from "../source.ts";
 import type { Operand } from "../sql/comparison.ts";
 import { asSubquery, queryText, repeatedField } from "../sql/query-text.ts";
 import { type Relation, type ServerTable, serverReader } from "../sql/server-reader.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import { explainMysql } from "./explain-mysql.ts";
 import { declaredColumns, quoteMysqlName, readCatalog } from "./mysql-catalog.ts";
 import { mysqlColumn } from "./mysql-column.ts";

@@ -4,7 +4,7 @@ import { textOf } from "../../values/json.ts";
 import type { SourceReader } from "../source.ts";
 import { asSubquery, queryText, refuseRepeatedFields } from "../sql/query-text.ts";
 import { type Relation, type Server, type ServerColumn, serverReader } from "../sql/server-reader.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import { rawBlock } from "./copy-blocks.ts";
 import { explainPostgres } from "./explain-postgres.ts";
 import { type PostgresTable, readCatalog } from "./postgres-catalog.ts";

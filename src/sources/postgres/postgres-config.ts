@@ -1,6 +1,6 @@
 import type { ClientConfig } from "pg";
 import { badUrl, CONNECT_MILLIS, KEEP_ALIVE_MILLIS } from "../sql/network-failure.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 
 const SSL_MODES = ["disable", "allow", "prefer", "require", "verify-ca", "verify-full", "no-verify"];
 

@@ -1,4 +1,4 @@
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { PostgresSession } from "./postgres-session.ts";
 
 // pg_class shows the snapshot, and the functions show the present. An index has a definition, and holds no rows.

@@ -1,5 +1,5 @@
 import type { BoundQuery } from "../source.ts";
-import { unreadable } from "./unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 import type { Placeholder } from "./where-clause.ts";
 
 const FINAL_SEMICOLON = /;\s*(?:--[^\n'"`]*(?:\n\s*|$))*$/;

@@ -1,6 +1,6 @@
 import { isFull, weigh } from "./batch-size.ts";
 
-export interface Flow {
+interface Flow {
   pause(): void;
   resume(): void;
 }

@@ -3,9 +3,9 @@ import type { SqlValue } from "../../sqlite/database.ts";
 import { TYPED } from "../../values/spelling.ts";
 import type { Value } from "../../values/value.ts";
 import type { Batch, Block, BoundQuery, CatalogEntry, Scan, Slice, SourceReader } from "../source.ts";
+import { alreadyClosed, noSuchTable, unreadable } from "../unreadable.ts";
 import type { FilterColumn } from "./comparison.ts";
 import { type Dialect, pushFilter } from "./push-filter.ts";
-import { alreadyClosed, noSuchTable, unreadable } from "./unreadable.ts";
 import type { BoundSql } from "./where-clause.ts";
 
 export interface ServerTable extends CatalogEntry {

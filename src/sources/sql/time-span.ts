@@ -7,7 +7,7 @@ const FRACTION = /\.\d+/;
 const NAMES_OFFSET = /T.*[Z+-]/;
 const PLAIN_YEAR = /^(?!0000)\d{4}-/;
 
-export interface TimeSpan {
+interface TimeSpan {
   /** Two dates between which the time lies, in whatever zone either side is written. Absent at the calendar's ends. */
   readonly days?: { readonly from: string; readonly to: string };
   /** `YYYY-MM-DD hh:mm:ss.ffffff` in UTC. Absent if the time names no offset. */

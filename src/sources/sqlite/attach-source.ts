@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import { messageOf, systemCodeOf } from "../../errors/donewhen-error.ts";
 import type { Database } from "../../sqlite/database.ts";
-import { unreadable } from "../sql/unreadable.ts";
+import { unreadable } from "../unreadable.ts";
 
 export const SCHEMA = "_dw_source";
 

@@ -7,8 +7,8 @@ import type { Value } from "../../values/value.ts";
 import type { BoundQuery } from "../source.ts";
 import type { FilterColumn, Operand } from "../sql/comparison.ts";
 import { asSubquery, ONE_SELECT, queryText, refuseRepeatedFields } from "../sql/query-text.ts";
-import { unreadable } from "../sql/unreadable.ts";
 import type { BoundSql } from "../sql/where-clause.ts";
+import { unreadable } from "../unreadable.ts";
 import { declaredColumns, qualified, type SqliteTable } from "./sqlite-catalog.ts";
 import { ANY_COLUMN, hasNumericAffinity, NUMERIC_COLUMN, textOperand } from "./sqlite-comparison.ts";
 
