@@ -1,8 +1,9 @@
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { Review } from "../judge/evidence.ts";
 import { type CheckOptions, type Witnessed, withLog } from "../runs/check-run.ts";
+import { keptMessage } from "../runs/record-claim.ts";
 import type { Result } from "../runs/result.ts";
-import { sendable, untilJudged, waitingQuery } from "./claim-remote.ts";
+import { untilJudged, waitingQuery } from "./claim-remote.ts";
 import { runPath, type ServiceLink } from "./service-link.ts";
 
 type Unjudged = { readonly verdict: null };
@@ -10,7 +11,7 @@ type Unjudged = { readonly verdict: null };
 /** The owner's check, which uses no attempt. A log is read here, and only its claim and words are sent. */
 export async function checkRemote(link: ServiceLink, run: string, options: CheckOptions & Witnessed): Promise<Result> {
   const { claim, message } = await withLog(options);
-  return judged(link, run, "/check", { claim, message: sendable(message) });
+  return judged(link, run, "/check", { claim, message: keptMessage(message) });
 }
 
 export function reviewRemote(link: ServiceLink, run: string, { by, check, ...answer }: Review): Promise<Result> {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { Claim } from "../judge/evidence.ts";
 import type { Verdict } from "../judge/judgement.ts";
+import { keptMessage } from "../runs/record-claim.ts";
 import { waitUntil } from "../sandbox/wait.ts";
 import { runPath, type ServiceLink, WAIT_SECONDS } from "./service-link.ts";
 
@@ -22,12 +23,12 @@ export interface ClaimAnswer {
 export type Standing = Omit<ClaimAnswer, "verdict"> & { readonly verdict: Verdict | null };
 
 const VERDICTS: readonly unknown[] = ["done", "not_done", "needs_review", "unknown"];
-const [FIRST_PAUSE, LONGEST_PAUSE, MAX_MESSAGE] = [100, 2000, 20_000];
+const [FIRST_PAUSE, LONGEST_PAUSE] = [100, 2000];
 
 /** Uses one of the agent's attempts. `link` holds the run's own token. */
 export async function claimRemote(link: ServiceLink, run: string, { status, message }: Claim): Promise<ClaimAnswer> {
   const [path, query] = [runPath(run, "/claim"), waitingQuery(link)];
-  const body = { status, message: sendable(message) };
+  const body = { status, message: keptMessage(message) };
   const first = (): Promise<Standing> => link.json("POST", path, { body, query, key: randomUUID() });
   return (await untilJudged(link, run, first, () => link.json("GET", path, { query }))) as ClaimAnswer;
 }
@@ -55,9 +56,4 @@ export async function untilJudged<Answer extends { readonly verdict: unknown }>(
 
 export function waitingQuery({ patience }: ServiceLink): { wait: number } {
   return { wait: Math.min(WAIT_SECONDS, patience.verdict / 1000) };
-}
-
-/** The service keeps no more than this, and a longer body could cost the claim. */
-export function sendable(message: string | null | undefined): string | undefined {
-  return message === undefined || message === null ? undefined : String(message).slice(0, MAX_MESSAGE);
 }

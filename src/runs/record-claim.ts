@@ -14,7 +14,8 @@ export interface ClaimOptions {
   readonly checks?: readonly string[];
 }
 
-const [MAX_MESSAGE, MAX_CHECKS, MAX_COMMAND] = [20_000, 50, 4000];
+export const MAX_MESSAGE = 20_000;
+const [MAX_CHECKS, MAX_COMMAND] = [50, 4000];
 
 /** The claim is recorded before anything is read, so it is kept whatever becomes of the check. */
 export async function recordClaim(
@@ -27,12 +28,17 @@ export async function recordClaim(
   if (last !== undefined && [claim, message, checks].every((given) => given === undefined)) return last;
   const body: RecordedClaim = {
     status: claimStatus(claim ?? last?.status ?? "done"),
-    message: message === undefined || message === null ? undefined : String(message).slice(0, MAX_MESSAGE),
+    message: keptMessage(message),
     by,
     checks: checks && commandsIn(checks),
     isolation: isolation === "none" ? undefined : isolation,
   };
   return home.ledger.transaction((ledger) => record(ledger, id, "claim", body));
+}
+
+/** As much of the agent's words as a claim keeps. A caller in JavaScript may pass anything. */
+export function keptMessage(message: unknown): string | undefined {
+  return message === undefined || message === null ? undefined : String(message).slice(0, MAX_MESSAGE);
 }
 
 function claimStatus(status: unknown): ClaimStatus {

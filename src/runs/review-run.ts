@@ -12,7 +12,7 @@ import type { Result } from "./result.ts";
 import { attemptsUsed, type RunHistory, readHistory, record } from "./run-history.ts";
 import { restoreContract } from "./seal/stored-contract.ts";
 
-const MAX_REASON = 4000;
+export const MAX_REASON = 4000;
 
 /** Records a person's answer to a `review` check of the latest attempt, and judges the run again. */
 export async function reviewRun(

@@ -2,6 +2,7 @@ import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { Claim, Review } from "../judge/evidence.ts";
 import type { LedgerWriter } from "../ledger/ledger.ts";
 import { sha256 } from "../receipts/signature.ts";
+import { keptMessage } from "../runs/record-claim.ts";
 import { recordReview } from "../runs/review-run.ts";
 import { attemptsUsed, record } from "../runs/run-history.ts";
 import { withoutCredentials } from "../runs/without-credentials.ts";
@@ -9,13 +10,13 @@ import { awaitRun, type Patience } from "./await-run.ts";
 import { file, ofKind } from "./entries.ts";
 import { isolationOf, readRun, type ServedRun } from "./served-run.ts";
 import type { Service } from "./service.ts";
-import { attemptsLeft, openRequest, stateOf } from "./standing.ts";
+import { attemptsLeft, isJudged, openRequest, stateOf } from "./standing.ts";
 import { queueNewJobs } from "./work/jobs-of.ts";
 
 /** Appends what asks for a verdict, or answers "busy" while the run cannot take it yet. */
 type Ask = (ledger: LedgerWriter, run: ServedRun) => Promise<"busy" | "asked" | "repeated">;
 
-const [MAX_MESSAGE, WAIT_FOR_TURN] = [20_000, 10_000];
+const WAIT_FOR_TURN = 10_000;
 
 /** The agent's claim. It is durable when this returns, with a verdict or without. */
 export async function claimRun(
@@ -102,11 +103,10 @@ async function storable(
   if (message === undefined) return undefined;
   const { seal, served } = await readRun(home.ledger, id);
   const stored = served && (await contracts.load(seal.body.name, served.version));
-  return stored && withoutCredentials(stored.loaded.contract, { message }).message?.slice(0, MAX_MESSAGE);
+  return stored && keptMessage(withoutCredentials(stored.loaded.contract, message));
 }
 
 async function askVerdict(service: Service, id: string, patience: Patience, ask: Ask): Promise<ServedRun> {
-  const isJudged = (run: ServedRun): boolean => openRequest(run) === undefined;
   const deadline = Date.now() + Math.min(patience.millis, WAIT_FOR_TURN);
   for (;;) {
     const outcome = await service.home.ledger.transaction(async (ledger) => {

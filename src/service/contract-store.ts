@@ -6,10 +6,10 @@ import { readYaml } from "../contract/read-yaml.ts";
 import { validateShape } from "../contract/validate.ts";
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { LedgerReader } from "../ledger/ledger.ts";
+import { derivedKey } from "../runs/home/derived-key.ts";
 import type { Home } from "../runs/home/home.ts";
 import { decrypt, encrypt } from "../sources/cipher.ts";
 import { isFields } from "../values/value.ts";
-import { derivedKey } from "./derived-key.ts";
 import { type Filed, file, ofKind } from "./entries.ts";
 import { refuseCommands } from "./reach/vet-stored.ts";
 
@@ -43,7 +43,7 @@ export class ContractStore {
         `contract:${name}`,
         "contract",
         { name, version, digest, by },
-        encrypt(derivedKey(this.home, "contracts"), text),
+        encrypt(derivedKey(this.home, "service contracts"), text),
       );
       return { version, created: true };
     });
@@ -70,7 +70,7 @@ export class ContractStore {
   }
 
   private async read({ seq, body: { name, version, digest } }: Filed<"contract">): Promise<ContractVersion> {
-    const text = decrypt(derivedKey(this.home, "contracts"), (await this.home.ledger.attachment(seq)) ?? "");
+    const text = decrypt(derivedKey(this.home, "service contracts"), (await this.home.ledger.attachment(seq)) ?? "");
     if (text !== undefined && this.digestOf(text) === digest)
       return { name, version, text, loaded: parseContract(name, text) };
     throw new DonewhenError(
@@ -80,7 +80,7 @@ export class ContractStore {
   }
 
   private digestOf(text: string): string {
-    return createHmac("sha256", derivedKey(this.home, "digests")).update(text).digest("hex");
+    return createHmac("sha256", derivedKey(this.home, "service digests")).update(text).digest("hex");
   }
 }
 

@@ -22,8 +22,8 @@ export async function listRuns(
   let { cursor } = query;
   for (let lookedAt = 0; lookedAt < MAX_LOOKED_AT; lookedAt += PAGE) {
     const seals = await ledger.latest("seal", PAGE, cursor);
-    for (const { run, seq } of seals) {
-      const listed = listedRun(await readRun(ledger, run));
+    const read = seals.map(async ({ run, seq }) => ({ seq, listed: listedRun(await readRun(ledger, run)) }));
+    for (const { seq, listed } of await Promise.all(read)) {
       const isWanted = FILTERS.every(
         (name) => query[name] === undefined || query[name] === (listed[name] ?? (name === "verdict" ? "open" : null)),
       );

@@ -56,7 +56,7 @@ export function listedRun(run: ServedRun): ListedRun {
   return { ...summarise(run), agent: run.served?.agent ?? null, state, reviews };
 }
 
-export function historyView(run: ServedRun): object {
+export function historyJson(run: ServedRun): object {
   const flat = (list: readonly { at: string; body: object }[]): object[] =>
     list.map(({ at, body }) => ({ at, ...body }));
   const numbers = run.entries.flatMap(({ kind, seq }) => (kind === "verdict" ? seq : []));

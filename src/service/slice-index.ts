@@ -4,11 +4,11 @@ import { runLookup } from "../contract/template.ts";
 import { fillWhere } from "../judge/conditions.ts";
 import type { LedgerReader } from "../ledger/ledger.ts";
 import { toEvidenceJson } from "../receipts/evidence-json.ts";
+import { derivedKey } from "../runs/home/derived-key.ts";
 import type { Home } from "../runs/home/home.ts";
 import type { Reading } from "../snapshot/capture.ts";
 import { sliceOf } from "../snapshot/slice.ts";
 import { locationOf } from "../sources/location.ts";
-import { derivedKey } from "./derived-key.ts";
 import { type OwnedSlice, ofKind } from "./entries.ts";
 import { readRun } from "./served-run.ts";
 import { stateOf } from "./standing.ts";
@@ -26,7 +26,7 @@ export class SliceIndex {
   }
 
   slicesOf(reading: Reading): OwnedSlice[] {
-    const key = derivedKey(this.home, "slices");
+    const key = derivedKey(this.home, "service slices");
     const digest = (value: unknown): string =>
       createHmac("sha256", key)
         .update(toEvidenceJson(value, Infinity) ?? "")
@@ -37,17 +37,15 @@ export class SliceIndex {
 
   async warningsOn(ledger: LedgerReader, slices: readonly OwnedSlice[]): Promise<string[]> {
     await this.catchUp(ledger);
-    const sharing = [...this.runs].flatMap(([id, theirs]) => {
+    const sharing: [id: string, shared: OwnedSlice[]][] = [];
+    for (const [id, theirs] of this.runs) {
       const shared = slices.filter((slice) => theirs.some((other) => overlap(slice, other)));
-      return shared.length === 0 ? [] : { id, records: [...new Set(shared.map(({ record }) => record))] };
-    });
-    for (const { id, records } of sharing.slice(-LOOKED_UP).reverse()) {
+      if (shared.length > 0) sharing.push([id, shared]);
+    }
+    for (const [id, shared] of sharing.slice(-LOOKED_UP).reverse()) {
       const state = await readRun(ledger, id).then(stateOf, () => "closed");
-      if (state === "closed" || state === "holding") this.runs.delete(id);
-      else
-        return [
-          `This run shares a slice of ${records.join(", ")} with ${id}, which is still open, so each may be credited or blamed for the other's changes. Give each run its own rows with where or query, or tell them apart with mine.`,
-        ];
+      if (state !== "closed" && state !== "holding") return [sharingWarning(id, shared)];
+      this.runs.delete(id);
     }
     return [];
   }
@@ -70,6 +68,11 @@ export class SliceIndex {
       this.runs.delete(id);
     }
   }
+}
+
+function sharingWarning(otherRun: string, shared: readonly OwnedSlice[]): string {
+  const records = [...new Set(shared.map(({ record }) => record))].join(", ");
+  return `This run shares a slice of ${records} with ${otherRun}, which is still open, so each may be credited or blamed for the other's changes. Give each run its own rows with where or query, or tell them apart with mine.`;
 }
 
 function slicesIn(source: Source, reading: Reading, digest: (value: unknown) => string): OwnedSlice[] {
@@ -99,7 +102,14 @@ function slicesIn(source: Source, reading: Reading, digest: (value: unknown) => 
 }
 
 function overlap(one: OwnedSlice, other: OwnedSlice): boolean {
-  const agree = (key: "table" | "part" | "mine"): boolean =>
-    one[key] === undefined || other[key] === undefined || one[key] === other[key];
-  return one.place === other.place && agree("table") && agree("part") && agree("mine");
+  return (
+    mayMatch(one.part, other.part) &&
+    one.place === other.place &&
+    mayMatch(one.table, other.table) &&
+    mayMatch(one.mine, other.mine)
+  );
+}
+
+function mayMatch(one: string | undefined, other: string | undefined): boolean {
+  return one === undefined || other === undefined || one === other;
 }

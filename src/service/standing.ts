@@ -27,6 +27,10 @@ export function openRequest({ entries }: ServedRun): Entry | undefined {
   return last?.kind === "verdict" ? undefined : last;
 }
 
+export function isJudged(run: ServedRun): boolean {
+  return openRequest(run) === undefined;
+}
+
 /** How many more claims the service would take from the agent. */
 export function attemptsLeft(run: ServedRun, now = Date.now()): number {
   const { served, seal, claims, verdicts, pruned } = run;

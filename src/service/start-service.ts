@@ -1,12 +1,7 @@
-import { once } from "node:events";
-import { createServer, type Server } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getRequestListener } from "@hono/node-server";
-import { DonewhenError, messageOf, systemCodeOf } from "../errors/donewhen-error.ts";
 import type { Home } from "../runs/home/home.ts";
 import { within } from "../sandbox/wait.ts";
 import { createApp, createWorkerApp } from "./api/create-app.ts";
-import type { App } from "./api/route.ts";
+import { type Listener, listenHttp } from "./listen-http.ts";
 import { openService } from "./open-service.ts";
 import type { Service } from "./service.ts";
 import { defaultSettings, type Settings } from "./settings.ts";
@@ -27,7 +22,7 @@ export interface RunningService {
   stop(): Promise<boolean>;
 }
 
-const [WEBHOOKS_AT_ONCE, SHUTDOWN_MILLIS, IDLE_MILLIS] = [64, 20_000, 65_000];
+const [WEBHOOKS_AT_ONCE, SHUTDOWN_MILLIS] = [64, 20_000];
 
 export async function startService(
   home: Home,
@@ -35,10 +30,10 @@ export async function startService(
 ): Promise<RunningService> {
   const stopping = new AbortController();
   const service = await openService(home, { ...defaultSettings(), ...given }, stopping.signal);
-  let server: Server | undefined;
+  let listener: Listener | undefined;
   try {
-    if (port !== undefined)
-      server = await listen((duties === "work" ? createWorkerApp : createApp)(service), host, port);
+    const appOf = duties === "work" ? createWorkerApp : createApp;
+    if (port !== undefined) listener = await listenHttp(appOf(service).fetch, host, port);
   } catch (error) {
     stopping.abort();
     await service.queue.close();
@@ -52,7 +47,7 @@ export async function startService(
           workLane(service, "webhooks", WEBHOOKS_AT_ONCE),
           keepHouse(service),
         ];
-  const url = server && `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  const { server, url } = listener ?? {};
   service.log.info({ url, duties }, "started");
 
   async function stop(): Promise<boolean> {
@@ -69,18 +64,4 @@ export async function startService(
     return isClean;
   }
   return { service, url, stop };
-}
-
-async function listen(app: App, host: string, port: number): Promise<Server> {
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  // Longer than a load balancer's usual minute, so that the balancer is the one to close an idle connection.
-  server.keepAliveTimeout = IDLE_MILLIS;
-  try {
-    await once(server.listen(port, host), "listening");
-    return server;
-  } catch (error) {
-    const cause =
-      systemCodeOf(error) === "EADDRINUSE" ? "another program has it. Choose another with --port" : messageOf(error);
-    throw new DonewhenError("usage", `Cannot listen on ${host} port ${port}: ${cause}.`);
-  }
 }

@@ -2,8 +2,8 @@ import { randomBytes, timingSafeEqual } from "node:crypto";
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import type { Ledger, LedgerReader, LedgerWriter } from "../ledger/ledger.ts";
 import { sha256 } from "../receipts/signature.ts";
+import { derivedKey } from "../runs/home/derived-key.ts";
 import type { Home } from "../runs/home/home.ts";
-import { derivedKey } from "./derived-key.ts";
 import { everyOfKind, file, ofKind, ROLES, type Role } from "./entries.ts";
 
 /** Who holds a token. For a run's token, `id` is the run. */
@@ -41,7 +41,7 @@ export function createFirstToken(ledger: Ledger): Promise<string | undefined> {
 
 /** Derived, so that a repeated request gets the same token though only its hash is stored. */
 export function runToken(home: Home, run: string): string {
-  return `dw_${run}_${derivedKey(home, `token ${run}`).toString("hex")}`;
+  return `dw_${run}_${derivedKey(home, `service token ${run}`).toString("hex")}`;
 }
 
 /** Undefined for a token that is malformed, unknown or revoked. */
@@ -49,7 +49,16 @@ export async function authenticate(ledger: LedgerReader, token: string): Promise
   const [, id] = TOKEN.exec(token) ?? [];
   const found = id === undefined ? undefined : await lookUp(ledger, id);
   if (found === undefined || found.isRevoked) return undefined;
-  return timingSafeEqual(Buffer.from(found.hash), Buffer.from(sha256(token))) ? found.caller : undefined;
+  return isSameSecret(found.hash, sha256(token)) ? found.caller : undefined;
+}
+
+export function bearerToken({ headers }: Request): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+}
+
+/** In a time that tells nothing of either, not even its length. */
+export function isSameSecret(one: string, other: string): boolean {
+  return timingSafeEqual(Buffer.from(sha256(one)), Buffer.from(sha256(other)));
 }
 
 export function hasRole({ role }: Caller, needed: Role): boolean {

@@ -1,4 +1,3 @@
-import { createHmac } from "node:crypto";
 import { compileContract } from "../../contract/compile-contract.ts";
 import type { Contract } from "../../contract/contract.ts";
 import { SOURCE_KINDS } from "../../contract/source.ts";
@@ -7,6 +6,7 @@ import { decrypt, encrypt } from "../../sources/cipher.ts";
 import { parseOwnJson, stringifyJson } from "../../values/json.ts";
 import { remember } from "../../values/remember.ts";
 import { type Fields, isFields, mapFields, type Value } from "../../values/value.ts";
+import { derivedKey } from "../home/derived-key.ts";
 import type { Home } from "../home/home.ts";
 import { writtenSecrets } from "./written-secrets.ts";
 
@@ -64,8 +64,4 @@ function replacedAt(value: Value, [step, ...rest]: readonly string[], text: stri
     String(key) === step ? replacedAt(member, rest, text) : member;
   if (Array.isArray(value)) return value.map(replace);
   return isFields(value) ? mapFields(value, replace) : value;
-}
-
-function derivedKey(home: Home, purpose: string): Buffer {
-  return createHmac("sha256", home.secret()).update(purpose).digest();
 }

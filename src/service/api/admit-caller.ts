@@ -3,7 +3,7 @@ import type { Context } from "hono";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import type { Role } from "../entries.ts";
 import type { Service } from "../service.ts";
-import { authenticate, type Caller, hasRole } from "../tokens.ts";
+import { authenticate, bearerToken, type Caller, hasRole } from "../tokens.ts";
 import type { RateLimiter } from "./rate-limiter.ts";
 
 export interface Env {
@@ -15,10 +15,7 @@ export interface Env {
 const LESSER_SHARE = 0.1;
 
 /** Who holds `token`, within the rate limit. Default: the request's bearer token. */
-export async function identify(
-  context: Context<Env>,
-  token = /^Bearer +(\S+)$/i.exec(context.req.header("authorization") ?? "")?.[1],
-): Promise<Caller> {
+export async function identify(context: Context<Env>, token = bearerToken(context.req.raw)): Promise<Caller> {
   const {
     service: { home, settings },
     limiter,

@@ -3,7 +3,7 @@ import { CLAIM_STATUSES } from "../../judge/evidence.ts";
 import { claimRun } from "../ask-verdict.ts";
 import { awaitRun } from "../await-run.ts";
 import { agentAnswer } from "../run-views.ts";
-import { openRequest } from "../standing.ts";
+import { isJudged } from "../standing.ts";
 import { type App, route } from "./route.ts";
 import { answerSchema, patienceOf, waitQuery } from "./schemas.ts";
 
@@ -45,12 +45,7 @@ export function agentRoutes(app: App): void {
       answers: { 200: ["The answer as it stands.", answerSchema.extend({ task: z.string() })] },
     },
     async ({ service, context, id, query }) => {
-      const run = await awaitRun(
-        service,
-        id,
-        patienceOf(context.req.raw, query),
-        (now) => openRequest(now) === undefined,
-      );
+      const run = await awaitRun(service, id, patienceOf(context.req.raw, query), isJudged);
       return context.json({ ...agentAnswer(run), task: run.seal.body.task });
     },
   );

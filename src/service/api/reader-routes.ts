@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { awaitRun } from "../await-run.ts";
 import { listRuns } from "../list-runs.ts";
-import { gateOf, historyView, isDecided, listedRun } from "../run-views.ts";
+import { gateOf, historyJson, isDecided, listedRun } from "../run-views.ts";
 import { readRun } from "../served-run.ts";
 import { STATES } from "../standing.ts";
 import { type App, route } from "./route.ts";
@@ -108,6 +108,6 @@ export function readerRoutes(app: App): void {
       summary: "A run's claims, reviews, verdicts and webhooks",
       answers: { 200: ["Each list is oldest first.", history] },
     },
-    async ({ service, context, id }) => context.json(historyView(await readRun(service.home.ledger, id))),
+    async ({ service, context, id }) => context.json(historyJson(await readRun(service.home.ledger, id))),
   );
 }

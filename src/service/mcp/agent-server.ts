@@ -1,6 +1,7 @@
 import { McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
+import { MAX_MESSAGE } from "../../runs/record-claim.ts";
 import type { AgentAnswer } from "../run-views.ts";
 import type { AgentDesk } from "./agent-desk.ts";
 import { answerText } from "./answer-text.ts";
@@ -9,7 +10,6 @@ import { type OnFault, type Told, toolResult } from "./tool-result.ts";
 
 // Hosts commonly give up on a tool after a minute.
 const PATIENCE = 40_000;
-const MAX_MESSAGE = 20_000;
 const INSTRUCTIONS =
   "Call get_task first, and do the task with your other tools. Then call claim_done: the claim is checked against the system of record. Attempts are limited, so claim only when you have finished.";
 

@@ -1,12 +1,8 @@
-import { timingSafeEqual } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { getRequestListener } from "@hono/node-server";
-import { DonewhenError, messageOf } from "../../errors/donewhen-error.ts";
-import { sha256 } from "../../receipts/signature.ts";
+import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { errorResponse, faultOf } from "../api/error-response.ts";
+import { listenHttp } from "../listen-http.ts";
 import { defaultSettings } from "../settings.ts";
+import { bearerToken, isSameSecret } from "../tokens.ts";
 import type { AgentDesk } from "./agent-desk.ts";
 import { answerMcp } from "./answer-mcp.ts";
 import type { OnFault } from "./tool-result.ts";
@@ -26,19 +22,12 @@ export async function listenMcp(
 ): Promise<{ url: string; close(): void }> {
   async function answer(request: Request): Promise<Response> {
     if (new URL(request.url).pathname !== "/mcp") throw new DonewhenError("not_found", "MCP is at /mcp.");
-    const [, given = ""] = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "") ?? [];
-    if (!timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(token))))
+    if (!isSameSecret(bearerToken(request) ?? "", token))
       throw new DonewhenError("unauthorized", "Send this server's token, as Authorization: Bearer TOKEN.");
     return answerMcp(request, desk, defaultSettings().maxBody, onFault);
   }
   const answerOrRefuse = (request: Request): Promise<Response> =>
     answer(request).catch((error: unknown) => errorResponse(faultOf(error)));
-  const server = createServer(getRequestListener(answerOrRefuse, { overrideGlobalObjects: false }));
-  await once(server.listen(port, host), "listening").catch((error: unknown) => {
-    throw new DonewhenError("usage", `Cannot serve MCP: ${messageOf(error)}. Choose another --port or --host.`);
-  });
-  return {
-    url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}/mcp`,
-    close: () => server.close().closeAllConnections(),
-  };
+  const { server, url } = await listenHttp(answerOrRefuse, host, port);
+  return { url: `${url}/mcp`, close: () => server.close().closeAllConnections() };
 }

@@ -22,8 +22,7 @@ export async function pageOf(
   if (at !== undefined && !/^\d+$/.test(at)) throw new DonewhenError("usage", `There is no page "${at}".`);
   const found = at === undefined ? 0 : all.findIndex(({ seq }) => (isOldestFirst ? seq >= +at : seq <= +at));
   const start = found < 0 ? Math.max(0, all.length - size) : found;
-  const runs: ServedRun[] = [];
-  for (const { id } of all.slice(start, start + size)) runs.push(await readRun(service.home.ledger, id));
+  const runs = await Promise.all(all.slice(start, start + size).map(({ id }) => readRun(service.home.ledger, id)));
 
   const to = (place: number): string =>
     link(context.req.path, { ...query, at: place > 0 ? all[place]?.seq : undefined });

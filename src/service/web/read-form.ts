@@ -1,9 +1,8 @@
-import { timingSafeEqual } from "node:crypto";
 import type { Context } from "hono";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
-import { sha256 } from "../../receipts/signature.ts";
 import type { Env } from "../api/admit-caller.ts";
 import { readBody } from "../api/read-body.ts";
+import { isSameSecret } from "../tokens.ts";
 import type { Session } from "./session.ts";
 
 /** A form that one of these pages sent, and no other site's. Only signing in has no session. */
@@ -11,8 +10,7 @@ export async function readForm(context: Context<Env>, session?: Session): Promis
   if (isFromElsewhere(context.req.raw.headers))
     throw new DonewhenError("forbidden", "This form came from another site, so nothing was done.");
   const form = new URLSearchParams(await readBody(context.req.raw, context.var.service.settings.maxBody));
-  const digest = (text: string | null): Buffer => Buffer.from(sha256(text ?? ""));
-  if (session === undefined || timingSafeEqual(digest(form.get("proof")), digest(session.proof))) return form;
+  if (session === undefined || isSameSecret(form.get("proof") ?? "", session.proof)) return form;
   throw new DonewhenError(
     "forbidden",
     "This form is from an earlier sign-in, so nothing was done. Load the page again.",

@@ -1,5 +1,6 @@
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { type Content, html } from "../../report/html/markup.ts";
+import { MAX_REASON } from "../../runs/review-run.ts";
 import { attemptsUsed } from "../../runs/run-history.ts";
 import { answerReview } from "../ask-verdict.ts";
 import { gateOf, listedRun } from "../run-views.ts";
@@ -11,7 +12,7 @@ import { readForm } from "./read-form.ts";
 import type { Session } from "./session.ts";
 import { ownPage } from "./sign-in-page.ts";
 
-const [PATIENCE, MAX_REASON] = [5000, 4000];
+const PATIENCE = 5000;
 const NEWS = {
   done: ["good", "is done, and its gate is open."],
   not_done: ["poor", "is not done, and its gate stays shut."],

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
+import { derivedKey } from "../../runs/home/derived-key.ts";
 import { decrypt, encrypt } from "../../sources/cipher.ts";
 import { type Env, identify } from "../api/admit-caller.ts";
-import { derivedKey } from "../derived-key.ts";
 import { type Caller, hasRole } from "../tokens.ts";
 
 export interface Session {
@@ -63,5 +63,5 @@ export async function signOut(context: Context<Env>, { id, caller }: Session): P
 }
 
 function keyOf(context: Context<Env>): Buffer {
-  return derivedKey(context.var.service.home, "sessions");
+  return derivedKey(context.var.service.home, "service sessions");
 }

@@ -2,9 +2,9 @@ import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { PLAIN } from "../../report/plain-palette.ts";
 import { resultText } from "../../report/result-text.ts";
 import { printable } from "../../report/terminal-text.ts";
+import { derivedKey } from "../../runs/home/derived-key.ts";
 import type { Home } from "../../runs/home/home.ts";
 import type { Result } from "../../runs/result.ts";
-import { derivedKey } from "../derived-key.ts";
 
 export interface WebhookEvent {
   readonly type: "run.verdict" | "run.drifted";
@@ -25,7 +25,7 @@ export function webhookEvent(result: Result, timestamp: string): WebhookEvent {
 
 export function webhookSecret(home: Home): string {
   const given = process.env.DONEWHEN_WEBHOOK_SECRET;
-  if (!given) return `whsec_${derivedKey(home, "webhooks").toString("base64")}`;
+  if (!given) return `whsec_${derivedKey(home, "service webhooks").toString("base64")}`;
   if (SECRET.test(given)) return given;
   const advice = 'Make one with: echo "whsec_$(openssl rand -base64 32)"';
   throw new DonewhenError("usage", `DONEWHEN_WEBHOOK_SECRET must be whsec_ and at least 24 bytes in base64. ${advice}`);
