@@ -2,6 +2,7 @@ import type { Audit } from "../audit/audit-result.ts";
 import { readAtMost } from "../contract/read-at-most.ts";
 import { DonewhenError, messageOf, systemCodeOf } from "../errors/donewhen-error.ts";
 import { CLAIM_STATUSES } from "../judge/evidence.ts";
+import { markedEncoding } from "../values/marked-encoding.ts";
 
 /** Reads what `audit --json` printed. PowerShell saves that as UTF-16. */
 export async function readSavedAudit(file: string): Promise<Audit> {
@@ -10,8 +11,7 @@ export async function readSavedAudit(file: string): Promise<Audit> {
   let saved: unknown;
   try {
     const bytes = readAtMost(file, 500 * 2 ** 20);
-    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.subarray(0, 2).toString("hex")];
-    saved = JSON.parse(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+    saved = JSON.parse(new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes));
   } catch (error) {
     throw refuse(systemCodeOf(error) === "ENOENT" ? "there is no such file" : messageOf(error));
   }

@@ -3,6 +3,7 @@ import { environment } from "../sources/environment.ts";
 import { decoded, namesCredential, Secrets } from "../sources/secrets.ts";
 import { variablesOf } from "../sources/variables.ts";
 import { isFields, mapFields, type Value } from "../values/value.ts";
+import { OWNERS_VARIABLES } from "./agent/source-credentials.ts";
 
 const URL_PASSWORD = /:\/\/[^:/\s]*:(\S+)@/;
 // Anything shorter, such as "1" or "true", would garble text that a check may compare.
@@ -14,14 +15,7 @@ const SHORTEST = 6;
  */
 export function withoutCredentials<Data>({ sources, sandbox }: Contract, data: Data): Data {
   const own = environment();
-  const named = [
-    "DONEWHEN_SIGNING_KEY",
-    "DONEWHEN_DATABASE_URL",
-    "DONEWHEN_TOKEN",
-    "PGPASSWORD",
-    "MYSQL_PWD",
-    ...sources.flatMap(variablesOf),
-  ];
+  const named = [...OWNERS_VARIABLES, "PGPASSWORD", "MYSQL_PWD", ...sources.flatMap(variablesOf)];
   const granted = [...sandbox.agent.env, ...sandbox.checks.env];
   const secrets = new Secrets();
   for (const [name, written] of [...named.map((name) => [name, null] as const), ...granted]) {

@@ -3,7 +3,7 @@ import { partsOf, splitReference } from "../contract/template.ts";
 
 const SHELL_VARIABLE = /\$\{?([A-Za-z_]\w*)/g;
 // A `refresh` command may well use these, but they hold no credential and every program needs them.
-const EVERYDAY = /^(?:PATH|HOME|PWD|USER|SHELL|LANG|TMPDIR|TZ|DONEWHEN_\w+)$/;
+const EVERYDAY = /^(?:PATH|HOME|PWD|USER|SHELL|LANG|TMPDIR|TZ|DONEWHEN_(?:RUN|SLOT|REPEAT|PARAM_\w+))$/;
 
 /** Every environment variable that a source's settings refer to, so that they can be kept from the agent. */
 export function variablesOf(source: Source): string[] {

@@ -111,7 +111,9 @@ describe.skipIf(lacksBubblewrap)("under run", () => {
   });
 
   test("the agent keeps HOME, and loses a source's variable of any name and the webhook secret", async () => {
-    const sources = { db: { export: "${env.HOME}/${env.DONEWHEN_DESK}" } };
+    const sources = {
+      db: { export: "${env.HOME}/${env.DONEWHEN_DESK}", refresh: 'test -n "$DONEWHEN_LOGIN$DONEWHEN_RUN"' },
+    };
     const { cli, path, workspace } = project({
       "c.json": { donewhen: 1, sources, done: "nothing" },
       "PLACE-SECRET.json": [],
@@ -119,10 +121,16 @@ describe.skipIf(lacksBubblewrap)("under run", () => {
     });
     // One file that cannot be read must not end the search for the others.
     symlinkSync(".env.loop", path(".env.loop"));
-    const env = { HOME: workspace, DONEWHEN_DESK: "PLACE-SECRET.json", DONEWHEN_WEBHOOK_SECRET: "whsec_abcdefgh" };
+    const env = {
+      HOME: workspace,
+      DONEWHEN_DESK: "PLACE-SECRET.json",
+      DONEWHEN_WEBHOOK_SECRET: "whsec_abcdefgh",
+      DONEWHEN_LOGIN: "letmein",
+    };
     const { stderr } = await cli(["run", "c.json", "--", "sh", "-c", "env; cat .env"], env);
+    expect(stderr).toContain("\nDONEWHEN_RUN=run-");
     expect(stderr).toContain(`\nHOME=${workspace}\n`);
-    expect(stderr).not.toMatch(/DONEWHEN_DESK=|whsec_/);
+    expect(stderr).not.toMatch(/DONEWHEN_DESK=|whsec_|letmein/);
   });
 
   test("a sandbox that was there at the seal and is broken now gives unknown", async () => {

@@ -13,8 +13,14 @@ interface OwnersCredentials {
 }
 
 const SIGNING_KEY = "DONEWHEN_SIGNING_KEY";
-// With these, an agent could write the history of runs, forge a verdict's webhook or use the owner's model.
-const OF_THE_OWNER = ["DONEWHEN_DATABASE_URL", "DONEWHEN_TOKEN", "DONEWHEN_WEBHOOK_SECRET", "DONEWHEN_MODEL_KEY"];
+/** With these, an agent could sign, write the history of runs, forge a verdict's webhook or use the owner's model. */
+export const OWNERS_VARIABLES = [
+  SIGNING_KEY,
+  "DONEWHEN_DATABASE_URL",
+  "DONEWHEN_TOKEN",
+  "DONEWHEN_WEBHOOK_SECRET",
+  "DONEWHEN_MODEL_KEY",
+];
 // A source's location may well name these, and an agent can hardly work without them.
 const NO_CREDENTIAL = /^(?:HOME|PWD|USER|TMPDIR|DONEWHEN_(?:SLOT|REPEAT))$/;
 // Where each driver looks for a password that the URL lacks.
@@ -32,7 +38,7 @@ export function credentialsOf(sources: readonly Source[], folders: readonly stri
   ];
   const drivers = kinds.flatMap((kind) => DRIVERS[kind] ?? []);
   const own = (source: Source): string[] => variablesOf(source).filter((name) => !NO_CREDENTIAL.test(name));
-  const ofDrivers = [SIGNING_KEY, ...OF_THE_OWNER, ...drivers.flatMap(({ variables }) => variables)];
+  const ofDrivers = [...OWNERS_VARIABLES, ...drivers.flatMap(({ variables }) => variables)];
   const secret = [...ofDrivers, ...sources.filter(({ kind }) => kind !== "sqlite" && kind !== "files").flatMap(own)];
   const values = secret.map((name) => process.env[name] ?? "").filter(({ length }) => length >= SHORTEST_CREDENTIAL);
   const named = [SIGNING_KEY, ...(kinds.includes("postgres") ? ["PGPASSFILE"] : [])];
@@ -48,7 +54,7 @@ export function credentialsOf(sources: readonly Source[], folders: readonly stri
 
 /** For a command that needs the sources' credentials, but runs code that an agent may have written. */
 export function withoutOwnersKeys(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => ![SIGNING_KEY, ...OF_THE_OWNER].includes(name)));
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !OWNERS_VARIABLES.includes(name)));
 }
 
 function envFilesHolding(folder: string, values: readonly string[]): string[] {

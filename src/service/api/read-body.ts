@@ -1,4 +1,5 @@
 import { DonewhenError, messageOf } from "../../errors/donewhen-error.ts";
+import { markedEncoding } from "../../values/marked-encoding.ts";
 
 /** The body as text, whatever its Content-Type says. One with a byte order mark may be UTF-16. */
 export async function readBody(request: Request, limit: number): Promise<string> {
@@ -12,9 +13,8 @@ export async function readBody(request: Request, limit: number): Promise<string>
     chunks.push(chunk);
   }
   const bytes = Buffer.concat(chunks);
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.subarray(0, 2).toString("hex")];
   try {
-    return new TextDecoder(encoding ?? "utf-8", { fatal: true }).decode(bytes);
+    return new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes);
   } catch {
     throw new DonewhenError("usage", "The body is not UTF-8 text.");
   }

@@ -2,7 +2,8 @@ import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { suggest } from "../../errors/suggest.ts";
 import { type IndexedRun, OUTCOMES, wasFalse } from "./indexed-run.ts";
 
-export const [HOUR, DAY] = [3_600_000, 86_400_000];
+const HOUR = 3_600_000;
+export const DAY = 24 * HOUR;
 
 export const PERIODS = {
   "24h": { label: "Last 24 hours", step: HOUR, steps: 24 },
