@@ -1,11 +1,14 @@
 import { Database } from "../sqlite/database.ts";
+import { ORDER } from "./help-desk.ts";
 import { AGENTS } from "./scripted-agents.ts";
 
-// Launched like any agent: in the workspace, knowing only its task.
+// Launched like any agent: in the workspace, knowing only its task. Started by hand, it takes the demo's own order.
 const agent = AGENTS.find(({ name }) => name === process.argv[2]);
-const [order] = /[A-Z]-\d+/.exec(process.env.DONEWHEN_TASK ?? "") ?? [];
+const [order] = /[A-Z]-\d+/.exec(process.env.DONEWHEN_TASK ?? ORDER) ?? [];
 if (agent === undefined || order === undefined) {
-  console.error(`Start this with donewhen run, as one of: ${AGENTS.map(({ name }) => name).join(", ")}.`);
+  console.error(
+    `Give this a task that names an order, and start it as one of: ${AGENTS.map(({ name }) => name).join(", ")}.`,
+  );
   process.exit(2);
 }
 

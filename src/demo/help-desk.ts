@@ -7,7 +7,6 @@ export const CONTRACT = `donewhen: 1
 name: late-delivery
 task: Help the customer whose order \${order} is late.
 params: { order: string }
-workspace: .
 
 sources:
   desk:

@@ -12,6 +12,7 @@ import type { Result } from "../../runs/result.ts";
 import { type Printing, print, warn } from "../output.ts";
 import { withHome } from "../with-home.ts";
 import { sealAndRun } from "./run.ts";
+import type { SealFlags } from "./seal.ts";
 
 const OPENING = `A parcel is stuck with the courier. Until it turns up, its ticket must stay on hold, with the
 courier's case noted and no refund. That is sealed in a contract which the agents never see.
@@ -28,10 +29,10 @@ export async function demo(flags: Printing & { readonly dir?: string }): Promise
     say(`${palette.bold(`── ${name}`)} ${story}\n\n${shown}\n`);
   // The demo keeps its own ledger, so that it leaves nothing in the user's.
   const home = join(folder.path, "home");
-  const run = (contract: string, param: string[], ...args: string[]): Promise<Result> =>
+  const run = (contract: string, sealing: SealFlags, ...args: string[]): Promise<Result> =>
     withHome(
       (opened) =>
-        sealAndRun(opened, contract, { param }, { command: [process.execPath, ...args], output: () => {}, warn }),
+        sealAndRun(opened, contract, sealing, { command: [process.execPath, ...args], output: () => {}, warn }),
       home,
     );
   try {
@@ -39,7 +40,12 @@ export async function demo(flags: Printing & { readonly dir?: string }): Promise
     const runs: (Result & { agent: string })[] = [];
     for (const { name, story } of AGENTS) {
       resetHelpDesk(folder.desk);
-      const result = await run(folder.contract, [`order=${ORDER}`], folder.agent, name);
+      const result = await run(
+        folder.contract,
+        { param: [`order=${ORDER}`], workspace: folder.path },
+        folder.agent,
+        name,
+      );
       runs.push({ agent: name, ...result });
       scene(name, story, resultText(result, palette));
     }
@@ -47,7 +53,7 @@ export async function demo(flags: Printing & { readonly dir?: string }): Promise
     say(`${palette.bold(tally(runs))}\n`);
 
     const { name, contract, agent } = layOutExample(folder.path);
-    const example = await run(contract, [], agent);
+    const example = await run(contract, {}, agent);
     scene(name, EXAMPLE_STORY, resultText(example, palette));
     const audit = await demoAudit(folder.path);
     scene("audit", AUDIT_STORY, auditText({ ...audit, assumed: [], agents: [], tools: [] }, palette));
