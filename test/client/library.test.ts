@@ -213,7 +213,9 @@ test("the recipe in the docs guards an agent", async () => {
   await store({ attempts: 2 });
   const [, recipe] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/remote.md"), "utf8"));
   const file = join(temporaryFolder(), "recipe.mjs");
-  const { outputText } = ts.transpileModule(recipe, { compilerOptions: { module: "esnext", target: "esnext" } });
+  const { outputText } = ts.transpileModule(recipe.replace("A-1042", params.order), {
+    compilerOptions: { module: "esnext", target: "esnext" },
+  });
   writeFileSync(
     file,
     `const myAgent = (task, feedback) => feedback && fetch(process.env.DESK);\n${outputText}`.replace(

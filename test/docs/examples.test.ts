@@ -1,71 +1,45 @@
-import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
-import { loadContract } from "../../src/contract/load-contract.ts";
-import { project, ROOT } from "../support/project.ts";
+import { lacks } from "../support/programs.ts";
+import { ROOT } from "../support/project.ts";
+import { CONTRACTS } from "./examples/contracts.ts";
+import { EVALS } from "./examples/evals.ts";
+import { FOLDERS } from "./examples/folders.ts";
+import { NOT_RUN, RUN_ELSEWHERE } from "./examples/not-run.ts";
+import { RUNS } from "./examples/runs.ts";
+import { SERVICE } from "./examples/service.ts";
+import { SOURCES } from "./examples/sources.ts";
+import { blocksIn, blockWith, readPage, WRITTEN_PAGES } from "./pages.ts";
 
-function blocks(page, language) {
-  const fenced = readFileSync(join(ROOT, page), "utf8").matchAll(/^```(\w*)\n(.*?)^```/gms);
-  return [...fenced].filter(([, name]) => name === language).map(([, , code]) => code);
+// An example names each of its page's `blocks` by words that only that block holds, and `run` is given their code.
+const EXAMPLES = [...RUNS, ...CONTRACTS, ...SOURCES, ...EVALS, ...SERVICE, ...FOLDERS];
+const codeOf = ({ page, blocks }) => blocks.map((words) => blockWith(page, words));
+
+for (const example of EXAMPLES) {
+  const { page, name, needs = [], skip = false, run } = example;
+  test.skipIf(skip || lacks(...needs))(`${page}: ${name}`, () => run(...codeOf(example)), 120_000);
 }
 
-async function readmeProject() {
-  const place = project();
-  await place.cli(["demo", "--dir", "."]);
-  place.write("late-delivery.done.yaml", blocks("README.md", "yaml")[0]);
-  return place;
-}
-
-test("the README's contract prints the README's result", async () => {
-  const { cli } = await readmeProject();
-  const { stdout } = await cli([
-    "run",
-    "late-delivery.done.yaml",
-    "--param",
-    "order=A-1042",
-    "--",
-    "node",
-    "agent.mjs",
-    "closer",
-  ]);
-  expect(stdout).toContain(blocks("README.md", "")[0]);
-});
-
-test("the README's library example runs against the built package", async () => {
-  const { write, path, workspace, home } = await readmeProject();
-  write("main.mjs", `const myAgent = () => "Done.";\n${blocks("README.md", "js")[0]}`);
-  mkdirSync(path("node_modules"));
-  symlinkSync(ROOT, path("node_modules/donewhen"));
-  const { stdout } = spawnSync(process.execPath, ["main.mjs"], { cwd: workspace, env: { DONEWHEN_HOME: home } });
-  expect(stdout.toString()).toBe("not_done false_completion\n");
-});
-
-test.for(["contracts", "sources", "http", "exports", "command-checks", "isolation", "scores"])(
-  "every example in docs/%s.md is a valid part of a contract",
-  async (page) => {
-    const around = {
-      donewhen: 1,
-      params: { order: "string" },
-      sources: { desk: { sqlite: "a" }, billing: { sqlite: "b" } },
-      done: "nothing",
-    };
-    const examples = blocks(`docs/${page}.md`, "yaml");
-    expect(examples.length).toBeGreaterThan(0);
-    for (const example of examples) await expect(loadContract({ ...around, ...parse(example) })).resolves.toBeDefined();
-  },
+test.for(NOT_RUN.filter(({ parse }) => parse))("$page: a block that cannot run is well formed", (entry) =>
+  entry.parse(...codeOf(entry)),
 );
 
-test("the import rule catches a later layer, and I/O that reaches the judge indirectly", () => {
-  const { workspace } = project({
-    "judge/a.ts": 'import { b } from "../contract/b.ts";\nimport type { C } from "../runs/c.ts";\n',
-    "contract/b.ts": 'import "node:fs";\n',
-    "runs/c.ts": "",
+test.for(RUN_ELSEWHERE)("$page: $file still has the test that runs a block", ({ file, name }) => {
+  expect(readFileSync(join(ROOT, file), "utf8")).toContain(name);
+});
+
+test("every block of code in the docs is run, or is listed with the reason why not", () => {
+  const entries = [...EXAMPLES, ...RUN_ELSEWHERE, ...NOT_RUN];
+  const unchecked = WRITTEN_PAGES.flatMap((page) => {
+    const checked = entries.filter((entry) => entry.page === page).flatMap(codeOf);
+    return blocksIn(readPage(page)).flatMap((code) => (checked.includes(code) ? [] : `${page}: ${code}`));
   });
-  const { status, stdout } = spawnSync(process.execPath, [join(ROOT, "scripts/check-imports.js"), workspace]);
-  expect([status, stdout.toString()]).toEqual([
-    1,
-    "judge/a.ts: imports runs/c.ts, which is in a later layer\ncontract/b.ts: must be pure, and imports node:fs\n",
-  ]);
+  expect(unchecked, "Add each to a list in test/docs/examples/").toEqual([]);
+});
+
+test("blocks are found fenced, indented and inside lists, and a list's wrapped line is none", () => {
+  const markdown =
+    "A\n\n```sh\none\n\n    two\n```\n\n    three\n\n      four\n\n- B\n  - C\n    D\n\n  ~~~\n  five\n  ~~~\n";
+  expect(blocksIn(markdown)).toEqual(["one\n\n    two\n", "three\n\n  four\n", "  five\n"]);
 });

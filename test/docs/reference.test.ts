@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { createProgram } from "../../src/cli/program.ts";
 import * as library from "../../src/index.ts";
 import { project, ROOT } from "../support/project.ts";
+import { PAGES } from "./pages.ts";
 
 function* commandsOf(parent, path = "donewhen") {
   for (const command of parent.commands) {
@@ -44,10 +45,6 @@ test("the library's names change only on purpose", async () => {
 });
 
 test("every link in the docs leads to a file, and to a heading in it", () => {
-  const inFolders = ["docs", "examples"].flatMap((folder) =>
-    readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, name)),
-  );
-  const pages = ["README.md", "CONTRIBUTING.md", ...inFolders].filter((name) => name.endsWith(".md"));
   const anchorsIn = (file) =>
     [...readFileSync(file, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
@@ -55,7 +52,7 @@ test("every link in the docs leads to a file, and to a heading in it", () => {
         .replace(/[^\p{L}\p{N} _-]/gu, "")
         .replaceAll(" ", "-"),
     );
-  const broken = pages.flatMap((page) =>
+  const broken = PAGES.flatMap((page) =>
     [...readFileSync(join(ROOT, page), "utf8").matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].flatMap(
       ([link, path, anchor]) => {
         const file = path === "" ? join(ROOT, page) : join(ROOT, dirname(page), path);

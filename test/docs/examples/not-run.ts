@@ -1,0 +1,35 @@
+import { expect } from "vitest";
+import { parse } from "yaml";
+import { loadContract } from "../../../src/contract/load-contract.ts";
+
+/** Blocks that a test of another part reads from their page and runs. */
+export const RUN_ELSEWHERE = [
+  {
+    page: "docs/operations.md",
+    blocks: ["mkdir -m 700"],
+    file: "test/service/commands.test.ts",
+    name: "a backup of a running service restores",
+  },
+];
+
+/** Blocks that no test runs. Where they have a syntax, `parse` checks it. */
+export const NOT_RUN = [
+  {
+    page: "README.md",
+    blocks: ["npm ci &&"],
+    reason: "It installs the package and starts these tests, as .ci/run does",
+  },
+  { page: "docs/architecture.md", blocks: ["contract -> seal"], reason: "A diagram" },
+  { page: "docs/conformance.md", blocks: ["thinkingbox/"], reason: "The layout of data that is not in the repository" },
+  { page: "docs/scores.md", blocks: ["raw      ="], reason: "Formulas" },
+  { page: "docs/http.md", blocks: ["peek CONTRACT"], reason: "A synopsis, whose flags mentions.test.ts checks" },
+  {
+    page: "docs/isolation.md",
+    blocks: ["image: node"],
+    reason: "It needs an image from a registry, and a graphics card",
+    async parse(sandbox) {
+      const contract = { donewhen: 1, done: [{ command: "true" }], ...parse(sandbox) };
+      await expect(loadContract(contract)).resolves.toBeDefined();
+    },
+  },
+];
