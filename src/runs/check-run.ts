@@ -7,7 +7,7 @@ import type { Trajectory } from "../logs/trajectory.ts";
 import { waitUntil } from "../sandbox/wait.ts";
 import type { Progress, Reading } from "../snapshot/capture.ts";
 import type { Home } from "./home/home.ts";
-import { observeRun, readingOf } from "./observe/observe-run.ts";
+import { readingOf, withObserved } from "./observe/observe-run.ts";
 import { sealedFilesOf } from "./observe/sealed-files.ts";
 import { type ClaimOptions, recordClaim } from "./record-claim.ts";
 import { type Outcome, recordVerdict } from "./record-outcome.ts";
@@ -84,17 +84,18 @@ export async function readAndJudge(
   const claim: Claim = { status: recorded.status, message: recorded.message };
   const stands = ({ verdict, incidents }: Judgement): boolean =>
     verdict === "done" || verdict === "needs_review" || incidents.length > 0 || isLastRead;
-  const { found, unwatched } = await home.withScratch(async (scratch) => {
-    const { observed, unwatched, states } = await observeRun(home, reading, before, scratch);
-    const found = { ...observed, claim, held };
-    const judgement =
-      recorded.checks?.length || recorded.message ? judge(contract, withHistory(found, before)) : undefined;
-    if (judgement?.finding !== "false_completion" || !stands(judgement)) return { found, unwatched };
-    const { premises } = sealedFilesOf(home, before.seal.body);
-    const hearing = { claim: recorded, trajectory, premises, states, scratch };
-    const reported = await (await import("./observe/test-account.ts")).testAccount(reading, hearing);
-    return { found: { ...found, reported }, unwatched };
-  });
+  const { found, unwatched } = await home.withScratchOnDemand((scratch) =>
+    withObserved(home, reading, before, scratch, async ({ observed, unwatched, states }) => {
+      const found = { ...observed, claim, held };
+      const judgement =
+        recorded.checks?.length || recorded.message ? judge(contract, withHistory(found, before)) : undefined;
+      if (judgement?.finding !== "false_completion" || !stands(judgement)) return { found, unwatched };
+      const { premises } = sealedFilesOf(home, before.seal.body);
+      const hearing = { claim: recorded, trajectory, premises, states, scratch: scratch() };
+      const reported = await (await import("./observe/test-account.ts")).testAccount(reading, hearing);
+      return { found: { ...found, reported }, unwatched };
+    }),
+  );
   // Judged under the ledger's lock, so that what another check has just recorded is not missed.
   return home.ledger.transaction(async (ledger) => {
     const latest = await readHistory(ledger, before.id);

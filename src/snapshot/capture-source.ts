@@ -1,4 +1,3 @@
-import { copyFileSync, statSync, writeFileSync } from "node:fs";
 import { ContractProblem } from "../contract/problem.ts";
 import type { Source } from "../contract/source.ts";
 import { runLookup } from "../contract/template.ts";
@@ -13,19 +12,26 @@ import { type Capture, type Reading, SEALED } from "./capture.ts";
 import { captureTable } from "./capture-table.ts";
 import { chooseTables, type TableChoice } from "./choose-tables.ts";
 import { httpRunOf } from "./http-run.ts";
-import { attachSnapshot, type StoredTable, writeManifest } from "./manifest.ts";
+import { attachSnapshot, type StoredTable, storageAt } from "./manifest.ts";
 import { sliceOf } from "./slice.ts";
+import { beginSnapshot, finishSnapshot, shrinkSnapshot } from "./snapshot-file.ts";
 
-export interface Snapshot {
-  readonly file: string;
+interface Contents {
   readonly tables: readonly StoredTable[];
   readonly unwatched: readonly Note[];
   readonly missing: TableChoice["missing"];
 }
 
-// The file is of no use unless it is finished, so it needs no journal.
-const SCRATCH_SETTINGS = "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF";
-const WORTH_COPYING = 16 * 2 ** 20;
+export interface Snapshot extends Contents {
+  readonly file: string;
+}
+
+/** A state that has been read, and is still attached as `NOW`. Whoever gets it closes `database`. */
+export interface OpenSnapshot extends Contents {
+  readonly database: Database;
+  /** The tables of `SEALED`. One of them that is also in `tables` has not changed, and was not stored again. */
+  readonly sealed?: readonly StoredTable[];
+}
 
 /** Reads a source once, consistently, into a new snapshot file. `sealedFile` is the state at the seal, if any. */
 export async function captureSource(
@@ -34,33 +40,43 @@ export async function captureSource(
   file: string,
   sealedFile?: string,
 ): Promise<Snapshot> {
-  let location: Location | undefined;
-  let database: Database | undefined;
+  const snapshot = await captureOpen(reading, source, file, sealedFile);
   try {
-    location = locationOf(source, reading, reading.workspace);
-    const startsAsSealed =
-      sealedFile !== undefined && source.kind === "export" && statSync(sealedFile).size <= WORTH_COPYING;
-    if (startsAsSealed) copyFileSync(sealedFile, file);
-    else writeFileSync(file, "", { mode: 0o600 });
-    database = new Database(file);
-    database.exec(SCRATCH_SETTINGS);
-    const sealed = sealedFile === undefined ? undefined : attachSnapshot(database, sealedFile, SEALED);
-    const { scrub, target } = location;
-    const snapshot = await readInto({ ...reading, source, database, sealed, startsAsSealed }, target);
-    return {
-      ...snapshot,
-      file,
-      unwatched: snapshot.unwatched.map((note) => ({ ...note, reason: scrub(note.reason) })),
-    };
+    const tables = finishSnapshot(snapshot);
+    if (sealedFile === undefined) shrinkSnapshot(snapshot);
+    return { file, tables, unwatched: snapshot.unwatched, missing: snapshot.missing };
   } catch (error) {
-    if (error instanceof ContractProblem) throw error;
-    throw new DonewhenError("source_unreadable", location?.scrub(messageOf(error)) ?? messageOf(error));
+    throw new DonewhenError("source_unreadable", messageOf(error));
   } finally {
-    database?.close();
+    snapshot.database.close();
   }
 }
 
-async function readInto(base: Omit<Capture, "reader">, target: string): Promise<Omit<Snapshot, "file">> {
+/** The same, left open and unfinished. Without a `file` it is a temporary database. */
+export async function captureOpen(
+  reading: Reading,
+  source: Source,
+  file: string | undefined,
+  sealedFile?: string,
+): Promise<OpenSnapshot> {
+  let location: Location | undefined;
+  const database = Database.borrow();
+  try {
+    location = locationOf(source, reading, reading.workspace);
+    beginSnapshot(database, file);
+    const sealed = sealedFile === undefined ? undefined : attachSnapshot(database, sealedFile, SEALED);
+    const { scrub, target } = location;
+    const { tables, missing, unwatched } = await readInto({ ...reading, source, database, sealed }, target);
+    const scrubbed = unwatched.map((note) => ({ ...note, reason: scrub(note.reason) }));
+    return { database, sealed, tables, missing, unwatched: scrubbed };
+  } catch (error) {
+    database.close();
+    if (error instanceof ContractProblem) throw error;
+    throw new DonewhenError("source_unreadable", location?.scrub(messageOf(error)) ?? messageOf(error));
+  }
+}
+
+async function readInto(base: Omit<Capture, "reader">, target: string): Promise<Contents> {
   const { source, database } = base;
   let choice: TableChoice | undefined;
   const settingsFor = (name: string): Source["settings"] => {
@@ -79,11 +95,9 @@ async function readInto(base: Omit<Capture, "reader">, target: string): Promise<
     if (missing !== undefined && base.sealed === undefined) throw missing.problem;
     if (!database.inTransaction) database.exec("BEGIN");
     for (const { table, entry } of choice.watched) {
-      const standing = base.startsAsSealed ? (base.sealed ?? []) : [];
-      const same = standing.find(({ name, digest }) => name === table.name && digest && digest === entry?.digest);
-      tables.push(same ?? (await captureTable(capture, table, entry, `_dw_${standing.length + tables.length}`)));
+      const same = base.sealed?.find(({ name, digest }) => name === table.name && digest && digest === entry?.digest);
+      tables.push(same ?? (await captureTable(capture, table, entry, storageAt(tables.length))));
     }
-    writeManifest(database, tables);
     database.exec("COMMIT");
   } catch (error) {
     await reader.close().catch(() => {});

@@ -6,8 +6,10 @@ import type { SourceReader } from "../sources/source.ts";
 import type { Database } from "../sqlite/database.ts";
 import type { StoredTable } from "./manifest.ts";
 
-/** Where the snapshot of the seal is attached while a later one is written. */
+/** Where the snapshot of the seal is attached. */
 export const SEALED = "_dw_sealed";
+/** Where the snapshot that is being written, or compared with the seal's, is attached. */
+export const NOW = "_dw_now";
 
 export interface Progress {
   readonly record: string;
@@ -33,13 +35,11 @@ export interface Reading extends RunValues {
 /** Asked before each read, where a contract's author does not own this machine. It throws to refuse. */
 export type SourceGuard = (source: Source, reading: Reading) => Promise<void>;
 
-/** One source on its way into one snapshot file. */
+/** One source on its way into one snapshot. */
 export interface Capture extends Reading {
   readonly source: Source;
   readonly reader: SourceReader;
   readonly database: Database;
   /** The tables of the seal. Absent while sealing. */
   readonly sealed?: readonly StoredTable[];
-  /** The file began as a copy of the seal's, so it already holds every table that has not changed. */
-  readonly startsAsSealed?: boolean;
 }

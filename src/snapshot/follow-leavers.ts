@@ -3,7 +3,7 @@ import type { SqlValue } from "../sqlite/database.ts";
 import { stringifyJson } from "../values/json.ts";
 import { unread } from "../values/unread.ts";
 import { type Fields, fieldOf, type Value } from "../values/value.ts";
-import { SEALED } from "./capture.ts";
+import { NOW, SEALED } from "./capture.ts";
 import { rowPreparer, type TableLoad } from "./load-rows.ts";
 import { rowReader, type StoredTable } from "./manifest.ts";
 
@@ -22,9 +22,9 @@ export async function followLeavers(load: TableLoad, tableName: string, now: Sto
   const { capture, fields, sealed, writer } = load;
   if (sealed === undefined) return;
   const computed = [...sealed.computed, ...now.computed];
-  const nextMissing = capture.database.prepare(
+  const nextMissing = capture.database.kept(
     `SELECT rowid, k FROM ${SEALED}.${sealed.storage} old
-     WHERE rowid > ? AND NOT EXISTS (SELECT 1 FROM main.${now.storage} WHERE k = old.k) ORDER BY rowid LIMIT ${KEYS_PER_READ}`,
+     WHERE rowid > ? AND NOT EXISTS (SELECT 1 FROM ${NOW}.${now.storage} WHERE k = old.k) ORDER BY rowid LIMIT ${KEYS_PER_READ}`,
   );
   for (let page = nextMissing.all([0]); page.length > 0; page = nextMissing.all([page.at(-1)?.[0] ?? null])) {
     const found = await reread(load, tableName, page, rowReader(capture.database, SEALED, sealed));
@@ -37,8 +37,8 @@ export async function followLeavers(load: TableLoad, tableName: string, now: Sto
 /** The fields in which a query's rows differ from its table's, such as `amount / 100 as amount`, from a sample. */
 export async function computedFields(load: TableLoad, tableName: string, now: StoredTable): Promise<string[]> {
   const { database } = load.capture;
-  const sample = database.prepare(`SELECT rowid, k FROM main.${now.storage} LIMIT ${KEYS_PER_READ}`).all();
-  const found = sample.length === 0 ? [] : await reread(load, tableName, sample, rowReader(database, "main", now));
+  const sample = database.kept(`SELECT rowid, k FROM ${NOW}.${now.storage} LIMIT ${KEYS_PER_READ}`).all();
+  const found = sample.length === 0 ? [] : await reread(load, tableName, sample, rowReader(database, NOW, now));
   return load.fields.filter((field, index) =>
     found.some(({ stored, values }) => stringifyJson(values[index] ?? null) !== stringifyJson(fieldOf(stored, field))),
   );

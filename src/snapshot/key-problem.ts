@@ -3,7 +3,7 @@ import { DonewhenError } from "../errors/donewhen-error.ts";
 import { describeKey, keyOf } from "../judge/describe-rows.ts";
 import { plainRow } from "../judge/row.ts";
 import type { Scan } from "../sources/source.ts";
-import type { Capture } from "./capture.ts";
+import { type Capture, NOW } from "./capture.ts";
 import { rowReader, type StoredTable } from "./manifest.ts";
 
 /** The error for one row that has no key, or for two that share one. */
@@ -20,7 +20,7 @@ export function keyProblem(
     const footer = naming === "header" ? "If it is a footer, set footer_rows. Otherwise" : "Give it one, or";
     return new DonewhenError("source_unreadable", `${row} has no ${stored.key.join(" and no ")}. ${footer} ${choose}.`);
   }
-  const key = describeKey(keyOf(plainRow(rowReader(database, "main", stored)(first)), stored.key));
+  const key = describeKey(keyOf(plainRow(rowReader(database, NOW, stored)(first)), stored.key));
   const rows = origin
     ? `${origin.file}: ${origin.unit} ${first} and ${origin.unit} ${second}`
     : `two rows of ${table.name}`;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Block } from "../sources/source.ts";
-import { SEALED } from "./capture.ts";
+import { NOW, SEALED } from "./capture.ts";
 import { rowPreparer, type TableLoad } from "./load-rows.ts";
 import type { StoredTable } from "./manifest.ts";
 
@@ -41,9 +41,9 @@ async function noteBlocks(
   store: (block: Block) => void,
   report: (rows: number) => void,
 ): Promise<Lineage> {
-  database.exec(`CREATE TABLE main.${writer.storage}_blocks (digest, first, last)`);
+  database.exec(`CREATE TABLE ${NOW}.${writer.storage}_blocks (digest, first, last)`);
   const [note, whole] = [
-    database.prepare(`INSERT INTO main.${writer.storage}_blocks VALUES (?, ?, ?)`),
+    database.prepare(`INSERT INTO ${NOW}.${writer.storage}_blocks VALUES (?, ?, ?)`),
     createHash("sha256"),
   ];
   for await (const block of blocks) {

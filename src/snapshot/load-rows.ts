@@ -32,9 +32,11 @@ export async function loadRows(
   report: (rows: number, share?: number) => void,
 ): Promise<string[] | undefined> {
   const { capture, table, fields, sealed, writer } = load;
-  const sealedKey = sealed && capture.database.prepare(`SELECT 1 FROM ${SEALED}.${sealed.storage} WHERE k = ?`);
+  const wasSealed = ({ key }: KeyedRow): boolean =>
+    sealed !== undefined &&
+    capture.database.value(`SELECT 1 FROM ${SEALED}.${sealed.storage} WHERE k = ?`, [key]) !== null;
   let read = 0;
-  let unseen = soughtPaths(capture.contract, capture.source, table.name);
+  let unseen = where === undefined ? [] : soughtPaths(capture.contract, capture.source, table.name);
   for await (const { rows, positions, progress } of scan.batches) {
     writer.widenTo(fields.length);
     const prepare = rowPreparer(load, scan.naming === "header");
@@ -49,7 +51,7 @@ export async function loadRows(
         );
       // A row that may or may not be in the slice is watched.
       const isOutside = named && meets(where, { fields: named, spellings, unordered: table.unordered }) === false;
-      if (!isOutside || sealedKey?.get([row.key]) !== undefined) kept.push(row);
+      if (!isOutside || wasSealed(row)) kept.push(row);
     }
     writer.insert(kept);
     read += rows.length;

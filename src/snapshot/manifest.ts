@@ -31,11 +31,15 @@ export interface StoredTable {
   readonly inherited?: { readonly blocks: string; readonly rows: number };
 }
 
-export function writeManifest(database: Database, tables: readonly StoredTable[]): void {
+export function storageAt(position: number): string {
+  return `_dw_${position}`;
+}
+
+export function writeManifest(database: Database, tables: readonly StoredTable[], schema = "main"): void {
   database.exec(
-    `PRAGMA main.user_version = ${FORMAT_VERSION}; CREATE TABLE IF NOT EXISTS main._dw_manifest (tables TEXT)`,
+    `PRAGMA ${schema}.user_version = ${FORMAT_VERSION}; CREATE TABLE IF NOT EXISTS ${schema}._dw_manifest (tables TEXT)`,
   );
-  database.prepare("REPLACE INTO main._dw_manifest (rowid, tables) VALUES (1, ?)").run([JSON.stringify(tables)]);
+  database.kept(`REPLACE INTO ${schema}._dw_manifest (rowid, tables) VALUES (1, ?)`).run([JSON.stringify(tables)]);
 }
 
 /** Attaches a finished snapshot file and gives its tables. */
@@ -52,9 +56,11 @@ export function cellSql({ native }: Pick<StoredTable, "native">, index: number):
 }
 
 /** Reads whole rows by their rowid. */
-export function rowReader(database: Database, schema: string, table: StoredTable): (rowid: SqlValue) => Fields {
+export type RowReader = (rowid: SqlValue) => Fields;
+
+export function rowReader(database: Database, schema: string, table: StoredTable): RowReader {
   const cells = table.fields.map((_, index) => cellSql(table, index));
-  const statement = database.prepare(
+  const statement = database.kept(
     `SELECT ${cells.join(", ") || "NULL"} FROM ${schema}.${table.storage} WHERE rowid = ?`,
   );
   return (rowid) => {

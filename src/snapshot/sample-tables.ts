@@ -12,7 +12,7 @@ export interface TableSample {
 }
 
 export function sampleTables(file: string, limit: number): TableSample[] {
-  const database = new Database(":memory:");
+  const database = Database.borrow();
   try {
     return attachSnapshot(database, file, "now").map((table) => {
       const { name, key, fields, storage } = table;

@@ -4,7 +4,8 @@ import { decodeCell } from "../sqlite/cell.ts";
 import { Database, type SqlValue } from "../sqlite/database.ts";
 import { spelledAs } from "../values/names.ts";
 import { rootField, stepsOf } from "../values/path.ts";
-import { attachSnapshot, cellSql, rowReader, type StoredTable } from "./manifest.ts";
+import { NOW, SEALED } from "./capture.ts";
+import { attachSnapshot, cellSql, type RowReader, rowReader, type StoredTable } from "./manifest.ts";
 import { prefilter } from "./prefilter.ts";
 
 export interface PairedRow extends RowVersions {
@@ -12,20 +13,16 @@ export interface PairedRow extends RowVersions {
   readonly id: string;
 }
 
-/** One source at the seal and now. The files are compared in SQL, so only rows that differ reach JavaScript. */
+/** One source at the seal and now. The two are compared in SQL, so only rows that differ reach JavaScript. */
 export class SnapshotPair {
   readonly tables: readonly TablePair[];
-  private readonly database = new Database(":memory:");
+  private readonly database = Database.borrow();
 
   constructor(beforeFile: string, afterFile: string) {
     try {
-      const before = attachSnapshot(this.database, beforeFile, "old");
-      const after = attachSnapshot(this.database, afterFile, "new");
-      const names = new Set([...before, ...after].map(({ name }) => name));
-      this.tables = [...names].map((name) => {
-        const find = (tables: StoredTable[]): StoredTable | undefined => tables.find((table) => table.name === name);
-        return new TablePair(this.database, name, find(before), find(after));
-      });
+      const before = attachSnapshot(this.database, beforeFile, SEALED);
+      const after = afterFile === beforeFile ? before : attachSnapshot(this.database, afterFile, NOW);
+      this.tables = pairTables(this.database, before, after);
     } catch (error) {
       this.close();
       throw error;
@@ -37,18 +34,35 @@ export class SnapshotPair {
   }
 }
 
+/** `before` is attached as `SEALED`, and `after` as `NOW`, except for the tables that the two share. */
+export function pairTables(
+  database: Database,
+  before: readonly StoredTable[],
+  after: readonly StoredTable[],
+): TablePair[] {
+  const byName = (tables: readonly StoredTable[]) => new Map(tables.map((table) => [table.name, table]));
+  const [old, now] = [byName(before), byName(after)];
+  return [...new Set([...old.keys(), ...now.keys()])].map(
+    (name) => new TablePair(database, name, old.get(name), now.get(name)),
+  );
+}
+
 /** Either side is absent for a table that was made or dropped during the run. */
 export class TablePair {
   readonly name: string;
   readonly before: StoredTable | undefined;
   readonly after: StoredTable | undefined;
   private readonly database: Database;
+  private readonly afterSchema: string;
+  private readBefore: RowReader | undefined;
+  private readAfter: RowReader | undefined;
 
   constructor(database: Database, name: string, before: StoredTable | undefined, after: StoredTable | undefined) {
     this.database = database;
     this.name = name;
     this.before = before;
     this.after = after;
+    this.afterSchema = after === before ? SEALED : NOW;
   }
 
   /** Every row whose stored cells differ, if only in spelling. With `everyRow`, the others too. */
@@ -68,22 +82,23 @@ export class TablePair {
       const { inherited } = after;
       const fresh = inherited && inherited.blocks === before?.blocks ? `a.rowid > ${inherited.rows} AND ` : "";
       const differs = before && !everyRow ? `${fresh}(b.k IS NULL${changed})` : "1";
-      for (const row of after.rows === 0 ? [] : this.join(`new.${after.storage}`, differs, [])) {
+      for (const row of after.rows === 0 ? [] : this.join(`${this.afterSchema}.${after.storage}`, differs, [])) {
         if (row.before === null) created++;
         yield row;
       }
     }
     // Counting shows when nothing was deleted, which saves a second pass.
     if (before === undefined || before.rows + created === after?.rows) return;
-    const gone = after === undefined ? "1" : `NOT EXISTS (SELECT 1 FROM new.${after.storage} a WHERE a.k = b.k)`;
-    yield* this.read(`SELECT rowid, NULL FROM old.${before.storage} b WHERE ${gone}`, []);
+    const gone =
+      after === undefined ? "1" : `NOT EXISTS (SELECT 1 FROM ${this.afterSchema}.${after.storage} a WHERE a.k = b.k)`;
+    yield* this.read(`SELECT rowid, NULL FROM ${SEALED}.${before.storage} b WHERE ${gone}`, []);
   }
 
   /** A superset of the rows that exist now and meet `where`. */
   *candidates(where: FilledWhere): Generator<PairedRow> {
     if (this.after === undefined) return;
     const { sql, params } = prefilter(where, this.after);
-    yield* this.join(`(SELECT rowid, k FROM new.${this.after.storage} WHERE ${sql})`, "1", params);
+    yield* this.join(`(SELECT rowid, k FROM ${this.afterSchema}.${this.after.storage} WHERE ${sql})`, "1", params);
   }
 
   /** Whether there are or were rows, and none has or had this field or nested path. */
@@ -92,7 +107,7 @@ export class TablePair {
     const sliced = [before, after].flatMap((side) => (side?.unseen ? [side.unseen] : []));
     if (sliced.length > 0) return sliced.every((unseen) => unseen.includes(path));
     const hasRows = Boolean(before?.rows || after?.rows);
-    return hasRows && !this.sideHasPath("new", after, path) && !this.sideHasPath("old", before, path);
+    return hasRows && !this.sideHasPath(this.afterSchema, after, path) && !this.sideHasPath(SEALED, before, path);
   }
 
   private sideHasPath(schema: string, table: StoredTable | undefined, written: string): boolean {
@@ -100,7 +115,7 @@ export class TablePair {
     const root = table && rootField(path, table.fields);
     if (table === undefined || root === undefined || root === path) return root === path;
     const cell = cellSql(table, table.fields.indexOf(root));
-    for (const [value = null] of this.database.prepare(`SELECT ${cell} FROM ${schema}.${table.storage}`).iterate()) {
+    for (const [value = null] of this.database.kept(`SELECT ${cell} FROM ${schema}.${table.storage}`).iterate()) {
       if (stepsOf(decodeCell(value), path.slice(root.length + 1)) !== undefined) return true;
     }
     return false;
@@ -110,19 +125,18 @@ export class TablePair {
     const sql =
       this.before === undefined
         ? `SELECT NULL, a.rowid FROM ${rowsNow} a WHERE ${where}`
-        : `SELECT b.rowid, a.rowid FROM ${rowsNow} a LEFT JOIN old.${this.before.storage} b ON b.k = a.k WHERE ${where}`;
+        : `SELECT b.rowid, a.rowid FROM ${rowsNow} a LEFT JOIN ${SEALED}.${this.before.storage} b ON b.k = a.k WHERE ${where}`;
     return this.read(sql, params);
   }
 
   private *read(rowidPairs: string, params: readonly SqlValue[]): Generator<PairedRow> {
-    let [readBefore, readAfter]: (ReturnType<typeof rowReader> | undefined)[] = [];
-    for (const [old = null, now = null] of this.database.prepare(rowidPairs).iterate(params)) {
-      readBefore ??= this.before && rowReader(this.database, "old", this.before);
-      readAfter ??= this.after && rowReader(this.database, "new", this.after);
+    for (const [old = null, now = null] of this.database.kept(rowidPairs).iterate(params)) {
+      this.readBefore ??= this.before && rowReader(this.database, SEALED, this.before);
+      this.readAfter ??= this.after && rowReader(this.database, this.afterSchema, this.after);
       yield {
         id: `${old}:${now}`,
-        before: old === null ? null : (readBefore?.(old) ?? null),
-        after: now === null ? null : (readAfter?.(now) ?? null),
+        before: old === null ? null : (this.readBefore?.(old) ?? null),
+        after: now === null ? null : (this.readAfter?.(now) ?? null),
       };
     }
   }

@@ -3,7 +3,7 @@ import type { Scan } from "../sources/source.ts";
 import { encodeCell } from "../sqlite/cell.ts";
 import { type Database, quoteName, type SqlValue, type Statement } from "../sqlite/database.ts";
 import type { Value } from "../values/value.ts";
-import { SEALED } from "./capture.ts";
+import { NOW, SEALED } from "./capture.ts";
 import type { StoredTable } from "./manifest.ts";
 
 const MAX_FIELDS = 1998;
@@ -23,7 +23,7 @@ export class TableWriter {
   rows = 0;
   private readonly database: Database;
   readonly storage: string;
-  private readonly inserts = new Map<number, Statement>();
+  private readonly inserts = new Map<number, Pick<Statement, "run">>();
   private width = 0;
   private exists = false;
   /** The rows up to this rowid came from the seal, indexed and with sound keys. */
@@ -39,24 +39,24 @@ export class TableWriter {
   widenTo(width: number): void {
     if (!this.exists) {
       this.width = Math.max(this.width, refuseTooWide(width));
-      this.database.exec(`CREATE TABLE main.${this.storage} (k${this.columns})`);
+      this.database.exec(`CREATE TABLE ${NOW}.${this.storage} (k${this.columns})`);
       this.exists = true;
     }
     for (; this.width < refuseTooWide(width); this.width++) {
-      this.database.exec(`ALTER TABLE main.${this.storage} ADD COLUMN c${this.width}`);
+      this.database.exec(`ALTER TABLE ${NOW}.${this.storage} ADD COLUMN c${this.width}`);
       this.inserts.clear();
     }
   }
 
   /** Starts from a copy of the sealed rows, which SQLite makes page by page where both tables have one index. */
   inherit({ storage, rows }: StoredTable): void {
-    this.database.exec(`${this.indexSql}; INSERT INTO main.${this.storage} SELECT * FROM ${SEALED}.${storage}`);
+    this.database.exec(`${this.indexSql}; INSERT INTO ${NOW}.${this.storage} SELECT * FROM ${SEALED}.${storage}`);
     [this.rows, this.inherited] = [rows, rows];
   }
 
   remove(firstRowid: number, lastRowid: number): void {
     this.rows -= this.database
-      .prepare(`DELETE FROM main.${this.storage} WHERE rowid BETWEEN ? AND ?`)
+      .prepare(`DELETE FROM ${NOW}.${this.storage} WHERE rowid BETWEEN ? AND ?`)
       .run([firstRowid, lastRowid]);
   }
 
@@ -87,7 +87,7 @@ export class TableWriter {
     });
     this.rows = this.database
       .prepare(
-        `INSERT INTO main.${this.storage} SELECT ${keySql.join(" || ',' || ")}, ${fields.map(quoteName).join(", ")}
+        `INSERT INTO ${NOW}.${this.storage} SELECT ${keySql.join(" || ',' || ")}, ${fields.map(quoteName).join(", ")}
          FROM (${select.sql}) WHERE (random() & ${ROWS_PER_TICK - 1}) <> 0 OR _dw_tick()`,
       )
       .run(select.params);
@@ -96,8 +96,8 @@ export class TableWriter {
   /** Tells equal rows of a table without a key apart, by counting them. */
   numberRepeats(): void {
     this.database.exec(
-      `UPDATE main.${this.storage} SET k = k || '#' || repeats.n
-       FROM (SELECT rowid AS id, row_number() OVER (PARTITION BY k ORDER BY rowid) AS n FROM main.${this.storage}) repeats
+      `UPDATE ${NOW}.${this.storage} SET k = k || '#' || repeats.n
+       FROM (SELECT rowid AS id, row_number() OVER (PARTITION BY k ORDER BY rowid) AS n FROM ${NOW}.${this.storage}) repeats
        WHERE repeats.id = ${this.storage}.rowid AND repeats.n > 1`,
     );
   }
@@ -107,11 +107,13 @@ export class TableWriter {
     const { database, storage, inherited } = this;
     if (inherited === undefined) database.exec(this.indexSql);
     if (this.rows === 0) return undefined;
+    const countKeys = `SELECT count(DISTINCT k) FROM ${NOW}.${storage}`;
+    if (inherited === undefined && Number(database.value(countKeys)) === this.rows) return undefined;
     const fresh =
-      inherited === undefined ? "" : `WHERE k IN (SELECT k FROM main.${storage} WHERE rowid > ${inherited})`;
-    const faulty = `SELECT k FROM main.${storage} ${fresh} GROUP BY k HAVING count(*) > 1`;
-    const find = database.prepare(
-      `SELECT rowid, k FROM main.${storage} WHERE k IS NULL OR k = (${faulty}) ORDER BY k, rowid LIMIT 2`,
+      inherited === undefined ? "" : `WHERE k IN (SELECT k FROM ${NOW}.${storage} WHERE rowid > ${inherited})`;
+    const faulty = `SELECT k FROM ${NOW}.${storage} ${fresh} GROUP BY k HAVING count(*) > 1`;
+    const find = database.kept(
+      `SELECT rowid, k FROM ${NOW}.${storage} WHERE k IS NULL OR k = (${faulty}) ORDER BY k, rowid LIMIT 2`,
     );
     const found = find.all();
     const rowids = found.map(([rowid]) => Number(rowid));
@@ -123,15 +125,15 @@ export class TableWriter {
   }
 
   private get indexSql(): string {
-    return `CREATE INDEX main.${this.storage}_key ON ${this.storage} (k)`;
+    return `CREATE INDEX ${NOW}.${this.storage}_key ON ${this.storage} (k)`;
   }
 
-  private insertStatement(count: number): Statement {
+  private insertStatement(count: number): Pick<Statement, "run"> {
     let statement = this.inserts.get(count);
     if (statement === undefined) {
       const row = `(?, ?${", ?".repeat(this.width)})`;
       const values = Array.from({ length: count }, () => row).join(", ");
-      statement = this.database.prepare(`INSERT INTO main.${this.storage} (rowid, k${this.columns}) VALUES ${values}`);
+      statement = this.database.kept(`INSERT INTO ${NOW}.${this.storage} (rowid, k${this.columns}) VALUES ${values}`);
       this.inserts.set(count, statement);
     }
     return statement;

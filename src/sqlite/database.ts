@@ -17,62 +17,145 @@ export interface Aggregate {
   result(total: SqlValue): SqlValue;
 }
 
+/** A connection of the driver's, with the statements that are kept for it. */
+interface Connection {
+  readonly handle: DatabaseSyncInstance;
+  readonly kept: Map<string, Statement>;
+}
+
+const [MOST_KEPT, MOST_SPARE] = [200, 16];
+// The driver frees a connection only once its statements are garbage, so opening one for each check would pile them up.
+const spare: Connection[] = [];
+
 /** The one place that knows the driver, whose API is that of `node:sqlite`. Rows are arrays. */
 export class Database {
-  private readonly connection: DatabaseSyncInstance;
+  private held: Connection | undefined;
+  private readonly isBorrowed: boolean;
+  private readonly attached = new Set<string>();
 
   /** `file` is a path, or ":memory:". `busyMillis` is how long to wait for another process's lock. */
-  constructor(file: string, busyMillis = 5000) {
-    // Opening by URL is what lets this connection attach other files read-only.
-    const location = file === ":memory:" ? "file::memory:" : pathToFileURL(file).href;
-    this.connection = new DatabaseSync(location, { timeout: busyMillis, enableForeignKeyConstraints: false });
+  constructor(file: string | Connection, busyMillis = 5000) {
+    this.isBorrowed = typeof file !== "string";
+    this.held = typeof file === "string" ? connect(file, busyMillis) : file;
+  }
+
+  /** A connection for work on attached databases alone. Closing detaches them, and leaves it for the next borrower. */
+  static borrow(): Database {
+    return new Database(spare.pop() ?? connect(":memory:", 5000));
   }
 
   exec(sql: string): void {
-    this.connection.exec(sql);
+    this.connection.handle.exec(sql);
   }
 
+  /** Compiles at once, and so throws if the SQL is faulty. */
   prepare(sql: string): Statement {
-    const statement: StatementSyncInstance = this.connection.prepare(sql);
-    statement.setReadBigInts(true);
-    statement.setReturnArrays(true);
-    return {
-      get columns() {
-        return statement.columns().map((column) => column.name);
-      },
-      run: (params = []) => Number(statement.run(...params).changes),
-      get: (params = []) => statement.get(...params) as SqlValue[] | undefined,
-      all: (params = []) => statement.all(...params) as SqlValue[][],
-      iterate: (params = []) => statement.iterate(...params) as IterableIterator<SqlValue[]>,
-    };
+    return statementOf(this.connection.handle.prepare(sql));
+  }
+
+  /** One statement for all who ask for this SQL, so no two may iterate it at once. Faults may show only when it runs. */
+  kept(sql: string): Omit<Statement, "columns"> {
+    const { kept } = this.connection;
+    const statement = kept.get(sql) ?? this.prepare(sql);
+    if (kept.size >= MOST_KEPT) kept.clear();
+    kept.set(sql, statement);
+    return statement;
+  }
+
+  /** Throws if a SELECT does not compile. Reads no rows. */
+  rehearse(sql: string): void {
+    this.kept(`EXPLAIN QUERY PLAN ${sql}`).get();
   }
 
   /** The first column of the first row. */
   value(sql: string, params: readonly SqlValue[] = []): SqlValue {
-    return this.prepare(sql).get(params)?.[0] ?? null;
+    return this.kept(sql).get(params)?.[0] ?? null;
   }
 
   /** `immutable` skips locks and journals: only for files that nothing writes to any more. */
   attachReadOnly(file: string, schema: string, { immutable = false } = {}): void {
-    const uri = `${pathToFileURL(file).href}?mode=ro${immutable ? "&immutable=1" : ""}`;
-    this.prepare(`ATTACH ? AS ${quoteName(schema)}`).run([uri]);
+    this.attachUri(`${pathToFileURL(file).href}?mode=ro${immutable ? "&immutable=1" : ""}`, schema);
+  }
+
+  /** Without a file, the database is in memory while it is small, and past that in a file that has no name. */
+  attachWritable(file: string | undefined, schema: string): void {
+    this.attachUri(file === undefined ? "" : pathToFileURL(file).href, schema);
+  }
+
+  detach(schema: string): void {
+    this.exec(`DETACH ${quoteName(schema)}`);
+    this.attached.delete(schema);
   }
 
   defineFunction(name: string, body: (...values: SqlValue[]) => SqlValue): void {
-    this.connection.function(name, { varargs: true, useBigIntArguments: true }, body);
+    this.connection.handle.function(name, { varargs: true, useBigIntArguments: true }, body);
   }
 
   defineAggregate(name: string, { step, result }: Aggregate): void {
-    this.connection.aggregate(name, { start: null, step, result, useBigIntArguments: true });
+    this.connection.handle.aggregate(name, { start: null, step, result, useBigIntArguments: true });
   }
 
   get inTransaction(): boolean {
-    return this.connection.isTransaction;
+    return this.connection.handle.isTransaction;
   }
 
   close(): void {
-    if (this.connection.isOpen) this.connection.close();
+    const { held } = this;
+    if (held === undefined) return;
+    const isClean = this.detachAll();
+    this.held = undefined;
+    if (this.isBorrowed && isClean && spare.length < MOST_SPARE) spare.push(held);
+    else held.handle.close();
   }
+
+  private get connection(): Connection {
+    if (this.held === undefined) throw new Error("database is not open");
+    return this.held;
+  }
+
+  private attachUri(uri: string, schema: string): void {
+    this.kept(`ATTACH ? AS ${quoteName(schema)}`).run([uri]);
+    this.attached.add(schema);
+  }
+
+  /** Fails where a transaction or a statement was left unfinished. */
+  private detachAll(): boolean {
+    try {
+      for (const schema of this.attached) this.detach(schema);
+      return !this.inTransaction;
+    } catch {
+      return false;
+    }
+  }
+}
+
+function connect(file: string, busyMillis: number): Connection {
+  // Opening by URL is what lets this connection attach other files read-only.
+  const location = file === ":memory:" ? "file::memory:" : pathToFileURL(file).href;
+  const handle = new DatabaseSync(location, { timeout: busyMillis, enableForeignKeyConstraints: false });
+  return { handle, kept: new Map() };
+}
+
+function statementOf(statement: StatementSyncInstance): Statement {
+  statement.setReadBigInts(true);
+  statement.setReturnArrays(true);
+  return {
+    get columns() {
+      return statement.columns().map((column) => column.name);
+    },
+    run: (params = []) => Number(statement.run(...params).changes),
+    get: (params = []) => statement.get(...params) as SqlValue[] | undefined,
+    all: (params = []) => statement.all(...params) as SqlValue[][],
+    iterate(params = []) {
+      const start = () => statement.iterate(...params) as IterableIterator<SqlValue[]>;
+      try {
+        return start();
+      } catch {
+        // The driver first reports, once, the error that ended the statement's last iteration.
+        return start();
+      }
+    },
+  };
 }
 
 export function quoteName(name: string): string {

@@ -59,12 +59,20 @@ export class Home {
   }
 
   /** Gives `work` a private folder, and removes it afterwards. */
-  async withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
-    const folder = mkdtempSync(join(this.scratch, "work-"));
+  withScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+    return this.withScratchOnDemand((folder) => work(folder()));
+  }
+
+  /** The same, for work that may need none: the folder is made when it is first asked for. */
+  async withScratchOnDemand<T>(work: (folder: () => string) => Promise<T>): Promise<T> {
+    let folder: string | undefined;
     try {
-      return await work(folder);
+      return await work(() => {
+        folder ??= mkdtempSync(join(this.scratch, "work-"));
+        return folder;
+      });
     } finally {
-      removeTree(folder);
+      if (folder !== undefined) removeTree(folder);
     }
   }
 

@@ -14,6 +14,7 @@ import type { QueryReply } from "../../snapshot/query/protocol.ts";
 import { SnapshotPair } from "../../snapshot/snapshot-pair.ts";
 import { parseOwnJson, stringifyJson } from "../../values/json.ts";
 import type { Fields } from "../../values/value.ts";
+import { OpenStates } from "./open-states.ts";
 import { TableRows } from "./table-rows.ts";
 
 /** One source's two snapshots. At the seal they are the same file. */
@@ -42,15 +43,17 @@ export async function gatherEvidence(reading: Reading, gathering: Gathering): Pr
     return { run, params, tables: [...tables.values()].map((table) => table.evidence), queries, unreadable };
   };
   try {
-    for (const { source, beforeFile, afterFile } of states) {
-      const pair = new SnapshotPair(beforeFile, afterFile);
-      pairs.push(pair);
+    for (const state of states) {
+      const { source } = state;
+      const isOpen = state instanceof OpenStates;
+      const pair = isOpen ? state : new SnapshotPair(state.beforeFile, state.afterFile);
+      if (pair instanceof SnapshotPair) pairs.push(pair);
       for (const table of pair.tables) {
         const record = `${source.name}.${table.name}`;
         if (unreadable.some((note) => note.record === record)) continue;
         const rows = new TableRows(reading, source, table);
         tables.set(record, rows);
-        if (beforeFile !== afterFile) rows.addChanges(reading);
+        if (isOpen || state.beforeFile !== state.afterFile) rows.addChanges(reading);
       }
     }
     // In the contract's order, because a selector may refer to the rows that earlier ones bound.

@@ -11,14 +11,14 @@ import type { Home } from "../home/home.ts";
 import type { RunHistory } from "../run-history.ts";
 import { redactionSalt, restoreContract } from "../seal/stored-contract.ts";
 import { type Gathering, gatherEvidence, type SourceStates } from "./gather-evidence.ts";
+import { OpenStates } from "./open-states.ts";
 import { ownEditsSince, watchesFiles, withoutOwnEdits } from "./own-edits.ts";
-import { readSource } from "./read-source.ts";
 import { type SealedFiles, sealedFilesOf } from "./sealed-files.ts";
 
 export interface Observed {
   readonly observed: Observation;
   readonly unwatched: readonly Note[];
-  /** The snapshots that the evidence was drawn from. Those of the state now last as long as the scratch folder. */
+  /** The snapshots that the evidence was drawn from. */
   readonly states: readonly SourceStates[];
 }
 
@@ -43,32 +43,60 @@ export function readingOf(home: Home, { id, seal, pruned }: RunHistory, onProgre
   };
 }
 
-/** What cannot be read becomes evidence of that, never an error: the other sources may still show a failure. */
-export async function observeRun(
+/** Observes a run, and leaves the snapshots of the state now in `scratch`. */
+export function observeRun(home: Home, reading: Reading, history: RunHistory, scratch: string): Promise<Observed> {
+  return withObserved(
+    home,
+    reading,
+    history,
+    () => scratch,
+    async ({ states, ...rest }) => ({
+      ...rest,
+      states: states.map(({ source, beforeFile, afterFile }) => ({ source, beforeFile, afterFile })),
+    }),
+  );
+}
+
+/**
+ * Observes a run for `work`, which the states do not outlast. A small check never asks for its `scratch` folder.
+ * What cannot be read becomes evidence of that, never an error: the other sources may still show a failure.
+ */
+export async function withObserved<T>(
   home: Home,
   reading: Reading,
   { seal }: RunHistory,
-  scratch: string,
-): Promise<Observed> {
-  const [states, unreadable, unwatched]: [SourceStates[], Note[], Note[]] = [[], [], []];
-  for (const [index, source] of reading.contract.sources.entries()) {
-    try {
-      const beforeFile = await home.snapshots.verified(seal.body.snapshots[source.name] ?? "");
-      const after = await readSource(reading, source, join(scratch, `${index}.sqlite`), beforeFile);
-      states.push({ source, beforeFile, afterFile: after.file });
-      unwatched.push(...after.unwatched);
-      for (const { table, problem } of after.missing) {
-        unreadable.push({ record: `${source.name}.${table}`, reason: problem.message });
+  scratch: () => string,
+  work: (observed: Observed) => Promise<T>,
+): Promise<T> {
+  const [states, unreadable, unwatched]: [OpenStates[], Note[], Note[]] = [[], [], []];
+  try {
+    for (const [index, source] of reading.contract.sources.entries()) {
+      try {
+        const beforeFile = await home.snapshots.verified(seal.body.snapshots[source.name] ?? "");
+        const state = await OpenStates.read(reading, source, beforeFile, () => join(scratch(), `${index}.sqlite`));
+        states.push(state);
+        unwatched.push(...state.snapshot.unwatched);
+        for (const { table, problem } of state.snapshot.missing) {
+          unreadable.push({ record: `${source.name}.${table}`, reason: problem.message });
+        }
+      } catch (error) {
+        unreadable.push({ record: source.name, reason: messageOf(error) });
       }
-    } catch (error) {
-      unreadable.push({ record: source.name, reason: messageOf(error) });
     }
+    const gathering = {
+      states,
+      unreadable,
+      get scratch() {
+        return scratch();
+      },
+    };
+    const ownEdits = watchesFiles(reading.contract) ? await ownEditsSince(home.ledger, seal.at) : [];
+    const observed = await observeWork(reading, { ...sealedFilesOf(home, seal.body), ownEdits }, gathering);
+    const tables = observed.tables.map((table) => withoutOwnEdits(table, reading, ownEdits));
+    return await work({ observed: { ...observed, tables, yardstick: seal.body.yardstick }, unwatched, states });
+  } finally {
+    for (const state of states) state.close();
   }
-  const gathering = { states, unreadable, scratch };
-  const ownEdits = watchesFiles(reading.contract) ? await ownEditsSince(home.ledger, seal.at) : [];
-  const observed = await observeWork(reading, { ...sealedFilesOf(home, seal.body), ownEdits }, gathering);
-  const tables = observed.tables.map((table) => withoutOwnEdits(table, reading, ownEdits));
-  return { observed: { ...observed, tables, yardstick: seal.body.yardstick }, unwatched, states };
 }
 
 /** Adds what the workspace shows to what the sources do. */

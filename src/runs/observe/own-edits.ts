@@ -18,7 +18,8 @@ export interface FileChange {
 
 const PAGE = 200;
 
-export function watchesFiles({ sources, protect }: Contract): boolean {
+/** Only then can an edit of donewhen's own be taken for the agent's. */
+export function watchesFiles({ protect, sources }: Contract): boolean {
   return protect.length > 0 || sources.some(({ kind }) => kind === "files");
 }
 

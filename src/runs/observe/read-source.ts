@@ -6,16 +6,16 @@ import { variablesOf } from "../../sources/variables.ts";
 import { textOf } from "../../values/json.ts";
 import { withoutOwnersKeys } from "../agent/source-credentials.ts";
 
-/** Has an export made again where the contract says how, and takes a snapshot. */
-export async function readSource(
-  reading: Reading,
-  source: Source,
-  file: string,
-  sealedFile?: string,
-): Promise<Snapshot> {
+/** Takes the first snapshot of a source. */
+export async function readSource(reading: Reading, source: Source, file: string): Promise<Snapshot> {
+  await readySource(reading, source);
+  return captureSource(reading, source, file);
+}
+
+/** Throws if the source must not be read, and has an export made again where the contract says how. */
+export async function readySource(reading: Reading, source: Source): Promise<void> {
   await reading.guard?.(source, reading);
   if (source.refresh !== undefined) await refresh(source.refresh, variablesOf(source), reading);
-  return captureSource(reading, source, file, sealedFile);
 }
 
 async function refresh(

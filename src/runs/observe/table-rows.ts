@@ -19,6 +19,8 @@ export class TableRows {
   private readonly pair: TablePair;
   private readonly rows = new Map<string, PairedRow>();
   private readonly repaired = new Map<string, PairedRow>();
+  /** How many of `rows` exist now. Once that is all of the table, there is none left to select. */
+  private existing = 0;
   private omitted = 0;
   private truncated = false;
 
@@ -58,6 +60,7 @@ export class TableRows {
 
   /** Adds the unchanged rows that a selector takes or may take. */
   addSelected(test: RowTest): void {
+    if (this.existing === this.pair.after?.rows) return;
     for (const candidate of this.pair.candidates(test.where)) {
       const row = this.repaired.get(candidate.id) ?? candidate;
       if (!this.rows.has(row.id) && test.selects(this.watched.historyOf(row)) !== false) this.add(row);
@@ -67,7 +70,9 @@ export class TableRows {
 
   private add(row: PairedRow): void {
     this.truncated ||= this.rows.size >= MAX_ROWS;
-    if (!this.truncated) this.rows.set(row.id, row);
+    if (this.truncated) return;
+    if (row.after !== null && !this.rows.has(row.id)) this.existing++;
+    this.rows.set(row.id, row);
   }
 }
 

@@ -30,7 +30,7 @@ export function detachSource(database: Database): void {
     throw /malformed/.test(messageOf(error)) ? unreadable(explain("the file", error)) : error;
   } finally {
     if (database.inTransaction) database.exec("ROLLBACK");
-    database.exec(`DETACH ${SCHEMA}`);
+    database.detach(SCHEMA);
   }
 }
 

@@ -57,13 +57,14 @@ class SqliteReader implements SourceReader {
   private async plan(name: string, { query, filter }: Slice): Promise<Scan> {
     const { database } = this;
     const table = this.tables.find((candidate) => candidate.name === name);
-    const relation = query ? queryRelation(database, query) : table && tableRelation(database, table);
+    const declared = table?.type === "table" ? declaredColumns(database, name) : undefined;
+    const relation = query ? queryRelation(database, query) : table && tableRelation(database, table, declared);
     if (relation === undefined) throw noSuchTable(name);
     const { columns } = relation;
     const all = selectAll(database, relation);
     const select = await pushFilter(all, filter, columns, {
       placeholder: () => "?",
-      rehearse: ({ sql }) => database.prepare(sql),
+      rehearse: ({ sql }) => database.rehearse(sql),
     });
     const whole = select === all && query === undefined && table?.type === "table";
     const estimatedRows = whole ? estimateRows(database, name) : undefined;
@@ -71,7 +72,7 @@ class SqliteReader implements SourceReader {
     return {
       fields: columns.map((column) => column.field),
       naming: "schema",
-      primaryKey: table?.type === "table" ? declaredColumns(database, name).key : [],
+      primaryKey: declared?.key ?? [],
       batches: this.read(name, { sql: cells, params: select.params }, estimatedRows),
       spelling: () => TYPED,
       select: { ...select, estimatedRows },
@@ -82,7 +83,7 @@ class SqliteReader implements SourceReader {
     let cursor: IterableIterator<SqlValue[]> | undefined;
     try {
       if (this.closed) throw alreadyClosed();
-      cursor = this.database.prepare(sql).iterate(params);
+      cursor = this.database.kept(sql).iterate(params);
       this.cursors.add(cursor);
       let [rows, weight, count] = [[] as Value[][], 0, 0];
       for (const cells of cursor) {

@@ -10,12 +10,11 @@ export interface SqliteTable {
 /** A virtual table whose module is missing cannot be read, but what it stores is then listed as ordinary tables. */
 export function readCatalog(database: Database): { tables: SqliteTable[]; skipped: string[] } {
   const listed = database
-    .prepare(
-      `SELECT name, type FROM pragma_table_list
-       WHERE schema = ? AND type <> 'shadow' AND name NOT LIKE 'sqlite!_%' ESCAPE '!' ORDER BY name`,
-    )
-    .all([SCHEMA])
-    .map(([name, type]) => ({ name, type }) as SqliteTable);
+    .kept(`PRAGMA ${SCHEMA}.table_list`)
+    .all()
+    .filter(([, name, type]) => type !== "shadow" && !/^sqlite_/i.test(String(name)))
+    .map(([, name, type]) => ({ name, type }) as SqliteTable)
+    .sort((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
   const missing = listed.filter((table) => table.type === "virtual" && lacksModule(database, table.name));
   return {
     tables: listed.filter((table) => !missing.includes(table)),
@@ -27,14 +26,19 @@ export function qualified(table: string): string {
   return `${SCHEMA}.${quoteName(table)}`;
 }
 
-export function declaredColumns(database: Database, table: string): { types: Map<string, string>; key: string[] } {
+export interface DeclaredColumns {
+  /** In the table's order, each with its declared type. */
+  readonly types: ReadonlyMap<string, string>;
+  readonly key: readonly string[];
+}
+
+export function declaredColumns(database: Database, table: string): DeclaredColumns {
   const columns = database
-    .prepare("SELECT name, type, pk FROM pragma_table_xinfo(?, ?) ORDER BY pk")
-    .all([table, SCHEMA]);
-  return {
-    types: new Map(columns.map(([name, type]) => [String(name), String(type)])),
-    key: columns.filter(([, , position]) => position !== 0n).map(([name]) => String(name)),
-  };
+    .kept(`PRAGMA ${SCHEMA}.table_xinfo(${quoteName(table)})`)
+    .all()
+    .map(([, name, type, , , inKey]) => ({ name: String(name), type: String(type), inKey: Number(inKey) }));
+  const key = columns.filter(({ inKey }) => inKey > 0).sort((a, b) => a.inKey - b.inKey);
+  return { types: new Map(columns.map(({ name, type }) => [name, type])), key: key.map(({ name }) => name) };
 }
 
 /** The span of the rowids, which costs two look-ups. Sparse ids are held to what the file has room for. */

@@ -9,7 +9,7 @@ import type { FilterColumn, Operand } from "../sql/comparison.ts";
 import { asSubquery, ONE_SELECT, queryText, refuseRepeatedFields } from "../sql/query-text.ts";
 import type { BoundSql } from "../sql/where-clause.ts";
 import { unreadable } from "../unreadable.ts";
-import { declaredColumns, qualified, type SqliteTable } from "./sqlite-catalog.ts";
+import { type DeclaredColumns, qualified, type SqliteTable } from "./sqlite-catalog.ts";
 import { ANY_COLUMN, hasNumericAffinity, NUMERIC_COLUMN, textOperand } from "./sqlite-comparison.ts";
 
 /** What follows FROM, and the columns that it gives. */
@@ -19,12 +19,12 @@ export interface SqliteRelation {
   readonly columns: readonly FilterColumn[];
 }
 
-export function tableRelation(database: Database, table: SqliteTable): SqliteRelation {
+/** `declared` is absent for views and virtual tables, whose types nothing holds them to. */
+export function tableRelation(database: Database, table: SqliteTable, declared?: DeclaredColumns): SqliteRelation {
   const from = qualified(table.name);
-  const { types } = declaredColumns(database, table.name);
-  const columns = database.prepare(`SELECT * FROM ${from}`).columns.map((field) => {
-    // Views and virtual tables declare types that nothing holds them to.
-    const numeric = table.type === "table" && hasNumericAffinity(types.get(field) ?? "");
+  const fields = declared ? [...declared.types.keys()] : database.prepare(`SELECT * FROM ${from}`).columns;
+  const columns = fields.map((field) => {
+    const numeric = declared !== undefined && hasNumericAffinity(declared.types.get(field) ?? "");
     return { field, sql: quoteName(field), comparison: numeric ? NUMERIC_COLUMN : ANY_COLUMN };
   });
   return { from, params: [], columns };
@@ -36,7 +36,7 @@ export function selectAll(database: Database, { from, params, columns }: SqliteR
     `SELECT ${columns.map(({ sql }) => item(sql)).join(", ")} FROM ${from}`;
   const plain = select((name) => name);
   try {
-    database.prepare(`SELECT * FROM (${plain})`);
+    database.rehearse(`SELECT * FROM (${plain})`);
     return { sql: plain, params };
   } catch {
     return { sql: select((name) => `${name} COLLATE BINARY AS ${name}`), params };
