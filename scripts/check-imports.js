@@ -36,7 +36,7 @@ const PURE_LAYERS = ["values", "judge"];
 const PURE_PACKAGES = ["big.js", "re2js"];
 const IMPURE_GLOBAL =
   /\b(?:process\.\w|Date\.now\(|new Date\(\)|Math\.random\(|performance\.|fetch\(|console\.|set(?:Timeout|Interval)\()/;
-const DRIVER = { name: "@photostructure/sqlite", file: join("sqlite", "database.ts") };
+const DRIVER = { name: "@photostructure/sqlite", file: join("sqlite", "driver.ts") };
 
 const root = resolve(process.argv[2] ?? "src");
 const files = readdirSync(root, { recursive: true }).filter((file) => file.endsWith(".ts"));

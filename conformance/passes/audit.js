@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { audit } from "../../dist/index.js";
+import { audit } from "../../dist/index.mjs";
 import { applyPatch } from "../corpora.js";
 
 const [LEAST_FOUND, MOST_FALSE_ALARMS, LEAST_AGREEMENT] = [0.95, 0.02, 0.85];

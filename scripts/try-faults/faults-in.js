@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { verifyReceipt } from "../../dist/index.js";
+import { verifyReceipt } from "../../dist/index.mjs";
 
 /** Holds the home against all that was acknowledged, and against the verdict that each task deserves. */
 export async function faultsIn(scene) {

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { basename, dirname, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { compileSource } from "../contract/compile-source.ts";
 import type { SourceKind } from "../contract/source.ts";
 import { DonewhenError, messageOf, systemCodeOf } from "../errors/donewhen-error.ts";
+import { packageRoot } from "../sandbox/installation.ts";
 import { firstFields } from "../snapshot/capture-table.ts";
 import { ownKey } from "../snapshot/table-layout.ts";
 import { isServer, locationOf } from "../sources/location.ts";
@@ -45,7 +45,7 @@ async function starterFor(from: InitSource | undefined): Promise<string> {
 
 /** A relative path where donewhen is installed in this project, so that the line also works for the rest of a team. */
 function schemaFor(contract: string): string {
-  const schema = createRequire(import.meta.url).resolve("#contract-schema");
+  const schema = join(packageRoot(), "schema", "contract.schema.json");
   const isLocal = schema.startsWith(resolve("node_modules"));
   return isLocal ? relative(dirname(contract), schema).replaceAll(sep, "/") : pathToFileURL(schema).href;
 }

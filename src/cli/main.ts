@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { CommanderError } from "commander";
 import { codedError, systemCodeOf } from "../errors/donewhen-error.ts";
 import { paletteFor, printable, printableLines } from "../report/terminal-text.ts";
@@ -42,8 +41,6 @@ process.on("uncaughtException", (error) => {
   fail(error, json);
   process.exit();
 });
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  fail(error, json);
-}
+createProgram()
+  .parseAsync()
+  .catch((error) => fail(error, json));

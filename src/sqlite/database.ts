@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "./driver.ts";
 
 /** Integers come back as bigint, so none is rounded. The driver cuts text at a NUL: pass such text as bytes. */
 export type SqlValue = null | number | bigint | string | Uint8Array;

@@ -1,5 +1,4 @@
-// As a namespace, which the build loads on first use: most checks have no pattern.
-import * as re2 from "re2js";
+import { RE2JS } from "re2js";
 
 const CACHE_SIZE = 500;
 const compiled = new Map<string, (text: string) => boolean>();
@@ -8,7 +7,7 @@ const compiled = new Map<string, (text: string) => boolean>();
 export function compilePattern(pattern: string): (text: string) => boolean {
   let test = compiled.get(pattern);
   if (test === undefined) {
-    const expression = re2.RE2JS.compile(pattern);
+    const expression = RE2JS.compile(pattern);
     test = (text) => expression.test(text);
     if (compiled.size >= CACHE_SIZE) compiled.clear();
     compiled.set(pattern, test);

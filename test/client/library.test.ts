@@ -220,7 +220,7 @@ test("the recipe in the docs guards an agent", async () => {
     file,
     `const myAgent = (task, feedback) => feedback && fetch(process.env.DESK);\n${outputText}`.replace(
       '"donewhen"',
-      JSON.stringify(pathToFileURL(join(ROOT, "dist/index.js"))),
+      JSON.stringify(pathToFileURL(join(ROOT, "dist/index.mjs"))),
     ),
   );
   const desk = await serveApi(() => exec(HOLD + NOTE).then(() => ({})));

@@ -12,7 +12,6 @@ export interface LogFile {
 
 const LOG_NAME = /\.(?:json|jsonl|ndjson|log)(?:[.-][\d.-]+)?(?:\.gz)?$/i;
 const NOT_LOOKED_INTO = /^(?:\.git|node_modules|__MACOSX|\._.*)$/;
-const byNumberedName = new Intl.Collator("en", { numeric: true }).compare;
 
 /** The files that were named, and those below the folders that are named like logs. Each comes once. */
 export function listLogFiles(paths: readonly string[], report: (problem: LogProblem) => void): LogFile[] {
@@ -31,7 +30,7 @@ export function listLogFiles(paths: readonly string[], report: (problem: LogProb
 
   function visitFolder(folder: string): void {
     const names = readdirSync(folder).filter((name) => !NOT_LOOKED_INTO.test(name));
-    for (const name of names.sort(byNumberedName)) {
+    for (const name of names.sort(new Intl.Collator("en", { numeric: true }).compare)) {
       try {
         visit(join(folder, name), false);
       } catch (error) {

@@ -38,4 +38,4 @@ async function answer(request: QueryRequest): Promise<QueryReply> {
 }
 
 process.umask(0o077);
-process.stdout.write(JSON.stringify(await answer(JSON.parse(await text(process.stdin)))));
+text(process.stdin).then(async (request) => process.stdout.write(JSON.stringify(await answer(JSON.parse(request)))));

@@ -1,0 +1,9 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { writeCodeCache } from "./code-cache.ts";
+
+// Runs at build and install only. A command that wrote a cache would change a workspace that it may be watching.
+for (const name of readdirSync(__dirname)) {
+  if (name.endsWith(".js") && name !== "cli.js") writeCodeCache(join(__dirname, name), setFlagsFromString);
+}
