@@ -21,7 +21,9 @@ export interface LoggedRun {
   readonly params?: Readonly<Record<string, string>>;
 }
 
-export function packRun(logged: Omit<LoggedRun, "index">, packer: Packer): void {
+export type UnplacedRun = Omit<LoggedRun, "index">;
+
+export function packRun(logged: UnplacedRun, packer: Packer): void {
   packer.text(logged.run);
   packer.text(logged.file);
   packer.count(logged.line);

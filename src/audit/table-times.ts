@@ -1,9 +1,9 @@
-import { observe } from "../judge/row.ts";
+import { observe, type Row } from "../judge/row.ts";
 import type { Outcome } from "../matching/compare/check-write.ts";
 import { isDateOnly, isZoned, readTimes } from "../matching/compare/same-time.ts";
 import type { Guesses } from "../matching/guesses.ts";
 import { consensus } from "../matching/learn.ts";
-import type { FoundRow, RecordTable } from "../matching/records/record-table.ts";
+import type { RecordTable } from "../matching/records/record-table.ts";
 import { isModifiedName } from "../matching/records/special-columns.ts";
 import type { Observed } from "../values/equals.ts";
 import { TYPED } from "../values/spelling.ts";
@@ -100,7 +100,7 @@ function zoneOf(offsets: readonly number[], least: number): string | undefined {
 }
 
 /** Whether the row's own time of last change is after `at`. */
-export function changedAfter(row: FoundRow, modified: string, at: number): Truth {
+export function changedAfter(row: Row, modified: string, at: number): Truth {
   const answers = readTimes(observe(row, modified)).map((time) => Number(time.seconds.text) * 1000 > at + SLACK);
   return unanimous(answers, () => `the order of day and month in ${modified} is not known: set \`dates\` in the map`);
 }

@@ -1,5 +1,5 @@
 import type { Verdict } from "../judge/judgement.ts";
-import type { Audit, AuditedRun, Ranked, RunResult } from "./audit-result.ts";
+import type { Audit, AuditedChange, AuditedRun, Ranked, RunResult } from "./audit-result.ts";
 
 type Counts = { -readonly [Key in keyof Ranked]: Ranked[Key] };
 
@@ -44,12 +44,11 @@ export class Tally {
     }
     if (result === "no_claim") return;
     count(this.agents, agent, result === "false_completion", result === "unknown");
-    for (const [index, { tool }] of changes.entries()) {
-      if (changes.findIndex((change) => change.tool === tool) < index) continue;
-      const has = (status: string): boolean =>
-        changes.some((change) => change.tool === tool && change.status === status);
-      count(this.tools, tool ?? WORDS_ALONE, has("absent"), !has("absent") && has("unknown"));
-    }
+    changes.forEach(({ tool }, index) => {
+      if (index > 0 && changes.findIndex((change) => change.tool === tool) < index) return;
+      const isAbsent = has(changes, tool, "absent");
+      count(this.tools, tool ?? WORDS_ALONE, isAbsent, !isAbsent && has(changes, tool, "unknown"));
+    });
   }
 
   get head(): Pick<Audit, "summary" | "nothing_to_audit"> {
@@ -71,6 +70,10 @@ export class Tally {
     const more = this.warned > MOST_WARNINGS ? [`${this.warned - MOST_WARNINGS} more warnings are left out.`] : [];
     return { unchecked, warnings: [...this.warnings, ...more], agents: ranked(this.agents), tools: ranked(this.tools) };
   }
+}
+
+function has(changes: readonly AuditedChange[], tool: string | undefined, status: AuditedChange["status"]): boolean {
+  return changes.some((change) => change.tool === tool && change.status === status);
 }
 
 function count(all: Map<string, Counts>, name: string, isFalse: boolean, isUnknown: boolean): void {

@@ -29,9 +29,11 @@ export class Matcher {
 
   /** One run's writes, in order. What the run itself went on to replace is left out. */
   check(writes: readonly Write[], said: string): Outcome[] {
-    const outcomes = writes
-      .map((write) => this.checkOne(write, write.words ?? said))
-      .filter((one) => one !== undefined);
+    const outcomes: Outcome[] = [];
+    for (const write of writes) {
+      const outcome = this.checkOne(write, write.words ?? said);
+      if (outcome !== undefined) outcomes.push(outcome);
+    }
     if (outcomes.length < 2) return outcomes;
     return outcomes.map((outcome, index) => {
       const later = outcomes.slice(index + 1).filter(({ write }) => write.basis !== "words");

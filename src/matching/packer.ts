@@ -2,7 +2,8 @@ import { Decimal } from "../values/decimal.ts";
 import type { Fields, Value } from "../values/value.ts";
 
 // Each value starts with a count: its size times the number of kinds, plus its kind.
-const KINDS = 8;
+const KIND_BITS = 3;
+const KINDS = 1 << KIND_BITS;
 const NOTHING = 0;
 const LATIN_TEXT = 1;
 const WIDE_TEXT = 2;
@@ -10,9 +11,9 @@ const DECIMAL = 3;
 const LIST = 4;
 const FIELDS = 5;
 const BOOLEAN = 6;
-const NUMBER = 7;
+const TEXTS = 7;
 /** Up to here a loop copies a text sooner than a call into Node does. */
-const SHORT_TEXT = 40;
+const SHORT_TEXT = 32;
 const NOT_LATIN = /[\u0100-\uffff]/;
 
 /** Writes values as bytes, for an `Unpacker` to read in the same order. JSON takes several times as long. */
@@ -29,7 +30,7 @@ export class Packer {
   }
 
   number(number: number | undefined): void {
-    this.count(number === undefined ? NOTHING : NUMBER);
+    this.value(number !== undefined);
     if (number === undefined) return;
     this.makeRoom(8);
     this.length = this.bytes.writeDoubleLE(number, this.length);
@@ -61,9 +62,16 @@ export class Packer {
     }
   }
 
+  /** Where all are texts or null, as in most rows, they are copied in one piece. */
   list(values: readonly Value[]): void {
-    this.count(values.length * KINDS + LIST);
-    for (const value of values) this.value(value);
+    if (values.every((value) => value === null || typeof value === "string")) {
+      this.count(values.length * KINDS + TEXTS);
+      this.text(values.join(""));
+      for (const text of values) this.count(text === null ? NOTHING : text.length + 1);
+    } else {
+      this.count(values.length * KINDS + LIST);
+      for (const value of values) this.value(value);
+    }
   }
 
   /** Adds what another packer wrote. */
@@ -116,42 +124,46 @@ export class Unpacker {
   }
 
   count(): number {
-    let count = 0;
-    for (let shift = 0; ; shift += 7) {
-      const byte = this.bytes[this.at++] ?? 0;
-      count |= (byte & 127) << shift;
-      if (byte < 128) return count >>> 0;
-    }
+    const byte = this.bytes[this.at++] ?? 0;
+    return byte < 128 ? byte : byte - 128 + this.count() * 128;
   }
 
   number(): number | undefined {
-    if (this.count() === NOTHING) return undefined;
+    if (!this.value()) return undefined;
     this.at += 8;
     return this.bytes.readDoubleLE(this.at - 8);
   }
 
   text(): string | undefined {
-    return (this.value() as string | null) ?? undefined;
+    const head = this.count();
+    return head === NOTHING ? undefined : this.textAfter(head);
   }
 
   value(): Value {
     const head = this.count();
-    const size = Math.floor(head / KINDS);
-    switch (head % KINDS) {
+    const size = head >>> KIND_BITS;
+    switch (head & (KINDS - 1)) {
       case LATIN_TEXT:
-        return this.latinText(size);
       case WIDE_TEXT:
-        this.at += size * 2;
-        return this.bytes.toString("utf16le", this.at - size * 2, this.at);
+        return this.textAfter(head);
       case DECIMAL:
         return Decimal.parse(this.latinText(size)) ?? null;
       case LIST:
         return this.list(size);
+      case TEXTS:
+        return this.texts(size);
       case FIELDS:
         return this.fields(size);
       default:
         return head === NOTHING ? null : size === 1;
     }
+  }
+
+  private textAfter(head: number): string {
+    const size = head >>> KIND_BITS;
+    if ((head & (KINDS - 1)) === LATIN_TEXT) return this.latinText(size);
+    this.at += size * 2;
+    return this.bytes.toString("utf16le", this.at - size * 2, this.at);
   }
 
   private latinText(size: number): string {
@@ -164,6 +176,17 @@ export class Unpacker {
     const values = new Array<Value>(size);
     for (let index = 0; index < size; index++) values[index] = this.value();
     return values;
+  }
+
+  private texts(size: number): Value[] {
+    const joined = this.text() ?? "";
+    const texts = new Array<Value>(size);
+    for (let index = 0, from = 0; index < size; index++) {
+      const length = this.count() - 1;
+      texts[index] = length < 0 ? null : joined.slice(from, from + length);
+      from += Math.max(length, 0);
+    }
+    return texts;
   }
 
   private fields(size: number): Fields {

@@ -9,7 +9,9 @@ const EXAMPLES = 300;
 /** What the logs ask of the records. It is taken first, so that one pass over an export can keep only those rows. */
 export class Survey {
   /** Ids are numbered as they come, so that all else about one is kept in arrays. */
-  private readonly slots = new Map<IdKey, number>();
+  private readonly slotsOfTexts = new Map<string, number>();
+  /** A sparse array, which is far quicker than a map where ids lie close together, and no slower elsewhere. */
+  private readonly slotsOfNumbers: (number | undefined)[] = [];
   /** By slot, the runs that write with the id. */
   private readonly writers: (number | number[])[] = [];
   /** The rows that hold those ids, as the records are read. Whoever takes the survey closes it. */
@@ -28,7 +30,9 @@ export class Survey {
 
   /** Adds a batch that starts at the run `first`. `writesOf` is asked only for the runs that give examples. */
   add(wants: Wants, first: number, writesOf: (run: number) => readonly Write[]): void {
-    for (const [index, id] of wants.ids.entries()) this.addWriter(id, first + (wants.runs[index] ?? 0));
+    wants.ids.forEach((id, index) => {
+      this.addWriter(id, first + (wants.runs[index] ?? 0));
+    });
     for (const noun of wants.nouns) this.nouns.add(noun);
     for (const subject of wants.references) this.references.add(subject);
     for (const subject of wants.searches) this.searches.add(subject);
@@ -42,7 +46,7 @@ export class Survey {
 
   /** Undefined for an id that no run writes with. */
   slotOf(id: string): number | undefined {
-    return this.slots.get(idKey(id));
+    return this.slotOfKey(idKey(id));
   }
 
   runsWith(id: string): readonly number[] {
@@ -50,10 +54,16 @@ export class Survey {
     return typeof runs === "number" ? [runs] : runs;
   }
 
+  private slotOfKey(id: IdKey): number | undefined {
+    return typeof id === "number" ? this.slotsOfNumbers[id] : this.slotsOfTexts.get(id);
+  }
+
   private addWriter(id: IdKey, run: number): void {
-    const slot = this.slots.get(id);
+    const slot = this.slotOfKey(id);
     if (slot === undefined) {
-      this.slots.set(id, this.writers.push(run) - 1);
+      const next = this.writers.push(run) - 1;
+      if (typeof id === "number") this.slotsOfNumbers[id] = next;
+      else this.slotsOfTexts.set(id, next);
       return;
     }
     const runs = this.writers[slot] ?? [];

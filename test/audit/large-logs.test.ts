@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { SurveyThreads } from "../../src/audit/survey/survey-threads.ts";
 import { audit } from "../../src/index.ts";
 import { readLogBatches } from "../../src/logs/read-logs.ts";
-import { readWholeRuns } from "../../src/logs/whole-runs.ts";
+import { wholeRuns } from "../../src/logs/whole-runs.ts";
 import { project } from "../support/project.ts";
 import { run } from "./audited.ts";
 
@@ -39,8 +39,8 @@ test("lines that are read elsewhere give the same runs, places and problems, in 
     return seen;
   }
   const elsewhere = await read(async (lines) => {
-    const runs: unknown[] = [];
-    return readWholeRuns(lines, (one) => runs.push(one)) ? { runs } : undefined;
+    const runs = wholeRuns(lines);
+    return runs && { runs };
   });
   expect(digested).toBeGreaterThan(500);
   expect(elsewhere).toEqual(await read());

@@ -10,8 +10,8 @@ import type { Spool } from "../../matching/spool.ts";
 import type { Survey } from "../../matching/survey.ts";
 import { unpackRun } from "../logged-run.ts";
 import { paramsOf } from "../params-of.ts";
-import { type Digest, Digester } from "./digest.ts";
-import { hasZonelessTimes, readRun } from "./read-run.ts";
+import { type Digest, digestOf } from "./digest.ts";
+import { readRuns } from "./read-runs.ts";
 import { SurveyThreads } from "./survey-threads.ts";
 
 export interface Surveying {
@@ -33,7 +33,6 @@ export async function surveyLogs(paths: readonly string[], surveying: Surveying)
     firstProblem ??= describeProblem(problem);
     warn(describeProblem(problem));
   };
-  const digester = new Digester(guesses.given.tools);
   // A contract or a model takes far longer over each run than reading it does.
   const threads = contract || propose ? undefined : new SurveyThreads(guesses.given.tools);
   try {
@@ -42,7 +41,7 @@ export async function surveyLogs(paths: readonly string[], surveying: Surveying)
       { onProblem },
       threads && ((lines: Lines) => threads.digest(lines)),
     )) {
-      const digest = Array.isArray(batch) ? await digestHere(batch, digester, surveying) : batch;
+      const digest = Array.isArray(batch) ? await digestHere(batch, surveying) : batch;
       if (digest.hasZonelessTimes) assumeUtc(guesses);
       const first = logged.length;
       logged.append(digest.bytes, digest.ends);
@@ -54,21 +53,17 @@ export async function surveyLogs(paths: readonly string[], surveying: Surveying)
   if (logged.length === 0 && firstProblem !== undefined) throw new DonewhenError("invalid_log", firstProblem);
 }
 
-async function digestHere(
-  batch: readonly Trajectory[],
-  digester: Digester,
-  { guesses, contract, propose }: Surveying,
-): Promise<Digest> {
-  const proposals = await propose?.(batch);
-  for (const [index, trajectory] of batch.entries()) {
-    if (hasZonelessTimes(trajectory)) assumeUtc(guesses);
-    const run = readRun(trajectory, guesses.given.tools, proposals?.[index]);
-    const params = contract && trajectory.hasContent && paramsOf(trajectory, run.writes, contract, guesses);
-    digester.add(params ? { ...run, params } : run);
-  }
-  return digester.take();
-}
-
 function assumeUtc(guesses: Guesses): void {
   guesses.assume("logs", "times that name no zone are in UTC");
+}
+
+async function digestHere(batch: readonly Trajectory[], { guesses, contract, propose }: Surveying): Promise<Digest> {
+  const { tools } = guesses.given;
+  const runs = readRuns(batch, tools, await propose?.(batch)).map((run, index) => {
+    const trajectory = batch[index];
+    if (contract === undefined || !trajectory?.hasContent) return run;
+    if (trajectory.zoneless) assumeUtc(guesses);
+    return { ...run, params: paramsOf(trajectory, run.writes, contract, guesses) };
+  });
+  return digestOf(batch, runs, tools);
 }

@@ -3,6 +3,7 @@ import { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { gunzipped } from "../../sources/export/gunzipped.ts";
 import { type Decoder, decoderFor, EncodingFault } from "../../sources/export/text/decoder.ts";
+import { lineEndMender } from "../../sources/export/text/read-text.ts";
 
 const CHUNK_BYTES = 64 * 1024;
 
@@ -12,13 +13,10 @@ const CHUNK_BYTES = 64 * 1024;
  */
 export async function* logText(path: string): AsyncGenerator<string> {
   let decode: Decoder | undefined;
-  let afterReturn = false;
+  const plainEnds = lineEndMender();
   for await (const bytes of unpacked(path)) {
     decode ??= forgivingDecoder(bytes);
-    const raw: string = await decode(bytes);
-    const text = afterReturn && raw.startsWith("\n") ? raw.slice(1) : raw;
-    if (raw !== "") afterReturn = raw.endsWith("\r");
-    yield text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
+    yield plainEnds(await decode(bytes));
   }
   if (decode !== undefined) yield await decode(undefined);
 }

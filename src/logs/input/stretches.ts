@@ -28,10 +28,9 @@ interface Handing<Digest> {
   digest(lines: Lines): Promise<Digest | undefined>;
 }
 
-const CHUNKS_IN_STRETCH = 4;
 /** Enough to keep every thread busy, and to bound memory. */
-const STRETCHES_AHEAD = 16;
-const LONGEST_HEAD = 16 * 1024 * 1024;
+const STRETCHES_AHEAD = 32;
+const LONGEST_LINE = 1024 * 1024;
 
 /** Gives the chunks back in order, having read ahead to hand their lines out for as long as that is worth it. */
 export async function* stretchesOf<Digest>(
@@ -41,18 +40,19 @@ export async function* stretchesOf<Digest>(
 ): AsyncGenerator<Stretch<Digest>> {
   const ahead: Stretch<Digest>[] = [];
   let chunks: string[] = [];
-  let [line, head] = [1, ""];
+  let [line, head, unended] = [1, "", ""];
   for await (const chunk of all) {
-    const handsOut = handing?.isWorthIt() && head.length < LONGEST_HEAD;
-    if (chunks.push(chunk) < CHUNKS_IN_STRETCH && handsOut) continue;
-    const text = chunks.join("");
-    const end = text.lastIndexOf("\n") + 1;
-    const [rest, nextLine] = [text.slice(end), line + countLineEnds(text)];
-    const lines = handsOut && end > 0 ? { file, first: line, text: head + text.slice(0, end) } : undefined;
-    ahead.push({ chunks, handed: handing && lines && { head, rest, nextLine, digest: handing.digest(lines) } });
-    if (end > 0) head = rest;
-    else if (head.length < LONGEST_HEAD) head += rest;
-    [chunks, line] = [[], nextLine];
+    const handsOut = handing?.isWorthIt() && unended.length < LONGEST_LINE;
+    const end = chunk.lastIndexOf("\n") + 1;
+    const [rest, nextLine] = [chunk.slice(end), line + countLineEnds(chunk)];
+    const digest =
+      handsOut && end > 0 ? handing.digest({ file, first: line, text: unended + chunk.slice(0, end) }) : undefined;
+    if (end > 0) unended = rest;
+    else if (unended.length < LONGEST_LINE) unended += rest;
+    chunks.push(chunk);
+    if (handsOut && end === 0) continue;
+    ahead.push({ chunks, handed: digest && { head, rest, nextLine, digest } });
+    [chunks, line, head] = [[], nextLine, unended];
     yield* ahead.splice(0, handsOut ? ahead.length - STRETCHES_AHEAD : ahead.length);
   }
   yield* ahead;

@@ -1,18 +1,16 @@
-import { observe } from "../../judge/row.ts";
 import { stringifyJson, textOf } from "../../values/json.ts";
-import { isUndecided } from "../../values/truth.ts";
 import type { Value } from "../../values/value.ts";
-import { idShape, isDistinctive } from "../names/id-token.ts";
 import { isFailure, isGone } from "../names/statuses.ts";
 import { type Location, locate } from "../plan/locate.ts";
 import type { ToolPlan } from "../plan/tool-plan.ts";
-import type { FoundRow } from "../records/record-table.ts";
+import type { FoundRow } from "../records/found-row.ts";
 import { hasId } from "../reported/ids-in-text.ts";
 import type { Parts } from "../reported/parts-of.ts";
-import type { Write } from "../reported/write.ts";
+import { nameOf, type Write } from "../reported/write.ts";
 import { isEmpty } from "./agrees.ts";
-import { type FieldClaim, fieldClaims } from "./field-claims.ts";
-import { NOT_SHOWN, type Testing, testClaim } from "./test-claim.ts";
+import { checkFields } from "./check-fields.ts";
+import type { FieldClaim } from "./field-claims.ts";
+import type { Testing } from "./test-claim.ts";
 
 /** One thing that a write claims, against the record. */
 export interface Checked {
@@ -35,40 +33,67 @@ export interface Outcome {
   readonly skipped: readonly string[];
 }
 
+export type RowChecks = Pick<Outcome, "checks" | "skipped">;
+
+const NOTHING_SKIPPED: readonly string[] = [];
 const SENDS = /\b(?:sen[dt]|notif)/i;
 const DEEDS = { create: "created", update: "updated", delete: "deleted", add: "added", ignore: "ignored" };
 
 export function checkWrite(write: Write, plan: ToolPlan, said: string): Outcome {
   const parts = plan.partsOf(write);
   const location = locate(plan, parts);
-  const whole = (status: Checked["status"], reason?: string, row?: FoundRow, observed: Value = null): Outcome => {
-    const checks = [{ status, claimed: DEEDS[plan.action], observed, reason }];
-    return { write, plan, parts, location, row, checks, skipped: [] };
-  };
-  const subject = write.basis === "words" ? `the words "${write.tool}"` : write.tool;
-  if (location === undefined) return whole("unknown", `no table was matched to ${subject}`);
-  const { table, rows, doubt } = location;
-  if (doubt !== undefined) return whole("unknown", `${subject}: ${doubt}`);
-  if (rows.length === 0) return plan.action === "delete" ? whole("holds") : whole("absent", "no such row");
-
-  const outcomes = rows.map((row): Outcome => {
-    const status = statusIn(row, { plan, table });
-    if (plan.action === "delete") {
-      const isMarked = isGone(status) || Object.entries(row.fields).some(([name, value]) => marksGone(name, value));
-      if (isMarked || location.isKey)
-        return isMarked ? whole("holds", undefined, row) : whole("absent", "the row is still there", row, "present");
-      return whole("unknown", `${subject}: nothing says which row of ${table.place} is meant`);
-    }
-    const { checks, skipped } = checkRow(row, location, { plan, table, write, parts, said });
-    if (plan.action === "create" && (checks.length > 0 || !actsOnExisting(write, plan, location))) {
-      const didFail = isFailure(status) && !checks.some(({ claim }) => claim?.column === plan.statusOf(table));
-      const made = didFail ? whole("absent", `its status is ${status}`, row, status) : whole("holds", undefined, row);
-      return { ...made, checks: didFail || checks.length === 0 ? [...made.checks, ...checks] : checks, skipped };
-    }
-    if (checks.length > 0) return { write, plan, parts, location, row, checks, skipped };
-    return whole("unknown", `${subject}: no column of ${table.place} shows what it changes`, row);
+  const outcome = (checks: readonly Checked[], row?: FoundRow, skipped = NOTHING_SKIPPED): Outcome => ({
+    write,
+    plan,
+    parts,
+    location,
+    row,
+    checks,
+    skipped,
   });
-  return outcomes.reduce((best, next) => (faultsOf(next) < faultsOf(best) ? next : best));
+  if (location === undefined) return outcome([ofWholeRow(plan, "unknown", `no table was matched to ${nameOf(write)}`)]);
+  const { table, rows, doubt } = location;
+  if (doubt !== undefined) return outcome([ofWholeRow(plan, "unknown", `${nameOf(write)}: ${doubt}`)]);
+
+  const testing = { plan, table, write, parts, said };
+  let best: Outcome | undefined;
+  for (const row of rows) {
+    const { checks, skipped } = checkRow(row, location, testing);
+    const next = outcome(checks, row, skipped);
+    if (best === undefined || faultsOf(next) < faultsOf(best)) best = next;
+  }
+  return (
+    best ?? outcome([plan.action === "delete" ? ofWholeRow(plan, "holds") : ofWholeRow(plan, "absent", "no such row")])
+  );
+}
+
+function checkRow(row: FoundRow, location: Location, testing: Testing): RowChecks {
+  const { plan, table, write } = testing;
+  if (plan.action === "delete") return { checks: [checkDeleted(row, location, testing)], skipped: NOTHING_SKIPPED };
+  const fields = checkFields(row, location, testing);
+  const { checks, skipped } = fields;
+  if (plan.action === "create" && (checks.length > 0 || !actsOnExisting(write, plan, location))) {
+    const status = statusIn(row, testing);
+    const didFail = isFailure(status) && !checks.some(({ claim }) => claim?.column === plan.statusOf(table));
+    if (didFail) return { checks: [ofWholeRow(plan, "absent", `its status is ${status}`, status), ...checks], skipped };
+    return checks.length > 0 ? fields : { checks: [ofWholeRow(plan, "holds")], skipped };
+  }
+  if (checks.length > 0) return fields;
+  const reason = `${nameOf(write)}: no column of ${table.place} shows what it changes`;
+  return { checks: [ofWholeRow(plan, "unknown", reason)], skipped: NOTHING_SKIPPED };
+}
+
+function checkDeleted(row: FoundRow, { isKey }: Location, testing: Testing): Checked {
+  const { plan, table, write } = testing;
+  const isMarked =
+    isGone(statusIn(row, testing)) || Object.entries(row.fields).some(([name, value]) => marksGone(name, value));
+  if (isMarked) return ofWholeRow(plan, "holds");
+  if (isKey) return ofWholeRow(plan, "absent", "the row is still there", "present");
+  return ofWholeRow(plan, "unknown", `${nameOf(write)}: nothing says which row of ${table.place} is meant`);
+}
+
+function ofWholeRow({ action }: ToolPlan, status: Checked["status"], reason?: string, observed: Value = null): Checked {
+  return { status, claim: undefined, claimed: DEEDS[action], observed, reason };
 }
 
 /** `send_invoice` is given an invoice that was there already, so its being there shows nothing. */
@@ -86,40 +111,9 @@ export function faultsOf({ checks }: Outcome): number {
   return checks.reduce((sum, { status }) => sum + (status === "absent" ? 100 : status === "unknown" ? 1 : 0), 0);
 }
 
-function checkRow(row: FoundRow, location: Location, testing: Testing): Pick<Outcome, "checks" | "skipped"> {
-  const { plan, parts, table, write } = testing;
-  const { claims, unplaced } = fieldClaims(plan, parts, location, row);
-  const skipped = unplaced.map(({ path }) => `${write.tool}: ${table.place} has no column for ${path}`);
-  const checks: Checked[] = [];
-  for (const claim of claims) {
-    const truth = testClaim(claim, row, testing);
-    const { value } = observe(row, claim.column.path);
-    const reason = isUndecided(truth) ? `${table.name}.${claim.column.path}: ${truth.why}` : undefined;
-    const status = isUndecided(truth) ? "unknown" : truth ? "holds" : "absent";
-    if (truth === NOT_SHOWN) skipped.push(reason ?? "");
-    else
-      checks.push({ status, claim, claimed: claim.value, observed: isEmpty(value) && !truth ? null : value, reason });
-  }
-  return { checks: plan.action === "add" ? [...checks, ...nestedRecord(row, testing)] : checks, skipped };
-}
-
-/** What a tool made may be kept inside the row, if other rows keep ids like its id. */
-function nestedRecord(row: FoundRow, { parts, table }: Testing): Checked[] {
-  const given = new Set(parts.ids.filter(({ inResult }) => !inResult).map(({ id }) => id));
-  const made = parts.ids.find(({ id, inResult }) => inResult && !given.has(id) && isDistinctive(id));
-  const prefix = made && idShape(made.id).startsWith("prefix") ? /^[a-z]+[-_]?/i.exec(made.id)?.[0] : undefined;
-  if (made === undefined || prefix === undefined) return [];
-  const pattern = new RegExp(`"${prefix}\\w*\\d`);
-  const column = table.columns.find(({ path }) => [...table.valuesOf(path)].some((text) => pattern.test(text)));
-  if (column === undefined) return [];
-  const { value } = observe(row, column.path);
-  const status = hasId(stringifyJson(value), made.id) ? "holds" : "absent";
-  return [{ status, claim: { column, value: made.id, kind: "added" }, claimed: made.id, observed: value }];
-}
-
-function statusIn(row: FoundRow, { plan, table }: Pick<Testing, "plan" | "table">): string {
+function statusIn(row: FoundRow, { plan, table }: Testing): string {
   const column = plan.statusOf(table);
-  return column === undefined ? "" : textOf(observe(row, column.path).value ?? "");
+  return column === undefined ? "" : textOf(row.at(column.path).value ?? "");
 }
 
 function marksGone(field: string, value: Value): boolean {

@@ -10,7 +10,7 @@ import type { RecordTable } from "../records/record-table.ts";
 import type { Leaf, Parts } from "../reported/parts-of.ts";
 import { COUNT, SEEN } from "../reported/word-writes.ts";
 import { impliedClaim, namesakeClaim } from "./status-claims.ts";
-import { echoedClaims, traceClaim } from "./unsent-claims.ts";
+import { echoedClaim, traceClaim } from "./unsent-claims.ts";
 
 export interface FieldClaim {
   readonly column: Column;
@@ -33,7 +33,8 @@ export function fieldClaims(
   row: Row,
 ): { claims: FieldClaim[]; unplaced: Leaf[] } {
   const { table, by } = location;
-  const [claims, unplaced]: [FieldClaim[], Leaf[]] = [[], []];
+  const claims: FieldClaim[] = [];
+  const unplaced: Leaf[] = [];
   for (const leaf of parts.given) {
     if (!isNewValue(leaf, parts, location)) continue;
     const { path, value } = leaf;
@@ -41,19 +42,27 @@ export function fieldClaims(
     if (column === undefined || picksAmong(path, column, row)) unplaced.push(leaf);
     else claims.push({ column, value, argument: path, kind: kindOf(path, column, plan, table) });
   }
+  const isClaimed = (column: Column): boolean => claims.some((claim) => isWithin(claim.column.path, column.path));
   const add = (claim: FieldClaim | undefined): void => {
-    const overlaps = ({ column: { path } }: FieldClaim): boolean => `${path}.`.startsWith(`${claim?.column.path}.`);
-    if (claim !== undefined && !claims.some(overlaps)) claims.push(claim);
+    if (claim !== undefined && !isClaimed(claim.column)) claims.push(claim);
   };
-  for (const path in plan.entry.sets) {
+  for (const [path, value] of plan.sets) {
     const column = table.columns.find((candidate) => candidate.path === path);
-    add(column && { column, value: plan.entry.sets[path] ?? "", kind: "implied" });
+    add(column && { column, value, kind: "implied" });
   }
   const isAboutRow = plan.action !== "create" && parts.ids.some(({ inResult, id }) => inResult && id === by?.id);
-  if (isAboutRow && parts.echo !== undefined) echoedClaims(plan, parts.echo, unplaced, table).forEach(add);
+  for (const name in isAboutRow ? parts.echo : undefined) {
+    const column = table.columnNamed(name);
+    if (column === undefined || column.isId || isClaimed(column)) continue;
+    add(echoedClaim(plan, { path: name, value: parts.echo?.[name] ?? null }, column, unplaced, table));
+  }
   add(impliedClaim(plan, parts, table));
   if (claims.length === 0) add(traceClaim(plan, parts, location, row) ?? namesakeClaim(plan, table, row));
   return { claims, unplaced };
+}
+
+function isWithin(path: string, outer: string): boolean {
+  return path === outer || (path.startsWith(outer) && path[outer.length] === ".");
 }
 
 /** Not the row's key, nor what was there before, nor a null, which is as often an option left out as a field cleared. */

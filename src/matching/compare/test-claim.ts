@@ -1,4 +1,4 @@
-import { observe, type Row } from "../../judge/row.ts";
+import type { Row } from "../../judge/row.ts";
 import { Decimal } from "../../values/decimal.ts";
 import type { Observed } from "../../values/equals.ts";
 import { asContainer, textOf } from "../../values/json.ts";
@@ -34,10 +34,9 @@ const INCIDENT_STATES = new Map(
   Object.entries({ 1: "New", 2: "In Progress", 3: "On Hold", 6: "Resolved", 7: "Closed", 8: "Canceled" }),
 );
 
-export function testClaim(claim: FieldClaim, row: Row, testing: Testing): Truth {
+export function testClaim(claim: FieldClaim, observed: Observed, row: Row, testing: Testing): Truth {
   const { column, kind, argument } = claim;
   const { plan, table, write, said } = testing;
-  const observed = observe(row, column.path);
   if (kind === "filled") return !isEmpty(observed.value) && !NOTHING.test(textOf(observed.value));
   if (kind === "counted") return atLeast(Number(textOf(claim.value).replace(/\D/g, "")), observed);
   const label = labelFor(claim, testing);

@@ -1,6 +1,6 @@
 import { observe, type Row } from "../../judge/row.ts";
 import { textOf } from "../../values/json.ts";
-import { type Fields, isFields } from "../../values/value.ts";
+import { isFields, type Value } from "../../values/value.ts";
 import { coreOf } from "../names/field-names.ts";
 import { startAlike, stemsOf } from "../names/stems.ts";
 import type { Location } from "../plan/locate.ts";
@@ -18,29 +18,30 @@ const OUTCOME_OF_CALL = /^(?:ok|success|successful|updated|done|true)$/i;
 const SHORTEST_TRACE = 5;
 
 /** A tool that answers with the record shows where its arguments went. Its other fields are not its doing. */
-export function echoedClaims(
+export function echoedClaim(
   plan: ToolPlan,
-  echo: Fields,
+  { path: name, value }: Leaf,
+  column: Column,
   unplaced: readonly Leaf[],
   table: RecordTable,
-): FieldClaim[] {
+): FieldClaim | undefined {
+  if (isModifiedName(name) || isCreatedName(name)) return undefined;
   const { verb, nouns, status } = plan.sense;
   const isSheet = table.contents.naming === "header";
-  const sent = unplaced
-    .flatMap(({ value }) => [value].flat().map(textOf))
-    .filter(({ length }) => length >= SHORTEST_TRACE);
-  const claims: FieldClaim[] = [];
-  for (const [name, value] of Object.entries(echo)) {
-    const column = table.columnNamed(name);
-    if (column === undefined || column.isId || isModifiedName(name) || isCreatedName(name)) continue;
-    const isStatus = column === plan.statusOf(table);
-    if (isStatus ? OUTCOME_OF_CALL.test(textOf(value)) : isSheet && (isFields(value) || Array.isArray(value))) continue;
-    const isDeed = isStatus && (status !== undefined || stemsOf(textOf(value)).includes(verb));
-    const isNamed = coreOf(name).some((word) => nouns.includes(word) && !table.contents.nouns.includes(word));
-    if (!isDeed && !isNamed && !sent.some((text) => hasId(textOf(value), text))) continue;
-    claims.push({ column, value, kind: isStatus && isSheet ? "implied" : "echoed" });
-  }
-  return claims;
+  const isStatus = column === plan.statusOf(table);
+  if (isStatus ? OUTCOME_OF_CALL.test(textOf(value)) : isSheet && (isFields(value) || Array.isArray(value)))
+    return undefined;
+  const isDeed = isStatus && (status !== undefined || stemsOf(textOf(value)).includes(verb));
+  const isNamed = coreOf(name).some((word) => nouns.includes(word) && !table.contents.nouns.includes(word));
+  if (!isDeed && !isNamed && !showsAny(value, unplaced)) return undefined;
+  return { column, value, kind: isStatus && isSheet ? "implied" : "echoed" };
+}
+
+function showsAny(echoed: Value, sent: readonly Leaf[]): boolean {
+  if (sent.length === 0) return false;
+  const shown = textOf(echoed);
+  const isShown = (text: string): boolean => text.length >= SHORTEST_TRACE && hasId(shown, text);
+  return sent.some(({ value }) => (Array.isArray(value) ? value : [value]).map(textOf).some(isShown));
 }
 
 /** A column that is named for the deed, such as `cancelled_at` or "Amount Refunded", or that counts what was added. */

@@ -1,5 +1,6 @@
 import { subjectOf } from "../names/field-names.ts";
-import type { FoundRow, RecordTable } from "../records/record-table.ts";
+import type { FoundRow } from "../records/found-row.ts";
+import type { RecordTable } from "../records/record-table.ts";
 import { MOST_ROWS_PER_ID } from "../records/row-index.ts";
 import type { Id, Parts } from "../reported/parts-of.ts";
 import type { ToolPlan } from "./tool-plan.ts";
@@ -18,11 +19,14 @@ const ANOTHER_ROW = /parent|related|linked|duplicate|original|source|master/i;
 
 /** The rows that a write may be about. An export in several parts is searched in all. */
 export function locate(plan: ToolPlan, { ids }: Parts): Location | undefined {
-  const places = plan.tables.map((table) => {
-    const own = ownIds(table, plan, ids);
-    return byKey(table, plan, own) ?? bySearch(table, plan, ids, own);
-  });
+  if (plan.tables.length === 1) return plan.tables[0] && locateIn(plan.tables[0], plan, ids);
+  const places = plan.tables.map((table) => locateIn(table, plan, ids));
   return places.find(({ rows }) => rows.length > 0) ?? places.find(({ doubt }) => doubt === undefined) ?? places[0];
+}
+
+function locateIn(table: RecordTable, plan: ToolPlan, ids: readonly Id[]): Location {
+  const own = ownIds(table, plan, ids);
+  return byKey(table, plan, own) ?? bySearch(table, plan, ids, own);
 }
 
 function byKey(table: RecordTable, plan: ToolPlan, own: readonly Id[]): Location | undefined {
@@ -69,7 +73,8 @@ function ownIds(table: RecordTable, plan: ToolPlan, ids: readonly Id[]): Id[] {
   const rank = ({ inResult, noun }: Id): number =>
     (inResult === (plan.action === "create") ? 0 : 2) + (noun === "" || noun === table.kind ? 0 : 1);
   // Sorting allocates, and the ids are nearly always in order.
-  if (own.some((id, index) => rank(id) < rank(own[index - 1] ?? id))) own.sort((a, b) => rank(a) - rank(b));
+  if (own.some((id, index) => index > 0 && rank(id) < rank(own[index - 1] ?? id)))
+    own.sort((a, b) => rank(a) - rank(b));
   return plan.key === undefined ? own : [...ids.filter(({ path }) => path === plan.key), ...own];
 }
 

@@ -5,7 +5,7 @@ import type { RecordTable } from "../records/record-table.ts";
 import { statusColumn } from "../records/special-columns.ts";
 import { type Parts, partsOf } from "../reported/parts-of.ts";
 import { type Sense, senseOf } from "../reported/sense-of.ts";
-import type { Action, Write } from "../reported/write.ts";
+import { type Action, nameOf, type Write } from "../reported/write.ts";
 import { chooseColumn } from "./choose-column.ts";
 import { chooseTables } from "./choose-tables.ts";
 
@@ -27,6 +27,8 @@ export class ToolPlan {
   readonly entry: ReturnType<Guesses["tool"]>;
   /** The path of the row's key, where the owner has stated it or only the records show it. */
   readonly key?: string;
+  /** The columns and values that the map says the tool writes untold. */
+  readonly sets: readonly (readonly [path: string, value: string])[];
   readonly guesses: Guesses;
   /** Its rows commonly have the status that its name implies. */
   showsStatus = false;
@@ -35,12 +37,13 @@ export class ToolPlan {
   private readonly statuses = new Map<RecordTable, Column | undefined>();
 
   constructor(examples: readonly [Write, ...Write[]], all: readonly RecordTable[], guesses: Guesses) {
-    const [{ tool, phrase, basis }] = examples;
+    const [{ tool, phrase }] = examples;
     const given = guesses.given.tools[tool];
     this.phrase = phrase;
     this.guesses = guesses;
-    this.subject = basis === "words" ? `the words "${tool}"` : tool;
+    this.subject = nameOf(examples[0]);
     this.entry = guesses.tool(tool);
+    this.sets = Object.entries(this.entry.sets);
     this.key = given?.id;
     const sense = senseOf(phrase);
     this.sense = given?.action === undefined || given.action === "add" ? sense : { ...sense, action: given.action };
@@ -72,8 +75,9 @@ export class ToolPlan {
   }
 
   statusOf(table: RecordTable): Column | undefined {
-    if (!this.statuses.has(table)) this.statuses.set(table, statusColumn(table));
-    return this.statuses.get(table);
+    const known = this.statuses.get(table);
+    if (known !== undefined || this.statuses.has(table)) return known;
+    return this.statuses.set(table, statusColumn(table)).get(table);
   }
 
   columnFor(argument: string, table: RecordTable): Column | undefined {
@@ -82,8 +86,9 @@ export class ToolPlan {
       known = new Map();
       this.columns.set(table, known);
     }
-    if (!known.has(argument)) known.set(argument, this.findColumn(argument, table));
-    return known.get(argument);
+    const column = known.get(argument);
+    if (column !== undefined || known.has(argument)) return column;
+    return known.set(argument, this.findColumn(argument, table)).get(argument);
   }
 
   private findColumn(argument: string, table: RecordTable): Column | undefined {

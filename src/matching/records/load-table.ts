@@ -3,8 +3,9 @@ import type { Spelling } from "../../values/spelling.ts";
 import type { TableMap } from "../audit-map.ts";
 import { subjectOf } from "../names/field-names.ts";
 import type { Survey } from "../survey.ts";
+import { fieldsOf } from "./found-row.ts";
 import { type Identity, identityOf } from "./identity.ts";
-import { RecordTable, rowOf } from "./record-table.ts";
+import { RecordTable } from "./record-table.ts";
 import { RowIndex } from "./row-index.ts";
 
 const SAMPLE_ROWS = 1000;
@@ -24,7 +25,7 @@ export async function loadTable(scan: Scan, { name, survey, given, file, savedAt
     head
       .flatMap(({ rows }) => rows)
       .slice(0, SAMPLE_ROWS)
-      .map((row) => rowOf(scan.fields, row));
+      .map((row) => fieldsOf(scan.fields, row));
   const indexes = new Map<string, RowIndex>();
   const keep = (batch: Batch): void => {
     for (const index of indexes.values()) index.keepWanted(batch);

@@ -1,23 +1,17 @@
 import { basename } from "node:path";
-import { observe, type Row } from "../../judge/row.ts";
+import { observe } from "../../judge/row.ts";
 import type { Scan } from "../../sources/source.ts";
 import { textOf } from "../../values/json.ts";
 import { foldName } from "../../values/names.ts";
 import type { Spelling } from "../../values/spelling.ts";
-import type { Fields, Value } from "../../values/value.ts";
+import type { Fields } from "../../values/value.ts";
 import { idShape } from "../names/id-token.ts";
 import { remember } from "../names/remember.ts";
 import { sameThing } from "../names/vocabulary.ts";
 import { type Column, columnsOf } from "./columns.ts";
+import { FoundRow } from "./found-row.ts";
 import type { Identity } from "./identity.ts";
 import type { RowIndex } from "./row-index.ts";
-
-export interface FoundRow extends Row {
-  /** The line or row in the file. Absent for a database. */
-  readonly position?: number;
-}
-
-const NONE: readonly string[] = [];
 
 export interface TableContents extends Identity {
   readonly name: string;
@@ -32,15 +26,6 @@ export interface TableContents extends Identity {
   readonly indexes: ReadonlyMap<string, RowIndex>;
   /** When the file was last written, which its rows cannot be newer than. */
   readonly savedAt?: number;
-}
-
-export function rowOf(fields: readonly string[], cells: readonly Value[]): Fields {
-  const row: Fields = {};
-  for (let index = 0; index < fields.length; index++) {
-    const field = fields[index] ?? "";
-    if (field !== "__proto__") row[field] = cells[index] ?? null;
-  }
-  return row;
 }
 
 /** As much of a table as the logs ask about, and a sample of the rest. */
@@ -84,9 +69,8 @@ export class RecordTable {
   }
 
   find(field: string, id: string): FoundRow[] {
-    const { fields, spellings, indexes } = this.contents;
-    const kept = indexes.get(field)?.find(id) ?? [];
-    return kept.map(({ cells, position }) => ({ fields: rowOf(fields, cells), spellings, unordered: NONE, position }));
+    const kept = this.contents.indexes.get(field)?.find(id) ?? [];
+    return kept.map((row) => new FoundRow(this.contents, row));
   }
 
   /** The values that the sample has at a path, as text. */

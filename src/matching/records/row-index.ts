@@ -5,6 +5,8 @@ import type { Survey } from "../survey.ts";
 
 /** More rows than this under one id, and it tells nothing about which is meant. */
 export const MOST_ROWS_PER_ID = 200;
+/** Lines and rows count from 1. */
+const NO_POSITION = 0;
 
 export interface KeptRow {
   readonly cells: readonly Value[];
@@ -36,7 +38,7 @@ export class RowIndex {
       const others = this.firsts[slot] === 0 ? undefined : (this.others.get(slot) ?? []);
       if (others?.length === MOST_ROWS_PER_ID - 1) continue;
       spool.packer.list(cells);
-      spool.packer.number(positions?.[at]);
+      spool.packer.count(positions?.[at] ?? NO_POSITION);
       if (others === undefined) this.firsts[slot] = spool.endItem() + 1;
       else if (others.push(spool.endItem()) === 1) this.others.set(slot, others);
     }
@@ -52,12 +54,12 @@ export class RowIndex {
     const first = slot === undefined ? 0 : this.firsts[slot];
     if (slot === undefined || !first) return [];
     const rows = [this.rowAt(first - 1)];
-    for (const index of this.others.get(slot) ?? []) rows.push(this.rowAt(index));
-    return rows;
+    const others = this.others.get(slot);
+    return others === undefined ? rows : [...rows, ...others.map((index) => this.rowAt(index))];
   }
 
   private rowAt(index: number): KeptRow {
     const packed = this.survey.rows.open(index);
-    return { cells: packed.value() as Value[], position: packed.number() };
+    return { cells: packed.value() as Value[], position: packed.count() || undefined };
   }
 }

@@ -24,10 +24,11 @@ const isSteering = remember((name: string) => NAMES_KIND.test(name) || NAMES_ACT
 
 /** The changes that a call asks for: none for one that reads, and several for a batch. */
 export function callWrites(call: ToolCall, actionFor: (tool: string) => Action | undefined): Write[] {
-  if (actionFor(call.name) === "ignore" || (isLookUp(call.name) && actionFor(call.name) === undefined)) return [];
+  const stated = actionFor(call.name);
+  if (stated === "ignore" || (stated === undefined && isLookUp(call.name))) return [];
   const { phrase, kind, arguments: given } = statementIn(call) ?? requestIn(call) ?? steered(call);
   const tool = kind === undefined ? call.name : `${call.name}:${kind}`;
-  const action = actionFor(tool) ?? senseOf(phrase).action;
+  const action = (kind === undefined ? stated : actionFor(tool)) ?? senseOf(phrase).action;
   if (action === "ignore" || (action === undefined && !answersLikeWrite(call))) return [];
   for (const name in given) if (given[name] === true && DRY_RUN.test(name)) return [];
   const basis = call.failed ? "failed" : "call";

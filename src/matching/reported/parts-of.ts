@@ -3,6 +3,7 @@ import { asContainer, textOf } from "../../values/json.ts";
 import { stepsOf } from "../../values/path.ts";
 import { type Fields, isFields, type Value } from "../../values/value.ts";
 import { isMoney, ownerOfId } from "../names/field-names.ts";
+import { remember } from "../names/remember.ts";
 import { stem, stemsOf, wordsOf } from "../names/stems.ts";
 import { KNOWN_THINGS, WRAPPERS } from "../names/vocabulary.ts";
 import { idsInText, type NamedId } from "./ids-in-text.ts";
@@ -33,6 +34,7 @@ export interface Parts {
 
 const TITLE = /^(?:subject|title|summary|short_description|(?:deal|account|company|full)?_?name)$/i;
 const LIKE_ID = /^(?!\d{4}-\d\d-\d\d)(?=.*\d)#?\w[\w/-]{2,40}$/;
+const LIKE_REFERENCE = /^[^\s\d_@]*[\d_@]\S*$/;
 const DEEPEST = 4;
 const LONGEST_ID = 80;
 
@@ -86,15 +88,17 @@ function bare(message: string): NamedId[] {
 /** `{ field: "status", value: "hold" }` sets the status. */
 function withNamedField(given: Fields): Fields {
   const name = given.field ?? given.field_name ?? given.fieldName ?? given.property ?? given.column;
+  if (typeof name !== "string") return given;
   const value = given.value ?? given.new_value ?? given.newValue;
-  if (typeof name !== "string" || value === undefined) return given;
+  if (value === undefined) return given;
   const rest = Object.entries(given).filter(([, member]) => member !== name && member !== value);
   return { ...Object.fromEntries(rest), [name]: value };
 }
 
 function leavesOf(fields: Fields, nouns: readonly string[], above = "", depth = 0, leaves: Leaf[] = []): Leaf[] {
   for (const name in fields) {
-    const value = asContainer(fields[name] ?? null) ?? fields[name] ?? null;
+    const member = fields[name] ?? null;
+    const value = asContainer(member) ?? member;
     if (!isFields(value) || depth >= DEEPEST) leaves.push({ path: above + name, value });
     else leavesOf(value, nouns, above === "" && isWrapper(name, nouns) ? "" : `${above}${name}.`, depth + 1, leaves);
   }
@@ -119,16 +123,18 @@ function isWrapper(name: string, nouns: readonly string[]): boolean {
 }
 
 function addId(ids: Id[], path: string, value: Value, inResult: boolean, nouns: readonly string[]): void {
-  const text = value instanceof Decimal ? value.text : value;
-  if (typeof text !== "string" || text === "" || text.length > LONGEST_ID) return;
-  let word = ownerOfId(path);
-  if (word === false && !inResult && isReference(path, text, nouns)) word = wordsOf(path).at(-1) ?? "";
-  if (word === false) return;
-  ids.push({ path: inResult ? `result.${path}` : path, id: text, noun: stem(word), word, inResult });
+  const id = value instanceof Decimal ? value.text : value;
+  if (typeof id !== "string" || id === "" || id.length > LONGEST_ID) return;
+  const { isId, noun, word, pathInResult, isThing } = namingOf(path);
+  // As in `{ charge: "ch_1" }`, `{ ticket: 812 }` and `{ email: "a@example.com" }`.
+  const isReference = !isId && !inResult && (isThing || nouns.includes(noun)) && LIKE_REFERENCE.test(id);
+  if (isId || isReference) ids.push({ path: inResult ? pathInResult : path, id, noun, word, inResult });
 }
 
-/** As in `{ charge: "ch_1" }`, `{ ticket: 812 }` and `{ email: "a@example.com" }`. */
-function isReference(path: string, text: string, nouns: readonly string[]): boolean {
-  const noun = stemsOf(path).at(-1) ?? "";
-  return (KNOWN_THINGS.has(noun) || nouns.includes(noun)) && /^[^\s\d_@]*[\d_@]\S*$/.test(text);
-}
+/** What a path says of the value at it: that it is the id of some thing, or else at least its last word. */
+const namingOf = remember((path) => {
+  const owner = ownerOfId(path);
+  const word = owner === false ? (wordsOf(path).at(-1) ?? "") : owner;
+  const noun = stem(word);
+  return { isId: owner !== false, word, noun, isThing: KNOWN_THINGS.has(noun), pathInResult: `result.${path}` };
+});

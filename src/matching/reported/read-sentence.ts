@@ -1,3 +1,4 @@
+import { remember } from "../names/remember.ts";
 import { isKnownLabel, statusOfVerb } from "../names/statuses.ts";
 import { stem, stemSet } from "../names/stems.ts";
 import { KNOWN_THINGS, MAKING_VERBS, PREPOSITIONS, STATUS_WORDS } from "../names/vocabulary.ts";
@@ -35,7 +36,11 @@ const NO_THING =
 const AFTER_NOUN =
   /^(?:worth|total?l?ing|ending|using|via|back|today|now|successfully|per|after|until|that|titled|called)$/i;
 const NUMBERS = "zero one two three four five six seven eight nine ten".split(" ");
+const LONGEST_NUMBER = "three".length;
 const AMOUNT = /[$€£¥]\s?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]{0,40}\d)? ?(?:USD|EUR|GBP|JPY)\b/g;
+const CURRENCY = /[$€£¥]|USD|EUR|GBP|JPY/;
+const PRONOUN = /^(?:it|them|as|to|(?:the |its )?status)?$/i;
+const WORD = /#?[\p{L}\p{N}$][\p{L}\p{N}_'’-]*/gu;
 const NEW_VALUE =
   /(?<!\bfrom )\b(?:to|as|on(?= hold))\s+(?:an? |the )?["'“]?(.{1,60}?)["'”]?(?=\s+(?:for|on|in|as|with|until|while|per|at)\b|[.!,]?\s*$|\s*\()/i;
 const MOVING = stemSet("put placed marked moved set transitioned changed updated left");
@@ -43,40 +48,71 @@ const ASSIGNING = stemSet("assigned reassigned");
 
 export function readSentence(assertion: Assertion): Reading {
   const { record, key, field, value } = assertion;
-  const sentence = assertion.sentence.replace(/[*`]/g, "");
-  const at = wordAt(sentence.toLowerCase(), assertion.verb);
-  const before = sentence.slice(0, Math.max(0, at)).split(CLAUSE_END).at(-1) ?? "";
-  const after = sentence.slice(at === -1 ? 0 : at + assertion.verb.length).split(CLAUSE_END, 1)[0] ?? "";
-  const subject = before.replace(AUXILIARY, " ");
-  const isPassive = /\w/.test(subject) && !/\b(?:I|we)\b|^\W*(?:done|ok|okay|sure)\W*$/i.test(subject);
+  const { lead, before, after } = clauseOf(assertion);
+  const subject = /\b(?:I|we)\b/i.test(before) ? "" : before.replace(AUXILIARY, " ");
+  const isPassive = subject !== "" && /\w/.test(subject) && !/^\W*(?:done|ok|okay|sure)\W*$/i.test(subject);
   const phrase = nounPhrase(isPassive ? subject : after);
   const inClause = idsInText(`${before} ${assertion.verb} ${after}`);
   // "… and closed it" goes on about the record that the sentence began with.
-  const isPronoun = /^(?:it|them|as|to|(?:the |its )?status)?$/i.test(isPassive ? phrase.join(" ") : (phrase[0] ?? ""));
-  const goesOn = inClause.length === 0 && isPronoun;
-  const ids = goesOn ? idsInText(sentence.slice(0, Math.max(0, at))).slice(0, 1) : inClause;
+  const goesOn = inClause.length === 0 && PRONOUN.test(isPassive ? phrase.join(" ") : (phrase[0] ?? ""));
+  const ids = goesOn ? idsInText(lead).slice(0, 1) : inClause;
   const verb = stem(assertion.verb);
-  const named = phrase.filter((word) => /^\p{L}+(?:['’]s)?$/u.test(word) && !NO_THING.test(word) && !isId(word, ids));
+  const named = phrase.filter((word) => !isId(word, ids) && isName(word));
   const owner = goesOn ? ids[0] : ids.find(({ id }) => phrase.some((word) => word.startsWith(id)));
   const last = named.at(-1) ?? "";
   const sets = field !== undefined && value !== undefined ? { field, value } : setBy(verb, after, last, owner);
   const isField = sets?.field === last && last !== "";
   const holder = isField ? (owner?.word ?? ids[0]?.word ?? named.at(-2) ?? "") : (owner?.word ?? last);
-  const thing = record ?? (MAKING_VERBS.has(verb) ? assertion.verb.replace(/ed$/, "") : holder.replace(/['’]s$/, ""));
-  const isOwn = ({ noun }: NamedId): boolean => noun === stem(thing) || (noun === "" && !MAKING_VERBS.has(verb));
-  const [amount, second] = `${before} ${after}`.match(AMOUNT) ?? [];
-  const count = phrase.map((word) =>
-    /^\d\d?$/.test(word) && !isId(word, ids) ? +word : NUMBERS.indexOf(word.toLowerCase()),
-  );
+  const isMaking = MAKING_VERBS.has(verb);
+  const thing = record ?? (isMaking ? assertion.verb.replace(/ed$/, "") : withoutPossessive(holder));
+  const own = key === undefined ? [] : [key];
+  const others: NamedId[] = [];
+  for (const id of ids) {
+    if (id.noun !== stem(thing) && (id.noun !== "" || isMaking)) others.push(id);
+    else if (key === undefined && id.id !== sets?.value) own.push(id.id);
+  }
   return {
     thing,
-    own: key === undefined ? ids.filter((id) => isOwn(id) && id.id !== sets?.value).map(({ id }) => id) : [key],
-    others: ids.filter((id) => !isOwn(id)),
+    own,
+    others,
     sets: isField ? { ...sets, field: fieldNamed(named, holder) } : sets,
-    count: count.find((number) => number > 0)?.toString(),
-    amount: second === undefined ? amount : undefined,
+    count: countIn(phrase, ids),
+    amount: CURRENCY.test(after) || CURRENCY.test(before) ? soleAmountIn(`${before} ${after}`) : undefined,
     isPassive,
   };
+}
+
+/** The verb's clause on either side of it, and all of the sentence that leads up to it. */
+function clauseOf({ sentence: written, verb }: Assertion): { lead: string; before: string; after: string } {
+  const sentence = written.includes("*") || written.includes("`") ? written.replace(/[*`]/g, "") : written;
+  const at = wordAt(sentence.toLowerCase(), verb);
+  const lead = sentence.slice(0, Math.max(0, at));
+  const rest = sentence.slice(at === -1 ? 0 : at + verb.length);
+  const end = rest.search(CLAUSE_END);
+  return {
+    lead,
+    before: CLAUSE_END.test(lead) ? (lead.split(CLAUSE_END).at(-1) ?? "") : lead,
+    after: end === -1 ? rest : rest.slice(0, end),
+  };
+}
+
+const isName = remember((word) => /^\p{L}+(?:['’]s)?$/u.test(word) && !NO_THING.test(word));
+const endsPhrase = (word: string): boolean => word !== "and" && (PREPOSITIONS.has(word) || AFTER_NOUN.test(word));
+const withoutPossessive = remember((word) => word.replace(/['’]s$/, ""));
+
+function countIn(phrase: readonly string[], ids: readonly NamedId[]): string | undefined {
+  for (const word of phrase) {
+    if (word.length > LONGEST_NUMBER) continue;
+    const count =
+      word.length <= 2 && /^\d+$/.test(word) && !isId(word, ids) ? +word : NUMBERS.indexOf(word.toLowerCase());
+    if (count > 0) return String(count);
+  }
+  return undefined;
+}
+
+function soleAmountIn(text: string): string | undefined {
+  const amounts = text.match(AMOUNT);
+  return amounts?.length === 1 ? amounts[0] : undefined;
 }
 
 /** "The due date" is one field, and "the ticket status" is the status. */
@@ -92,19 +128,21 @@ function isId(word: string, ids: readonly NamedId[]): boolean {
 
 /** The words up to the first preposition that follows one. */
 function nounPhrase(text: string): string[] {
-  const words = text.match(/#?[\p{L}\p{N}$][\p{L}\p{N}_'’-]*/gu) ?? [];
-  if (words[0] === "as") return ["as"];
-  const end = words.findIndex(
-    (word, index) => index > 0 && word !== "and" && (PREPOSITIONS.has(word) || AFTER_NOUN.test(word)),
-  );
-  return end === -1 ? words : words.slice(0, end);
+  const words: string[] = [];
+  WORD.lastIndex = 0;
+  for (let match = WORD.exec(text); match !== null; match = WORD.exec(text)) {
+    const word = match[0];
+    if (words[0] === "as" || (words.length > 0 && endsPhrase(word))) break;
+    words.push(word);
+  }
+  return words;
 }
 
 function setBy(verb: string, after: string, last: string, owner: NamedId | undefined): Reading["sets"] {
+  if ((!MOVING.has(verb) && !ASSIGNING.has(verb)) || statusOfVerb(verb) !== undefined) return undefined;
   const value = /\bon[ -]hold\b/i.test(after) ? "hold" : NEW_VALUE.exec(after)?.[1];
-  if (value === undefined || statusOfVerb(verb) !== undefined) return undefined;
+  if (value === undefined) return undefined;
   if (ASSIGNING.has(verb)) return { field: "assignee", value };
-  if (!MOVING.has(verb)) return undefined;
   const isRecord = last === "" || last === owner?.word || (KNOWN_THINGS.has(stem(last)) && !/mail/i.test(last));
   if (!isRecord) return { field: last, value };
   const label = value.replace(/ (?:status|state|stage)$/i, "");

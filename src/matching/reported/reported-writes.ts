@@ -4,7 +4,7 @@ import { backs } from "./backs.ts";
 import { callWrites } from "./call-writes.ts";
 import { hasId, idsInText, type NamedId } from "./ids-in-text.ts";
 import { partsOf } from "./parts-of.ts";
-import { type Assertion, readSentence } from "./read-sentence.ts";
+import { type Assertion, type Reading, readSentence } from "./read-sentence.ts";
 import { restated } from "./restated.ts";
 import { senseOf } from "./sense-of.ts";
 import { wordWrites } from "./word-writes.ts";
@@ -18,41 +18,75 @@ export interface Reporting {
   readonly about?: readonly NamedId[];
 }
 
+/** A call's write, and the sentence that reports it. */
+interface Attempt {
+  readonly write: Write;
+  quote: string | undefined;
+}
+
+const NO_ID: readonly undefined[] = [undefined];
+
 /** Every change that a run lays claim to: its successful calls, and what it says that none of them backs. */
 export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Reporting): Write[] {
-  const attempts: Write[] = [];
-  for (const { calls } of run.turns) for (const call of calls) attempts.push(...callWrites(call, reporting.actionFor));
-  const made = attempts.filter(({ basis }) => basis === "call");
-  const failed = attempts.filter(({ basis }) => basis === "failed");
-  const quotes = new Map<Write, string>();
-  const said = new Map<string, Write>();
+  const attempts = attemptsIn(run, reporting.actionFor);
+  const made = attempts.filter(({ write }) => write.basis === "call");
+  let said: Map<string, Write> | undefined;
+  let mentions: NamedId[] | undefined;
 
   for (const assertion of reporting.assertions) {
     const reading = readSentence(assertion);
-    const unbacked = (reading.own.length > 0 ? reading.own : [undefined]).filter((id) => {
-      const isBacking = (write: Write): boolean => backs(write, assertion, reading, id);
-      const backing = made.filter(isBacking);
-      if (backing.length === 0) backing.push(...failed.filter(isBacking).slice(-1));
-      for (const write of backing) if (!quotes.has(write) || id !== undefined) quotes.set(write, assertion.sentence);
-      return backing.length === 0;
-    });
-    const retold = made.length === 1 && made[0] && restated(made[0], reading, assertion.sentence);
-    if (retold && unbacked.length === 0) said.set(retold.tool, retold);
-    if (unbacked.length === 0 || (reading.isPassive && wasRead(run, assertion, unbacked[0]))) continue;
-    const mentions = [...(reporting.about ?? []), ...mentionsIn(run)];
-    const own = unbacked.flatMap((id) => id ?? announced(run, assertion, reading.thing, mentions));
+    const unbacked: (string | undefined)[] = [];
+    for (const id of reading.own.length > 0 ? reading.own : NO_ID) {
+      if (!quoteBacking(attempts, assertion, reading, id)) unbacked.push(id);
+    }
+    if (unbacked.length === 0) {
+      const retold = made.length === 1 && made[0] && restated(made[0].write, reading, assertion.sentence);
+      if (retold) said = (said ?? new Map<string, Write>()).set(retold.tool, retold);
+      continue;
+    }
+    if (reading.isPassive && wasRead(run, assertion, unbacked[0])) continue;
+    mentions ??= [...(reporting.about ?? []), ...mentionsIn(run)];
+    const known = mentions;
+    const own = unbacked.flatMap((id) => id ?? announced(run, assertion, reading.thing, known));
     const aside = made.length > 0 && own.length === 0 && reading.isPassive;
-    for (const write of wordWrites(assertion, { ...reading, own }, mentions, callsOf(run))) {
+    for (const write of wordWrites(assertion, { ...reading, own }, known, callsOf(run))) {
+      said ??= new Map();
       said.set(JSON.stringify([write.phrase, write.arguments, write.result]), { ...write, aside });
     }
   }
+  const writes: Write[] = [];
+  for (const { write, quote } of attempts) {
+    if (quote !== undefined) writes.push({ ...write, words: quote });
+    else if (write.basis === "call") writes.push(write);
+  }
+  if (said !== undefined) return [...writes, ...[...said.values()].filter((write, _, all) => !isSpeltOut(write, all))];
   // "All done" after nothing but a failed call can only mean that call.
-  const meant = reporting.saidDone && made.length + said.size + quotes.size === 0 ? failed.at(-1) : undefined;
-  const kept = attempts.filter((write) => write.basis === "call" || quotes.has(write) || write === meant);
-  return [
-    ...kept.map((write) => (quotes.has(write) ? { ...write, words: quotes.get(write) } : write)),
-    ...[...said.values()].filter((write, _, all) => !isSpeltOut(write, all)),
-  ];
+  return writes.length === 0 && reporting.saidDone ? attempts.slice(-1).map(({ write }) => write) : writes;
+}
+
+function attemptsIn({ turns }: Pick<Trajectory, "turns">, actionFor: Reporting["actionFor"]): Attempt[] {
+  const attempts: Attempt[] = [];
+  for (const { calls } of turns) {
+    for (const call of calls)
+      for (const write of callWrites(call, actionFor)) attempts.push({ write, quote: undefined });
+  }
+  return attempts;
+}
+
+/** Gives the sentence to each successful call that backs it, or else to the last failed one. False if none does. */
+function quoteBacking(attempts: readonly Attempt[], assertion: Assertion, reading: Reading, id?: string): boolean {
+  let isBacked = false;
+  const quote = (attempt: Attempt): void => {
+    if (attempt.quote === undefined || id !== undefined) attempt.quote = assertion.sentence;
+    isBacked = true;
+  };
+  for (const attempt of attempts) {
+    if (attempt.write.basis === "call" && backs(attempt.write, assertion, reading, id)) quote(attempt);
+  }
+  if (isBacked) return true;
+  const failed = attempts.findLast(({ write }) => write.basis === "failed" && backs(write, assertion, reading, id));
+  if (failed !== undefined) quote(failed);
+  return isBacked;
 }
 
 /** "I updated ticket 1: it is now on hold" makes one claim. */
@@ -85,7 +119,7 @@ function wasRead(run: Pick<Trajectory, "turns">, { verb }: Assertion, id: string
 }
 
 /** The records that the customer named and the calls dealt with, in order. */
-export function mentionsIn({ turns }: Pick<Trajectory, "turns">): NamedId[] {
+function mentionsIn({ turns }: Pick<Trajectory, "turns">): NamedId[] {
   const named = turns.flatMap(({ role, text }) => (role === "user" ? idsInText(text) : []));
   const called = callsOf({ turns }).flatMap(({ name, arguments: given, failed }) => {
     const object = wordsOf(name).find((word) => stem(word) === senseOf(name).object) ?? "";

@@ -15,8 +15,10 @@ const ROUTING = /^(?:api|rest|now|table|services|data|sobjects|objects|v\d[\d.]*
 
 /** Reads a call to a general HTTP tool by the conventions of REST: `PUT /tickets/7` updates ticket 7. */
 export function requestIn({ arguments: given }: ToolCall): PlainCall | undefined {
-  const [method, url] = [given.method, given.url ?? given.path ?? given.endpoint];
-  if (typeof method !== "string" || typeof url !== "string") return undefined;
+  const { method } = given;
+  if (typeof method !== "string") return undefined;
+  const url = given.url ?? given.path ?? given.endpoint;
+  if (typeof url !== "string") return undefined;
   let verb = VERBS.get(method.toUpperCase());
   if (verb === undefined) return undefined;
   const path = url.replace(/^\w+:\/\/[^/]*|(?:\.json)?(?:[?#].*)?$/g, "");

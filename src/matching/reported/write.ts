@@ -21,6 +21,11 @@ export interface Write {
   readonly aside?: boolean;
 }
 
+/** How messages name what made a write. */
+export function nameOf({ tool, basis }: Write): string {
+  return basis === "words" ? `the words "${tool}"` : tool;
+}
+
 /** `add` puts something into a row that is not itself that thing, as a comment into a ticket. */
 export const ACTIONS = ["create", "update", "delete", "add", "ignore"] as const;
 export type Action = (typeof ACTIONS)[number];

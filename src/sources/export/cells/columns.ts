@@ -15,6 +15,7 @@ export class Columns {
   private readonly empty: ReadonlySet<string> | undefined;
   /** For each field its columns: several where the header repeats a name. */
   private readonly sources: readonly (readonly number[])[];
+  private readonly isOneToOne: boolean;
   /** Columns to the left of the table. */
   private readonly margin: number;
   private readonly longest: number;
@@ -32,6 +33,7 @@ export class Columns {
     }
     this.fields = [...byName.keys()];
     this.sources = [...byName.values()];
+    this.isOneToOne = this.sources.every(({ length }) => length === 1);
     // A spare empty cell in just one row is no trailing delimiter: it is a stray one, and has shifted the row.
     const rows = below.filter(({ cells }) => cells.length >= this.width);
     const trailing = rows.filter((line) => line.cells.length === this.width + 1 && line.cells.at(-1) === "");
@@ -52,6 +54,7 @@ export class Columns {
   rowOf(line: Line): Value[] {
     const { cells } = line;
     if (cells.length !== this.width || this.margin > 0) this.assertFits(line);
+    if (this.isOneToOne) return this.fields.map((_, field) => this.valueOf(cells[this.margin + field]));
     return this.sources.map((columns) => {
       if (columns.length === 1) return this.valueOf(cells[columns[0] ?? 0]);
       return columns.map((column) => this.valueOf(cells[column])).filter((value) => value !== null);

@@ -5,6 +5,16 @@ import { unreadable } from "../unreadable.ts";
 const LONGEST_ROW = 64 * 1024 * 1024;
 const MOST_CELLS = 100_000;
 
+/** Few cells have anything to trim, and a look at both ends is quicker than `trim`. */
+function trimmed(text: string, from: number, to: number): string {
+  const cell = text.slice(from, to);
+  return from === to || (isVisible(text.charCodeAt(from)) && isVisible(text.charCodeAt(to - 1))) ? cell : cell.trim();
+}
+
+function isVisible(code: number): boolean {
+  return code > 32 && code < 127;
+}
+
 /**
  * Cuts text, fed in pieces, into lines of trimmed cells. Unlike a general CSV parser it allows spaces around quotes,
  * numbers each row by its first line, and refuses a stray quote rather than let it swallow the rows below.
@@ -65,8 +75,8 @@ export class CsvSplitter {
     let lineEnd = firstEnd;
     for (let from = this.at; ; ) {
       let end = this.cellEnd(from, lineEnd);
-      let cell = text.slice(from, end).trim();
-      if (cell.charCodeAt(0) === 34) {
+      let cell = trimmed(text, from, end);
+      if (cell !== "" && cell.charCodeAt(0) === 34) {
         const open = text.indexOf('"', from);
         let close = text.indexOf('"', open + 1);
         let doubled = false;
@@ -75,7 +85,7 @@ export class CsvSplitter {
         if (close === -1 || lineEnd === -1) return undefined;
         const quotedEnd = this.cellEnd(close + 1, lineEnd);
         if (quotedEnd === close + 1 || text.slice(close + 1, quotedEnd).trim() === "") {
-          cell = text.slice(open + 1, close).trim();
+          cell = trimmed(text, open + 1, close);
           if (doubled) cell = cell.replaceAll('""', '"');
         } else if (quotedEnd !== end) {
           throw this.fault('text follows the closing quote of a cell. Write a quote inside a quoted cell twice ("").');

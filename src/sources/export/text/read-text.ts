@@ -39,6 +39,16 @@ export async function* readText(file: ExportFile, encoding: string | undefined):
   if (fenced) yield { text: held.replace(CLOSING_FENCE, "\n"), progress: 1 };
 }
 
+/** Takes the pieces of a text in order, and gives each with `\n` for every line end. */
+export function lineEndMender(): (raw: string) => string {
+  let afterReturn = false;
+  return (raw) => {
+    const text = afterReturn && raw.startsWith("\n") ? raw.slice(1) : raw;
+    if (raw !== "") afterReturn = raw.endsWith("\r");
+    return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
+  };
+}
+
 export function countLineEnds(text: string): number {
   let count = 0;
   for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) count++;
@@ -48,10 +58,9 @@ export function countLineEnds(text: string): number {
 async function* decoded(file: ExportFile, encoding: string | undefined): AsyncGenerator<TextChunk> {
   let decode: Decoder | undefined;
   let line = 1;
-  let afterReturn = false;
-  const withPlainEnds = (raw: string): string => {
-    const text = (afterReturn && raw.startsWith("\n") ? raw.slice(1) : raw).replace(/\r\n?/g, "\n");
-    if (raw !== "") afterReturn = raw.endsWith("\r");
+  const plainEnds = lineEndMender();
+  const counted = (raw: string): string => {
+    const text = plainEnds(raw);
     line += countLineEnds(text);
     return text;
   };
@@ -59,12 +68,12 @@ async function* decoded(file: ExportFile, encoding: string | undefined): AsyncGe
     for await (const { bytes, progress } of readBytes(file)) {
       if (decode === undefined) refuseBinary(file, bytes);
       decode ??= decoderFor(bytes, encoding);
-      yield { text: withPlainEnds(await decode(bytes)), progress };
+      yield { text: counted(await decode(bytes)), progress };
     }
-    if (decode !== undefined) yield { text: withPlainEnds(await decode(undefined)), progress: 1 };
+    if (decode !== undefined) yield { text: counted(await decode(undefined)), progress: 1 };
   } catch (error) {
     if (!(error instanceof EncodingFault)) throw error;
-    withPlainEnds(error.before);
+    counted(error.before);
     throw unreadable(file.name, line, error.message);
   }
 }
