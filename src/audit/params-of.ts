@@ -67,7 +67,7 @@ function argumentsOf(write: Write): Offer[] {
   });
 }
 
-/** People write "#812" for the ticket that tools call 812, and "W12" for the order that they call "#W12". */
+/** People write "#812" for the ticket that tools call 812, and "A12" for the order that they call "#A12". */
 function asCalled(id: string, calls: readonly Write[]): string {
   const bare = id.replace(/^#/, "");
   const values = calls.flatMap(argumentsOf).map(({ value }) => value);

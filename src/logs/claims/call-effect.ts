@@ -1,3 +1,4 @@
+import { remember } from "../../values/remember.ts";
 import { type ChangeKind, KIND_OF_PLAIN_VERB } from "./change-verbs.ts";
 
 export type CallEffect = ChangeKind | "read" | "handoff";
@@ -15,16 +16,8 @@ const ALSO_NOUNS =
 export const PHRASAL_VERB = /^(?:check (?:in|out)(?! stock| of| progress| transit)|write off)\b/;
 const MOST_REMEMBERED = 10_000;
 
-const effects = new Map<string, CallEffect | undefined>();
-
 /** What a tool does, going by the verb in its name. Undefined where the name has none, as for a shell. */
-export function callEffect(toolName: string): CallEffect | undefined {
-  if (!effects.has(toolName)) {
-    if (effects.size >= MOST_REMEMBERED) effects.clear();
-    effects.set(toolName, effectOf(toolName));
-  }
-  return effects.get(toolName);
-}
+export const callEffect = remember(MOST_REMEMBERED, effectOf);
 
 export function isWrite(effect: CallEffect | undefined): boolean {
   return effect !== undefined && effect !== "read" && effect !== "handoff";

@@ -42,7 +42,7 @@ export async function* stretchesOf<Digest>(
   let chunks: string[] = [];
   let [line, head, unended] = [1, "", ""];
   for await (const chunk of all) {
-    const handsOut = handing?.isWorthIt() && unended.length < LONGEST_LINE;
+    const handsOut = handing?.isWorthIt() === true && unended.length < LONGEST_LINE;
     const end = chunk.lastIndexOf("\n") + 1;
     const [rest, nextLine] = [chunk.slice(end), line + countLineEnds(chunk)];
     const digest =

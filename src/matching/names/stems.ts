@@ -50,7 +50,7 @@ export function synonyms(groups: string): (word: string) => string {
   return (word) => firsts.get(word) ?? word;
 }
 
-/** "bag" and "baggage". */
+/** "pack" and "package". */
 export function startAlike(a: string, b: string): boolean {
   return a === b || (Math.min(a.length, b.length) >= 3 && (a.startsWith(b) || b.startsWith(a)));
 }
