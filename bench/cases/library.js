@@ -7,7 +7,6 @@ import { contractFromPatch } from "../../conformance/contract-from-patch.js";
 import { applyPatch, CORPORA } from "../../conformance/corpora.js";
 import { inFolder, median, printRatios } from "../measure.js";
 
-const [EVERY, REPEATS] = [5, 3];
 const corpora = process.env.DONEWHEN_CORPORA ?? "../shared/corpora";
 
 /** The least that any grader does: parse, sort and hash both states, sign once, and commit once. */
@@ -33,6 +32,11 @@ async function seconds(work) {
   return { seconds: (performance.now() - started) / 1000 };
 }
 
+async function checkDone(donewhen, run) {
+  const { verdict, contract } = await donewhen.check(run.id);
+  if (verdict !== "done") throw new Error(`${contract} is ${verdict}`);
+}
+
 async function measure(workspace) {
   const [before, state] = [join(workspace, "before.json"), join(workspace, "state.json")];
   const [donewhen, grade, checks, baselines] = [
@@ -41,14 +45,13 @@ async function measure(workspace) {
     [],
     [],
   ];
-  for (const task of [...CORPORA[0].tasks(corpora)].filter((_, index) => index % EVERY === 0)) {
+  for (const task of CORPORA[0].tasks(corpora)) {
     for (const file of [before, state]) writeFileSync(file, JSON.stringify(task.before));
     const run = await donewhen.seal(contractFromPatch({ ...task, file: "state.json" }), { workspace });
     writeFileSync(state, JSON.stringify(applyPatch(task.before, task.patch, task.keys)));
-    for (let repeat = 0; repeat < REPEATS; repeat++) {
-      checks.push(await seconds(() => donewhen.check(run.id)));
-      baselines.push(await seconds(() => grade(before, state)));
-    }
+    // Only a run's first check counts: it also records the claim, and finds nothing prepared.
+    checks.push(await seconds(() => checkDone(donewhen, run)));
+    baselines.push(await seconds(() => grade(before, state)));
   }
   await donewhen.close();
   const [check, baseline] = [checks, baselines].map((runs) => median(runs.length, (_, index) => runs[index]));
