@@ -1,7 +1,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Evidence } from "../judge/evidence.ts";
 import { refusal } from "./envelope.ts";
-import { fromEvidenceJson, toEvidenceJson } from "./evidence-json.ts";
+import { fromEvidenceJson, textWithin, toEvidenceTree } from "./evidence-json.ts";
 
 /** How a receipt carries its evidence: readable, or compressed, or not at all where it is beyond every limit. */
 export interface Enclosure {
@@ -33,9 +33,12 @@ export function enclosedEvidence({ evidence, evidence_gzip }: Enclosure): Eviden
 }
 
 function packed(evidence: Evidence, limit: number): Enclosure | undefined {
-  const text = toEvidenceJson(evidence, limit);
+  const tagged = toEvidenceTree(evidence, limit);
+  if (tagged === undefined) return undefined;
+  if (tagged.atMost <= READABLE_UP_TO) return { evidence: tagged.tree };
+  const text = textWithin(tagged.tree, limit);
   if (text === undefined) return undefined;
   return text.length > READABLE_UP_TO
     ? { evidence_gzip: gzipSync(text, { level: 4 }).toString("base64") }
-    : { evidence: JSON.parse(text) };
+    : { evidence: tagged.tree };
 }

@@ -4,20 +4,75 @@ import { Decimal } from "../values/decimal.ts";
 // {"$n": "745.5"}, and a field's name that starts with $ gets one more.
 const [EXACT, NOT_FINITE] = ["$n", "$float"];
 
+// No character takes more than this in JSON, and no number, word or punctuation around a value more than that.
+const [LONGEST_ESCAPE, LONGEST_FRAME] = [6, 40];
+
 class TooLong extends Error {}
+
+export interface EvidenceTree {
+  /** For `JSON.stringify`. It shares with the data whatever needs no tag. */
+  readonly tree: unknown;
+  /** Its JSON is no longer than this. */
+  readonly atMost: number;
+}
 
 /** Any plain data as JSON, without loss. Gives up early, with `undefined`, on text longer than `limit`. */
 export function toEvidenceJson(data: unknown, limit: number): string | undefined {
-  let atLeast = 0;
+  const tagged = toEvidenceTree(data, limit);
+  return tagged && textWithin(tagged.tree, limit);
+}
+
+/** The same, before it is written. */
+export function toEvidenceTree(data: unknown, limit: number): EvidenceTree | undefined {
+  let [characters, values] = [0, 0];
+  const visit = (value: unknown): unknown => {
+    if (value !== undefined) values++;
+    if (typeof value === "string") characters += value.length;
+    if (characters + values > limit) throw new TooLong();
+    if (typeof value === "number" && !Number.isFinite(value)) return visitTag(NOT_FINITE, String(value));
+    if (typeof value !== "object" || value === null) return value;
+    if (value instanceof Decimal) return visitTag(EXACT, value.text);
+    if (value instanceof Map || value instanceof Set) throw new TypeError("evidence must be plain data");
+    return Array.isArray(value) ? visitItems(value) : visitMembers(value as Record<string, unknown>);
+  };
+  const visitTag = (tag: string, text: string): unknown => ({ [tag]: visit(text) });
+  const visitItems = (items: readonly unknown[]): unknown => {
+    let copy: unknown[] | undefined;
+    for (let index = 0; index < items.length; index++) {
+      const item = visit(items[index]);
+      if (item === items[index]) continue;
+      copy ??= [...items];
+      copy[index] = item;
+    }
+    return copy ?? items;
+  };
+  const visitMembers = (members: Record<string, unknown>): unknown => {
+    let [copy, hasDollar] = [members, false];
+    for (const name of Object.keys(members)) {
+      const member = visit(members[name]);
+      if (member !== undefined) characters += name.length;
+      hasDollar ||= name.startsWith("$");
+      if (member === members[name]) continue;
+      if (copy === members) copy = { ...members };
+      copy[name] = member;
+    }
+    if (!hasDollar) return copy;
+    return Object.fromEntries(Object.entries(copy).map(([name, member]) => [name.replace(/^\$/, "$$$$"), member]));
+  };
   try {
-    const text = JSON.stringify(data, (name, value: unknown) => {
-      if (value !== undefined) atLeast += (typeof value === "string" ? value.length : 0) + Math.min(name.length, 2) + 1;
-      if (atLeast > limit) throw new TooLong();
-      return tagged(value);
-    });
-    return text.length > limit ? undefined : text;
+    return { tree: visit(data), atMost: characters * LONGEST_ESCAPE + values * LONGEST_FRAME };
   } catch (error) {
     if (error instanceof TooLong || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+export function textWithin(tree: unknown, limit: number): string | undefined {
+  try {
+    const text = JSON.stringify(tree);
+    return text.length > limit ? undefined : text;
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
     throw error;
   }
 }
@@ -34,16 +89,5 @@ export function fromEvidenceJson(node: unknown): unknown {
   }
   return Object.fromEntries(
     Object.entries(node).map(([name, value]) => [name.startsWith("$") ? name.slice(1) : name, fromEvidenceJson(value)]),
-  );
-}
-
-function tagged(value: unknown): unknown {
-  if (value instanceof Decimal) return { [EXACT]: value.text };
-  if (typeof value === "number" && !Number.isFinite(value)) return { [NOT_FINITE]: String(value) };
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  if (value instanceof Map || value instanceof Set) throw new TypeError("evidence must be plain data");
-  if (!Object.keys(value).some((name) => name.startsWith("$"))) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, member]) => [name.startsWith("$") ? `$${name}` : name, member]),
   );
 }
