@@ -28,7 +28,7 @@ export async function recordPlaces(given: readonly string[], warn: (message: str
       );
     } else if (location !== written || isSqlite(location)) places.set(location, { kind: "sqlite", location });
     else {
-      const { files, folder } = await listExportFiles(location, warn);
+      const { files, folder } = listExportFiles(location, warn);
       for (const { path, stats } of files) {
         places.set(resolve(path), {
           kind: "export",

@@ -37,6 +37,7 @@ export function otherChanges(contract: Contract, world: World): OtherChanges {
     found.all.push(...firstChanges(table, changed, MAX_SHOWN - found.all.length));
     found.unknowns.push(...blindSettings(table, others.length > 0));
     if (contract.otherChanges === "allow" || table.evidence.derived) continue;
+    if (changed.length === 0 && !table.evidence.truncated) continue;
 
     const explainers = [...checksOn(contract, table, world.lookup), ...allowancesOn(contract, table, world.lookup)];
     const verdicts = changed.map((row) => ({ row, ...unexplained(row, table, explainers) }));

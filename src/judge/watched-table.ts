@@ -54,10 +54,7 @@ export class WatchedTable {
     this.evidence = evidence;
     const written = tableOf(source, evidence.table);
     this.settings = evidence.naming === "header" ? respellTable(written, evidence.fields) : written;
-    const earlier = new Map(evidence.spellings.before);
-    this.respelt = evidence.spellings.after.flatMap(([field, now]) =>
-      contradicts(earlier.get(field) ?? now, now) ? field : [],
-    );
+    this.respelt = respeltFields(evidence.spellings);
     this.isFiles = source.kind === "files";
     this.mine = this.settings.mine?.map((conditions) => this.fill(conditions, runLookup(values)));
     this.rowBefore = rowMaker(evidence.spellings.before, this.settings);
@@ -138,7 +135,16 @@ export function noRowHas(place: string, field: string): string {
   return `no row of ${place} has the field "${field}", so finding none proves nothing`;
 }
 
+function respeltFields({ before, after }: TableEvidence["spellings"]): string[] {
+  if (before === after) return [];
+  const earlier = new Map(before);
+  return after.filter(([field, now]) => contradicts(earlier.get(field) ?? now, now)).map(([field]) => field);
+}
+
 function rowMaker(byField: Spellings, { unordered }: Table): (fields: Fields) => Row {
-  const spellings = new Map(byField);
-  return (fields) => ({ fields, spellings, unordered });
+  let spellings: Row["spellings"] | undefined;
+  return (fields) => {
+    spellings ??= new Map(byField);
+    return { fields, spellings, unordered };
+  };
 }

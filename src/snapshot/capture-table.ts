@@ -26,25 +26,27 @@ export async function captureTable(
   const open = (): Promise<Scan> => reader.scan(entry?.name ?? written.name, request);
 
   let scan = await open();
-  const fields = scan.naming === "none" ? await firstFields(scan) : fieldNames(capture, written, scan, sealed);
+  const knownKey = written.key ?? (sealed?.rows ? sealed.key : undefined);
+  const readsAhead = scan.naming === "none" && knownKey === undefined;
+  const fields = readsAhead ? await firstFields(scan) : fieldNames(capture, written, scan, sealed);
   const table = scan.naming === "header" ? respellTable(written, fields) : written;
   const slice = sliceOf(table, runLookup(capture));
-  const key = table.key ?? (sealed?.rows ? sealed.key : ownKey(source, { primaryKey: scan.primaryKey, fields }));
+  const key = table.key ?? knownKey ?? ownKey(source, { primaryKey: scan.primaryKey, fields });
   if (scan.naming !== "none") requireFields(capture, table, { fields, naming: scan.naming }, key);
 
   // A sheet's spelling is known only at its end. Where rows are compared as they stream in, it is read twice.
   const comparesEarly = scan.naming === "header" && (slice?.where !== undefined || key.length === 0);
   if (comparesEarly) for await (const _ of scan.batches);
   const learnt = comparesEarly ? scan : undefined;
-  if (comparesEarly || scan.naming === "none") scan = await open();
-  const spellingAt = (index: number): Spelling => ({
-    ...(source.kind === "export" && { isExport: true, dates: table.settings.dates }),
-    ...(learnt ?? scan).spelling(index),
-    timezone: table.settings.timezone,
-    isText: table.text.includes(fields[index] ?? "") || undefined,
-  });
-
+  if (comparesEarly || readsAhead) scan = await open();
   const names = scan.naming === "none" ? scan.fields : fields;
+  const { dates, timezone } = table.settings;
+  const spellingAt = (index: number): Spelling =>
+    Object.assign(source.kind === "export" ? { isExport: true, dates } : {}, (learnt ?? scan).spelling(index), {
+      timezone,
+      isText: table.text.includes(names[index] ?? "") || undefined,
+    });
+
   const writer = new TableWriter(database, storage, names.length);
   const report = (rows: number, share?: number): void =>
     capture.onProgress?.({ record: `${source.name}.${table.name}`, rows, share });

@@ -68,7 +68,8 @@ export class TablePair {
   /** Every row whose stored cells differ, if only in spelling. With `everyRow`, the others too. */
   *differing(ignored: readonly string[], everyRow: boolean): Generator<PairedRow> {
     const { before, after } = this;
-    if (after?.digest !== undefined && after.digest === before?.digest && !everyRow) return;
+    const hasSameText = after?.digest !== undefined && after.digest === before?.digest;
+    if (after === before || (hasSameText && !everyRow)) return;
     let created = 0;
     if (after !== undefined) {
       const fields = [...new Set([...after.fields, ...(before?.fields ?? [])])].filter(

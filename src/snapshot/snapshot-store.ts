@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import {
   closeSync,
   existsSync,
@@ -63,13 +63,13 @@ export class SnapshotStore {
 }
 
 export async function digestOf(file: string): Promise<string> {
-  if (statSync(file).size <= SMALL_BYTES) return createHash("sha256").update(readFileSync(file)).digest("hex");
-  const [hash, buffer, handle] = [createHash("sha256"), Buffer.allocUnsafe(2 ** 20), await open(file)];
+  if (statSync(file).size <= SMALL_BYTES) return hash("sha256", readFileSync(file));
+  const [sum, buffer, handle] = [createHash("sha256"), Buffer.allocUnsafe(2 ** 20), await open(file)];
   try {
     for (;;) {
       const { bytesRead } = await handle.read(buffer);
-      if (bytesRead === 0) return hash.digest("hex");
-      hash.update(buffer.subarray(0, bytesRead));
+      if (bytesRead === 0) return sum.digest("hex");
+      sum.update(buffer.subarray(0, bytesRead));
     }
   } finally {
     await handle.close();

@@ -86,11 +86,13 @@ export class TableWriter {
       return 1;
     });
     this.rows = this.database
-      .prepare(
+      .kept(
         `INSERT INTO ${NOW}.${this.storage} SELECT ${keySql.join(" || ',' || ")}, ${fields.map(quoteName).join(", ")}
          FROM (${select.sql}) WHERE (random() & ${ROWS_PER_TICK - 1}) <> 0 OR _dw_tick()`,
       )
       .run(select.params);
+    // The connection outlives this run, and must not keep its listener.
+    this.database.defineFunction("_dw_tick", () => 1);
   }
 
   /** Tells equal rows of a table without a key apart, by counting them. */

@@ -4,8 +4,9 @@ import { DonewhenError } from "../errors/donewhen-error.ts";
 const added = new AsyncLocalStorage<Readonly<Record<string, string>>>();
 
 /** The variables that sources' settings and commands see. Nothing else in a source reads `process.env`. */
-export function environment(): NodeJS.ProcessEnv {
-  return { ...process.env, ...added.getStore() };
+export function environment(): Readonly<NodeJS.ProcessEnv> {
+  const own = added.getStore();
+  return own === undefined ? process.env : { ...process.env, ...own };
 }
 
 /** Adds variables for `work` alone, so that runs side by side can each name a database of their own. */

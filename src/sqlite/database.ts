@@ -50,7 +50,7 @@ export class Database {
 
   /** Compiles at once, and so throws if the SQL is faulty. */
   prepare(sql: string): Statement {
-    return statementOf(this.connection.handle.prepare(sql));
+    return withArrayRows(this.connection.handle.prepare(sql));
   }
 
   /** One statement for all who ask for this SQL, so no two may iterate it at once. Faults may show only when it runs. */
@@ -136,7 +136,7 @@ function connect(file: string, busyMillis: number): Connection {
   return { handle, kept: new Map() };
 }
 
-function statementOf(statement: StatementSyncInstance): Statement {
+function withArrayRows(statement: StatementSyncInstance): Statement {
   statement.setReadBigInts(true);
   statement.setReturnArrays(true);
   return {

@@ -1,4 +1,7 @@
 import { prefixesOf, rootField } from "./path.ts";
+import { remember } from "./remember.ts";
+
+const MOST_FOLDS_KEPT = 2000;
 
 /**
  * Gives each of a file's names the first wanted name that folds alike, so that a retyped header still matches.
@@ -30,10 +33,10 @@ export function columnSpelledAs(path: string, columns: readonly string[]): strin
 }
 
 /** People retype headers and file names freely: "Order ID", "order_id" and "ORDERID" fold to one name. */
-export function foldName(name: string): string {
+export const foldName = remember(MOST_FOLDS_KEPT, (name) => {
   const folded = name
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[\s_-]+/g, "");
   return folded === "" ? name : folded;
-}
+});

@@ -1,19 +1,13 @@
 import { RE2JS } from "re2js";
+import { remember } from "./remember.ts";
 
-const CACHE_SIZE = 500;
-const compiled = new Map<string, (text: string) => boolean>();
+const MOST_KEPT = 500;
 
 /** RE2 runs in linear time, so no text that an agent writes can stall a verdict. Throws on bad syntax. */
-export function compilePattern(pattern: string): (text: string) => boolean {
-  let test = compiled.get(pattern);
-  if (test === undefined) {
-    const expression = RE2JS.compile(pattern);
-    test = (text) => expression.test(text);
-    if (compiled.size >= CACHE_SIZE) compiled.clear();
-    compiled.set(pattern, test);
-  }
-  return test;
-}
+export const compilePattern = remember(MOST_KEPT, (pattern) => {
+  const expression = RE2JS.compile(pattern);
+  return (text: string): boolean => expression.test(text);
+});
 
 export function escapePattern(text: string): string {
   return text.replace(/[\\.+*?()|[\]{}^$-]/g, "\\$&");

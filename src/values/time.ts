@@ -1,4 +1,5 @@
 import { Decimal } from "./decimal.ts";
+import { remember } from "./remember.ts";
 
 export interface Time {
   /** Since 1970 UTC, with every digit of the fraction that was written. */
@@ -10,6 +11,12 @@ export interface Time {
 const ISO_TIME =
   /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/i;
 const DAY_SECONDS = 86_400;
+const MOST_ZONES_KEPT = 100;
+
+const offsetFormat = remember(
+  MOST_ZONES_KEPT,
+  (timeZone) => new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" }),
+);
 
 /** Reads an ISO 8601 date or time. One that names no offset is in `timezone`, else in UTC. */
 export function parseTime(text: string, timezone?: string): Time | undefined {
@@ -62,13 +69,4 @@ function zoneOffset(wall: number, timezone: string | undefined): number {
   return earlier === later || offsetAt(wall - earlier) === earlier || offsetAt(wall - later) !== later
     ? earlier
     : later;
-}
-
-const offsetFormats = new Map<string, Intl.DateTimeFormat>();
-
-function offsetFormat(timeZone: string): Intl.DateTimeFormat {
-  const format =
-    offsetFormats.get(timeZone) ?? new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
-  offsetFormats.set(timeZone, format);
-  return format;
 }

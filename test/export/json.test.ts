@@ -92,7 +92,7 @@ test("an object's tables are read from the file once, and its other properties a
 });
 
 test("an object too large to keep is streamed for each table", async () => {
-  const { files } = await listExportFiles(folderWith({ "db.json": `{"a":[${A}],"n":1,"b":[${B},${B}]}` }), () => {});
+  const { files } = listExportFiles(folderWith({ "db.json": `{"a":[${A}],"n":1,"b":[${B},${B}]}` }), () => {});
   const tables = await Promise.all(files.map((file) => jsonTables(file, undefined, { characters: 0 }, () => {})));
   const rows = [];
   for await (const batch of (await tables[0]?.[1]?.scan({}))?.batches ?? []) rows.push(...batch.rows);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { project } from "../support/project.ts";
+import { judgeChange, project } from "../support/project.ts";
 import { writeXlsx } from "../support/xlsx.ts";
 
 const CONTRACT = `
@@ -167,4 +167,11 @@ test("refresh exports again before each read, and its failure is unknown", async
     verdict: "unknown",
     unknowns: [{ reason: expect.stringContaining("exit code 1") }],
   });
+});
+
+test("a field is `text` although it first appears far into a JSON file", async () => {
+  const others = Array.from({ length: 8000 }, (_, index) => ({ id: index + 1 }));
+  const state = (code: string) => ({ parts: [...others, { id: 0, code }] });
+  const contract = { tables: { parts: { text: "code" } }, done: "nothing" };
+  expect((await judgeChange(state("2026-01-15"), state("2026/01/15"), contract)).verdict).toBe("not_done");
 });

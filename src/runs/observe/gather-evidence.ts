@@ -4,14 +4,15 @@ import type { RecordSelector, SqlSelector } from "../../contract/contract.ts";
 import { doneSelectors, refersToRows } from "../../contract/mentions.ts";
 import type { Source } from "../../contract/source.ts";
 import type { Lookup } from "../../contract/template.ts";
+import { messageOf } from "../../errors/donewhen-error.ts";
 import { UnboundReference } from "../../judge/conditions.ts";
 import type { Observation, QueryEvidence, QueryResult } from "../../judge/evidence.ts";
 import type { Note } from "../../judge/judgement.ts";
 import { rowTest } from "../../judge/selects.ts";
 import { unboundLookup, World } from "../../judge/world.ts";
 import type { Reading } from "../../snapshot/capture.ts";
-import type { QueryReply } from "../../snapshot/query/protocol.ts";
-import { SnapshotPair } from "../../snapshot/snapshot-pair.ts";
+import type { QueryReply, QuerySource } from "../../snapshot/query/protocol.ts";
+import { SnapshotPair, type TablePair } from "../../snapshot/snapshot-pair.ts";
 import { parseOwnJson, stringifyJson } from "../../values/json.ts";
 import type { Fields } from "../../values/value.ts";
 import { OpenStates } from "./open-states.ts";
@@ -42,18 +43,21 @@ export async function gatherEvidence(reading: Reading, gathering: Gathering): Pr
   const observed = (): Observation => {
     return { run, params, tables: [...tables.values()].map((table) => table.evidence), queries, unreadable };
   };
+  const tablesOf = (state: SourceStates): readonly TablePair[] => {
+    if (state instanceof OpenStates) return state.tables;
+    const pair = new SnapshotPair(state.beforeFile, state.afterFile);
+    pairs.push(pair);
+    return pair.tables;
+  };
   try {
     for (const state of states) {
       const { source } = state;
-      const isOpen = state instanceof OpenStates;
-      const pair = isOpen ? state : new SnapshotPair(state.beforeFile, state.afterFile);
-      if (pair instanceof SnapshotPair) pairs.push(pair);
-      for (const table of pair.tables) {
+      for (const table of tablesOf(state)) {
         const record = `${source.name}.${table.name}`;
         if (unreadable.some((note) => note.record === record)) continue;
         const rows = new TableRows(reading, source, table);
         tables.set(record, rows);
-        if (isOpen || state.beforeFile !== state.afterFile) rows.addChanges(reading);
+        rows.addChanges(reading);
       }
     }
     // In the contract's order, because a selector may refer to the rows that earlier ones bound.
@@ -93,15 +97,20 @@ async function query(
     unbound = error.message;
   }
   const folder = mkdtempSync(join(scratch, `${selector.id}-`));
-  const sources = states
-    .filter(({ source }) => selector.sources.includes(source.name))
-    .map(({ source, beforeFile, afterFile }) => {
-      const redacted = (source.tables ?? []).flatMap(({ name, redact }) => redact.map((path) => [name, path] as const));
-      return { name: source.name, beforeFile, afterFile, redacted };
-    });
+  let sources: QuerySource[];
+  try {
+    sources = states.filter(({ source }) => selector.sources.includes(source.name)).map(asQuerySource);
+  } catch (error) {
+    return { error: `the state now could not be written for the query: ${messageOf(error)}` };
+  }
   const { runQuery } = await import("../../snapshot/query/run-query.ts");
   const reply = await runQuery({ ...selector.query, sources, values, timeout: selector.timeout, scratch: folder });
   onReply?.(selector, reply);
   if ("error" in reply) return { error: reply.error };
   return unbound === undefined ? { ...reply, rows: parseOwnJson(reply.rows) as Fields[] } : { error: unbound };
+}
+
+function asQuerySource({ source, beforeFile, afterFile }: SourceStates): QuerySource {
+  const redacted = (source.tables ?? []).flatMap(({ name, redact }) => redact.map((path) => [name, path] as const));
+  return { name: source.name, beforeFile, afterFile, redacted };
 }

@@ -3,7 +3,7 @@ import { type Source, tableOf } from "../../contract/source.ts";
 import { bystanderTest } from "../../judge/bystander.ts";
 import type { RowTest } from "../../judge/selects.ts";
 import type { TableEvidence } from "../../judge/table-evidence.ts";
-import { WatchedTable } from "../../judge/watched-table.ts";
+import { type RowHistory, WatchedTable } from "../../judge/watched-table.ts";
 import { unboundLookup } from "../../judge/world.ts";
 import type { Reading } from "../../snapshot/capture.ts";
 import { type LoneRow, pairRespelt } from "../../snapshot/pair-respelt.ts";
@@ -37,7 +37,11 @@ export class TableRows {
   addChanges(reading: Reading): void {
     const { pair, watched } = this;
     const { ignore } = watched.settings;
-    const isBystander = bystanderTest(reading.contract, watched, unboundLookup(reading));
+    let test: ReturnType<typeof bystanderTest> | undefined;
+    const isBystander = (history: RowHistory): boolean => {
+      test ??= bystanderTest(reading.contract, watched, unboundLookup(reading));
+      return test(history);
+    };
     const consider = (row: PairedRow): void => {
       const history = watched.historyOf(row);
       if (history.change === "unchanged") return;
@@ -80,9 +84,10 @@ function shapeOf({ contract }: Reading, source: Source, pair: TablePair): TableE
   const { name, before, after } = pair;
   const latest = after ?? before;
   const hasSchema = latest?.naming !== "none";
-  const fields = hasSchema
-    ? (latest?.fields ?? [])
-    : [...new Set([before, after].flatMap((side) => side?.fields ?? []))];
+  const fields =
+    hasSchema || before === after
+      ? (latest?.fields ?? [])
+      : [...new Set([before, after].flatMap((side) => side?.fields ?? []))];
   return {
     source: source.name,
     table: name,

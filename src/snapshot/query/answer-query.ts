@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { messageOf } from "../../errors/donewhen-error.ts";
-import { Database, quoteName, type Statement } from "../../sqlite/database.ts";
+import { Database, type Statement } from "../../sqlite/database.ts";
 import { parseJson, stringifyJson } from "../../values/json.ts";
 import type { Spelling } from "../../values/spelling.ts";
 import type { Fields, Value } from "../../values/value.ts";
@@ -59,7 +59,7 @@ function attachCopies(database: Database, { sources, scratch }: QueryRequest, de
     return sides.flatMap(({ schema, snapshot, file }) => {
       if (!demand.words.has(schema.toLowerCase())) return [];
       const copied = writeWorkingCopy(snapshot, file, source, demand);
-      database.prepare(`ATTACH ? AS ${quoteName(schema)}`).run([file]);
+      database.attachWritable(file, schema);
       return copied.map((table) => ({ ...table, schema }));
     });
   });

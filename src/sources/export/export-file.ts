@@ -1,5 +1,4 @@
-import type { BigIntStats } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { type BigIntStats, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { NoteSkipped } from "./export-table.ts";
 import { asUnreadable, unreadable } from "./unreadable.ts";
@@ -30,13 +29,10 @@ const NAME_PARTS = /^(.+?)(?:\.(?!gz$)([^.]+))?(?:\.gz)?$/is;
 const HIDDEN_OR_LOCK = /^(?:\.|~\$)|^(?:thumbs\.db|desktop\.ini)$/i;
 
 /** The file at `path`, or the exports directly inside the folder at `path`. */
-export async function listExportFiles(
-  path: string,
-  skip: NoteSkipped,
-): Promise<{ files: ExportFile[]; folder: boolean }> {
+export function listExportFiles(path: string, skip: NoteSkipped): { files: ExportFile[]; folder: boolean } {
   try {
-    const stats = await stat(path, { bigint: true });
-    if (stats.isDirectory()) return { files: await filesIn(path, skip), folder: true };
+    const stats = statSync(path, { bigint: true });
+    if (stats.isDirectory()) return { files: filesIn(path, skip), folder: true };
     const { name, stem, extension } = nameParts(path);
     if (!stats.isFile()) throw unreadable(path, undefined, "this is not a regular file. Save the export to a file.");
     // Excel's "Unicode Text" is a .txt file. In a folder, such a file is more often a note.
@@ -49,10 +45,13 @@ export async function listExportFiles(
 }
 
 /** Rows from two versions of a file would be a state that never existed. */
-export async function assertUnchanged({ path, name, stats: then }: ExportFile): Promise<void> {
-  const now = await stat(path, { bigint: true }).catch((error: unknown) => {
+export function assertUnchanged({ path, name, stats: then }: ExportFile): void {
+  let now: BigIntStats;
+  try {
+    now = statSync(path, { bigint: true });
+  } catch (error) {
     throw asUnreadable(name, error);
-  });
+  }
   if (now.ino === then?.ino && now.size === then.size && now.mtimeNs === then.mtimeNs) return;
   throw unreadable(
     name,
@@ -61,20 +60,28 @@ export async function assertUnchanged({ path, name, stats: then }: ExportFile): 
   );
 }
 
-async function filesIn(folder: string, skip: NoteSkipped): Promise<ExportFile[]> {
+function filesIn(folder: string, skip: NoteSkipped): ExportFile[] {
   const files: ExportFile[] = [];
-  for (const entry of (await readdir(folder)).sort()) {
+  for (const entry of readdirSync(folder).sort()) {
     if (HIDDEN_OR_LOCK.test(entry)) continue;
     const path = join(folder, entry);
     const { name, stem, extension } = nameParts(path);
     const format = FORMATS.get(extension);
-    const stats = await stat(path, { bigint: true }).catch(() => undefined);
+    const stats = statsIfAny(path);
     if (stats?.isDirectory()) skip(`${name}: folders inside the folder are not read`);
     else if (stats?.isFile() === false) skip(`${name}: not a regular file`);
     else if (format === undefined) skip(`${name}: ${adviceFor(extension)}`);
     else files.push({ path, name, stem, format, stats });
   }
   return files;
+}
+
+function statsIfAny(path: string): BigIntStats | undefined {
+  try {
+    return statSync(path, { bigint: true });
+  } catch {
+    return undefined;
+  }
 }
 
 function nameParts(path: string): { name: string; stem: string; extension: string } {

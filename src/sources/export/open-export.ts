@@ -24,7 +24,7 @@ export async function openExport(path: string, settingsFor: (table: string) => E
     return jsonTables(file, settingsFor(file.stem).encoding, allowance, skip);
   }
 
-  const { files, folder } = await listExportFiles(path, skip);
+  const { files, folder } = listExportFiles(path, skip);
   const found: ExportTable[] = [];
   let broken: DonewhenError | undefined;
   for (const file of files) {

@@ -30,11 +30,8 @@ export class JsonCursor {
   /** The next character that is not white space, or "" at the end. */
   async peek(): Promise<string> {
     do {
-      for (; this.at < this.text.length; this.at++) {
-        const code = this.text.charCodeAt(this.at);
-        if (code === 10) this.line++;
-        else if (code !== 32 && code !== 9 && code !== 0xfeff) return this.text.charAt(this.at);
-      }
+      const next = this.peekAtHand();
+      if (next !== "") return next;
     } while (await this.readMore());
     return "";
   }
@@ -57,9 +54,15 @@ export class JsonCursor {
         throw this.fault("the value that starts here never ends. The file is cut off, or lacks a bracket or a quote.");
       } else end = this.text.length;
     }
-    const piece = { text: this.text.slice(this.at, end), line: this.line };
-    this.at = end;
-    this.line += countLineEnds(piece.text);
+    return this.cutTo(end);
+  }
+
+  /** Steps over an object and the comma right after it, if both have been read already. Most rows need no waiting. */
+  elementAtHand(): Piece | undefined {
+    const end = this.peekAtHand() === "{" ? endOfValue(this.text, this.at) : -1;
+    if (this.text.charAt(end) !== ",") return undefined;
+    const piece = this.cutTo(end);
+    this.at++;
     return piece;
   }
 
@@ -74,6 +77,22 @@ export class JsonCursor {
   unexpected(expected: string): Error {
     if (this.at >= this.text.length) return this.fault("the JSON is cut off here. Export it again.");
     return this.fault(`this is not valid JSON: expected ${expected}, found ${excerpt(this.text.charAt(this.at))}.`);
+  }
+
+  private peekAtHand(): string {
+    for (; this.at < this.text.length; this.at++) {
+      const code = this.text.charCodeAt(this.at);
+      if (code === 10) this.line++;
+      else if (code !== 32 && code !== 9 && code !== 0xfeff) break;
+    }
+    return this.text.charAt(this.at);
+  }
+
+  private cutTo(end: number): Piece {
+    const piece = { text: this.text.slice(this.at, end), line: this.line };
+    this.at = end;
+    this.line += countLineEnds(piece.text);
+    return piece;
   }
 
   /** At least doubles the unread text, so that a long value is not scanned again for every chunk. */

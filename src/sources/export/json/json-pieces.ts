@@ -21,6 +21,7 @@ export async function* elements(cursor: JsonCursor): AsyncGenerator<PieceBatch> 
       cursor,
       () => cursor.value(),
       async () => (await cursor.expect(",]")) === ",",
+      () => cursor.elementAtHand(),
     );
 }
 
@@ -61,22 +62,26 @@ async function propertyName(cursor: JsonCursor): Promise<string> {
   return name;
 }
 
+/** `atHand` gives the next row only where another is sure to follow. */
 async function* inBatches(
   cursor: JsonCursor,
   next: () => Promise<RowPiece>,
   hasMore: () => Promise<boolean>,
+  atHand?: () => RowPiece | undefined,
 ): AsyncGenerator<PieceBatch> {
   let pieces: RowPiece[] = [];
   let length = 0;
   try {
+    let ready: RowPiece | undefined;
     do {
-      const piece = await next();
+      ready = atHand?.();
+      const piece = ready ?? (await next());
       pieces.push(piece);
       length += piece.text.length;
       if (length < BATCH_LENGTH) continue;
       yield { pieces, progress: cursor.progress };
       [pieces, length] = [[], 0];
-    } while (await hasMore());
+    } while (ready !== undefined || (await hasMore()));
   } catch (error) {
     // A missing quote or bracket shifts all that follows. The first value that does not parse is the real fault.
     for (const piece of pieces) parsePiece(cursor.file, piece);

@@ -9,7 +9,7 @@ import { type XmlHandlers, xmlReader } from "../xml-reader.ts";
 
 /** Streams one XML part of a workbook through `handlers`, pausing after each chunk with the share read so far. */
 export async function* streamPart(file: ExportFile, part: string, handlers: XmlHandlers): AsyncGenerator<number> {
-  await assertUnchanged(file);
+  assertUnchanged(file);
   let zip: yauzl.ZipFile | undefined;
   try {
     zip = await openZip(file);
@@ -25,7 +25,7 @@ export async function* streamPart(file: ExportFile, part: string, handlers: XmlH
     }
     parser.close();
   } catch (error) {
-    await assertUnchanged(file);
+    assertUnchanged(file);
     if (error instanceof DonewhenError || error instanceof RangeError || systemCodeOf(error) === "EACCES")
       throw asUnreadable(file.name, error);
     const cause = messageOf(error).replace(/\.(?: .*)?$/s, "");
@@ -33,7 +33,7 @@ export async function* streamPart(file: ExportFile, part: string, handlers: XmlH
   } finally {
     zip?.close();
   }
-  await assertUnchanged(file);
+  assertUnchanged(file);
 }
 
 export async function readPart(file: ExportFile, part: string, handlers: XmlHandlers): Promise<void> {
