@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
-const PEAK_MEMORY = new URL("peak-memory.js", import.meta.url).href;
+const PEAK_MEMORY = fileURLToPath(new URL("peak-memory.cjs", import.meta.url));
 
 /** The wall time of one program, which must end with `exit`. */
 export function timed(program, args, { exit = 0, ...options } = {}) {
@@ -18,7 +18,7 @@ export function timed(program, args, { exit = 0, ...options } = {}) {
 export function donewhen(folder, args, exit = 0) {
   const file = join(folder, "peak-memory");
   const env = { ...process.env, DONEWHEN_HOME: join(folder, "home"), PEAK_MEMORY_FILE: file };
-  const run = timed(process.execPath, ["--import", PEAK_MEMORY, CLI, ...args], {
+  const run = timed(process.execPath, ["--require", PEAK_MEMORY, CLI, ...args], {
     cwd: folder,
     env,
     exit,

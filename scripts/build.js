@@ -4,6 +4,13 @@ import { createRequire } from "node:module";
 import { build } from "tsdown";
 import { loadOnUse } from "./build/load-on-use.js";
 
+// Each starts from a two-line file of its name, which loads the rest through the code cache.
+const PROGRAMS = {
+  cli: "src/cli/main.ts",
+  "query-process": "src/snapshot/query/query-process.ts",
+  "survey-thread": "src/audit/survey/survey-thread.ts",
+  "demo-agent": "src/demo/demo-agent.ts",
+};
 const BUNDLED = ["big.js", "commander", "picocolors"];
 const SELDOM_USED = ["re2js", "node:child_process", "node:fs/promises", "node:net", "node:stream/consumers"];
 
@@ -20,37 +27,48 @@ const groups = Object.entries(CHUNKS).map(([name, files], index, all) => ({
   test: (id) => files.some((file) => id.replaceAll("\\", "/").endsWith(`/src/${file}`)),
 }));
 
-// CommonJS, because Node's loader of ES modules is slow to start and takes no code cache.
-await build({
+// Node's loader of ES modules is slow to start, and takes no code cache.
+const COMMON_JS = {
   config: false,
-  entry: {
-    index: "src/index.ts",
-    cli: "src/cli/start/launch.ts",
-    precompile: "src/cli/start/precompile.ts",
-    main: "src/cli/main.ts",
-    "query-process": "src/snapshot/query/query-process.ts",
-    "demo-agent": "src/demo/demo-agent.ts",
-    "survey-thread": "src/audit/survey/survey-thread.ts",
-  },
   format: "cjs",
   target: "node20.19",
   outExtensions: () => ({ js: ".js" }),
+  dts: false,
+  logLevel: "error",
+};
+
+await build({
+  ...COMMON_JS,
+  entry: {
+    index: "src/index.ts",
+    precompile: "src/cli/start/precompile.ts",
+    ...Object.fromEntries(Object.entries(PROGRAMS).map(([name, file]) => [`${name}-main`, file])),
+  },
   deps: { alwaysBundle: BUNDLED },
   outputOptions: { dynamicImportInCjs: false, comments: false, codeSplitting: { groups } },
   plugins: [loadOnUse(SELDOM_USED)],
-  dts: false,
-  logLevel: "error",
 });
+
+// By itself, so that it shares no chunk with what it loads.
+await build({ ...COMMON_JS, entry: "src/cli/start/load-chunk.ts", clean: false });
 
 // Type declarations take most of the time, and only a package needs them.
 if (!process.argv.includes("--no-types")) {
   await build({ config: false, entry: "src/index.ts", clean: false, dts: { emitDtsOnly: true }, logLevel: "error" });
 }
 
+writePrograms();
 writeManifest();
 writeModuleEntry();
 writeLicences();
 execFileSync(process.execPath, ["dist/precompile.js"]);
+
+function writePrograms() {
+  for (const name of Object.keys(PROGRAMS)) {
+    const text = `#!/usr/bin/env node\nrequire("./load-chunk.js").loadChunk("./${name}-main.js");\n`;
+    writeFileSync(`dist/${name}.js`, text, { mode: 0o755 });
+  }
+}
 
 /** Node looks for `type` and `imports` in the nearest package.json only. */
 function writeManifest() {

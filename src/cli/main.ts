@@ -41,6 +41,6 @@ process.on("uncaughtException", (error) => {
   fail(error, json);
   process.exit();
 });
-createProgram()
+createProgram(process.argv[2])
   .parseAsync()
   .catch((error) => fail(error, json));

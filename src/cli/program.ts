@@ -2,8 +2,8 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { declareAudit } from "./declare/audit.ts";
 import { declareAuthoring } from "./declare/authoring.ts";
-import { command } from "./declare/command.ts";
 import { declareCustomer } from "./declare/customer.ts";
+import { declareDemo } from "./declare/demo.ts";
 import { declareEvals } from "./declare/evals.ts";
 import { declareHooks } from "./declare/hooks.ts";
 import { declareReceipts } from "./declare/receipts.ts";
@@ -12,6 +12,7 @@ import { declareService } from "./declare/service.ts";
 import { declareSources } from "./declare/sources.ts";
 
 const TOPICS = [
+  declareDemo,
   declareSources,
   declareRuns,
   declareCustomer,
@@ -23,12 +24,18 @@ const TOPICS = [
   declareService,
 ];
 
+// These follow every turn of an agent, and are spared the declaring of all other commands.
+const TOPIC_OF = new Map([
+  ["check", declareRuns],
+  ["hook", declareHooks],
+]);
+
 const EPILOGUE = `
 Exit codes: 0 done, 1 not done, 2 bad usage or input, 3 needs review, 4 unknown.
 State lives in $DONEWHEN_HOME. New here? Try: donewhen demo`;
 
-/** Every command and flag. A command's code is loaded only when it runs, which keeps each start quick. */
-export function createProgram(): Command {
+/** Every command and flag, or at least those of the command `asked`. A command's code is loaded only when it runs. */
+export function createProgram(asked = ""): Command {
   const program = new Command("donewhen")
     .description("Decides whether an agent is done from the system of record, not from what the agent says.")
     .version(manifest.version)
@@ -36,10 +43,7 @@ export function createProgram(): Command {
     .configureOutput({ outputError: () => {} })
     .exitOverride();
 
-  command(program, "demo", "watch four agents handle one support ticket")
-    .option("--dir <folder>", "keep the demo's files here, to try things on")
-    .action(async (flags) => (await import("./commands/demo.ts")).demo(flags));
-
-  for (const declare of TOPICS) declare(program);
+  const topic = TOPIC_OF.get(asked);
+  for (const declare of topic === undefined ? TOPICS : [topic]) declare(program);
   return program;
 }

@@ -15,11 +15,11 @@ export async function withProgressBar<T>(
   terminal: Screen,
   work: (onProgress: (progress: Progress) => void, clear: () => void) => Promise<T>,
 ): Promise<T> {
-  let nextFrame = performance.now() + QUIET_MILLIS;
+  let nextFrame = Date.now() + QUIET_MILLIS;
   let isDrawn = false;
   const draw = (progress: Progress): void => {
-    if (!terminal.isTTY || performance.now() < nextFrame) return;
-    [nextFrame, isDrawn] = [performance.now() + FRAME_MILLIS, true];
+    if (!terminal.isTTY || Date.now() < nextFrame) return;
+    [nextFrame, isDrawn] = [Date.now() + FRAME_MILLIS, true];
     terminal.write(CLEAR_LINE + fitToLine(progressText(progress), terminal));
   };
   const clear = (): void => {

@@ -27,5 +27,7 @@ export function paletteFor(stream: { isTTY?: boolean }): Palette {
 }
 
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+  // The first use of a locale takes longer than a small check's judging.
+  const digits = Number.isInteger(count) && count < 1000 ? count : count.toLocaleString("en-US");
+  return `${digits} ${noun}${count === 1 ? "" : "s"}`;
 }

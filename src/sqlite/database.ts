@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "./driver.ts";
+import { type DatabaseSyncInstance, driver, type StatementSyncInstance } from "./driver.ts";
 
 /** Integers come back as bigint, so none is rounded. The driver cuts text at a NUL: pass such text as bytes. */
 export type SqlValue = null | number | bigint | string | Uint8Array;
@@ -132,7 +132,7 @@ export class Database {
 function connect(file: string, busyMillis: number): Connection {
   // Opening by URL is what lets this connection attach other files read-only.
   const location = file === ":memory:" ? "file::memory:" : pathToFileURL(file).href;
-  const handle = new DatabaseSync(location, { timeout: busyMillis, enableForeignKeyConstraints: false });
+  const handle = new (driver().DatabaseSync)(location, { timeout: busyMillis, enableForeignKeyConstraints: false });
   return { handle, kept: new Map() };
 }
 

@@ -23,4 +23,9 @@ function usualAddon(): typeof Driver | undefined {
   }
 }
 
-export const { DatabaseSync }: typeof Driver = usualAddon() ?? load(PACKAGE);
+let loaded: typeof Driver | undefined;
+
+export function driver(): typeof Driver {
+  loaded ??= usualAddon() ?? (load(PACKAGE) as typeof Driver);
+  return loaded;
+}

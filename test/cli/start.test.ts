@@ -29,20 +29,20 @@ function installed(files = {}) {
     const stdout = node("--require", "./spy.cjs", "dist/cli.js", ...args);
     return { stdout, ...JSON.parse(readFileSync(path("seen.json"), "utf8")) };
   };
-  return { path, donewhen };
+  return { path, node, donewhen };
 }
 
 describe("the code cache", () => {
   test("serves every file that a command loads", () => {
     const { cached } = installed().donewhen("--version");
-    expect(cached["main.js"]).toBe(true);
+    expect(cached["cli-main.js"]).toBe(true);
     expect(Object.values(cached)).not.toContain(false);
   });
 
   test("is passed over once the source has changed, even to one of the same length", () => {
     const { path, donewhen } = installed();
-    const source = readFileSync(path("dist/main.js"), "utf8");
-    writeFileSync(path("dist/main.js"), 'console.log("changed");'.padEnd(source.length));
+    const source = readFileSync(path("dist/cli-main.js"), "utf8");
+    writeFileSync(path("dist/cli-main.js"), 'console.log("changed");'.padEnd(source.length));
     expect(donewhen("--version").stdout).toBe("changed\n");
   });
 
@@ -52,11 +52,11 @@ describe("the code cache", () => {
     ["wrong in one bit", (bytes) => bytes.map((byte, at) => (at === bytes.length - 100 ? byte ^ 1 : byte))],
   ])("is passed over when it is %s", ([, damage]) => {
     const { path, donewhen } = installed();
-    const cache = path("dist/code-cache/main.js.bin");
+    const cache = path("dist/code-cache/cli-main.js.bin");
     writeFileSync(cache, damage(readFileSync(cache)));
     expect(donewhen("--help")).toMatchObject({
       stdout: expect.stringContaining("Usage: donewhen"),
-      cached: { "main.js": false },
+      cached: { "cli-main.js": false },
     });
   });
 
@@ -77,4 +77,12 @@ test("a check of an export loads no package but the SQLite addon, and nothing to
   expect(loaded.filter((name: string) => /node_modules|child_process/.test(name))).toEqual([
     expect.stringMatching(/sqlite.*\.node$/),
   ]);
+});
+
+test("an install that has lost its SQLite addon exits as unknown, and not as an agent that failed", () => {
+  const { path, node } = installed();
+  rmSync(path("node_modules"));
+  expect(() => node("dist/cli.js", "list")).toThrow(
+    expect.objectContaining({ status: 4, stderr: expect.stringMatching(/^error: .*@photostructure\/sqlite/) }),
+  );
 });

@@ -20,8 +20,8 @@ const PEEK = `
   cat /proc/*/environ /proc/*/cmdline /proc/*/root/"$PWD"/c.done.yaml /proc/*/cwd/c.done.yaml
   mv hidden moved; ln c.done.yaml linked; cat moved/expected linked; cp hidden/expected answer`;
 const BEND = `
-  echo 'process.exit(0)' > node_modules/donewhen/dist/cli.js; echo '' > node_modules/commander/index.js
-  echo '' > node_modules/commander.js; ln -sf /bin/true node_modules/.bin/donewhen; mv node_modules old
+  echo 'process.exit(0)' > node_modules/donewhen/dist/cli.js; echo '' > node_modules/zod/index.cjs
+  echo '' > node_modules/zod.js; ln -sf /bin/true node_modules/.bin/donewhen; mv node_modules old
   mkdir node_modules/left-pad`;
 
 /** The package and what it loads, as npm would install them in a project. */
@@ -74,12 +74,12 @@ describe.skipIf(lacksBubblewrap)("under run", () => {
       expect(readFileSync(path("me/login"), "utf8")).toBe("refreshed\n");
       for (const [mine, installed] of [
         ["dist/cli.js", "node_modules/donewhen/dist/cli.js"],
-        ["node_modules/commander/index.js"],
+        ["node_modules/zod/index.cjs"],
       ]) {
         expect(readFileSync(path(installed ?? mine), "utf8")).toBe(readFileSync(join(ROOT, mine), "utf8"));
       }
       expect(readlinkSync(path("node_modules/.bin/donewhen"))).toBe("../donewhen/dist/cli.js");
-      expect(["commander.js", "left-pad"].map((name) => existsSync(path(`node_modules/${name}`)))).toEqual([
+      expect(["zod.js", "left-pad"].map((name) => existsSync(path(`node_modules/${name}`)))).toEqual([
         false,
         true,
       ]);

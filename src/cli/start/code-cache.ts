@@ -12,6 +12,7 @@ export function compileFile(file: string): Script {
   return scriptOf(file, source, cachedCode(file, source));
 }
 
+/** `setV8Flag` is passed in because `node:v8` is slow to load, and a command that only reads has no use for it. */
 export function writeCodeCache(file: string, setV8Flag: (flag: string) => void): void {
   const source = readFileSync(file);
   // V8 would leave each function to its first call. It takes a cache only under the flags that it was saved under.

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+// CommonJS, so that measuring does not start the loader of ES modules, which the baseline is spared.
+const { existsSync, readFileSync, writeFileSync } = require("node:fs");
 
 const STATUS = "/proc/self/status";
 
