@@ -21,12 +21,17 @@ const BY_EXTENSION: Record<string, Format> = {
   ".txt": "text",
 };
 
-export function deliverReport(report: Report, { json, format, output }: FormatFlags): void {
+export function deliverReport(report: Report, flags: FormatFlags): void {
+  const format = formatOf(flags);
+  if (flags.output === undefined) process.stdout.write(formatReport(report, format, paletteFor(process.stdout)));
+  else writeReport(report, flags.output, format);
+}
+
+export function formatOf({ json, format, output }: FormatFlags): Format {
   if (json && (format ?? "json") !== "json")
     throw new DonewhenError("usage", `Give --json or --format ${format}, not both.`);
-  const chosen = json ? "json" : format;
-  if (output === undefined) process.stdout.write(formatReport(report, chosen ?? "text", paletteFor(process.stdout)));
-  else writeReport(report, output, chosen ?? formatOfFile(output));
+  if (json) return "json";
+  return format ?? (output === undefined ? "text" : formatOfFile(output));
 }
 
 export function formatOfFile(file: string): Format {

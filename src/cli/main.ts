@@ -22,10 +22,8 @@ function usageMessage({ code, message }: CommanderError): string {
   const isAgentsFlag =
     code === "commander.unknownOption" && LAUNCHERS.includes(process.argv[2] ?? "") && !process.argv.includes("--");
   const advice = isAgentsFlag ? "Put -- before the agent's command." : "See donewhen --help.";
-  return `${message
-    .replace(/^error: /, "")
-    .replace(/\n/g, " ")
-    .replace(/([^.)])$/, "$1.")} ${advice}`;
+  const sentence = message.replace(/^error: /, "").replaceAll("\n", " ");
+  return `${sentence}${/[.)]$/.test(sentence) ? "" : "."} ${advice}`;
 }
 
 const ownArguments = process.argv.slice(2, process.argv.includes("--") ? process.argv.indexOf("--") : undefined);

@@ -32,3 +32,8 @@ export function tell(message: string): void {
 export function warn(message: string): void {
   process.stderr.write(`${paletteFor(process.stderr).yellow("warning:")} ${printable(message)}\n`);
 }
+
+/** What a server prints on starting. Its JSON is on one line, so that a program can read it while the server goes on. */
+export function announce({ json }: Printing, data: object, text: string): void {
+  process.stdout.write(`${json ? JSON.stringify(data) : text}\n`);
+}

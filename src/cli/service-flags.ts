@@ -5,13 +5,22 @@ import { defaultSettings } from "../service/settings.ts";
 import type { StartOptions } from "../service/start-service.ts";
 import { parseDuration } from "../values/duration.ts";
 import type { Printing } from "./output.ts";
+import { wholeNumber } from "./whole-number.ts";
 
-type Text = "host" | "port" | "rate" | "maxBody" | "workspace" | "concurrency" | "retain" | "logLevel";
-
-export type ServiceFlags = Printing &
-  Readonly<Partial<Record<Text, string> & Record<"allowEnv" | "allowPath" | "allowHost", readonly string[]>>> & {
-    readonly worker?: boolean;
-  };
+export interface ServiceFlags extends Printing {
+  readonly host?: string;
+  readonly port?: string;
+  readonly rate?: string;
+  readonly maxBody?: string;
+  readonly workspace?: string;
+  readonly concurrency?: string;
+  readonly retain?: string;
+  readonly logLevel?: string;
+  readonly allowEnv?: readonly string[];
+  readonly allowPath?: readonly string[];
+  readonly allowHost?: readonly string[];
+  readonly worker?: boolean;
+}
 
 export function startOptionsOf(flags: ServiceFlags): StartOptions {
   const defaults = defaultSettings();
@@ -23,22 +32,16 @@ export function startOptionsOf(flags: ServiceFlags): StartOptions {
   return {
     workspace,
     host: flags.host || undefined,
-    port: whole("--port", flags.port, 0, 65_535),
+    port: wholeNumber("--port", flags.port, 0, 65_535),
     allowEnv: flags.allowEnv ?? [],
     allowPaths: flags.allowPath?.map((path) => resolve(path)) ?? [],
     allowHosts: flags.allowHost ?? [],
-    concurrency: whole("--concurrency", flags.concurrency, 1, 1000) ?? defaults.concurrency,
-    rate: whole("--rate", flags.rate, 1, 1e9) ?? defaults.rate,
-    maxBody: whole("--max-body", flags.maxBody, 1024, 2 ** 28) ?? defaults.maxBody,
+    concurrency: wholeNumber("--concurrency", flags.concurrency, 1, 1000) ?? defaults.concurrency,
+    rate: wholeNumber("--rate", flags.rate, 1, 1e9) ?? defaults.rate,
+    maxBody: wholeNumber("--max-body", flags.maxBody, 1024, 2 ** 28) ?? defaults.maxBody,
     retain: flags.retain === undefined ? defaults.retain : retention(flags.retain),
     logLevel: flags.logLevel ?? defaults.logLevel,
   };
-}
-
-function whole(flag: string, text: string | undefined, least: number, most: number): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new DonewhenError("usage", `${flag} takes a whole number from ${least} to ${most}, not "${text}".`);
 }
 
 function retention(text: string): number | undefined {

@@ -3,16 +3,16 @@ import { type Patience, runPath, ServiceLink } from "../client/service-link.ts";
 import { DonewhenError, type ErrorCode } from "../errors/donewhen-error.ts";
 import { sha256 } from "../receipts/signature.ts";
 import type { Home } from "../runs/home/home.ts";
-import { type Answer, answerUnjudged, countStop, LET_IT_STOP, UNVERIFIED } from "./answer-stop.ts";
+import { type Answer, answerUnjudged, countStop, LET_IT_STOP, noteOn, UNVERIFIED } from "./answer-stop.ts";
 import { statusIn } from "./check-stop.ts";
 import type { Host, StopEvent } from "./host.ts";
 import type { RunPass } from "./run-pass.ts";
 import { DEFAULT_ATTEMPTS } from "./stop-count.ts";
 
-const MAY_PASS: readonly ErrorCode[] = ["unavailable", "rate_limited", "internal"];
+const TEMPORARY: readonly ErrorCode[] = ["unavailable", "rate_limited", "internal"];
 const [OUTAGE_MILLIS, SPARE_MILLIS] = [15_000, 45_000];
 
-export interface RemoteStop {
+interface RemoteStop {
   readonly run: string;
   readonly pass: RunPass;
   readonly event: StopEvent;
@@ -32,7 +32,7 @@ export async function answerRemoteStop(home: Home, host: Host, { run, pass, even
 
   const message = event.repeatsWords ? await newWords(home, run, event.words) : event.words;
   const answer = await claimRemote(link, run, { status: await statusIn(message), message }).catch((error: unknown) => {
-    if (error instanceof DonewhenError && MAY_PASS.includes(error.code)) return error;
+    if (error instanceof DonewhenError && TEMPORARY.includes(error.code)) return error;
     throw error;
   });
   const { verdict, attempts, isOver, note } = outcomeOf(answer);
@@ -55,7 +55,7 @@ function outcomeOf(answer: ClaimAnswer | DonewhenError) {
     verdict,
     attempts: attempt + left,
     isOver: verdict === "not_done" && left <= 0,
-    note: `${verdict.replace("_", " ")}.`,
+    note: noteOn(verdict),
   };
 }
 
@@ -64,7 +64,7 @@ function patienceWithin(seconds: number): Patience {
   return { outage: OUTAGE_MILLIS, verdict: Math.max(seconds * 1000 - SPARE_MILLIS, 1000) };
 }
 
-/** Less what the agent had said by its last stop, of which only a digest is kept here. */
+/** The words without what the agent had said by its last stop, of which only a digest is kept here. */
 function newWords(home: Home, run: string, words: string | undefined): Promise<string | undefined> {
   return home.ledger.transaction(async (ledger) => {
     if (words === undefined) return undefined;

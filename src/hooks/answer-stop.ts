@@ -32,23 +32,27 @@ export async function answerStop(home: Home, host: Host, run: string, event: Sto
   return judgeStop(home, host, { run, contract, event, isRepeat: stops.at(-1)?.verdict === "unknown" });
 }
 
-/** The answer to a stop that is no claim on this run. `prove` shows a trial stop that the run can be reached. */
+/** The answer to a stop that is no claim on this run. `reachRun` shows a trial stop that the run can be reached. */
 export async function answerUnjudged(
   home: Home,
   host: Host,
   run: string,
   event: StopEvent,
-  prove?: () => Promise<unknown>,
+  reachRun?: () => Promise<unknown>,
 ): Promise<Answer | undefined> {
   const letGo = (why: string): Answer => ({ reply: LET_IT_STOP, note: `${run}: ${why}` });
   if (event.conversation === PROBE) {
-    await prove?.();
+    await reachRun?.();
     return { reply: host.keepWorking(run), note: `${run}: the hook works.` };
   }
   if (event.interrupted) return letGo("the turn was interrupted, so nothing was checked.");
   if (!(await belongsToRun(home, host, run, event))) return letGo("the run belongs to another conversation.");
   if (isSpent(await readHookHistory(home.ledger, run))) return letGo(`no attempts are left. See donewhen show ${run}`);
   return undefined;
+}
+
+export function noteOn(verdict: Verdict): string {
+  return `${verdict.replace("_", " ")}.`;
 }
 
 /** Whether the agent may stop. It is sent back only once the ledger has counted it, so no fault makes the loop endless. */
@@ -89,7 +93,7 @@ async function judgeStop(home: Home, host: Host, { run, contract, event, isRepea
     attempts: contract.attempts ?? DEFAULT_ATTEMPTS,
     isOver: incidents.length > 0,
   });
-  const note = `${run}: ${verdict.replace("_", " ")}.`;
+  const note = `${run}: ${noteOn(verdict)}`;
   if (released) return { reply: LET_IT_STOP, note };
   return { reply: host.keepWorking(verdict === "unknown" ? UNVERIFIED : feedbackOn(result, contract.feedback)), note };
 }

@@ -12,7 +12,7 @@ export interface StopEvent {
   readonly interrupted?: boolean;
 }
 
-export interface Registration {
+interface Registration {
   readonly command: string;
   readonly timeoutSeconds: number;
   /** How often in a row the hook may send the agent back. */

@@ -16,7 +16,7 @@ import { parseSettings, withHook } from "./settings-text.ts";
 import { DEFAULT_ATTEMPTS, mostReturns } from "./stop-count.ts";
 import { withoutOwnHooks } from "./uninstall-hook.ts";
 
-export interface Installing {
+interface Installing {
   readonly contract: string;
   readonly workspace?: string;
   seal(): Promise<Run>;
@@ -39,7 +39,8 @@ export interface Installed {
 /** Seals a contract and has the host ask about it at every stop. Whatever fails, the settings stay as they were. */
 export async function installHook(home: Home, host: Host, installing: Installing): Promise<Installed> {
   const loaded = await loadContract(installing.contract);
-  const [{ contract }, workspace] = [loaded, workspaceOf(loaded, installing.workspace)];
+  const { contract } = loaded;
+  const workspace = workspaceOf(loaded, installing.workspace);
   if (contract.requiresIsolation) {
     const message = `This contract requires isolation, and a hook cannot confine ${host.title}. Use donewhen run.`;
     throw new DonewhenError("isolation_unavailable", message);
@@ -87,7 +88,8 @@ function register(home: Home, host: Host, { run, path, entry }: Registering): Pr
     const current = readSettings(path);
     const { bare, runs, installing } = await withoutOwnHooks(ledger, host, current);
     const { text, inserted } = withHook(bare.text ?? "", host, entry);
-    const [next, file] = [{ ...current, text }, current.file];
+    const { file } = current;
+    const next = { ...current, text };
     const created = bare.text !== null ? undefined : (installing?.created ?? firstMissing(file));
     await record(ledger, run, "edit", { file, from: digestOf(current), to: digestOf(next), inserted, created });
     writeSettings(next);

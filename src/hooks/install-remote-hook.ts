@@ -8,7 +8,7 @@ import type { Host } from "./host.ts";
 import { type Installed, placeHook } from "./install-hook.ts";
 import { dropPass, keepPass } from "./run-pass.ts";
 
-export interface RemoteInstalling {
+interface RemoteInstalling {
   readonly link: ServiceLink;
   readonly stored: StoredVersion;
   readonly workspace?: string;

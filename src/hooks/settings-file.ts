@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { DonewhenError, messageOf } from "../errors/donewhen-error.ts";
+import { sha256 } from "../receipts/signature.ts";
 
 const BOM = "\ufeff";
 
@@ -53,7 +54,7 @@ export function removeFolderIfEmpty({ file }: SettingsFile): void {
 
 export function digestOf(settings: SettingsFile): string | null {
   const content = contentOf(settings);
-  return content === null ? null : createHash("sha256").update(content).digest("hex");
+  return content === null ? null : sha256(content);
 }
 
 function contentOf({ text, hasBom }: SettingsFile): string | null {

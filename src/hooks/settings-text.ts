@@ -5,7 +5,7 @@ import { appending, type Insertion, removing, treeOf, valueAt } from "./edit-jso
 import { runIn } from "./hook-command.ts";
 import type { Host, JsonObject } from "./host.ts";
 
-export interface InstalledHook {
+interface InstalledHook {
   readonly run: string;
   readonly node: Node;
 }

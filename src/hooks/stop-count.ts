@@ -5,7 +5,7 @@ import type { Binding, Stop } from "../runs/hook-entries.ts";
 export const DEFAULT_ATTEMPTS = 3;
 const MOST_UNKNOWNS_IN_A_ROW = 3;
 
-export interface HookHistory {
+interface HookHistory {
   readonly binding?: Binding;
   /** Oldest first. */
   readonly stops: readonly Stop[];

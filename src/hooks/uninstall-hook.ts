@@ -8,14 +8,14 @@ import { dropPass, homeOfRemoteHooks, readPass } from "./run-pass.ts";
 import { digestOf, readSettings, removeFolderIfEmpty, type SettingsFile, writeSettings } from "./settings-file.ts";
 import { installedHooks, parseSettings, withoutHooks, withoutInsertions } from "./settings-text.ts";
 
-export interface Uninstalled {
+interface Uninstalled {
   readonly host: string;
   readonly settings: string;
   /** The runs whose hooks were taken out. */
   readonly removed: readonly string[];
 }
 
-export interface Restored {
+interface Restored {
   readonly bare: SettingsFile;
   readonly runs: readonly string[];
   /** The entry that installed the hook, if this home has it. */

@@ -138,3 +138,8 @@ test("a long read draws a bar on a terminal and clears it, and a pipe gets nothi
   expect(await drawn(true)).toEqual(["", "████████████░░░░░░░░░░░░  50%  reading desk.tickets: 500,000 rows", ""]);
   expect(await drawn(false)).toEqual([""]);
 });
+
+test("a worker refuses a blank database URL, which would leave it on SQLite", async () => {
+  const { code, stderr } = await project().cli(["worker"], { DONEWHEN_DATABASE_URL: " " });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("needs PostgreSQL")]);
+});

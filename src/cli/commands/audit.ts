@@ -4,9 +4,8 @@ import type { AuditOptions } from "../../audit/audit-options.ts";
 import type { Audit } from "../../audit/audit-result.ts";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { isFinding } from "../../report/audit-wording.ts";
-import type { Format } from "../../report/report.ts";
 import { printableLines } from "../../report/terminal-text.ts";
-import { deliverReport, type FormatFlags, formatOfFile } from "../deliver-report.ts";
+import { deliverReport, type FormatFlags, formatOf } from "../deliver-report.ts";
 import { print, warn } from "../output.ts";
 import { streamAudit } from "../stream-audit.ts";
 
@@ -40,12 +39,6 @@ async function deliverAudit(options: AuditOptions, flags: FormatFlags): Promise<
   const { audit } = await auditLogs(options, (run) => !listsOnlyFindings || isFinding(run));
   deliverReport({ kind: "audit", audit }, flags);
   return audit;
-}
-
-function formatOf({ json, format, output }: FormatFlags): Format {
-  if (json && (format ?? "json") !== "json")
-    throw new DonewhenError("usage", `Give --json or --format ${format}, not both.`);
-  return json ? "json" : (format ?? (output === undefined ? "text" : formatOfFile(output)));
 }
 
 function tellWarnings({ warnings }: Audit): void {

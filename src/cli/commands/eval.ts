@@ -14,7 +14,7 @@ import { EXIT_CODES, type Printing, print, tell } from "../output.ts";
 import { parseParams } from "../parse-params.ts";
 import { withHome } from "../with-home.ts";
 
-export interface EvalFlags extends Printing, Pick<EvalOptions, "reset" | "workspace" | "allowAlreadyDone" | "name"> {
+interface EvalFlags extends Printing, Pick<EvalOptions, "reset" | "workspace" | "allowAlreadyDone" | "name"> {
   readonly repeat: string;
   readonly jobs: string;
   readonly minPass?: string;
@@ -43,7 +43,13 @@ export async function evaluate(words: readonly string[], flags: EvalFlags): Prom
   const files = (flags.report ?? []).map((file) => ({ file, format: formatOfFile(file) }));
   const { reset, workspace, allowAlreadyDone, name } = flags;
   const data = await runInView(words.slice(0, -agent.length), flags.quiet ?? false, {
-    ...{ agent, repeat, jobs, reset, workspace, allowAlreadyDone, name },
+    agent,
+    repeat,
+    jobs,
+    reset,
+    workspace,
+    allowAlreadyDone,
+    name,
     params: parseParams(flags.param ?? []),
     variants: flags.variant,
     levels: flags.level?.flatMap((levels) => levels.split(",")),
@@ -59,11 +65,9 @@ export async function evaluate(words: readonly string[], flags: EvalFlags): Prom
 
 /** Shows progress, and turns the first interrupt into an orderly stop. */
 async function runInView(contracts: readonly string[], quiet: boolean, options: EvalOptions): Promise<EvalData> {
-  const [view, stop, palette] = [
-    new EvalProgressBar(process.stderr),
-    new AbortController(),
-    paletteFor(process.stderr),
-  ];
+  const view = new EvalProgressBar(process.stderr);
+  const stop = new AbortController();
+  const palette = paletteFor(process.stderr);
   let stoppedAt: number | undefined;
   const interrupt = (): void => {
     if (stoppedAt === undefined) view.say("Stopping. The same command resumes this eval.");
@@ -96,6 +100,7 @@ async function runInView(contracts: readonly string[], quiet: boolean, options: 
 function exitCodeOf({ summary: { outcomes, runs, planned }, gate }: EvalReport): number {
   if (gate?.result === "missed") return EXIT_CODES.not_done;
   if (runs < planned) return EXIT_CODES.unknown;
-  if (gate === undefined ? outcomes.done + outcomes.not_done > 0 : gate.result === "met") return EXIT_CODES.done;
+  const isSettled = gate === undefined ? outcomes.done + outcomes.not_done > 0 : gate.result === "met";
+  if (isSettled) return EXIT_CODES.done;
   return outcomes.unknown + outcomes.not_run === 0 ? EXIT_CODES.needs_review : EXIT_CODES.unknown;
 }

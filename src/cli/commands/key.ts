@@ -6,7 +6,7 @@ import { type Printing, print, tell } from "../output.ts";
 import { serviceNamed } from "../service-named.ts";
 import { withHome } from "../with-home.ts";
 
-export interface KeyFlags extends Printing {
+interface KeyFlags extends Printing {
   readonly all?: boolean;
   readonly rotate?: boolean;
   readonly to?: string;

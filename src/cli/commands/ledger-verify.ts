@@ -5,12 +5,12 @@ import { type Printing, print, warn } from "../output.ts";
 import { readPublicKeys, readReceipt } from "../receipt-files.ts";
 import { withHome } from "../with-home.ts";
 
-export interface LedgerFlags extends Printing {
+interface LedgerFlags extends Printing {
   readonly receipt?: readonly string[];
   readonly key?: readonly string[];
 }
 
-const MAX_SHOWN = 10;
+const MOST_SHOWN = 10;
 
 export async function ledgerVerify(files: readonly string[], flags: LedgerFlags): Promise<void> {
   const receipts = [...files, ...(flags.receipt ?? [])].map(readReceipt);
@@ -46,11 +46,11 @@ function intactText({ entries, adopted, keys }: LedgerReport, receipts: number, 
 }
 
 function brokenText({ problems, more }: LedgerReport, palette: Palette): string {
-  const rest = problems.length + more - MAX_SHOWN;
+  const rest = problems.length + more - MOST_SHOWN;
   return [
     `${palette.bold(palette.red("ALTERED"))}  the ledger is not as it was written. Restore it from a backup.`,
     "",
-    ...problems.slice(0, MAX_SHOWN).map(({ message }) => `  ${palette.red("✗")} ${printable(message)}`),
+    ...problems.slice(0, MOST_SHOWN).map(({ message }) => `  ${palette.red("✗")} ${printable(message)}`),
     ...(rest > 0 ? [`    and ${plural(rest, "more problem")}`] : []),
   ].join("\n");
 }

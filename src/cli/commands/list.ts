@@ -6,7 +6,7 @@ import { type Printing, print, tell } from "../output.ts";
 import { serviceNamed } from "../service-named.ts";
 import { withHome } from "../with-home.ts";
 
-export interface ListFlags extends Printing {
+interface ListFlags extends Printing {
   readonly limit: string;
   readonly contract?: string;
   readonly verdict?: string;

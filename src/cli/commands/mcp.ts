@@ -3,8 +3,10 @@ import { DonewhenError, messageOf } from "../../errors/donewhen-error.ts";
 import type { AgentDesk } from "../../service/mcp/agent-desk.ts";
 import { launchedDesk } from "../../service/mcp/launched-desk.ts";
 import { remoteDesk } from "../../service/mcp/remote-desk.ts";
-import { type Printing, tell, warn } from "../output.ts";
+import { announce, type Printing, tell, warn } from "../output.ts";
 import { serviceNamed } from "../service-named.ts";
+import { stopSignal } from "../stop-signal.ts";
+import { wholeNumber } from "../whole-number.ts";
 
 interface McpFlags extends Printing {
   readonly run?: string;
@@ -14,7 +16,7 @@ interface McpFlags extends Printing {
 }
 
 // Short enough that the agent hears of an outage before its host gives up on the tool.
-const OUTAGE = 15_000;
+const OUTAGE_MILLIS = 15_000;
 
 const onFault = (error: unknown): void => warn(messageOf(error));
 
@@ -23,17 +25,15 @@ export async function mcp(flags: McpFlags): Promise<void> {
   dropUnsetVariables();
   const brief = process.env.DONEWHEN_BRIEF;
   if (brief !== undefined) return serve(await launchedDesk(brief, flags.run), flags);
-  const [run, service] = [flags.run ?? process.env.DONEWHEN_RUN, await serviceNamed({ outage: OUTAGE })];
+  const [run, service] = [flags.run ?? process.env.DONEWHEN_RUN, await serviceNamed({ outage: OUTAGE_MILLIS })];
   if (service !== undefined) return serve(remoteDesk(service, run), flags);
   if (run === undefined) {
     const message = "Name the run with --run or DONEWHEN_RUN. For a service, set DONEWHEN_URL and DONEWHEN_TOKEN.";
     throw new DonewhenError("usage", message);
   }
   // Only a local run loads the ledger and the drivers.
-  const [{ withHome }, { localDesk }] = [
-    await import("../with-home.ts"),
-    await import("../../service/mcp/local-desk.ts"),
-  ];
+  const { withHome } = await import("../with-home.ts");
+  const { localDesk } = await import("../../service/mcp/local-desk.ts");
   await withHome(async (home) => {
     const desk = await localDesk(home, run, onFault);
     await serve(desk, flags).finally(desk.idle);
@@ -56,19 +56,17 @@ async function overStdio(desk: AgentDesk): Promise<void> {
   await server.close();
 }
 
-async function overHttp(desk: AgentDesk, { port = "0", host, json }: McpFlags): Promise<void> {
-  if (!/^\d+$/.test(port) || Number(port) > 65_535)
-    throw new DonewhenError("usage", `--port takes a whole number from 0 to 65535, not "${port}".`);
+async function overHttp(desk: AgentDesk, flags: McpFlags): Promise<void> {
+  const port = wholeNumber("--port", flags.port, 0, 65_535) ?? 0;
   const given = process.env.DONEWHEN_MCP_TOKEN;
   if (given !== undefined && !/^[!-~]{16,}$/.test(given))
     throw new DonewhenError("usage", "DONEWHEN_MCP_TOKEN needs 16 ASCII characters or more, and no spaces.");
   const token = given ?? randomBytes(32).toString("hex");
   const { listenMcp } = await import("../../service/mcp/listen-mcp.ts");
-  const signalled = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
-  const { url, close } = await listenMcp(desk, { host: host || "127.0.0.1", port: Number(port), token }, onFault);
+  const signalled = stopSignal();
+  const { url, close } = await listenMcp(desk, { host: flags.host || "127.0.0.1", port, token }, onFault);
   const text = `Listening on ${url}${given ? "" : `\nAuthorization: Bearer ${token}`}`;
-  // On one line, so that a program can read it while the server goes on.
-  process.stdout.write(`${json ? JSON.stringify({ url, token: given ? undefined : token }) : text}\n`);
+  announce(flags, { url, token: given ? undefined : token }, text);
   await signalled;
   close();
 }

@@ -8,5 +8,5 @@ export async function prove(contract: string, words: readonly string[], flags: R
   const reference = words.length > 0 ? words : undefined;
   const proof = await withRehearsalFlags(flags, (home, options) => proveContract(home, contract, options, reference));
   print(flags, proof, (palette) => proofText(proof, palette));
-  process.exitCode = proof.sound ? EXIT_CODES.done : isUndecided(proof) ? EXIT_CODES.unknown : EXIT_CODES.not_done;
+  if (!proof.sound) process.exitCode = EXIT_CODES[isUndecided(proof) ? "unknown" : "not_done"];
 }

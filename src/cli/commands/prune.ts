@@ -5,7 +5,7 @@ import { parseDuration } from "../../values/duration.ts";
 import { type Printing, print } from "../output.ts";
 import { withHome } from "../with-home.ts";
 
-export interface PruneFlags extends Printing {
+interface PruneFlags extends Printing {
   readonly olderThan: string;
   readonly open?: boolean;
   readonly dryRun?: boolean;

@@ -5,7 +5,7 @@ import { type Printing, tell } from "../output.ts";
 import { serviceNamed } from "../service-named.ts";
 import { withHome } from "../with-home.ts";
 
-export interface ExportFlags extends Printing {
+interface ExportFlags extends Printing {
   readonly seal?: boolean;
   readonly verdict?: string;
   readonly subject?: boolean;

@@ -5,7 +5,7 @@ import { EXIT_CODES, type Printing, print } from "../output.ts";
 import { readReceipt } from "../receipt-files.ts";
 import { withHome } from "../with-home.ts";
 
-export interface ReproduceFlags extends Printing {
+interface ReproduceFlags extends Printing {
   readonly workspace?: string;
 }
 
@@ -14,7 +14,7 @@ const OUTCOMES = {
   diverged: { colour: "red", exit: 1 },
   unknown: { colour: "yellow", exit: EXIT_CODES.unknown },
 } as const;
-const MAX_SHOWN = 20;
+const MOST_SHOWN = 20;
 
 export async function receiptReproduce(file: string, flags: ReproduceFlags): Promise<void> {
   const envelope = readReceipt(file);
@@ -32,14 +32,14 @@ function reproductionText(reproduction: Reproduction, palette: Palette): string 
     diverged: "what is there now is not what the receipt shows",
     unknown: "not everything could be read or run again",
   }[outcome];
-  const rest = divergences.length + more - MAX_SHOWN;
+  const rest = divergences.length + more - MOST_SHOWN;
   const lines = [
-    ...divergences.slice(0, MAX_SHOWN).map(({ where, receipt, now }) => {
+    ...divergences.slice(0, MOST_SHOWN).map(({ where, receipt, now }) => {
       return `  ${palette.red("✗")} ${printable(`${where}: ${receipt} in the receipt, ${now} now`)}`;
     }),
     ...(rest > 0 ? [`    and ${plural(rest, "more difference")}`] : []),
     ...unknowns.map(({ record, reason }) => `  ${palette.yellow("?")} ${printable(`${record}: ${reason}`)}`),
-    ...identical.slice(0, MAX_SHOWN).map((path) => `  ${palette.green("✓")} ${printable(path)} has the same bytes`),
+    ...identical.slice(0, MOST_SHOWN).map((path) => `  ${palette.green("✓")} ${printable(path)} has the same bytes`),
   ];
   const label = palette.bold(palette[OUTCOMES[outcome].colour](outcome.toUpperCase()));
   const blocks = [`${label}  ${printable(contract)}  ${summary}`, lines.join("\n"), palette.dim(`  ${run}`)];

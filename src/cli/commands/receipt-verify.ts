@@ -5,7 +5,7 @@ import type { Result } from "../../runs/result.ts";
 import { EXIT_CODES, type Printing, print } from "../output.ts";
 import { readPublicKeys, readReceipt } from "../receipt-files.ts";
 
-export interface VerifyFlags extends Printing {
+interface VerifyFlags extends Printing {
   readonly key: readonly string[];
   readonly seal?: string;
 }

@@ -2,7 +2,9 @@ import { collectDefaultMetrics } from "prom-client";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { type RunningService, startService } from "../../service/start-service.ts";
 import { createFirstToken } from "../../service/tokens.ts";
+import { announce } from "../output.ts";
 import { type ServiceFlags, startOptionsOf } from "../service-flags.ts";
+import { stopSignal } from "../stop-signal.ts";
 import { withHome } from "../with-home.ts";
 
 export async function serve(flags: ServiceFlags): Promise<void> {
@@ -13,20 +15,19 @@ export async function serve(flags: ServiceFlags): Promise<void> {
       ...(token === undefined ? [] : [`The first owner token, shown only now: ${token}`]),
       `Listening on ${url}`,
     ];
-    // On one line, so that a program can read it while the service goes on.
-    process.stdout.write(`${flags.json ? JSON.stringify({ url, token }) : lines.join("\n")}\n`);
+    announce(flags, { url, token }, lines.join("\n"));
   });
 }
 
 export async function worker(flags: ServiceFlags): Promise<void> {
   needPostgres("A worker of its own");
   await runUntilStopped(flags, "work", async ({ url }) => {
-    process.stdout.write(`${flags.json ? JSON.stringify({ url: url ?? null }) : "Working."}\n`);
+    announce(flags, { url: url ?? null }, "Working.");
   });
 }
 
 function needPostgres(what: string): void {
-  if (process.env.DONEWHEN_DATABASE_URL) return;
+  if (process.env.DONEWHEN_DATABASE_URL?.trim()) return;
   throw new DonewhenError(
     "usage",
     `${what} needs PostgreSQL: set DONEWHEN_DATABASE_URL. On SQLite, donewhen serve does all the work.`,
@@ -36,16 +37,15 @@ function needPostgres(what: string): void {
 async function runUntilStopped(
   flags: ServiceFlags,
   duties: "all" | "api" | "work",
-  announce: (running: RunningService) => Promise<void>,
+  onStarted: (running: RunningService) => Promise<void>,
 ): Promise<void> {
   const options = { ...startOptionsOf(flags), duties };
-  // Once each, so that a second signal ends the process at once.
-  const signalled = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+  const signalled = stopSignal();
   await withHome(async (home) => {
     const running = await startService(home, options);
     try {
       collectDefaultMetrics({ register: running.service.metrics.registry });
-      await announce(running);
+      await onStarted(running);
       await signalled;
     } finally {
       // What is left undone is in the ledger, for the next worker.

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { command } from "./command.ts";
-import { withFormatFlags } from "./evals.ts";
+import { command, withFormatFlags } from "./command.ts";
 
 export function declareAudit(program: Command): void {
   const audit = command(program, "audit", "find false completions in past runs, from their logs and an export")

@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { FORMATS } from "../../report/report.ts";
 
 /** Every command takes --json. */
 export function command(parent: Command, usage: string, description: string): Command {
@@ -7,12 +8,26 @@ export function command(parent: Command, usage: string, description: string): Co
 
 export function withSealFlags(declared: Command): Command {
   return declared
-    .option("--param <name=value>", "a parameter; repeat for each", (pair: string, pairs: string[] = []) => [
-      ...pairs,
-      pair,
-    ])
+    .option("--param <name=value>", "a parameter; repeat for each", repeated)
     .option("--variant <name>", "one of the contract's named sets of parameters")
     .option("--level <level>", "the brief, L0 to L3 (default: the vaguest)")
     .option("--workspace <folder>", "where the agent works and the sources' paths start")
     .option("--allow-already-done", "seal even if doing nothing would pass");
+}
+
+export function withFormatFlags(declared: Command, formats: readonly string[] = FORMATS): Command {
+  return declared
+    .addOption(new Option("--format <format>", "default: by the name of --output, else text").choices(formats))
+    .option("-o, --output <file>", "write to this file");
+}
+
+/** Parses a flag that may be given many times. */
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** The same, where each value may also be a list with commas. */
+export function listed(value: string, earlier: string[] = []): string[] {
+  const items = value.split(",").map((item) => item.trim());
+  return [...earlier, ...items.filter((item) => item !== "")];
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { command } from "./command.ts";
+import { command, listed } from "./command.ts";
 
 export function declareCustomer(program: Command): void {
   const customer = program.command("customer").description("deal with the customer of a scored run");
@@ -20,11 +20,7 @@ export function declareCustomer(program: Command): void {
   );
   action("log [text...]", "for the owner: record a real contact")
     .requiredOption("--cost <number>", "in the units of the score, such as 0.02")
-    .option(
-      "--facts <names>",
-      "the facts that it made known, with commas between",
-      (names: string, all: string[] = []) => [...all, ...names.split(",").map((name) => name.trim())],
-    )
+    .option("--facts <names>", "the facts that it made known, with commas between", listed)
     .option("--person <name>", "who it was with")
     .action(async (words, flags) => (await code()).log(words.join(" "), flags));
 }

@@ -1,8 +1,6 @@
 import { type Command, Option } from "commander";
-import { FORMATS, RUN_FORMATS } from "../../report/report.ts";
-import { command } from "./command.ts";
-
-const collect = (value: string, values: string[] = []): string[] => [...values, value];
+import { RUN_FORMATS } from "../../report/report.ts";
+import { command, repeated, withFormatFlags } from "./command.ts";
 
 export function declareEvals(program: Command): void {
   command(program, "eval <contracts...>", "run an agent on each task many times, and say how often it is done")
@@ -11,13 +9,13 @@ export function declareEvals(program: Command): void {
     .option("--jobs <count>", "runs at a time", "1")
     .option("--reset <command>", "puts sources outside the workspace back before each run")
     .option("--min-pass <share>", "exit 1 if pass^1 is below this; 3:0.8 is for pass^3")
-    .option("--variant <name>", "only this variant; repeat for each (default: all)", collect)
-    .option("--level <level>", "L0 to L3, or all; repeat for each (default: the vaguest)", collect)
-    .option("--param <name=value>", "a parameter; repeat for each", collect)
+    .option("--variant <name>", "only this variant; repeat for each (default: all)", repeated)
+    .option("--level <level>", "L0 to L3, or all; repeat for each (default: the vaguest)", repeated)
+    .option("--param <name=value>", "a parameter; repeat for each", repeated)
     .option("--workspace <folder>", "what each run gets a copy of")
     .option("--allow-already-done", "seal even if doing nothing would pass")
     .option("--name <name>", "what report and compare may call this eval")
-    .option("--report <file>", "also write a report: .html, .md, .xml, .csv, .json or .txt; repeat for each", collect)
+    .option("--report <file>", "also write a report: .html, .md, .xml, .csv, .json or .txt; repeat for each", repeated)
     .option("--resume <eval>", "go on with this eval (default: the same one, if it is unfinished)")
     .addOption(new Option("--fresh", "start anew even if the same eval is unfinished").conflicts("resume"))
     .option("--quiet", "hide what the agent prints")
@@ -35,10 +33,4 @@ export function declareEvals(program: Command): void {
   withFormatFlags(command(program, "compare <first> <second>", "say whether two evals differ by more than noise"))
     .option("--fail-if-worse", "exit 1 if the second is worse by more than noise")
     .action(async (first, second, flags) => (await import("../commands/compare.ts")).compare(first, second, flags));
-}
-
-export function withFormatFlags(declared: Command, formats: readonly string[] = FORMATS): Command {
-  return declared
-    .addOption(new Option("--format <format>", "default: by the name of --output, else text").choices(formats))
-    .option("-o, --output <file>", "write to this file");
 }

@@ -1,7 +1,5 @@
 import type { Command } from "commander";
-import { command } from "./command.ts";
-
-const each = (value: string, values: string[] = []): string[] => [...values, value];
+import { command, repeated } from "./command.ts";
 
 export function declareReceipts(program: Command): void {
   command(program, "key", "print the public key that verifies this home's receipts")
@@ -19,7 +17,7 @@ export function declareReceipts(program: Command): void {
     .action(async (run, flags) => (await import("../commands/receipt-export.ts")).receiptExport(run, flags));
 
   command(receipt, "verify <file>", "check a receipt's signature, and judge its evidence again")
-    .requiredOption("--key <pem>", "a file of public keys to trust; repeat for more", each)
+    .requiredOption("--key <pem>", "a file of public keys to trust; repeat for more", repeated)
     .option("--seal <file>", "the seal's receipt that it must belong to")
     .action(async (file, flags) => (await import("../commands/receipt-verify.ts")).receiptVerify(file, flags));
 
@@ -30,8 +28,8 @@ export function declareReceipts(program: Command): void {
   const ledger = program.command("ledger").description("verify the history of runs, or move it into PostgreSQL");
 
   command(ledger, "verify [receipt...]", "find entries that were edited, removed or reordered")
-    .option("--receipt <file>", "an earlier receipt, to find a history cut short; repeat for more", each)
-    .option("--key <pem>", "trust only the public keys in this file (default: the home's)", each)
+    .option("--receipt <file>", "an earlier receipt, to find a history cut short; repeat for more", repeated)
+    .option("--key <pem>", "trust only the public keys in this file (default: the home's)", repeated)
     .action(async (files, flags) => (await import("../commands/ledger-verify.ts")).ledgerVerify(files, flags));
 
   command(ledger, "move", "copy this home into the database at $DONEWHEN_DATABASE_URL, and verify it there").action(

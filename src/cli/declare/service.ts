@@ -1,23 +1,16 @@
 import { type Command, Option } from "commander";
-import { command } from "./command.ts";
+import { command, listed } from "./command.ts";
 import { declareMcp } from "./mcp.ts";
 
-const listed = (value: string, values: string[] = []): string[] => [
-  ...values,
-  ...value
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean),
-];
-const option = (flags: string, description: string, variable: string): Option =>
+const withVariable = (flags: string, description: string, variable: string): Option =>
   new Option(flags, description).env(`DONEWHEN_${variable}`);
 
 export function declareService(program: Command): void {
   withServiceFlags(command(program, "serve", "run the team service: the API, and a worker"))
     // Not from DONEWHEN_PORT, which Kubernetes sets to a URL beside any service named donewhen.
     .option("--port <number>", "where to listen; 0 takes a free port", "7470")
-    .addOption(option("--rate <number>", "requests a second for each token (default: 500)", "RATE"))
-    .addOption(option("--max-body <bytes>", "the largest request (default: 1048576)", "MAX_BODY"))
+    .addOption(withVariable("--rate <number>", "requests a second for each token (default: 500)", "RATE"))
+    .addOption(withVariable("--max-body <bytes>", "the largest request (default: 1048576)", "MAX_BODY"))
     .option("--no-worker", "on PostgreSQL, leave the judging to `donewhen worker`")
     .action(async (flags) => (await import("../commands/serve.ts")).serve(flags));
 
@@ -47,26 +40,36 @@ export function declareService(program: Command): void {
 
 function withServiceFlags(declared: Command): Command {
   return declared
-    .addOption(option("--host <address>", "the address to listen on (default: 127.0.0.1)", "HOST"))
+    .addOption(withVariable("--host <address>", "the address to listen on (default: 127.0.0.1)", "HOST"))
     .option("--workspace <folder>", "where the sources' paths start (default: this folder)")
     .addOption(
-      option("--allow-env <names>", "variables that contracts may read; repeat, or use commas", "ALLOW_ENV").argParser(
-        listed,
-      ),
+      withVariable(
+        "--allow-env <names>",
+        "variables that contracts may read; repeat, or use commas",
+        "ALLOW_ENV",
+      ).argParser(listed),
     )
     .addOption(
-      option(
+      withVariable(
         "--allow-path <paths>",
         "the only places besides the workspace that they may read",
         "ALLOW_PATH",
       ).argParser(listed),
     )
     .addOption(
-      option("--allow-host <hosts>", "the only hosts that they may read or notify", "ALLOW_HOST").argParser(listed),
+      withVariable("--allow-host <hosts>", "the only hosts that they may read or notify", "ALLOW_HOST").argParser(
+        listed,
+      ),
     )
-    .addOption(option("--concurrency <number>", "how many runs to read at once (default: 16)", "CONCURRENCY"))
-    .addOption(option("--retain <duration>", "how long to keep snapshots, or forever (default: 30d)", "RETAIN"))
+    .addOption(withVariable("--concurrency <number>", "how many runs to read at once (default: 16)", "CONCURRENCY"))
+    .addOption(withVariable("--retain <duration>", "how long to keep snapshots, or forever (default: 30d)", "RETAIN"))
     .addOption(
-      option("--log-level <level>", "default: info", "LOG_LEVEL").choices(["debug", "info", "warn", "error", "silent"]),
+      withVariable("--log-level <level>", "default: info", "LOG_LEVEL").choices([
+        "debug",
+        "info",
+        "warn",
+        "error",
+        "silent",
+      ]),
     );
 }

@@ -7,8 +7,10 @@ export const openhands: Host = {
   conversationKey: "session_id",
   // OpenHands also reads Claude Code's layout. It then ignores all outside `hooks`, and refuses `stop` beside `Stop`.
   listPath(settings) {
-    const [wrapper, events] = "hooks" in settings ? [["hooks"], settings.hooks] : [[], settings];
-    return [...wrapper, isObject(events) && "Stop" in events ? "Stop" : "stop"];
+    const isWrapped = "hooks" in settings;
+    const events = isWrapped ? settings.hooks : settings;
+    const event = isObject(events) && "Stop" in events ? "Stop" : "stop";
+    return isWrapped ? ["hooks", event] : [event];
   },
   entry: ({ command, timeoutSeconds }) => ({
     matcher: "*",
