@@ -79,10 +79,10 @@ test("a check of an export loads no package but the SQLite addon, and nothing to
   ]);
 });
 
-test("an install that has lost its SQLite addon exits as unknown, and not as an agent that failed", () => {
+test("an install that has lost its SQLite addon says so, and does not exit as for an agent that failed", () => {
   const { path, node } = installed();
   rmSync(path("node_modules"));
   expect(() => node("dist/cli.js", "list")).toThrow(
-    expect.objectContaining({ status: 4, stderr: expect.stringMatching(/^error: .*@photostructure\/sqlite/) }),
+    expect.objectContaining({ status: 2, stderr: expect.stringMatching(/^error: .*@photostructure\/sqlite/) }),
   );
 });

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { checkRun } from "../../src/runs/check-run.ts";
 import { hooked } from "./hooked.ts";
 
@@ -45,7 +45,10 @@ test("the owner's own checks use no attempt", async () => {
 
 test.for([
   ["the record is gone", ({ path }) => rmSync(path("desk.json"))],
-  ["the check itself breaks down", ({ openHome }) => rmSync(openHome.scratch, { recursive: true })],
+  [
+    "the check itself breaks down",
+    ({ openHome }) => vi.spyOn(openHome, "withScratchOnDemand").mockRejectedValue(new Error("a fault of ours")),
+  ],
 ])("when %s on 20 stops in a row, the agent is let go at the cap and the run is unknown", async ([, harm]) => {
   const place = await hooked();
   const run = await place.sealed();
