@@ -79,10 +79,7 @@ describe.skipIf(lacksBubblewrap)("under run", () => {
         expect(readFileSync(path(installed ?? mine), "utf8")).toBe(readFileSync(join(ROOT, mine), "utf8"));
       }
       expect(readlinkSync(path("node_modules/.bin/donewhen"))).toBe("../donewhen/dist/cli.js");
-      expect(["zod.js", "left-pad"].map((name) => existsSync(path(`node_modules/${name}`)))).toEqual([
-        false,
-        true,
-      ]);
+      expect(["zod.js", "left-pad"].map((name) => existsSync(path(`node_modules/${name}`)))).toEqual([false, true]);
     },
   );
 
