@@ -11,7 +11,8 @@ import type { Audit, AuditedRun } from "./audit-result.ts";
 import { auditRun } from "./audit-run.ts";
 import type { ContractJudge } from "./contract/contract-judge.ts";
 import { incompleteTables } from "./incomplete-tables.ts";
-import { type LoggedRun, unpackRun } from "./logged-run.ts";
+import { unpackRun } from "./logged-run.ts";
+import { otherRuns } from "./other-runs.ts";
 import { readRecords } from "./read-records.ts";
 import { recordPlaces } from "./record-places.ts";
 import { surveyLogs } from "./survey/survey-logs.ts";
@@ -19,9 +20,6 @@ import { settleTable } from "./table-times.ts";
 import { Tally } from "./tally.ts";
 import { vetMap } from "./vet-map.ts";
 import type { Weighing } from "./weigh-change.ts";
-
-// A row that many runs write is explained, if at all, by the last of them.
-const MOST_OTHER_RUNS = 50;
 
 /**
  * Holds past runs against records: read the logs, keep the rows that they name, then weigh each claim.
@@ -55,16 +53,7 @@ export async function auditLogs(
     if (loaded !== undefined) vetMap(loaded, tables);
     const matcher = new Matcher(survey, tables, guesses);
     const incomplete = incompleteTables(settled(tables, matcher, guesses), matcher.examples, guesses, options.partial);
-    const othersWith: Weighing["othersWith"] = (id, run) =>
-      survey
-        .runsWith(id)
-        .slice(-MOST_OTHER_RUNS)
-        .filter((index) => index !== run.index)
-        .map((index) => checked(index));
-    const checked = (index: number): ReturnType<Weighing["othersWith"]>[number] => {
-      const run: LoggedRun = unpackRun(logged.open(index), index);
-      return { run, outcomes: matcher.check(run.writes, run.words) };
-    };
+    const othersWith = otherRuns(logged, survey, matcher, guesses);
     const weighing: Weighing = { guesses, asOf, partial: options.partial, incomplete, othersWith };
     if (written !== undefined) {
       const judging = { now, before, weighing, isSoleRun: logged.length === 1 };
@@ -73,7 +62,8 @@ export async function auditLogs(
 
     const runs: AuditedRun[] = [];
     for (let index = 0; index < logged.length; index++) {
-      const { run, outcomes } = checked(index);
+      const run = unpackRun(logged.open(index), index);
+      const outcomes = matcher.check(run.writes, run.words);
       const claims = auditRun(run, outcomes, weighing, skip);
       const result = judge === undefined ? claims : { ...claims, ...(await judge.judge(run, outcomes, skip)) };
       tally.add(result);

@@ -11,6 +11,7 @@ import { TYPED } from "../values/spelling.ts";
 import { isUndecided } from "../values/truth.ts";
 import type { AuditedChange } from "./audit-result.ts";
 import type { LoggedRun } from "./logged-run.ts";
+import type { OthersWith } from "./other-runs.ts";
 import { changedAfter, SLACK } from "./table-times.ts";
 
 export interface Weighing {
@@ -19,8 +20,7 @@ export interface Weighing {
   readonly partial?: boolean;
   /** For each table that may lack rows, why. */
   readonly incomplete: ReadonlyMap<RecordTable, string>;
-  /** The other runs that write with an id, and how their writes fare. */
-  othersWith(id: string, run: LoggedRun): { run: LoggedRun; outcomes: readonly Outcome[] }[];
+  readonly othersWith: OthersWith;
 }
 
 type Weighed = Pick<AuditedChange, "status" | "reason">;
@@ -81,7 +81,7 @@ function laterRun(run: LoggedRun, outcome: Outcome, check: Checked, weighing: We
   let unordered: Weighed | undefined;
   for (const other of [...ids].flatMap((id) => weighing.othersWith(id, run))) {
     const order = orderOf(other.run, run);
-    if (order === "earlier" || !other.outcomes.some((later) => overrides(later, outcome, check, true))) continue;
+    if (order === "earlier" || !other.outcomes().some((later) => overrides(later, outcome, check, true))) continue;
     if (run.at === undefined) weighing.guesses.assume("logs", "runs without times are in the order of their file");
     if (order === "later") return { status: "changed_since", reason: `run ${other.run.run} changed it later` };
     unordered = {

@@ -65,7 +65,9 @@ export interface Ending {
 }
 
 export function callsOf(trajectory: Pick<Trajectory, "turns">): ToolCall[] {
-  return trajectory.turns.flatMap((turn) => turn.calls);
+  const all: ToolCall[] = [];
+  for (const { calls } of trajectory.turns) for (const call of calls) all.push(call);
+  return all;
 }
 
 export function closingWords(trajectory: Pick<Trajectory, "turns">): string {

@@ -5,6 +5,8 @@ type Filled<T, Keys extends keyof T> = T & Required<Pick<T, Keys>>;
 /** The owner's map, filled in with each guess as it is made, and those guesses in sentences. */
 export class Guesses {
   readonly given: AuditMap;
+  /** How many labels have been guessed. Each may change how a write fares. */
+  labelsLearnt = 0;
   private readonly tables = new Map<string, Filled<TableMap, "values">>();
   private readonly tools = new Map<string, Filled<ToolMap, "fields" | "units" | "sets">>();
   private readonly said = new Map<string, Set<string>>();
@@ -48,6 +50,7 @@ export class Guesses {
     values[column] ??= dictionary();
     if (values[column][value] !== undefined) return;
     values[column][value] = label;
+    this.labelsLearnt++;
     this.assume(`${table}.${column}`, `${JSON.stringify(value)} is shown as ${JSON.stringify(label)}`);
   }
 

@@ -29,13 +29,15 @@ export function laterEdit(result: CheckResult, run: LoggedRun, observed: Observa
       .some(
         (other) =>
           orderOf(other.run, run) !== "earlier" &&
-          other.outcomes.some(
-            ({ location, checks }) =>
-              location &&
-              isTable(location.table.name) &&
-              location.by?.id === Object.values(key)[0] &&
-              checks.some(({ status }) => status === "holds"),
-          ),
+          other
+            .outcomes()
+            .some(
+              ({ location, checks }) =>
+                location &&
+                isTable(location.table.name) &&
+                location.by?.id === Object.values(key)[0] &&
+                checks.some(({ status }) => status === "holds"),
+            ),
       );
   const { timezone } = weighing.guesses.map.tables[table.table] ?? {};
   const isLater = result.mismatches.every(

@@ -7,6 +7,7 @@ import { every, some, type Truth, unanimous } from "../../values/truth.ts";
 import { whyUnread } from "../../values/unread.ts";
 import { type Fields, isFields, type Value } from "../../values/value.ts";
 import { idToken } from "../names/id-token.ts";
+import { remember } from "../names/remember.ts";
 import { inMajorUnits, type Unit, unitsThatAgree } from "./same-amount.ts";
 import { type LabelContext, sameLabel } from "./same-label.ts";
 import { sameTime } from "./same-time.ts";
@@ -25,7 +26,10 @@ export interface Comparing {
 const NAMING_MEMBERS = ["name", "value", "display_value", "displayName", "label", "id", "key", "accountId", "email"];
 const OTHER_FORM = { why: "the record holds this in another form" };
 const EMPTY = /^(?:|-|--|—|\(?(?:none|no value|empty|blank)\)?|null|n\/a|unassigned|unresolved)$/i;
+const ALREADY_PLAIN = /^[\w.@#:-]*$/;
 const PHONE = /^\+?[\d ().-]{9,20}$/;
+
+const folded = remember(foldName);
 
 export function isEmpty(value: Value): boolean {
   return value === null || (typeof value === "string" ? EMPTY.test(value) : Array.isArray(value) && value.length === 0);
@@ -52,29 +56,30 @@ export function agrees(claimed: Value, observed: Observed, comparing: Comparing)
 
 function agreesInList(claimed: Value, observed: Observed, comparing: Comparing): Truth {
   const container = asContainer(observed.value);
-  const text = textOf(observed.value);
   const wanted = Array.isArray(claimed) ? claimed : [claimed];
   if (container === undefined && wanted.some(isFields) && !wanted.every((item) => isFields(item) && "name" in item))
     return OTHER_FORM;
-  const cells = Array.isArray(container)
-    ? container
-    : container
-      ? [container]
-      : [text, ...text.split(/(?:(?<!\s)\s+)?[,;|]\s*/), ...text.split(/[\s,;|]+/)];
+  const cells =
+    container === undefined ? itemsIn(textOf(observed.value)) : Array.isArray(container) ? container : [container];
   if (comparing.isWhole && Array.isArray(container) && container.length !== wanted.length) return false;
   const items = cells.map((item) => inside(observed, "", item));
   const amongItems = { ...comparing, labels: () => ({ ...comparing.labels(), seen: new Set<string>(), sampled: 0 }) };
   return every(wanted, (item) => some(items, (cell) => agrees(item, cell, amongItems)));
 }
 
+/** A cell as a whole, and cut in each of the ways in which exports join a list. */
+function itemsIn(text: string): string[] {
+  return [text, ...text.split(/(?:(?<!\s)\s+)?[,;|]\s*/), ...text.split(/[\s,;|]+/)];
+}
+
 /** Members that the record does not keep are not held against it. */
 function agreesByMember(claimed: Fields, record: Fields, observed: Observed, comparing: Comparing): Truth {
-  const names = new Map(Object.keys(record).map((name) => [foldName(name), name]));
-  const shared = Object.entries(claimed).filter(([name]) => names.has(foldName(name)));
+  const names = new Map(Object.keys(record).map((name) => [folded(name), name]));
+  const shared = Object.entries(claimed).filter(([name]) => names.has(folded(name)));
   if (comparing.isWhole && shared.length < Object.keys(claimed).length) return false;
   if (shared.length === 0) return OTHER_FORM;
   return every(shared, ([name, member]) =>
-    agrees(member, inside(observed, name, record[names.get(foldName(name)) ?? ""] ?? null), comparing),
+    agrees(member, inside(observed, name, record[names.get(folded(name)) ?? ""] ?? null), comparing),
   );
 }
 
@@ -88,7 +93,9 @@ function anyName(object: Fields, test: (name: Value) => Truth): Truth {
 
 function agreesAsText(claimed: Value, observed: Observed, comparing: Comparing): Truth {
   const [sent, shown] = [textOf(claimed), textOf(observed.value)];
-  if (comparing.money === undefined && (idToken(sent) === idToken(shown) || plain(sent) === plain(shown))) return true;
+  if (comparing.money === undefined && idToken(sent) === idToken(shown)) return true;
+  const [said, kept] = [plain(sent), plain(shown)];
+  if (comparing.money === undefined && said === kept) return true;
   const time = sameTime(sent, observed);
   if (time !== undefined) return time;
   if (PHONE.test(sent) && PHONE.test(shown) && /^[+(0]|\d[ -]\d/.test(sent + shown) && comparing.money === undefined) {
@@ -113,13 +120,13 @@ function agreesAsText(claimed: Value, observed: Observed, comparing: Comparing):
     });
     return unanimous(answers, () => ambiguousNumber(observed.value).replace("on the source", "in the map"));
   }
-  const [said, kept] = [plain(sent), plain(shown)];
   const isCut = kept.length >= 40 && said.startsWith(kept.replace(/(?:\.\.\.|…)$/, ""));
   if (said === kept || isCut || ((comparing.isPart || said.length >= 20) && kept.includes(said))) return true;
   return said.length > 40 ? false : sameLabel(sent, shown, comparing.labels());
 }
 
 function plain(text: string): string {
+  if (ALREADY_PLAIN.test(text)) return text.toLowerCase();
   return text
     .normalize("NFKC")
     .replace(/<\/?[a-z][^>]*>|\s+/gi, " ")
