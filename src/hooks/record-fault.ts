@@ -1,8 +1,7 @@
 import type { Contract } from "../contract/contract.ts";
 import { messageOf } from "../errors/donewhen-error.ts";
-import { judge } from "../judge/judge.ts";
-import { resultOf, withHistory } from "../runs/check-run.ts";
 import type { Home } from "../runs/home/home.ts";
+import { outcomeOf } from "../runs/outcome.ts";
 import { recordVerdict } from "../runs/record-outcome.ts";
 import type { Result } from "../runs/result.ts";
 import { readHistory } from "../runs/run-history.ts";
@@ -15,19 +14,15 @@ export function recordFault(home: Home, run: string, contract: Contract, fault: 
     const history = await readHistory(ledger, run);
     const { seal, claims } = history;
     const reason = `the check broke down: ${messageOf(fault)}`;
-    const evidence = withHistory(
-      {
-        run,
-        params: parseJson(seal.body.params) as Fields,
-        tables: [],
-        queries: [],
-        unreadable: ["donewhen", ...contract.sources.map(({ name }) => name)].map((record) => ({ record, reason })),
-        protection: { error: reason },
-        claim: { status: claims.at(-1)?.body.status ?? "done" },
-      },
-      history,
-    );
-    const result = resultOf(history, evidence.claim, judge(contract, evidence), []);
-    return recordVerdict(home, ledger, { history, evidence, result });
+    const found = {
+      run,
+      params: parseJson(seal.body.params) as Fields,
+      tables: [],
+      queries: [],
+      unreadable: ["donewhen", ...contract.sources.map(({ name }) => name)].map((record) => ({ record, reason })),
+      protection: { error: reason },
+      claim: { status: claims.at(-1)?.body.status ?? "done" },
+    };
+    return recordVerdict(home, ledger, outcomeOf(contract, history, found, []));
   });
 }

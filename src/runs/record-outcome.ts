@@ -1,21 +1,14 @@
 import { randomBytes } from "node:crypto";
-import type { Evidence } from "../judge/evidence.ts";
 import type { LedgerWriter } from "../ledger/ledger.ts";
 import { abridgeEvidence } from "../receipts/abridge-evidence.ts";
 import { enclose } from "../receipts/enclosure.ts";
 import { SEAL_TYPE, type SealPredicate, VERDICT_TYPE } from "../receipts/statement.ts";
 import { sealedContract } from "../receipts/verify-receipt.ts";
 import type { Home } from "./home/home.ts";
+import type { Outcome } from "./outcome.ts";
 import type { Result } from "./result.ts";
-import { type RunHistory, record, type Seal } from "./run-history.ts";
+import { record, type Seal } from "./run-history.ts";
 import { keepReceipt, receiptsIn, sealedText } from "./run-receipts.ts";
-
-export interface Outcome {
-  /** As read in the transaction that records the outcome. */
-  readonly history: RunHistory;
-  readonly evidence: Evidence;
-  readonly result: Result;
-}
 
 export async function recordSeal(home: Home, ledger: LedgerWriter, run: string, seal: Seal): Promise<void> {
   // In the entry itself, because the entry's hash is published too and must not confirm a guess at the contract.
@@ -24,6 +17,7 @@ export async function recordSeal(home: Home, ledger: LedgerWriter, run: string, 
   await keepReceipt(home, ledger, sealed, { predicateType: SEAL_TYPE, predicate: await justRecorded(ledger) });
 }
 
+/** The outcome's history is the run's as it stands in this transaction. */
 export async function recordVerdict(home: Home, ledger: LedgerWriter, outcome: Outcome): Promise<Result> {
   const { history, evidence } = outcome;
   const earlier = receiptsIn(history.entries);

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { DonewhenError } from "../errors/donewhen-error.ts";
 import { suggest } from "../errors/suggest.ts";
 import type { Review } from "../judge/evidence.ts";
-import { judge } from "../judge/judge.ts";
 import type { LedgerWriter } from "../ledger/ledger.ts";
-import { type CheckOptions, checkRun, resultOf, withHistory } from "./check-run.ts";
+import { type CheckOptions, checkRun } from "./check-run.ts";
 import type { Home } from "./home/home.ts";
 import { latestEvidence } from "./latest-evidence.ts";
+import { outcomeOf } from "./outcome.ts";
 import { recordVerdict } from "./record-outcome.ts";
 import type { Result } from "./result.ts";
 import { attemptsUsed, type RunHistory, readHistory, record } from "./run-history.ts";
@@ -35,13 +35,8 @@ function judgeKeptEvidence(home: Home, id: string): Promise<Result | undefined> 
     ];
     const kept = isGone ? await latestEvidence(ledger, id) : undefined;
     if (kept === undefined || standing === undefined) return undefined;
-    const evidence = withHistory(kept, history);
-    const judgement = judge(restoreContract(home, history.seal.body.contract), evidence);
-    return recordVerdict(home, ledger, {
-      history,
-      evidence,
-      result: resultOf(history, kept.claim, judgement, standing.unwatched),
-    });
+    const contract = restoreContract(home, history.seal.body.contract);
+    return recordVerdict(home, ledger, outcomeOf(contract, history, kept, standing.unwatched));
   });
 }
 

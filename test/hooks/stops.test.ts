@@ -50,7 +50,8 @@ test.for([
     ({ openHome }) => vi.spyOn(openHome, "withScratchOnDemand").mockRejectedValue(new Error("a fault of ours")),
   ],
 ])("when %s on 20 stops in a row, the agent is let go at the cap and the run is unknown", async ([, harm]) => {
-  const place = await hooked();
+  // With files to protect, a check needs the scratch folder.
+  const place = await hooked("claude-code", { protect: ["policy.md"] });
   const run = await place.sealed();
   place.setStatus("hold");
   harm(place);

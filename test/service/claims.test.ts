@@ -1,5 +1,8 @@
+import { once } from "node:events";
 import { renameSync } from "node:fs";
-import { expect, test } from "vitest";
+import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test } from "vitest";
 import { verifyReceipt } from "../../src/index.ts";
 import { verifyLedger } from "../../src/runs/home/verify-ledger.ts";
 import { HOLD, NOTE, params, REFUND } from "../support/desk.ts";
@@ -178,13 +181,40 @@ test("open runs that share a slice draw a warning, and others do not", async () 
   expect((await seal()).warnings).toEqual([expect.stringContaining("shares a slice")]);
 });
 
+test("a backlog is judged whole, with no more reads at once than the concurrency", async () => {
+  let [status, reading, most] = ["open", 0, 0];
+  const desk = createServer(async (_request, response) => {
+    most = Math.max(most, ++reading);
+    await sleep(status === "hold" ? 50 : 0);
+    reading--;
+    response.setHeader("content-type", "application/json").end(JSON.stringify([{ id: 1, status }]));
+  }).listen(0, "127.0.0.1");
+  await once(desk, "listening");
+  onTestFinished(() => void desk.close().closeAllConnections());
+  const { seal, restart } = await served({ duties: "api" });
+  const sources = {
+    desk: { http: `http://127.0.0.1:${desk.address().port}`, tables: { tickets: { get: "/tickets" } } },
+  };
+  const done = [{ record: "desk.tickets", where: { id: 1 }, expect: { status: "hold" } }];
+  const runs = [];
+  while (runs.length < 12) runs.push(await seal({ sources, done, never: undefined, allow: undefined }));
+  status = "hold";
+  for (const run of runs) await run.claim({}, "?wait=0");
+
+  await restart({ duties: "all", concurrency: 3 });
+  for (const run of runs) expect((await run.gate()).body.verdict).toBe("done");
+  expect(most).toBeLessThanOrEqual(3);
+});
+
 test("retention prunes old snapshots, and spares a run that is still held", async () => {
   const { seal, exec, restart, owner } = await served();
   const [old, held] = [await seal(), await seal({ holds_for: "1h" })];
   await exec(HOLD + NOTE);
   await Promise.all([old.claim(), held.claim()]);
   await restart({ retain: 0 });
-  await expect.poll(async () => (await owner("POST", `${old.path}/check`)).status, PATIENT).toBe(409);
+  // Not by checking it, which would make the run recent again.
+  await expect.poll(async () => (await owner("GET", `${old.path}/history`)).body.pruned, PATIENT).toBe(true);
+  expect((await owner("POST", `${old.path}/check`)).status).toBe(409);
   expect((await old.gate()).status).toBe(200);
   expect((await owner("POST", `${held.path}/check`)).body.verdict).toBe("done");
 });

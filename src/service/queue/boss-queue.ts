@@ -11,7 +11,9 @@ const [SCHEMA, CHANNEL] = ["donewhen_queue", "donewhen_changes"];
 // A worker renews its jobs' leases while it lives, so those of a dead one come back soon however long a job may take.
 const [LEASE_SECONDS, RENEW_SECONDS] = [9, 2];
 const [FOR_EVER, CONNECTIONS, QUERY_MILLIS] = [2 ** 31 - 1, 4, 60_000];
-const RENEW = `UPDATE ${SCHEMA}.job SET started_on = now() WHERE name = ANY($1) AND id = ANY($2::uuid[]) AND state = 'active'`;
+// A job that is locked is being finished, and to wait for it could deadlock.
+const RENEW = `UPDATE ${SCHEMA}.job SET started_on = now() WHERE (name, id) IN (
+  SELECT name, id FROM ${SCHEMA}.job WHERE name = ANY($1) AND id = ANY($2::uuid[]) AND state = 'active' FOR UPDATE SKIP LOCKED)`;
 const ANNOUNCE = `SELECT pg_notify('${CHANNEL}', run) FROM unnest($1::text[]) AS run`;
 const BACKLOG = `SELECT count(*) FROM ${SCHEMA}.job WHERE name = $1 AND state < 'active' AND start_after < now()`;
 

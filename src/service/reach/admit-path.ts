@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import type { SourceKind } from "../../contract/source.ts";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
-import { isWithin, realPaths } from "../../workspace/paths.ts";
+import { isWithin, realPath, realPaths } from "../../workspace/paths.ts";
 import type { Reach } from "../settings.ts";
 
 const OWN_NAMES = /^(?:ledger\..*|secret.*|keys|snapshots|tmp|cache|http.*)$/i;
@@ -13,7 +13,7 @@ export function admitPath(reach: Reach, home: string, kind: SourceKind, target: 
   const isFolder = kind === "export" && statSync(target, { throwIfNoEntry: false })?.isDirectory();
   const inside = isFolder ? readdirSync(target, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink()) : [];
   for (const path of [target, ...inside.map(({ name }) => join(target, name))]) {
-    const fault = faultOf(reach, home, kind, resolved(path));
+    const fault = faultOf(reach, home, kind, realPath(path));
     if (fault !== undefined) throw new DonewhenError("contract_refused", fault);
   }
 }
@@ -21,12 +21,12 @@ export function admitPath(reach: Reach, home: string, kind: SourceKind, target: 
 function faultOf({ workspace, allowPaths }: Reach, home: string, kind: SourceKind, path: string): string | undefined {
   // A `files` source above the home leaves the home out by itself.
   const holdsKey = realPaths([process.env.DONEWHEN_SIGNING_KEY || undefined]).some((key) => isWithin(key, path));
-  if (isOwnState(path, resolved(home), resolved(workspace)) || (kind === "files" && holdsKey))
+  if (isOwnState(path, realPath(home), realPath(workspace)) || (kind === "files" && holdsKey))
     return "it holds the service's own state, which no contract may read.";
   if (realPaths(allowPaths).some((folder) => isWithin(path, folder))) return undefined;
 
   const advice = "The operator can open it with --allow-path.";
-  const [root, isTable] = [resolved(workspace), kind !== "files"];
+  const [root, isTable] = [realPath(workspace), kind !== "files"];
   // Started in /, as init systems do, the service has no folder of its own.
   const isInside = dirname(root) !== root && isWithin(path, root);
   const steps = (isInside ? path.slice(root.length) : path).split(sep);
@@ -43,9 +43,4 @@ function faultOf({ workspace, allowPaths }: Reach, home: string, kind: SourceKin
 function isOwnState(path: string, home: string, workspace: string): boolean {
   if (!isWithin(path, home)) return false;
   return !isWithin(workspace, home) || path === home || OWN_NAMES.test(relative(home, path).split(sep)[0] ?? "");
-}
-
-/** With the links resolved in as much of it as exists. */
-function resolved(path: string): string {
-  return realPaths([path])[0] ?? (dirname(path) === path ? path : join(resolved(dirname(path)), basename(path)));
 }

@@ -9,8 +9,8 @@ import { type Again, checkHold, claimTimeout, judgeClaim } from "./judge-claim.t
 const [FIRST_PAUSE, LONGEST_PAUSE] = [250, 16_000];
 
 /** Does a job if it is still due. Gives the job that takes its place, where it has to be put off. */
-export async function doJob(service: Service, job: Job): Promise<Job | undefined> {
-  const again = await attempt(service, job).catch((error: unknown): Again | undefined => {
+export async function doJob(service: Service, job: Job, leaveSlot: () => void): Promise<Job | undefined> {
+  const again = await attempt(service, job, leaveSlot).catch((error: unknown): Again | undefined => {
     // The seal that asked for this was rolled back.
     if (error instanceof DonewhenError && error.code === "unknown_run") return undefined;
     service.metrics.jobFailures.inc({ task: job.task.kind });
@@ -29,13 +29,13 @@ export async function doJob(service: Service, job: Job): Promise<Job | undefined
   return { ...job, at: Math.max(job.at + 1, Math.min(next, by)), delays: delays + 1, failedReads };
 }
 
-async function attempt(service: Service, job: Job): Promise<Again | undefined> {
+async function attempt(service: Service, job: Job, leaveSlot: () => void): Promise<Again | undefined> {
   // The database's clock may be ahead of this one, and no read counts before `settle`.
   if (Date.now() < job.at) return { by: job.at };
   const [run, { task }] = [await readRun(service.home.ledger, job.run), job];
   if (!isDue(run, job)) return undefined;
-  if (task.kind === "judge") return judgeClaim(service, run, job);
+  if (task.kind === "judge") return judgeClaim(service, { run, job, leaveSlot });
   if (task.kind === "deliver") await deliverWebhook(service, run, job, task);
-  else await (task.kind === "hold" ? checkHold : claimTimeout)(service, run, job);
+  else await (task.kind === "hold" ? checkHold : claimTimeout)(service, { run, job, leaveSlot });
   return undefined;
 }

@@ -1,7 +1,6 @@
-import type { LedgerWriter } from "../../ledger/ledger.ts";
-import { type Read, readAndJudge } from "../../runs/check-run.ts";
+import { judgeRead, type Keep, type Read, recordRead } from "../../runs/judge-read.ts";
 import { readingOf } from "../../runs/observe/observe-run.ts";
-import { type Outcome, recordVerdict } from "../../runs/record-outcome.ts";
+import { recordVerdict } from "../../runs/record-outcome.ts";
 import type { Result } from "../../runs/result.ts";
 import { record } from "../../runs/run-history.ts";
 import { file } from "../entries.ts";
@@ -11,23 +10,30 @@ import type { Service } from "../service.ts";
 import { holdOf, openRequest } from "../standing.ts";
 import { isDue, queueNewJobs } from "./jobs-of.ts";
 
+/** A job that is due, with its run as it was just read. */
+export interface Turn {
+  readonly run: ServedRun;
+  readonly job: Job;
+  /** Says that the sources are read, and only the ledger is left to wait for. */
+  leaveSlot(): void;
+}
+
 export interface Again extends Pick<Job, "failedReads"> {
   readonly by: number;
 }
-
-type Keep = (ledger: LedgerWriter, outcome: Outcome) => Promise<Result | undefined>;
 
 // A source that is only restarting should not cost a claim its one verdict.
 const [READS_BEFORE_UNKNOWN, REREAD_MILLIS] = [4, 1000];
 const SHORTEST_GRACE = 60_000;
 
 /** Gives the open claim its verdict, or says by when to read again. */
-export async function judgeClaim(service: Service, run: ServedRun, job: Job): Promise<Again | undefined> {
+export async function judgeClaim(service: Service, turn: Turn): Promise<Again | undefined> {
+  const { run, job } = turn;
   const { settle = 0, retryFor = 0 } = run.served ?? {};
   const lastChance = Date.parse(run.claims.at(-1)?.at ?? "") + settle + retryFor;
   const isLastRead = Date.now() >= lastChance;
   const failedReads = (job.failedReads ?? 0) + 1;
-  const result = await readOnce(service, run, job, { isLastRead, held: keptFinding(run) }, async (ledger, outcome) => {
+  const result = await readOnce(service, turn, { isLastRead, held: keptFinding(run) }, async (ledger, outcome) => {
     const isOutOfReach = outcome.result.verdict === "unknown" && outcome.evidence.unreadable.length > 0;
     return isOutOfReach && failedReads < READS_BEFORE_UNKNOWN
       ? undefined
@@ -50,10 +56,11 @@ function keptFinding({ entries, verdicts }: ServedRun): Read["held"] {
 }
 
 /** Checks `done` and `never` again, and withdraws the verdict if they no longer hold. */
-export async function checkHold(service: Service, run: ServedRun, job: Job): Promise<void> {
+export async function checkHold(service: Service, turn: Turn): Promise<void> {
+  const { run } = turn;
   const overdue = Date.now() - (holdOf(run)?.ends ?? 0);
   const held = { finding: run.verdicts.at(-1)?.body.finding ?? null };
-  await readOnce(service, run, job, { isLastRead: true, held }, async (ledger, outcome) => {
+  await readOnce(service, turn, { isLastRead: true, held }, async (ledger, outcome) => {
     const { verdict } = outcome.result;
     // A read that fails withdraws nothing, but neither can a hold end on it.
     const isLost = verdict === "unknown" && overdue > Math.max(run.served?.holdsFor ?? 0, SHORTEST_GRACE);
@@ -64,7 +71,7 @@ export async function checkHold(service: Service, run: ServedRun, job: Job): Pro
 }
 
 /** Claims for an agent that never did. The verdict follows as for any claim. */
-export function claimTimeout(service: Service, { id }: ServedRun, job: Job): Promise<void> {
+export function claimTimeout(service: Service, { run: { id }, job }: Turn): Promise<void> {
   return service.home.ledger.transaction(async (ledger) => {
     const run = await readRun(ledger, id);
     if (!isDue(run, job)) return;
@@ -75,15 +82,14 @@ export function claimTimeout(service: Service, { id }: ServedRun, job: Job): Pro
 
 async function readOnce(
   service: Service,
-  run: ServedRun,
-  job: Job,
+  { run, job, leaveSlot }: Turn,
   read: Omit<Read, "recorded">,
   keep: Keep,
 ): Promise<Result | undefined> {
   const { home, guard, log, metrics } = service;
   const recorded = run.claims.at(-1)?.body;
   if (recorded === undefined) throw new Error(`${run.id} has no claim to judge`);
-  const keepOnce: Read["keep"] = async (_home, ledger, outcome) => {
+  const keepOnce: Keep = async (ledger, outcome) => {
     // Under the ledger's lock: of two workers with the same job, the second finds it done.
     const latest = asServed(outcome.history);
     if (!isDue(latest, job)) return undefined;
@@ -94,7 +100,9 @@ async function readOnce(
   // An agent's own checks are commands, and the service runs none.
   const claim = { ...recorded, checks: undefined };
   const reading = { ...readingOf(home, run), guard };
-  const result = await readAndJudge(home, reading, run, { ...read, recorded: claim, keep: keepOnce });
+  const judged = await judgeRead(home, reading, run, { ...read, recorded: claim });
+  leaveSlot();
+  const result = await recordRead(home, judged, keepOnce);
   if (result === undefined) return undefined;
   service.queue.announce(run.id);
   const { contract, verdict, finding, attempt } = result;

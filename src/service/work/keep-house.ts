@@ -8,6 +8,7 @@ import { stateOf } from "../standing.ts";
 import { jobsOf } from "./jobs-of.ts";
 
 const [SWEEP_EVERY, AFTER_A_FAILURE, PRUNE_EVERY] = [300_000, 5000, 6 * 3_600_000];
+const [LONGEST_YIELD, LOOK_EVERY] = [60_000, 1000];
 const [PAGE, WORTH_A_CHECKPOINT] = [500, 1000];
 
 /** Recovers jobs at the start and now and then, and deletes old snapshots, until the service stops. */
@@ -16,6 +17,7 @@ export async function keepHouse(service: Service): Promise<void> {
   let [swept, pruneAt]: [number | undefined, number] = [undefined, 0];
   for (let pause = 0; await waitUntil(Date.now() + pause, stopping); ) {
     try {
+      await yieldToBacklog(service);
       // Once a process has seen all that is open, it needs to look only at what is new.
       const isThorough = Date.now() >= pruneAt;
       swept = await recoverJobs(service, isThorough ? undefined : swept);
@@ -25,6 +27,14 @@ export async function keepHouse(service: Service): Promise<void> {
       log.error({ reason: messageOf(error) }, "housekeeping failed, and will be tried again");
       pause = AFTER_A_FAILURE;
     }
+  }
+}
+
+/** The claims that are known to wait come before a search for those that may have been lost. */
+async function yieldToBacklog({ queue, stopping }: Service): Promise<void> {
+  const deadline = Date.now() + LONGEST_YIELD;
+  while (Date.now() < deadline && (await queue.backlog("verdicts")) > 0) {
+    if (!(await waitUntil(Date.now() + LOOK_EVERY, stopping))) return;
   }
 }
 

@@ -1,0 +1,73 @@
+import type { Contract } from "../contract/contract.ts";
+import type { Evidence } from "../judge/evidence.ts";
+import type { LedgerWriter } from "../ledger/ledger.ts";
+import type { Trajectory } from "../logs/trajectory.ts";
+import type { Reading } from "../snapshot/capture.ts";
+import type { Home } from "./home/home.ts";
+import { withObserved } from "./observe/observe-run.ts";
+import { sealedFilesOf } from "./observe/sealed-files.ts";
+import { type Outcome, outcomeOf } from "./outcome.ts";
+import type { Result } from "./result.ts";
+import { historyOf, type RecordedClaim, type RunHistory } from "./run-history.ts";
+
+export interface Read {
+  readonly recorded: RecordedClaim;
+  readonly trajectory?: Trajectory;
+  /** Whether a red or unknown verdict stands, because `retry_for` is over. */
+  readonly isLastRead: boolean;
+  /** A re-check under `holds_for`, with the finding to keep. */
+  readonly held?: Evidence["held"];
+}
+
+/** A read that is judged, and not yet recorded. */
+export interface JudgedRead extends Outcome {
+  readonly contract: Contract;
+  readonly isLastRead: boolean;
+}
+
+/** Records an outcome under the ledger's lock, or declines to. */
+export type Keep = (ledger: LedgerWriter, outcome: Outcome) => Promise<Result | undefined>;
+
+/** One read of the sources, for a claim that is already recorded. */
+export function judgeRead(home: Home, reading: Reading, history: RunHistory, read: Read): Promise<JudgedRead> {
+  const { contract } = reading;
+  const { recorded, trajectory, isLastRead, held } = read;
+  const claim = { status: recorded.status, message: recorded.message };
+  return home.withScratchOnDemand((scratch) =>
+    withObserved(home, reading, history, scratch, async ({ observed, unwatched, states }) => {
+      const found = { ...observed, claim, held };
+      const judged = { ...outcomeOf(contract, history, found, unwatched), contract, isLastRead };
+      const hasAccount = Boolean(recorded.checks?.length || recorded.message);
+      if (!hasAccount || judged.result.finding !== "false_completion" || !stands(judged)) return judged;
+
+      const { premises } = sealedFilesOf(home, history.seal.body);
+      const hearing = { claim: recorded, trajectory, premises, states, scratch: scratch() };
+      const reported = await (await import("./observe/test-account.ts")).testAccount(reading, hearing);
+      return { ...judged, ...outcomeOf(contract, history, { ...found, reported }, unwatched) };
+    }),
+  );
+}
+
+/** Gives no result where another read is due. */
+export function recordRead(home: Home, read: JudgedRead, keep: Keep): Promise<Result | undefined> {
+  const { id, verdicts } = read.history;
+  return home.ledger.transaction(async (ledger) => {
+    const latest = await upToDate(ledger, read);
+    const [newest] = latest.history.verdicts.slice(verdicts.length).reverse();
+    // A green from a slow read must not replace a red that may come from a later one.
+    const isOvertaken = latest.result.verdict === "done" && newest !== undefined && newest.body.verdict !== "done";
+    return stands(latest) && !isOvertaken ? keep(ledger, latest) : undefined;
+  }, id);
+}
+
+/** Judges again if the run has gained an entry meanwhile, such as another check's incident. */
+async function upToDate(ledger: LedgerWriter, read: JudgedRead): Promise<JudgedRead> {
+  const { contract, history, evidence, result } = read;
+  const entries = await ledger.history(history.id);
+  if (entries.at(-1)?.hash === history.entries.at(-1)?.hash) return read;
+  return { ...read, ...outcomeOf(contract, historyOf(history.id, entries), evidence, result.unwatched) };
+}
+
+function stands({ result: { verdict, incidents }, isLastRead }: JudgedRead): boolean {
+  return verdict === "done" || verdict === "needs_review" || incidents.length > 0 || isLastRead;
+}

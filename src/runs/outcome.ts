@@ -1,0 +1,50 @@
+import type { Contract } from "../contract/contract.ts";
+import type { Evidence } from "../judge/evidence.ts";
+import { judge } from "../judge/judge.ts";
+import type { Note } from "../judge/judgement.ts";
+import type { Isolation, Result } from "./result.ts";
+import { attemptsUsed, type RunHistory } from "./run-history.ts";
+
+/** A result, and all that it was judged from. */
+export interface Outcome {
+  readonly history: RunHistory;
+  readonly evidence: Evidence;
+  readonly result: Result;
+}
+
+type Found = Omit<Evidence, "earlierIncidents">;
+
+export function outcomeOf(contract: Contract, history: RunHistory, found: Found, unwatched: readonly Note[]): Outcome {
+  const evidence = withHistory(found, history);
+  const { verdict, finding, cause, ...details } = judge(contract, evidence);
+  const result = {
+    run: history.id,
+    contract: history.seal.body.name,
+    verdict,
+    claim: found.claim.status,
+    message: found.claim.message,
+    finding,
+    cause,
+    attempt: Math.max(1, attemptsUsed(history)),
+    isolation: weakestIsolation(history),
+    ...details,
+    unwatched,
+  };
+  return { history, evidence, result };
+}
+
+/** Adds what the ledger knows: incidents from before, contacts, and the reviews of this attempt. */
+function withHistory(found: Found, history: RunHistory): Evidence {
+  const attempt = attemptsUsed(history);
+  const reviews = history.reviews.flatMap(({ body }) => (body.attempt === attempt ? body : []));
+  const contacts = history.contacts.map(({ body }) => body);
+  return { ...found, reviews, contacts, earlierIncidents: history.verdicts.at(-1)?.body.incidents ?? [] };
+}
+
+/** A verdict is worth no more than the least confined of the attempts. */
+function weakestIsolation({ claims }: RunHistory): Isolation {
+  const [first = claims[0]?.body.isolation ?? "none", ...others] = claims.flatMap(({ body }) =>
+    body.by === "agent" ? (body.isolation ?? "none") : [],
+  );
+  return others.every((isolation) => isolation === first) ? first : "none";
+}
