@@ -2,7 +2,7 @@ import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { donewhen, median, timed } from "../measure.js";
+import { donewhen, inTurns, timed } from "../measure.js";
 
 const SIZE = Number(process.env.BENCH_SIZE ?? 1_000_000);
 const REPEATS = Number(process.env.BENCH_REPEATS ?? 3);
@@ -78,10 +78,13 @@ function measure(name, linesPerRun, linesOf) {
   try {
     writeLines(logs, runs, (run) => linesOf(run, run * linesPerRun + 1).join("\n"));
     writeLines(records, SIZE + 1, (line) => csvLine(line, linesPerRun));
-    const audit = median(REPEATS, () => donewhen(folder, ["audit", "--logs", logs, "--records", records], 1));
+    const [audit, base] = inTurns(
+      REPEATS,
+      () => donewhen(folder, ["audit", "--logs", logs, "--records", records], 1),
+      () => timed(process.execPath, [PARSE_ONLY, logs, records]),
+    );
     const expected = `${Math.ceil(runs / 100).toLocaleString("en-US")} false completions in`;
     if (!audit.stdout.startsWith(expected)) throw new Error(`The audit is wrong: ${audit.stdout.slice(0, 300)}`);
-    const base = median(REPEATS, () => timed(process.execPath, [PARSE_ONLY, logs, records]));
     const ratio = (audit.seconds / base.seconds).toFixed(1);
     const cost = `${audit.seconds.toFixed(1)} s, ${audit.megabytes.toFixed(0)} MB`;
     console.log(`| ${name} | ${runs.toLocaleString("en-US")} | ${cost} | ${base.seconds.toFixed(1)} s | ${ratio} |`);

@@ -21,6 +21,7 @@ export interface LoggedRun {
   readonly params?: Readonly<Record<string, string>>;
 }
 
+/** Before it has its place among the runs. */
 export type UnplacedRun = Omit<LoggedRun, "index">;
 
 export function packRun(logged: UnplacedRun, packer: Packer): void {

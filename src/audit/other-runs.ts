@@ -5,7 +5,7 @@ import type { Spool } from "../matching/spool.ts";
 import type { Survey } from "../matching/survey.ts";
 import { type LoggedRun, unpackRun } from "./logged-run.ts";
 
-export interface OtherRun {
+interface OtherRun {
   readonly run: LoggedRun;
   /** How its writes fare. */
   outcomes(): readonly Outcome[];

@@ -6,7 +6,7 @@ type Counts = { -readonly [Key in keyof Ranked]: Ranked[Key] };
 const WORDS_ALONE = "(words, with no call)";
 const MOST_WARNINGS = 200;
 const NO_RUNS = "the logs hold no run of an agent.";
-const NO_CONTENT =
+const NO_CONTENT_AT_ALL =
   "the traces hold no message content. Turn on the capture of messages and tool calls where they are recorded.";
 const UNNAMED = "(unnamed)";
 
@@ -30,7 +30,9 @@ export class Tally {
   private readonly warnings: string[] = [];
   private warned = 0;
 
-  readonly warn = (message: string): void => void (++this.warned <= MOST_WARNINGS && this.warnings.push(message));
+  readonly warn = (message: string): void => {
+    if (++this.warned <= MOST_WARNINGS) this.warnings.push(message);
+  };
   readonly skip = (reason: string): void => void this.reasons.set(reason, (this.reasons.get(reason) ?? 0) + 1);
 
   add({ claim, result, agent = UNNAMED, changes, verdict }: AuditedRun): void {
@@ -62,7 +64,9 @@ export class Tally {
       ...rest,
       ...verdicts,
     };
-    return this.withContent > 0 ? { summary } : { summary, nothing_to_audit: this.runs === 0 ? NO_RUNS : NO_CONTENT };
+    return this.withContent > 0
+      ? { summary }
+      : { summary, nothing_to_audit: this.runs === 0 ? NO_RUNS : NO_CONTENT_AT_ALL };
   }
 
   get lists(): Pick<Audit, "unchecked" | "warnings" | "agents" | "tools"> {

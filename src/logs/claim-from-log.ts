@@ -23,7 +23,9 @@ const TERMINAL_COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]*m`, "g")
 /** The claim of the last run in a file or a folder. */
 export async function claimFromLog(path: string, options: ReadOptions = {}): Promise<LogClaim> {
   const problems: LogProblem[] = [];
-  const onProblem = (problem: LogProblem): void => void (problems.length < MOST_PROBLEMS && problems.push(problem));
+  const onProblem = (problem: LogProblem): void => {
+    if (problems.length < MOST_PROBLEMS) problems.push(problem);
+  };
   let last: Trajectory | undefined;
   for await (const run of readLogs([path], { ...options, onProblem })) {
     last = later(last, run);

@@ -43,7 +43,9 @@ export class OpenRuns {
     else if (membership.kind === "named") this.addNamed(format, entry, membership.id, membership.field);
     else {
       const key = `${dirname(entry.file)}\n${membership.id}`;
-      if (!this.inFolder.get(key)?.entries.push(entry)) this.inFolder.set(key, { format, entries: [entry] });
+      const run = this.inFolder.get(key);
+      if (run === undefined) this.inFolder.set(key, { format, entries: [entry] });
+      else run.entries.push(entry);
     }
   }
 
@@ -81,10 +83,13 @@ export class OpenRuns {
   }
 
   private addNamed(format: Format, entry: Entry, id: string, field: string): void {
-    const runs = this.named.get(id);
-    if (runs?.find((run) => run.format === format)?.entries.push(entry)) return;
-    this.idFields.add(field);
-    this.named.set(id, [...(runs ?? []), { format, entries: [entry] }]);
+    const runs = this.named.get(id) ?? [];
+    const run = runs.find((open) => open.format === format);
+    if (run !== undefined) run.entries.push(entry);
+    else {
+      this.idFields.add(field);
+      this.named.set(id, [...runs, { format, entries: [entry] }]);
+    }
   }
 
   private addNext(format: Format, entry: Entry, id: string | undefined): void {

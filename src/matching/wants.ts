@@ -11,7 +11,7 @@ export interface Wants {
   readonly runs: number[];
   /** For each tool, the run of each of its writes. */
   readonly tools: Map<string, number[]>;
-  /** These three are the survey's. */
+  /** These three are added to the survey's sets of the same names. */
   readonly nouns: Set<string>;
   readonly references: Set<string>;
   readonly searches: Set<string>;
@@ -25,7 +25,9 @@ export function noWants(): Wants {
 export function addWants(wants: Wants, write: Write, run: number, key?: string): void {
   const { object } = senseOf(write.phrase);
   const { ids } = partsOf(write, key);
-  if (!wants.tools.get(write.tool)?.push(run)) wants.tools.set(write.tool, [run]);
+  const runs = wants.tools.get(write.tool);
+  if (runs === undefined) wants.tools.set(write.tool, [run]);
+  else runs.push(run);
   const hasKey = ids.some(({ noun }) => noun === "" || noun === object);
   let last: string | undefined;
   for (const { id, path, noun, inResult, isGuess } of ids) {

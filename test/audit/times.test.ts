@@ -15,6 +15,12 @@ test("a later run explains a record, wherever it stands in the log, and an earli
   expect(results(earlier)).toEqual(["confirmed", "false_completion"]);
 });
 
+test("the last of hundreds of runs on one row explains all the others", async () => {
+  const held = Array.from({ length: 300 }, () => set(1, "hold", MONDAY));
+  const { summary } = await audited([...held, set(1, "solved", TUESDAY)], PLAIN);
+  expect(summary).toMatchObject({ confirmed: 1, changed_since: 300, false_completions: 0 });
+});
+
 test("a later run explains nothing if it wrote another field, or if its own write is absent", async () => {
   const other = did("update_ticket", { id: 1, priority: "low" }, undefined, { at: TUESDAY });
   const { runs } = await audited([set(1, "hold", MONDAY), other, set(1, "open", TUESDAY)], PLAIN);

@@ -3,7 +3,7 @@ import { usesWas } from "../../contract/compile-conditions.ts";
 import type { Check, Contract, Prohibition } from "../../contract/contract.ts";
 import type { CheckResult } from "../../judge/judgement.ts";
 
-export const NEEDS_BEFORE = "this needs the state before the run: give --before";
+const NEEDS_BEFORE = "this needs the state before the run: give --before";
 const NEEDS_RUN = "this needs the run's workspace or a reviewer, and an audit has neither";
 
 export interface Judgeable {

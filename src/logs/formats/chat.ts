@@ -1,7 +1,7 @@
 import type { Fields } from "../../values/value.ts";
 import { asList, asName, asRaw, decoded, isRaw, type Raw, toValue } from "../input/raw-json.ts";
 import { Conversation } from "./conversation.ts";
-import { type Format, type Membership, NEXT, WHOLE } from "./format.ts";
+import { type Format, type Membership, NEXT, namedIn, WHOLE } from "./format.ts";
 import { inTimeOrder } from "./log-time.ts";
 import { isItem } from "./read-item.ts";
 import { endingOf, readMessage, roleOf, unwrapped } from "./read-message.ts";
@@ -85,7 +85,7 @@ export function isMessage(value: unknown): boolean {
 
 export function runNamedIn(record: Raw): Membership | undefined {
   const field = RUN_FIELDS.find((name) => asName(record[name]) !== undefined);
-  return field === undefined ? undefined : { kind: "named", id: String(record[field]), field };
+  return field === undefined ? undefined : namedIn(record, field);
 }
 
 export function namedRun(record: Raw): string | undefined {

@@ -65,8 +65,9 @@ function readLine(talk: Conversation, record: Raw): void {
 /** A subagent's calls change the record like any others, but its words are not said to the user. */
 function isAside(record: Raw, message: Raw): boolean {
   if (record.isSidechain === true || typeof record.parent_tool_use_id === "string") return true;
-  if (wordsOf(message.content).startsWith("Stop hook feedback")) return false;
-  if (record.isMeta === true || record.isCompactSummary === true || message.model === "<synthetic>") return true;
+  if (record.isMeta === true || record.isCompactSummary === true || message.model === "<synthetic>") {
+    return !wordsOf(message.content).startsWith("Stop hook feedback");
+  }
   return typeof message.content === "string" && NOT_THE_USER.test(message.content);
 }
 

@@ -1,4 +1,4 @@
-import type { Raw } from "../input/raw-json.ts";
+import { asName, type Raw } from "../input/raw-json.ts";
 import type { Trajectory } from "../trajectory.ts";
 
 /** One record of a log, with its place. */
@@ -31,6 +31,12 @@ export interface Format {
   recognise(entry: Entry): Membership | undefined;
   /** Undefined where the records turn out to hold no run of an agent. */
   read(entries: Entries): Trajectory | undefined;
+}
+
+/** Undefined where the field holds no id. */
+export function namedIn(record: Raw, field: string): Membership | undefined {
+  const id = asName(record[field]);
+  return id === undefined ? undefined : { kind: "named", id, field };
 }
 
 export const WHOLE: Membership = { kind: "whole" };

@@ -40,7 +40,9 @@ export async function* stretchesOf<Digest>(
 ): AsyncGenerator<Stretch<Digest>> {
   const ahead: Stretch<Digest>[] = [];
   let chunks: string[] = [];
-  let [line, head, unended] = [1, "", ""];
+  let line = 1;
+  // The text after the last line end: as it was before these chunks, and as it is now.
+  let [head, unended] = ["", ""];
   for await (const chunk of all) {
     const handsOut = handing?.isWorthIt() === true && unended.length < LONGEST_LINE;
     const end = chunk.lastIndexOf("\n") + 1;

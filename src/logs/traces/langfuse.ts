@@ -1,6 +1,6 @@
 import { metadataOf } from "../formats/chat.ts";
 import { Conversation } from "../formats/conversation.ts";
-import { type Format, WHOLE } from "../formats/format.ts";
+import { type Format, namedIn, WHOLE } from "../formats/format.ts";
 import { asList, asName, asRaw, asText, decoded, isRaw, type Raw } from "../input/raw-json.ts";
 import { readSpans } from "./read-spans.ts";
 import type { Span } from "./span.ts";
@@ -12,9 +12,7 @@ export const langfuse: Format = {
   recognise({ record }) {
     if (Array.isArray(record.observations) && (isRaw(record.trace) || "timestamp" in record)) return WHOLE;
     if (typeof record.type !== "string" || !OBSERVATION.test(record.type)) return undefined;
-    const field = record.traceId === undefined ? "trace_id" : "traceId";
-    const id = asName(record[field]);
-    return id === undefined ? undefined : { kind: "named", id, field };
+    return namedIn(record, record.traceId === undefined ? "trace_id" : "traceId");
   },
   read(entries) {
     const { record } = entries[0];

@@ -1,6 +1,6 @@
 import { metadataOf } from "../formats/chat.ts";
 import { Conversation } from "../formats/conversation.ts";
-import type { Format } from "../formats/format.ts";
+import { type Format, namedIn } from "../formats/format.ts";
 import { asList, asName, asRaw, asText, decoded, type Raw } from "../input/raw-json.ts";
 import { readSpans } from "./read-spans.ts";
 import type { Span } from "./span.ts";
@@ -9,9 +9,7 @@ import type { Span } from "./span.ts";
 export const langsmith: Format = {
   recognise({ record }) {
     if (record.dotted_order === undefined && record.run_type === undefined) return undefined;
-    const field = record.trace_id === undefined ? "id" : "trace_id";
-    const id = asName(record[field]);
-    return id === undefined ? undefined : { kind: "named", id, field };
+    return namedIn(record, record.trace_id === undefined ? "id" : "trace_id");
   },
   read(entries) {
     const steps = new Map<unknown, Raw>();

@@ -1,5 +1,5 @@
 import { Conversation } from "../formats/conversation.ts";
-import type { Format } from "../formats/format.ts";
+import { type Format, namedIn } from "../formats/format.ts";
 import { asList, asName, asRaw, asText, decoded, type Raw } from "../input/raw-json.ts";
 import { readSpans } from "./read-spans.ts";
 import type { Span } from "./span.ts";
@@ -14,9 +14,8 @@ const OF_AN_AGENT = /^(?:gen_ai|openinference|llm|ai)\./;
 export const otel: Format = {
   recognise({ record }) {
     const ids = idsOf(record);
-    const field = ids.traceId === undefined ? "trace_id" : "traceId";
-    const id = asName(ids[field]);
-    return id === undefined || (ids.spanId ?? ids.span_id) === undefined ? undefined : { kind: "named", id, field };
+    if ((ids.spanId ?? ids.span_id) === undefined) return undefined;
+    return namedIn(ids, ids.traceId === undefined ? "trace_id" : "traceId");
   },
   read(entries) {
     const attributes = entries.map(({ record }) => allAttributesOf(record));

@@ -47,7 +47,10 @@ export async function loadTable(scan: Scan, { name, survey, given, file, savedAt
   for await (const batch of scan.batches) {
     rowCount += batch.rows.length;
     if (identity !== undefined) keep(batch);
-    else if (head.push(batch) && rowCount >= SAMPLE_ROWS) identity = identify();
+    else {
+      head.push(batch);
+      if (rowCount >= SAMPLE_ROWS) identity = identify();
+    }
   }
   identity ??= identify();
   const { fields, naming } = scan;
