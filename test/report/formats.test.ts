@@ -52,7 +52,7 @@ test("an eval's text leads with the answer", async () => {
   expect(text.split("\n").slice(1, 4)).toEqual([
     "  The record shows 4 of 5 runs done. In the one failure, the agent said done.",
     "  Counted apart, as neither done nor failed: 1 unknown.",
-    "  From k = 3 the figures are undefined: a task has fewer runs with a verdict.",
+    "  From k = 3 there are no figures: a task has fewer runs with a verdict.",
   ]);
   expect(text).toMatch(/Flaky tasks\n.*\n {2}hold \/ b +1 of 2/);
   expect(text).toContain("C(c,k)/C(n,k)");

@@ -68,7 +68,7 @@ export class ContractJudge {
     const params = this.paramsFor(run);
     const found: CheckResult[] =
       typeof params === "string"
-        ? [{ name: "the contract", status: "unknown", reason: params }]
+        ? [{ name: "its parameters", status: "unknown", reason: params }]
         : await this.checks(run, params, outcomes);
     const checks = found.filter(({ status }) => status !== "pass");
     const verdict = verdictOf(checks.map(({ status }) => status));

@@ -68,6 +68,6 @@ function cautionsOn(summary: EvalSummary, deepest: number): string[] {
     deepest > 0 && blank > 0 && `The figures leave out ${plural(blank, "task")} without any verdict.`,
     deepest > 0 &&
       deepest < repeat &&
-      `From k = ${deepest + 1} the figures are undefined: a task has fewer runs with a verdict.`,
+      `From k = ${deepest + 1} there are no figures: a task has fewer runs with a verdict.`,
   ].filter((caution) => caution !== false);
 }

@@ -23,7 +23,7 @@ function curveTable(summary: EvalSummary, deepest: number): Table {
   const { repeat, pass_hat_k, pass_at_k, pass_hat_k_plug_in, intervals } = summary;
   const ks = Object.keys(pass_hat_k).map(Number);
   const shown = ks.filter((k) => repeat <= 8 || ROUND_KS.includes(k) || k === deepest || k === repeat);
-  const figure = (share: number | null | undefined): string => share?.toFixed(3) ?? "undefined";
+  const figure = (share: number | null | undefined): string => share?.toFixed(3) ?? "n/a";
   const range = (interval: readonly number[] | null | undefined): string => interval?.map(figure).join(" to ") ?? "";
   return {
     title: "Done every time, as runs add up",

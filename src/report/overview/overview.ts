@@ -48,7 +48,7 @@ export function count(number: number): string {
 
 /** Never rounds up to 100% or down to 0%. */
 export function percent(share: number | null | undefined, digits = 0): string {
-  if (share === null || share === undefined) return "undefined";
+  if (share === null || share === undefined) return "n/a";
   const step = 10 ** -digits;
   if (share > 0 && share * 100 < step / 2) return `<${step}%`;
   if (share < 1 && share * 100 >= 100 - step / 2) return `>${100 - step}%`;
