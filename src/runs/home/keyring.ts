@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import {
@@ -21,6 +21,7 @@ export class Keyring implements Keys {
   private readonly folder: string;
   private readonly file: string;
   private readonly supplied: SuppliedKey | undefined;
+  private own: { readonly version: string | undefined; readonly pem: string } | undefined;
   private parsed: { readonly pem: string; readonly key: SigningKey } | undefined;
 
   /** A key that is supplied, as PEM text or a file's path, is used and never stored. */
@@ -34,9 +35,9 @@ export class Keyring implements Keys {
     return !existsSync(this.folder);
   }
 
-  /** Made on first use. It is read each time, so that a process that lives long follows a rotation. */
+  /** Made on first use. Its file is looked at each time, so that a process that lives long follows a rotation. */
   signingKey(): SigningKey {
-    const pem = this.privatePem();
+    const pem = this.supplied?.pem() ?? this.ownPem();
     if (this.parsed?.pem !== pem) {
       const key = parseSigningKey(pem, this.supplied?.origin ?? this.file);
       this.keep(`${sha256(key.publicKey.id).slice(0, 16)}${PUBLIC}`, () => key.publicKey.pem);
@@ -72,10 +73,13 @@ export class Keyring implements Keys {
     renameSync(draftOf(this.file, newPrivatePem()), this.file);
   }
 
-  private privatePem(): string {
-    if (this.supplied !== undefined) return this.supplied.pem();
+  private ownPem(): string {
+    const stats = statSync(this.file, { bigint: true, throwIfNoEntry: false });
+    const version = stats && `${stats.ino} ${stats.ctimeNs}`;
+    if (version !== undefined && this.own?.version === version) return this.own.pem;
     this.keep("signing.pem", newPrivatePem);
-    return readGivenFile(this.file, this.file, "invalid_key");
+    this.own = { version, pem: readGivenFile(this.file, this.file, "invalid_key") };
+    return this.own.pem;
   }
 
   private keep(name: string, content: () => string): void {
