@@ -10,6 +10,7 @@ import { ownPostgres, query } from "../../scripts/try-service/own-postgres.js";
 const RUNS = Number(process.env.BENCH_RUNS ?? 2000);
 // A worker's default concurrency, which is also the most that it fetches at once.
 const BATCH = 16;
+const BASELINES = 5;
 
 /** Seals `count` runs and does their work, so that only the claims are left. */
 async function readyRuns({ call }, desk, from, count) {
@@ -49,6 +50,15 @@ function claim({ call }, { run, token }, wait) {
   return call("POST", `/runs/${run}/claim?wait=${wait}`, { status: "done" }, { token });
 }
 
+/** It takes under a second and varies by half, so this is the median of several, each in a new database. */
+async function baselineRate(postgres, workers) {
+  const rates = [];
+  for (let turn = 0; turn < BASELINES; turn++) {
+    rates.push(await emptyJobRate(await postgres.create(`empty${workers}_${turn}`), workers));
+  }
+  return rates.sort((a, b) => a - b)[Math.floor(BASELINES / 2)];
+}
+
 /** The same backlog, batches and number of processes, with nothing to do for each job. */
 async function emptyJobRate(url, workers) {
   const boss = await new PgBoss({ connectionString: url, schedule: false, supervise: false }).start();
@@ -75,7 +85,7 @@ async function measure(postgres, workers) {
       WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n LIMIT ${2 * RUNS}) INSERT INTO tickets SELECT id, 'open' FROM n`);
     await cluster.call("PUT", "/contracts/ticket", ticketContract({ sqlite: "desk.db" }));
     const [backlog, live] = [await readyRuns(cluster, desk, 0, RUNS), await readyRuns(cluster, desk, RUNS, RUNS / 2)];
-    const baseline = await emptyJobRate(url, workers);
+    const baseline = await baselineRate(postgres, workers);
     const rate = await verdictRate(cluster, url, backlog, workers);
     const sorted = await latencies(cluster, live, rate / 2);
     const [p50, p99] = [0.5, 0.99].map((share) => sorted[Math.ceil(sorted.length * share) - 1].toFixed(0));

@@ -18,35 +18,40 @@ const HALF_HOUR_ZONES = new Map([
   [570, "Australia/Darwin"],
 ]);
 
-/** Settles and announces each table's key, time of last change, order of dates and zone. */
+/**
+ * Settles and announces a table's key, time of last change, order of dates and zone. Tables of one name share an entry
+ * in the map, and each is guessed by itself.
+ */
 export function settleTable(table: RecordTable, examples: readonly Outcome[], guesses: Guesses): void {
   const { keys, spellings } = table.contents;
   const [entry, given] = [guesses.table(table.name), guesses.given.tables[table.name]];
   const assume = (guess: string): void => guesses.assume(table.place, guess);
   entry.key = [...keys];
   if (given?.key === undefined) assume(keys.length === 0 ? "no key column" : `key column ${keys.join(" or ")}`);
-  if (entry.modified === undefined) {
-    const isTimes = (path: string): boolean =>
-      [...table.valuesOf(path)]
-        .slice(0, 5)
-        .some((value) => readTimes({ value, spelling: { kind: "cell" } }).length > 0);
-    entry.modified = table.columns.find(({ name, path }) => isModifiedName(name) && isTimes(path))?.path ?? null;
-    assume(
-      entry.modified === null
-        ? "no time of last change, so edits by others cannot be told"
-        : `last change in ${entry.modified}`,
-    );
-  }
+  const modified = modifiedColumn(table, guesses);
+  entry.modified ??= modified;
+  guesses.modifiedColumns.set(table, modified);
   const dates = [...spellings.values()].find((spelling) => spelling.dates !== undefined)?.dates;
-  if (dates !== undefined && entry.dates === undefined) assume(`dates ${dates.replace("-", " ")}`);
+  if (dates !== undefined && given?.dates === undefined) assume(`dates ${dates.replace("-", " ")}`);
   entry.dates ??= dates;
-  if (entry.timezone === undefined) settleZone(table, examples, guesses);
+  if (given?.timezone === undefined) settleZone(table, modified, examples, guesses);
 }
 
-function settleZone(table: RecordTable, examples: readonly Outcome[], guesses: Guesses): void {
+function modifiedColumn(table: RecordTable, guesses: Guesses): string | null {
+  const given = guesses.given.tables[table.name]?.modified;
+  if (given === null || table.columns.some(({ path }) => path === given)) return given ?? null;
+  const isTimes = (path: string): boolean =>
+    [...table.valuesOf(path)].slice(0, 5).some((value) => readTimes({ value, spelling: { kind: "cell" } }).length > 0);
+  const found = table.columns.find(({ name, path }) => isModifiedName(name) && isTimes(path))?.path ?? null;
+  const guess =
+    found === null ? "no time of last change, so edits by others cannot be told" : `last change in ${found}`;
+  guesses.assume(table.place, guess);
+  return found;
+}
+
+function settleZone(table: RecordTable, modified: string | null, examples: readonly Outcome[], guesses: Guesses): void {
   const { spellings } = table.contents;
   const entry = guesses.table(table.name);
-  const { modified } = entry;
   if (modified) {
     const [first] = table.valuesOf(modified);
     const isStated = spellings.get(modified)?.timezone !== undefined;

@@ -49,7 +49,7 @@ export function weighChange(run: LoggedRun, outcome: Outcome, check: Checked, we
 
   const byRun = laterRun(run, outcome, check, weighing);
   if (byRun !== undefined) return byRun;
-  const { modified } = guesses.table(table.name);
+  const modified = guesses.modifiedColumns.get(table);
   if (row !== undefined && modified && at !== undefined) {
     const isLater = changedAfter(row, modified, at);
     if (isUndecided(isLater)) return { status: "unknown", reason: isLater.why };

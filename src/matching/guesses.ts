@@ -1,4 +1,5 @@
 import { type AuditMap, dictionary, type TableMap, type ToolMap } from "./audit-map.ts";
+import type { RecordTable } from "./records/record-table.ts";
 
 type Filled<T, Keys extends keyof T> = T & Required<Pick<T, Keys>>;
 
@@ -7,6 +8,8 @@ export class Guesses {
   readonly given: AuditMap;
   /** How many labels have been guessed. Each may change how a write fares. */
   labelsLearnt = 0;
+  /** Where each table has its time of last change, if it has one. */
+  readonly modifiedColumns = new Map<RecordTable, string | null>();
   private readonly tables = new Map<string, Filled<TableMap, "values">>();
   private readonly tools = new Map<string, Filled<ToolMap, "fields" | "units" | "sets">>();
   private readonly said = new Map<string, Set<string>>();

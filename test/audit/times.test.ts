@@ -39,6 +39,19 @@ test("a row that a later run deleted was not made up", async () => {
   expect(results(await audited([made, gone], PLAIN))).toEqual(["changed_since", "confirmed"]);
 });
 
+test("two exports of one name each have their own time of last change, also through a printed map", async () => {
+  const place = auditProject([set(1, "hold", MONDAY), set(2, "hold", MONDAY)], {
+    "east/tickets.csv": `id,status,updated_at\n1,open,${TUESDAY}\n`,
+    "west/tickets.csv": `id,status,Last modified\n2,open,${TUESDAY}\n`,
+  });
+  const records = ["east", "west"].map((region) => place.path(`records/${region}/tickets.csv`));
+  expect(results(await place.audit({ records }))).toEqual(["changed_since", "changed_since"]);
+  const printed = await place.cli(["audit", "--logs", "runs.jsonl", "--records", ...records, "--print-map"]);
+  place.write("map.yaml", printed.stdout);
+  const mapped = await place.audit({ records, map: place.path("map.yaml") });
+  expect(results(mapped)).toEqual(["changed_since", "changed_since"]);
+});
+
 test("closed follows solved, even where the export has no times", async () => {
   expect(results(await audited([set(2, "solved", MONDAY)], PLAIN))).toEqual(["changed_since"]);
 });
