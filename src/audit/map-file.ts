@@ -8,6 +8,7 @@ import { suggest } from "../errors/suggest.ts";
 import type { AuditMap } from "../matching/audit-map.ts";
 import { ACTIONS } from "../matching/reported/write.ts";
 import { stringifyJson } from "../values/json.ts";
+import { markedEncoding } from "../values/marked-encoding.ts";
 import { isTimezone } from "../values/time.ts";
 
 const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -69,8 +70,7 @@ async function readMapFile(file: string): Promise<ReturnType<typeof readYaml>> {
   try {
     const bytes = readAtMost(file, LARGEST_YAML_FILE);
     // PowerShell saves what a command prints as UTF-16.
-    const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.subarray(0, 2).toString("hex")] ?? "utf-8";
-    return readYaml(new TextDecoder(encoding, { fatal: true }).decode(bytes), file);
+    return readYaml(new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes), file);
   } catch (error) {
     if (error instanceof DonewhenError)
       throw new DonewhenError("invalid_map", error.message.replaceAll("contract", "map"));
