@@ -42,7 +42,9 @@ export function learnUnits(outcomes: readonly Outcome[]): void {
 
 /** Whether a verb in a tool's name is about the row that it is given shows in those rows. */
 export function learnStatus(outcomes: readonly Outcome[]): void {
-  const implied = outcomes.flatMap(({ checks }) => checks.filter(({ claim }) => claim?.kind === "implied"));
+  const implied = outcomes.flatMap(({ checks }) =>
+    checks.filter(({ claim }) => claim?.kind === "implied" && !claim.doubt),
+  );
   const held = implied.filter(({ status }) => status === "holds").length;
   if (outcomes[0] !== undefined) outcomes[0].plan.showsStatus = held > 0 && held * 2 >= implied.length;
 }

@@ -78,11 +78,12 @@ function linesOf(whole: Result): Line[] {
   });
   const told = [...checks, ...never].map(({ reason }) => reason ?? "").join("\n");
   const stray = strayChanges(whole);
+  const inDoubt = unknowns.filter(({ record }) => stray.some((change) => change.record === record));
   return [
     ...checks.map(checkLine),
     ...neverLines,
     ...(stray.length > 0
-      ? [{ mark: "fail", label: NOTHING_ELSE, details: listed(stray, more?.unexpected) } as const]
+      ? [{ mark: "fail", label: NOTHING_ELSE, details: listed(stray, more?.unexpected, inDoubt.length) } as const]
       : []),
     ...unknowns
       .filter(({ reason }) => !told.includes(reason))

@@ -56,6 +56,16 @@ test("closed follows solved, even where the export has no times", async () => {
   expect(results(await audited([set(2, "solved", MONDAY)], PLAIN))).toEqual(["changed_since"]);
 });
 
+test("a status that may have followed the one in a tool's name is unknown, until the map says that it sets it", async () => {
+  const marked = ["B-1", "B-2"].map((id) => did("mark_no_show", { booking_id: id }));
+  const place = auditProject(marked, { "bookings.csv": "Booking ID,Status\nB-1,No show\nB-2,Confirmed\n" });
+  const guessed = await place.audit();
+  expect(results(guessed)).toEqual(["confirmed", "unknown"]);
+  expect(guessed.runs[1].changes[0].reason).toContain("another status may have followed No show");
+  place.write("map.yaml", "tools: { mark_no_show: { sets: { Status: No show } } }");
+  expect(results(await place.audit({ map: place.path("map.yaml") }))).toEqual(["confirmed", "false_completion"]);
+});
+
 test("the export's zone is learnt from the writes that arrived", async () => {
   const tokyo =
     "id,status,Updated\n1,hold,2026-03-16 19:00\n2,hold,2026-03-16 19:00\n3,open,2026-03-16 19:00\n4,open,2026-03-16 21:00\n";

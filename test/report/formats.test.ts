@@ -164,6 +164,13 @@ test("a result says when it shows only some of the incidents, or of what was not
   expect(resultText(result, PLAIN)).toMatch(/and at least 2 more rows\n.*not watched: 2 more, which --json lists$/s);
 });
 
+test("a count of stray rows is only a least one where more of their table is in doubt", () => {
+  const unexpected = Array.from({ length: 12 }, (_, id) => ({ record: "desk.a", key: { id }, change: "created" }));
+  const textWith = (record) => resultText({ ...RESULT, unexpected, unknowns: [{ record, reason: "too many" }] }, PLAIN);
+  expect(textWith("desk.a")).toContain("and at least 2 more rows");
+  expect(textWith("desk.b")).toContain("and 2 more rows");
+});
+
 test("a checkpoint lists a source that could not be read among its open questions", () => {
   const verdict = { ...RESULT, verdict: "unknown", unknowns: [{ record: "billing", reason: "down" }] };
   const entries = Object.entries({ seal: { name: "c", task: "t" }, verdict }).map(([kind, body], seq) => {

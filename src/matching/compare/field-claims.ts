@@ -21,6 +21,8 @@ export interface FieldClaim {
    * `added` and `removed`: the field holds other things too. `counted`: at least so many. `filled`: anything at all.
    */
   readonly kind: "sent" | "echoed" | "implied" | "added" | "removed" | "counted" | "filled";
+  /** Why this row can neither bear it out nor contradict it. */
+  readonly doubt?: string;
 }
 
 const EARLIER = /^(?:old|from|current|previous|expected)[_A-Z]/;

@@ -38,7 +38,7 @@ function switchClaim(status: string, { columns }: RecordTable): FieldClaim | und
 
 /**
  * A trade's own status, which other rows show and the tool is named for: "No Show" for `mark_no_show`.
- * What may follow it is not known, so it is claimed only of a row that has it or is still untouched.
+ * What may follow it is not known, so only a row that has it or is still untouched decides.
  */
 export function namesakeClaim(plan: ToolPlan, table: RecordTable, row: Row): FieldClaim | undefined {
   const { verb, status } = plan.sense;
@@ -57,7 +57,8 @@ export function namesakeClaim(plan: ToolPlan, table: RecordTable, row: Row): Fie
     if (label === undefined) continue;
     const shown = textOf(observe(row, column.path).value);
     const claim = announced({ column, value: label, kind: "implied" }, plan);
-    return isNamesake(shown) || isUntouched(shown) ? claim : undefined;
+    if (isNamesake(shown) || isUntouched(shown)) return claim;
+    return { ...claim, doubt: `another status may have followed ${label}: if none can, set \`sets\` in the map` };
   }
   return undefined;
 }

@@ -37,6 +37,7 @@ const INCIDENT_STATES = new Map(
 export function testClaim(claim: FieldClaim, observed: Observed, row: Row, testing: Testing): Truth {
   const { column, kind, argument } = claim;
   const { plan, table, write, said } = testing;
+  if (claim.doubt !== undefined) return { why: claim.doubt };
   if (kind === "filled") return !isEmpty(observed.value) && !NOTHING.test(textOf(observed.value));
   if (kind === "counted") return atLeast(Number(textOf(claim.value).replace(/\D/g, "")), observed);
   const label = labelFor(claim, testing);
