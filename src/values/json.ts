@@ -2,8 +2,10 @@ import { Decimal } from "./decimal.ts";
 import { deeper, refuseHugeJson } from "./json-limits.ts";
 import { type Fields, isFields, type Value } from "./value.ts";
 
-// A double holds any 15 digits exactly. Text that matches neither branch loses nothing in JSON.parse.
-const MAY_ROUND = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+// A double holds any 15 digits exactly. Text that matches neither pattern loses nothing in JSON.parse.
+// They are apart and spelt out because the engine can then skip through the text.
+const MANY_DIGITS = new RegExp(String.raw`[\d.]`.repeat(16));
+const LARGE_EXPONENT = /\d[eE][+-]?\d\d\d/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
 const OPENS_CONTAINER = /^\s*[[{]/;
@@ -21,7 +23,7 @@ export function parseOwnJson(text: string): Value {
 
 function parseExactly(text: string, depth: number): Value {
   const parsed: unknown = JSON.parse(text);
-  if (!MAY_ROUND.test(text)) return withDecimals(parsed, depth, Decimal.of);
+  if (!MANY_DIGITS.test(text) && !LARGE_EXPONENT.test(text)) return withDecimals(parsed, depth, Decimal.of);
   const spellings: string[] = [];
   const indexed = text.replace(STRING_OR_NUMBER, (token) =>
     token.startsWith('"') ? token : String(spellings.push(token) - 1),
