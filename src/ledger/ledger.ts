@@ -40,8 +40,13 @@ export interface LedgerWriter extends LedgerReader {
   /** An attachment may be large: reading entries never loads it. Put its digest in the body. */
   append(entry: NewEntry, attachment?: string): Promise<Entry>;
   /** PostgreSQL only: a statement that is kept or undone with the entries. It does not see those not yet committed. */
-  query?<Row>(text: string, values?: readonly unknown[]): Promise<{ rows: Row[]; command: string }>;
+  query?: Query;
+  /** PostgreSQL only: `insert` runs once before the commit, on the rows of all the transactions that share it. */
+  insertLater?<Row>(insert: Insert<Row>, rows: readonly Row[]): void;
 }
+
+export type Query = <Row>(text: string, values?: readonly unknown[]) => Promise<{ rows: Row[]; command: string }>;
+export type Insert<Row> = (query: Query, rows: readonly Row[]) => Promise<void>;
 
 /** The append-only, hash-chained history of runs. */
 export interface Ledger extends LedgerReader {

@@ -84,6 +84,25 @@ describe.skipIf(postgres.skip)("in PostgreSQL", () => {
     ]);
   });
 
+  test("rows left for the commit go in together, without those of a transaction that failed", async () => {
+    const system = await postgres.create();
+    const { ledger } = await ledgerIn(system);
+    await system.exec("CREATE TABLE jobs (n integer PRIMARY KEY)");
+    const insert = (query, rows) => query("INSERT INTO jobs SELECT unnest($1::int[])", [rows]);
+    const enqueue = (n) =>
+      ledger.transaction(async (writer) => {
+        await writer.append(NOTE);
+        writer.insertLater(insert, [n]);
+        if (n === 2) throw new Error("changed its mind");
+      });
+    const outcomes = await Promise.allSettled([1, 2, 3].map(enqueue));
+    expect(outcomes.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+    // No entry is kept where its rows are refused.
+    await expect(enqueue(1)).rejects.toMatchObject({ code: "home_unusable" });
+    expect(await system.rows("SELECT n FROM jobs ORDER BY n")).toEqual([["1"], ["3"]]);
+    expect((await ledger.last()).seq).toBe(2);
+  });
+
   test("a transaction whose connection is dropped fails with a code, and the next one works", async () => {
     const system = await postgres.create();
     const { ledger, add } = await ledgerIn(system);

@@ -1,5 +1,13 @@
 import type { SigningKey } from "../../receipts/keys.ts";
-import { type Entry, type LedgerReader, type LedgerWriter, type NewEntry, nextEntry, unaltered } from "../ledger.ts";
+import {
+  type Entry,
+  type Insert,
+  type LedgerReader,
+  type LedgerWriter,
+  type NewEntry,
+  nextEntry,
+  unaltered,
+} from "../ledger.ts";
 import { type Attached, entryReader, insertEntries, PLACE, storedHistories } from "./entry-table.ts";
 import { commit, type Session } from "./ledger-database.ts";
 
@@ -20,6 +28,7 @@ export class WriteGroup {
   private readonly unverified = new Map<string, Entry[]>();
   private readonly histories = new Map<string, Entry[]>();
   private readonly held: Attached[] = [];
+  private readonly later: { readonly insert: Insert<never>; readonly rows: readonly unknown[] }[] = [];
 
   constructor(session: Session, lastStored: Entry | undefined, signingKey: () => SigningKey) {
     this.session = session;
@@ -40,7 +49,7 @@ export class WriteGroup {
 
   /** Work that throws leaves nothing behind and spoils no other. This throws only where the whole group is lost. */
   async run<T>(work: (writer: LedgerWriter) => Promise<T>): Promise<Settled<T>> {
-    const heldBefore = this.held.length;
+    const [heldBefore, laterBefore] = [this.held.length, this.later.length];
     let savepoint: Promise<unknown> | undefined;
     const query: Session["query"] = async (text, values) => {
       savepoint ??= this.session.query("SAVEPOINT work");
@@ -50,7 +59,7 @@ export class WriteGroup {
     try {
       return { value: await work(this.writer(query)) };
     } catch (error) {
-      this.held.length = heldBefore;
+      [this.held.length, this.later.length] = [heldBefore, laterBefore];
       if (savepoint !== undefined) await this.session.query("ROLLBACK TO work");
       return { error };
     }
@@ -58,6 +67,10 @@ export class WriteGroup {
 
   async commit(): Promise<void> {
     await insertEntries(this.session, this.held);
+    for (const insert of new Set(this.later.map((given) => given.insert))) {
+      const rows = this.later.flatMap((given) => (given.insert === insert ? given.rows : []));
+      await insert((text, values) => this.session.query(text, values), rows as never[]);
+    }
     await commit(this.session);
   }
 
@@ -65,6 +78,7 @@ export class WriteGroup {
     const held = (wanted: (entry: Entry) => boolean): Entry[] => this.held.map(({ entry }) => entry).filter(wanted);
     return {
       query,
+      insertLater: (insert, rows) => void this.later.push({ insert, rows }),
       history: async (run) => [...(await this.storedHistory(run)), ...held((entry) => entry.run === run)],
       latest: async (kind, limit, beforeSeq = Infinity) => {
         const newer = held((entry) => entry.kind === kind && entry.seq < beforeSeq).reverse();

@@ -2,15 +2,19 @@ import type { EventEmitter } from "node:events";
 import pg from "pg";
 import PgBoss from "pg-boss";
 import { DonewhenError, messageOf } from "../../errors/donewhen-error.ts";
+import type { Insert } from "../../ledger/ledger.ts";
 import { sha256 } from "../../receipts/signature.ts";
 import { postgresConfigs } from "../../sources/postgres/postgres-config.ts";
 import { listen } from "./listen.ts";
 import { type Job, jobKey, LANES, laneOf, type Queue } from "./queue.ts";
+import { spaced } from "./spaced.ts";
 
 const [SCHEMA, CHANNEL] = ["donewhen_queue", "donewhen_changes"];
 // A worker renews its jobs' leases while it lives, so those of a dead one come back soon however long a job may take.
 const [LEASE_SECONDS, RENEW_SECONDS] = [9, 2];
 const [FOR_EVER, CONNECTIONS, QUERY_MILLIS] = [2 ** 31 - 1, 4, 60_000];
+// Every worker hears of every job, and a batch of one costs the database as much as a full one.
+const GATHER_MILLIS = 25;
 // A job that is locked is being finished, and to wait for it could deadlock.
 const RENEW = `UPDATE ${SCHEMA}.job SET started_on = now() WHERE (name, id) IN (
   SELECT name, id FROM ${SCHEMA}.job WHERE name = ANY($1) AND id = ANY($2::uuid[]) AND state = 'active' FOR UPDATE SKIP LOCKED)`;
@@ -34,20 +38,25 @@ export async function bossQueue(url: string, changes: EventEmitter, onError: (er
     () => taken.size > 0 && pool.query(RENEW, [LANES, [...taken]]).catch(onError),
     RENEW_SECONDS * 1000,
   );
+  const wake = new Map<string, () => void>(
+    LANES.map((lane) => [lane, spaced(() => changes.emit(lane), GATHER_MILLIS)]),
+  );
   const hear = (names: string): void => {
-    for (const name of names.split(" ")) changes.emit(name);
+    for (const name of names.split(" ")) (wake.get(name) ?? (() => changes.emit(name)))();
   };
   const listening = listen(config, CHANNEL, hear, closing.signal);
+  const insertAndTell: Insert<Job> = async (query, jobs) => {
+    const news = [...new Set(jobs.filter(({ at }) => at <= Date.now()).map(laneOf))].join(" ");
+    // One statement for both, because every round trip here is made under the ledger's lock.
+    const executeSql = (insert: string, values: unknown[]) =>
+      query(`WITH queued AS (${insert}) SELECT pg_notify('${CHANNEL}', $${values.length + 1})`, [...values, news]);
+    await boss.insert(jobs.map(rowOf), { db: { executeSql } });
+  };
 
   return {
-    async add({ query }, jobs) {
-      if (jobs.length === 0) return;
-      if (query === undefined) throw new Error("this queue needs a ledger in PostgreSQL");
-      const news = [...new Set(jobs.filter(({ at }) => at <= Date.now()).map(laneOf))].join(" ");
-      // One statement for both, because every round trip here is made under the ledger's lock.
-      const executeSql = (insert: string, values: unknown[]) =>
-        query(`WITH queued AS (${insert}) SELECT pg_notify('${CHANNEL}', $${values.length + 1})`, [...values, news]);
-      await boss.insert(jobs.map(rowOf), { db: { executeSql } });
+    async add({ insertLater }, jobs) {
+      if (insertLater === undefined) throw new Error("this queue needs a ledger in PostgreSQL");
+      if (jobs.length > 0) insertLater(insertAndTell, jobs);
     },
     announce(run) {
       if (unannounced.push(run) > 1) return;
