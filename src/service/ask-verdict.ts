@@ -106,20 +106,25 @@ async function storable(
   return stored && keptMessage(withoutCredentials(stored.loaded.contract, message));
 }
 
-async function askVerdict(service: Service, id: string, patience: Patience, ask: Ask): Promise<ServedRun> {
+function askVerdict(service: Service, id: string, patience: Patience, ask: Ask): Promise<ServedRun> {
+  return awaitRun(service, id, patience, isJudged, () => askInTurn(service, id, patience, ask));
+}
+
+/** Gives the run as it stood once the request was recorded. */
+async function askInTurn(service: Service, id: string, patience: Patience, ask: Ask): Promise<ServedRun> {
   const deadline = Date.now() + Math.min(patience.millis, WAIT_FOR_TURN);
   for (;;) {
-    const outcome = await service.home.ledger.transaction(async (ledger) => {
+    const standing = await service.home.ledger.transaction(async (ledger) => {
       const run = await readRun(ledger, id);
       if (run.served === undefined)
         throw new DonewhenError("run_closed", `${id} was sealed on the command line, and is judged there.`);
       if (run.pruned)
         throw new DonewhenError("run_closed", `The state before ${id} was pruned, so it cannot be judged again.`);
       const asked = await ask(ledger, run);
-      if (asked === "asked") await queueNewJobs(service, ledger, id, run);
-      return asked;
+      if (asked === "busy") return undefined;
+      return asked === "asked" ? queueNewJobs(service, ledger, id, run) : run;
     }, id);
-    if (outcome !== "busy") return awaitRun(service, id, patience, isJudged);
+    if (standing !== undefined) return standing;
     if (!isJudged(await awaitRun(service, id, { ...patience, millis: deadline - Date.now() }, isJudged))) {
       throw new DonewhenError(
         "claim_pending",

@@ -3,8 +3,20 @@ import { markedEncoding } from "../../values/marked-encoding.ts";
 
 /** The body as text, whatever its Content-Type says. One with a byte order mark may be UTF-16. */
 export async function readBody(request: Request, limit: number): Promise<string> {
+  const bytes = await bytesOf(request, limit);
+  try {
+    return new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes);
+  } catch {
+    throw new DonewhenError("usage", "The body is not UTF-8 text.");
+  }
+}
+
+async function bytesOf(request: Request, limit: number): Promise<Buffer> {
   const tooLarge = (): DonewhenError => new DonewhenError("too_large", `The body is larger than ${limit} bytes.`);
-  if (Number(request.headers.get("content-length")) > limit) throw tooLarge();
+  const declared = Number(request.headers.get("content-length"));
+  if (declared > limit) throw tooLarge();
+  // The server holds a body to its declared length, and a web stream costs more than all the rest of a claim.
+  if (declared > 0) return Buffer.from(await request.arrayBuffer());
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
@@ -12,12 +24,7 @@ export async function readBody(request: Request, limit: number): Promise<string>
     if (size > limit) throw tooLarge();
     chunks.push(chunk);
   }
-  const bytes = Buffer.concat(chunks);
-  try {
-    return new TextDecoder(markedEncoding(bytes), { fatal: true }).decode(bytes);
-  } catch {
-    throw new DonewhenError("usage", "The body is not UTF-8 text.");
-  }
+  return Buffer.concat(chunks);
 }
 
 /** An empty body is an empty object. */

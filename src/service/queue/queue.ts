@@ -40,11 +40,7 @@ export function laneOf({ task }: Job): Lane {
   return task.kind === "deliver" ? "webhooks" : "verdicts";
 }
 
-/** The same for the same task, whatever a database did to the order of its keys. */
-export function taskKey({ run, task }: Job): string {
-  return `${run} ${JSON.stringify(task, Object.keys(task).sort())}`;
-}
-
-export function jobKey(job: Job): string {
-  return `${taskKey(job)} ${job.at}`;
+/** The same for the same job, whatever a database did to the order of its keys. */
+export function jobKey({ run, task, at }: Job): string {
+  return `${run} ${JSON.stringify(task, Object.keys(task).sort())} ${at}`;
 }

@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from "node:util";
 import type { LedgerWriter } from "../../ledger/ledger.ts";
 import { ofKind, type Served } from "../entries.ts";
-import { type Job, taskKey } from "../queue/queue.ts";
+import type { Job } from "../queue/queue.ts";
 import { readRun, type ServedRun } from "../served-run.ts";
 import type { Service } from "../service.ts";
 import { holdOf, openRequest } from "../standing.ts";
@@ -21,21 +22,27 @@ export function jobsOf(run: ServedRun): Job[] {
 }
 
 export function isDue(run: ServedRun, job: Job): boolean {
-  return jobsOf(run).some((due) => taskKey(due) === taskKey(job));
+  return jobsOf(run).some((due) => isSameTask(due, job));
 }
 
-/** Ends a transaction that has added to a run, by queueing what is newly due. */
+/** Ends a transaction that has added to a run, by queueing what is newly due. Gives the run as it now stands. */
 export async function queueNewJobs(
   { queue }: Service,
   ledger: LedgerWriter,
   id: string,
   before?: ServedRun,
-): Promise<void> {
-  const known = new Set((before === undefined ? [] : jobsOf(before)).map(taskKey));
+): Promise<ServedRun> {
+  const run = await readRun(ledger, id);
+  const known = before === undefined ? [] : jobsOf(before);
   await queue.add(
     ledger,
-    jobsOf(await readRun(ledger, id)).filter((job) => !known.has(taskKey(job))),
+    jobsOf(run).filter((job) => !known.some((old) => isSameTask(old, job))),
   );
+  return run;
+}
+
+function isSameTask(one: Job, other: Job): boolean {
+  return isDeepStrictEqual(one.task, other.task);
 }
 
 function readings(run: ServedRun, { settle, timeout, holdsFor }: Served): Job[] {

@@ -8,7 +8,7 @@ import { stateOf } from "../standing.ts";
 import { jobsOf } from "./jobs-of.ts";
 
 const [SWEEP_EVERY, AFTER_A_FAILURE, PRUNE_EVERY] = [300_000, 5000, 6 * 3_600_000];
-const [LONGEST_YIELD, LOOK_EVERY] = [60_000, 1000];
+const [LONGEST_YIELD, LOOK_EVERY, REST_FOR_WORK] = [60_000, 1000, 9];
 const [PAGE, WORTH_A_CHECKPOINT] = [500, 1000];
 
 /** Recovers jobs at the start and now and then, and deletes old snapshots, until the service stops. */
@@ -39,7 +39,8 @@ async function yieldToBacklog({ queue, stopping }: Service): Promise<void> {
 }
 
 /** Queues what the entries after `from` call for, or those after the last checkpoint. Gives the last one seen. */
-async function recoverJobs({ home: { ledger }, queue, stopping }: Service, from?: number): Promise<number> {
+async function recoverJobs(service: Service, from?: number): Promise<number> {
+  const [{ queue, stopping }, { ledger }] = [service, service.home];
   const start = from ?? ofKind(await ledger.latest("checkpoint", 1), "checkpoint")[0]?.body.seq ?? 0;
   let [seen, firstOpen] = [start, Infinity];
   // Entries of later pages that came with their run's history.
@@ -49,6 +50,7 @@ async function recoverJobs({ home: { ledger }, queue, stopping }: Service, from?
     page.length > 0 && !stopping.aborted;
     page = await ledger.scan(seen, PAGE)
   ) {
+    const began = Date.now();
     const unread = page.filter(({ run, seq }) => !readAhead.delete(seq) && run.startsWith("run-"));
     const runs = await Promise.all([...new Set(unread.map(({ run }) => run))].map((id) => readRun(ledger, id)));
     const jobs = runs.flatMap(jobsOf);
@@ -56,13 +58,21 @@ async function recoverJobs({ home: { ledger }, queue, stopping }: Service, from?
     await queue.schedule(jobs);
     seen = page.at(-1)?.seq ?? seen;
     for (const { seq } of runs.flatMap(({ entries }) => entries)) if (seq > seen) readAhead.add(seq);
-    // SQLite answers without ever yielding to a request.
-    await new Promise(setImmediate);
+    await giveWay(service, Date.now() - began);
   }
   const seq = Math.min(seen, firstOpen - 1);
   if (from === undefined && seq - start >= WORTH_A_CHECKPOINT)
     await ledger.transaction((writer) => file(writer, "", "checkpoint", { seq }));
   return seen;
+}
+
+/** PostgreSQL's queue rarely loses a job, so the search rests while others write. SQLite's is made by this search. */
+async function giveWay({ home, stopping }: Service, worked: number): Promise<void> {
+  const last = home.databaseUrl === undefined ? undefined : await home.ledger.last();
+  const isBusy = last !== undefined && Date.parse(last.at) > Date.now() - LOOK_EVERY;
+  if (isBusy) await waitUntil(Date.now() + worked * REST_FOR_WORK, stopping);
+  // SQLite answers without ever yielding to a request.
+  else await new Promise(setImmediate);
 }
 
 async function applyRetention({ home, settings: { retain }, log, stopping }: Service): Promise<void> {
