@@ -16,7 +16,7 @@ const SELDOM_USED = ["re2js", "node:child_process", "node:fs/promises", "node:ne
 
 // Each chunk takes all that its files import and no earlier one has taken, so a short command loads few files.
 const CHUNKS = {
-  check: ["cli/program.ts", "cli/commands/check.ts", "sources/sqlite/open-sqlite.ts"],
+  check: ["cli/program.ts", "cli/commands/check.ts", "sources/sqlite/share-sqlite.ts"],
   stop: ["cli/commands/hook-stop.ts", "logs/claim-from-log.ts", "sources/export/open-export.ts"],
   account: ["runs/observe/test-account.ts"],
 };

@@ -7,7 +7,7 @@ import type { SourceReader } from "./source.ts";
 export interface Opening {
   /** An absolute path, or a URL. */
   readonly target: string;
-  /** The snapshot being written, through which a SQLite source is read. */
+  /** The snapshot being written, through which a SQLite source is read unless all its tables are sliced. */
   readonly database: Database;
   /** donewhen's own state, which a `files` source leaves out. */
   readonly skipPaths: readonly string[];
@@ -21,7 +21,9 @@ export async function openSource(source: Source, opening: Opening): Promise<Sour
   const { target, database, skipPaths, settingsFor } = opening;
   switch (source.kind) {
     case "sqlite":
-      return (await import("./sqlite/open-sqlite.ts")).openSqlite(target, database);
+      return source.tables?.every(({ where, query }) => where !== undefined || query !== undefined)
+        ? (await import("./sqlite/share-sqlite.ts")).shareSqlite(target)
+        : (await import("./sqlite/open-sqlite.ts")).openSqlite(target, database);
     case "postgres":
       return (await import("./postgres/open-postgres.ts")).openPostgres(target);
     case "mysql":

@@ -29,7 +29,8 @@ class SqliteReader implements SourceReader {
   readonly skipped: readonly string[];
   private readonly database: Database;
   private readonly tables: readonly SqliteTable[];
-  private readonly cursors = new Set<Iterator<SqlValue[]>>();
+  /** Those that are open, with their SQL. */
+  private readonly cursors = new Map<Iterator<SqlValue[]>, string>();
   private closed = false;
 
   constructor(database: Database) {
@@ -50,7 +51,7 @@ class SqliteReader implements SourceReader {
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
-    for (const cursor of this.cursors) cursor.return?.();
+    for (const cursor of this.cursors.keys()) cursor.return?.();
     detachSource(this.database);
   }
 
@@ -83,8 +84,10 @@ class SqliteReader implements SourceReader {
     let cursor: IterableIterator<SqlValue[]> | undefined;
     try {
       if (this.closed) throw alreadyClosed();
-      cursor = this.database.kept(sql).iterate(params);
-      this.cursors.add(cursor);
+      // Runs that share this reader may be in the middle of the same statement.
+      const isInUse = [...this.cursors.values()].includes(sql);
+      cursor = (isInUse ? this.database.prepare(sql) : this.database.kept(sql)).iterate(params);
+      this.cursors.set(cursor, sql);
       let [rows, weight, count] = [[] as Value[][], 0, 0];
       for (const cells of cursor) {
         weight += weigh(cells);
@@ -94,6 +97,7 @@ class SqliteReader implements SourceReader {
         if (this.closed) throw alreadyClosed();
         [rows, weight] = [[], 0];
       }
+      this.cursors.delete(cursor);
       if (rows.length > 0) yield { rows };
     } catch (error) {
       throw failure(`table "${name}"`, error);
