@@ -1,3 +1,4 @@
+import { remember } from "../values/remember.ts";
 import type { CommandCheck, Step } from "./command.ts";
 import type { Check, Condition, Contract, RecordSelector, RowCheck, Selector, SqlSelector } from "./contract.ts";
 import type { Place } from "./problem.ts";
@@ -69,8 +70,21 @@ export function refersToRows(selector: Selector): boolean {
   return referencesIn(selector).some((reference) => reference.includes(".") && reference !== "run.id");
 }
 
+const MOST_TABLES = 1000;
+// Each read of a table asks several times, and many runs share a contract.
+const knownMentions = new WeakMap<Source, { contract: Contract; of(table: string): readonly Mention[] }>();
+
 /** Every field of one table that the contract names, outside of queries. */
-export function mentionsOf(contract: Contract, source: Source, tableName: string): Mention[] {
+export function mentionsOf(contract: Contract, source: Source, tableName: string): readonly Mention[] {
+  let known = knownMentions.get(source);
+  if (known?.contract !== contract) {
+    known = { contract, of: remember(MOST_TABLES, (table) => findMentions(contract, source, table)) };
+    knownMentions.set(source, known);
+  }
+  return known.of(tableName);
+}
+
+function findMentions(contract: Contract, source: Source, tableName: string): Mention[] {
   const table = tableOf(source, tableName);
   const record = `${source.name}.${tableName}`;
   const named = (paths: readonly string[] | undefined, at: Place): Mention[] =>

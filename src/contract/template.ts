@@ -2,6 +2,7 @@ import { escapeGlob } from "../values/glob.ts";
 import { textOf } from "../values/json.ts";
 import type { Matcher, Test } from "../values/matcher.ts";
 import { escapePattern } from "../values/pattern.ts";
+import { remember } from "../values/remember.ts";
 import { type Fields, fieldOf, isFields, mapFields, type Value } from "../values/value.ts";
 
 export type Part = { readonly text: string } | { readonly reference: string };
@@ -22,7 +23,7 @@ export function runLookup({ run, params }: RunValues): Lookup {
 const MARK = /\$\$\{|\$\{([^{}]*)\}/g;
 
 /** Cuts text at its `${references}`. `$${` is a literal `${`. */
-export function partsOf(template: string): Part[] {
+export const partsOf = remember(256, (template): readonly Part[] => {
   const parts: Part[] = [];
   let end = 0;
   for (const match of template.matchAll(MARK)) {
@@ -32,7 +33,7 @@ export function partsOf(template: string): Part[] {
   }
   if (end < template.length) parts.push({ text: template.slice(end) });
   return parts;
-}
+});
 
 export function hasUnclosedReference(template: string): boolean {
   return template.replace(MARK, "").includes("${");

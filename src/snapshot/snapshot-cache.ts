@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { digestOf } from "./snapshot-store.ts";
 
 // A file that was handed out may be opened later, by a check that first runs its commands.
@@ -33,12 +33,12 @@ export class SnapshotCache {
 
   /** Where to write a file that is then added. */
   draft(): string {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    return join(this.folder, `${randomBytes(8).toString("hex")}.draft`);
+    this.makeFolder();
+    return join(this.folder, `${randomUUID()}.draft`);
   }
 
   add(file: string, digest: string): string {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    if (dirname(file) !== this.folder) this.makeFolder();
     renameSync(file, this.pathOf(digest));
     if (Date.now() >= this.trimAt) this.trim();
     return this.pathOf(digest);
@@ -61,6 +61,10 @@ export class SnapshotCache {
       const isSurplus = bytes > this.maxBytes && age > IN_USE_MILLIS;
       if (isSurplus || age > LONGEST_MILLIS) rmSync(join(this.folder, name), { force: true });
     }
+  }
+
+  private makeFolder(): void {
+    if (!existsSync(this.folder)) mkdirSync(this.folder, { recursive: true, mode: 0o700 });
   }
 
   private pathOf(digest: string): string {

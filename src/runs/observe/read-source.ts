@@ -3,8 +3,8 @@ import type { Reading } from "../../snapshot/capture.ts";
 import { captureSource, type Snapshot } from "../../snapshot/capture-source.ts";
 import { environment } from "../../sources/environment.ts";
 import { variablesOf } from "../../sources/variables.ts";
-import { textOf } from "../../values/json.ts";
 import { withoutOwnersKeys } from "../agent/source-credentials.ts";
+import { paramVariables } from "../param-variables.ts";
 
 /** Takes the first snapshot of a source. */
 export async function readSource(reading: Reading, source: Source, file: string): Promise<Snapshot> {
@@ -23,8 +23,7 @@ async function refresh(
   secrets: readonly string[],
   { run, params, workspace }: Reading,
 ): Promise<void> {
-  const variables = Object.entries(params).map(([name, value]) => [`DONEWHEN_PARAM_${name}`, textOf(value)]);
-  const env = { ...withoutOwnersKeys(environment()), ...Object.fromEntries(variables), DONEWHEN_RUN: run };
+  const env = { ...withoutOwnersKeys(environment()), ...paramVariables(params), DONEWHEN_RUN: run };
   const { runOwnerCommand } = await import("../owner-command.ts");
   await runOwnerCommand({ called: "its refresh command", command, env, cwd: workspace, secrets });
 }
