@@ -5,6 +5,7 @@ import { createFirstToken } from "../../service/tokens.ts";
 import { announce } from "../output.ts";
 import { type ServiceFlags, startOptionsOf } from "../service-flags.ts";
 import { stopSignal } from "../stop-signal.ts";
+import { tuneEngine } from "../tune-engine.ts";
 import { withHome } from "../with-home.ts";
 
 export async function serve(flags: ServiceFlags): Promise<void> {
@@ -44,6 +45,7 @@ async function runUntilStopped(
   await withHome(async (home) => {
     const running = await startService(home, options);
     try {
+      tuneEngine();
       collectDefaultMetrics({ register: running.service.metrics.registry });
       await onStarted(running);
       await signalled;
