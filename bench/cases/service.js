@@ -10,7 +10,11 @@ import { ownPostgres, query } from "../../scripts/try-service/own-postgres.js";
 const RUNS = Number(process.env.BENCH_RUNS ?? 2000);
 // A worker's default concurrency, which is also the most that it fetches at once.
 const BATCH = 16;
-const BASELINES = 5;
+const TURNS = Number(process.env.BENCH_REPEATS ?? 5);
+const VERDICTS = `SELECT count(*)::int, min(at) AS first, max(at) AS last FROM donewhen.entries
+  WHERE kind = 'verdict' AND seq > $1`;
+
+const medianOf = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
 
 /** Seals `count` runs and does their work, so that only the claims are left. */
 async function readyRuns({ call }, desk, from, count) {
@@ -21,14 +25,10 @@ async function readyRuns({ call }, desk, from, count) {
   return runs;
 }
 
-/** Workers start on a backlog of claims. The rate is from the first verdict to the last. */
-async function verdictRate(cluster, url, runs, workers) {
-  await inParallel(RUNS, BATCH, (index) => claim(cluster, runs[index], 0));
-  await Promise.all(Array.from({ length: workers }, cluster.addWorker));
-  const verdicts =
-    "SELECT count(*)::int, min(at) AS first, max(at) AS last FROM donewhen.entries WHERE kind = 'verdict'";
+/** Workers have just started on a backlog of claims. The rate is from the first verdict after `seq` to the last. */
+async function verdictRate(url, seq) {
   for (; ; await sleep(1000)) {
-    const [{ count, first, last }] = await query(url, verdicts);
+    const [{ count, first, last }] = await query(url, VERDICTS, [seq]);
     if (count === RUNS) return RUNS / ((Date.parse(last) - Date.parse(first)) / 1000);
   }
 }
@@ -50,15 +50,6 @@ function claim({ call }, { run, token }, wait) {
   return call("POST", `/runs/${run}/claim?wait=${wait}`, { status: "done" }, { token });
 }
 
-/** It takes under a second and varies by half, so this is the median of several, each in a new database. */
-async function baselineRate(postgres, workers) {
-  const rates = [];
-  for (let turn = 0; turn < BASELINES; turn++) {
-    rates.push(await emptyJobRate(await postgres.create(`empty${workers}_${turn}`), workers));
-  }
-  return rates.sort((a, b) => a - b)[Math.floor(BASELINES / 2)];
-}
-
 /** The same backlog, batches and number of processes, with nothing to do for each job. */
 async function emptyJobRate(url, workers) {
   const boss = await new PgBoss({ connectionString: url, schedule: false, supervise: false }).start();
@@ -76,17 +67,28 @@ async function emptyJobRate(url, workers) {
   return RUNS / ((performance.now() - started) / 1000);
 }
 
+/** Each side starts new processes in each turn. They take turns so that a busy spell slows both alike. */
 async function measure(postgres, workers) {
   const url = await postgres.create(`ledger${workers}`);
   const cluster = await startCluster(url);
   const desk = new DatabaseSync(join(cluster.folder, "desk.db"));
   try {
     desk.exec(`CREATE TABLE tickets (id INTEGER PRIMARY KEY, status TEXT);
-      WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n LIMIT ${2 * RUNS}) INSERT INTO tickets SELECT id, 'open' FROM n`);
+      WITH RECURSIVE n(id) AS (SELECT 0 UNION ALL SELECT id + 1 FROM n LIMIT ${(TURNS + 1) * RUNS})
+      INSERT INTO tickets SELECT id, 'open' FROM n`);
     await cluster.call("PUT", "/contracts/ticket", ticketContract({ sqlite: "desk.db" }));
-    const [backlog, live] = [await readyRuns(cluster, desk, 0, RUNS), await readyRuns(cluster, desk, RUNS, RUNS / 2)];
-    const baseline = await baselineRate(postgres, workers);
-    const rate = await verdictRate(cluster, url, backlog, workers);
+    const live = await readyRuns(cluster, desk, TURNS * RUNS, RUNS / 2);
+    let [rates, baselines, working] = [[], [], []];
+    for (let turn = 0; turn < TURNS; turn++) {
+      await Promise.all(working.map(({ stop }) => stop("SIGTERM")));
+      const backlog = await readyRuns(cluster, desk, turn * RUNS, RUNS);
+      await inParallel(RUNS, BATCH, (index) => claim(cluster, backlog[index], 0));
+      const [{ seq }] = await query(url, "SELECT max(seq) AS seq FROM donewhen.entries");
+      baselines.push(await emptyJobRate(await postgres.create(`empty${workers}_${turn}`), workers));
+      working = await Promise.all(Array.from({ length: workers }, cluster.addWorker));
+      rates.push(await verdictRate(url, seq));
+    }
+    const [rate, baseline] = [rates, baselines].map(medianOf);
     const sorted = await latencies(cluster, live, rate / 2);
     const [p50, p99] = [0.5, 0.99].map((share) => sorted[Math.ceil(sorted.length * share) - 1].toFixed(0));
     return `| ${workers} | ${rate.toFixed(0)} | ${baseline.toFixed(0)} | ${(rate / baseline).toFixed(3)} | ${p50} ms | ${p99} ms |`;
