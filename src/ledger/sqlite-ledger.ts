@@ -40,8 +40,10 @@ class SqliteLedger implements Ledger {
   private readonly statements = new Map<string, Statement>();
   private readonly file: string;
   private readonly signingKey: () => SigningKey;
+  /** A check asks for its run's history many times. It holds until another connection commits, or a write is undone. */
+  private recent: { readonly run: string; readonly version: unknown; readonly entries: Entry[] } | undefined;
   private readonly writer: LedgerWriter = {
-    history: async (run) => this.select("run = ? ORDER BY seq", [run]),
+    history: async (run) => this.historyOf(run),
     latest: async (kind, limit, beforeSeq = Number.MAX_SAFE_INTEGER) =>
       this.select("kind = ? AND seq < ? ORDER BY seq DESC LIMIT ?", [kind, beforeSeq, limit]),
     last: async () => this.select("true ORDER BY seq DESC LIMIT 1", [])[0],
@@ -83,6 +85,9 @@ class SqliteLedger implements Ledger {
         const result = await work(this.writer);
         this.attempt(() => this.database.exec("COMMIT"));
         return result;
+      } catch (error) {
+        this.recent = undefined;
+        throw error;
       } finally {
         if (this.database.inTransaction) this.database.exec("ROLLBACK");
       }
@@ -91,6 +96,13 @@ class SqliteLedger implements Ledger {
 
   close(): Promise<void> {
     return inTurn(async () => this.database.close());
+  }
+
+  private historyOf(run: string): Entry[] {
+    const version = this.rows("PRAGMA data_version", [])[0]?.[0];
+    if (this.recent?.run !== run || this.recent.version !== version)
+      this.recent = { run, version, entries: this.select("run = ? ORDER BY seq", [run]) };
+    return [...this.recent.entries];
   }
 
   private append(given: NewEntry, attachment: string | undefined): Entry {
@@ -110,6 +122,7 @@ class SqliteLedger implements Ledger {
         signature?.keyid ?? null,
         signature?.sig ?? null,
       ]);
+      if (this.recent?.run === run) this.recent.entries.push(entry);
       // What a ledger that was cut short left behind must not stop it from going on.
       if (attachment !== undefined) {
         this.statement("INSERT OR REPLACE INTO attachments VALUES (?, ?)").run([entry.seq, attachment]);

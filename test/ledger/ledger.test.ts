@@ -32,6 +32,22 @@ test("entries cannot be changed or removed, and one that is forced is noticed", 
   await expect(ledger.history("a")).rejects.toMatchObject({ code: "ledger_damaged" });
 });
 
+test("a history that was just read follows other writers, undone writes and forced changes", async () => {
+  const { file, ledger, raw, add } = await ledgerAt();
+  const first = await add("a");
+  expect(await ledger.history("a")).toEqual([first]);
+  const [own, others] = [await add("a"), await (await ledgerAt(file)).add("a")];
+  expect(await ledger.history("a")).toEqual([first, own, others]);
+  const undone = ledger.transaction(async (writer) => {
+    await writer.append({ run: "a", kind: "note", body: "{}" });
+    throw new Error(`${(await writer.history("a")).length} entries`);
+  });
+  await expect(undone).rejects.toThrow("4 entries");
+  expect(await ledger.history("a")).toEqual([first, own, others]);
+  raw.exec(`${UNGUARD} UPDATE entries SET body = '1'`);
+  await expect(ledger.history("a")).rejects.toMatchObject({ code: "ledger_damaged" });
+});
+
 test("a migration keeps the entries, and one that fails changes nothing", async () => {
   const { ledger, raw, add } = await ledgerAt();
   const entry = await add("a");
