@@ -91,6 +91,9 @@ function findMentions(contract: Contract, source: Source, tableName: string): Me
     (paths ?? []).map((path, index) => ({ path, at: [...at, index], use: "name" }));
   const compared = (conditions: readonly Condition[], use: Mention["use"] = "check"): Mention[] =>
     conditions.map(({ field, at }) => ({ path: field, at, use }));
+  const selectors = recordSelectors(contract).filter((selector) => selector.record === record);
+  // Most tables of a large system are only watched.
+  if (selectors.length === 0 && !source.tables?.includes(table)) return [];
   const checks = rowChecks(contract).filter((check) => check.kind === "record" && check.record === record);
   const allowances = contract.allow.filter((allowance) => allowance.record === record);
   return [
@@ -99,9 +102,7 @@ function findMentions(contract: Contract, source: Source, tableName: string): Me
     ),
     ...compared(table.where?.flat() ?? [], "slice"),
     ...compared(table.mine?.flat() ?? []),
-    ...recordSelectors(contract).flatMap((selector) =>
-      selector.record === record ? compared(selector.where.flat()) : [],
-    ),
+    ...selectors.flatMap((selector) => compared(selector.where.flat())),
     ...checks.flatMap((check) => compared(check.expect)),
     ...allowances.flatMap((allowance) => named(allowance.fields, [...allowance.at, "fields"])),
     ...checks.flatMap(({ as }) => (as === undefined ? [] : fieldsReferredTo(contract, as))),

@@ -38,7 +38,7 @@ export async function statusIn(words: string | undefined): Promise<ClaimStatus> 
 async function readTranscript(file: string | undefined): Promise<Partial<LogClaim>> {
   try {
     if (file === undefined || !statSync(file).isFile()) return {};
-    return await (await import("../logs/claim-from-log.ts")).claimFromLog(file);
+    return await (await import("../logs/claim-from-log.ts")).deedsFromLog(file);
   } catch {
     return {};
   }

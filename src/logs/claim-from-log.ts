@@ -22,6 +22,16 @@ const TERMINAL_COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]*m`, "g")
 
 /** The claim of the last run in a file or a folder. */
 export async function claimFromLog(path: string, options: ReadOptions = {}): Promise<LogClaim> {
+  return claimOfRun(await lastRunIn(path, options));
+}
+
+/** What the agent did in that run, for a caller who knows how it ended. */
+export async function deedsFromLog(path: string): Promise<Pick<LogClaim, "checks" | "trajectory">> {
+  const trajectory = await lastRunIn(path, {});
+  return { checks: ownChecks(trajectory), trajectory };
+}
+
+async function lastRunIn(path: string, options: ReadOptions): Promise<Trajectory> {
   const problems: LogProblem[] = [];
   const onProblem = (problem: LogProblem): void => {
     if (problems.length < MOST_PROBLEMS) problems.push(problem);
@@ -35,7 +45,7 @@ export async function claimFromLog(path: string, options: ReadOptions = {}): Pro
     throw new DonewhenError("invalid_log", describeProblem(problem));
   }
   for (const problem of problems) options.onProblem?.(problem);
-  return claimOfRun(last);
+  return last;
 }
 
 /** The claim of the last run in what an agent printed, if a log is among it. */

@@ -41,7 +41,7 @@ export function judgeRead(home: Home, reading: Reading, history: RunHistory, rea
       if (!hasAccount || judged.result.finding !== "false_completion" || !stands(judged)) return judged;
 
       const { premises } = sealedFilesOf(home, history.seal.body);
-      const hearing = { claim: recorded, trajectory, premises, states, scratch: scratch() };
+      const hearing = { claim: recorded, trajectory, premises, states, scratch };
       const reported = await (await import("./observe/test-account.ts")).testAccount(reading, hearing);
       return { ...judged, ...outcomeOf(contract, history, { ...found, reported }, unwatched) };
     }),

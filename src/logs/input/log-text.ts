@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { Readable } from "node:stream";
 import { StringDecoder } from "node:string_decoder";
 import { gunzipped } from "../../sources/export/gunzipped.ts";
@@ -37,6 +37,10 @@ function forgivingDecoder(head: Buffer): Decoder {
 }
 
 async function* unpacked(path: string): AsyncGenerator<Buffer> {
+  // For a file of one chunk, a stream costs more than reading it.
+  const stats = statSync(path);
+  const whole = stats.isFile() && stats.size > 0 && stats.size <= CHUNK_BYTES ? readFileSync(path) : undefined;
+  if (whole !== undefined && !isGzip(whole)) return yield whole;
   const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
   try {
     const chunks: AsyncIterableIterator<Buffer> = file[Symbol.asyncIterator]();
@@ -46,9 +50,13 @@ async function* unpacked(path: string): AsyncGenerator<Buffer> {
       yield first.value;
       yield* chunks;
     })();
-    if (first.value[0] !== 0x1f || first.value[1] !== 0x8b) return yield* all;
+    if (!isGzip(first.value)) return yield* all;
     yield* gunzipped(Readable.from(all));
   } finally {
     file.destroy();
   }
+}
+
+function isGzip(head: Buffer): boolean {
+  return head[0] === 0x1f && head[1] === 0x8b;
 }

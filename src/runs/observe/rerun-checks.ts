@@ -16,12 +16,13 @@ export async function rerunChecks(
   reading: Reading,
   sealed: SealedPremises,
   { checks = [], by }: RecordedClaim,
-  scratch: string,
+  makeScratch: () => string,
 ): Promise<Reported[]> {
   const commands = checks.slice(-MAX_CHECKS);
   const untested = (reason: string): Reported[] =>
     commands.map((what) => ({ kind: "check", what, status: "unknown", reason }));
   if (commands.length === 0) return [];
+  const scratch = makeScratch();
   const room = new Room({ scratch });
   try {
     const premises = await openPremises(reading, { premises: sealed, pack: async () => undefined }, scratch);

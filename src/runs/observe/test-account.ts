@@ -12,7 +12,7 @@ export interface Hearing {
   readonly trajectory?: Trajectory;
   readonly premises: SealedPremises;
   readonly states: readonly SourceStates[];
-  readonly scratch: string;
+  scratch(): string;
 }
 
 const STATUSES = { holds: "pass", absent: "fail", unknown: "unknown" } as const;
