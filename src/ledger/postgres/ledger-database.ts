@@ -18,6 +18,8 @@ export interface Connection extends Session {
 }
 
 const MAX_READERS = 8;
+// Every read has an index. While statistics lag behind a young ledger, PostgreSQL would scan or compile instead.
+const PLANNING = "SET enable_seqscan = off; SET jit = off; SET max_parallel_workers_per_gather = 0";
 
 /** The connections to the database that holds a ledger. Every failure is a coded error that holds no password. */
 export class LedgerDatabase implements Session {
@@ -118,7 +120,7 @@ export async function commit(session: Session): Promise<void> {
 
 function poolOf(config: pg.ClientConfig, max: number): pg.Pool {
   // A connection that breaks also says so by an event, which would end the process if nobody listened.
-  return new pg.Pool({ ...config, max, allowExitOnIdle: true })
+  return new pg.Pool({ ...config, max, allowExitOnIdle: true, onConnect: (client) => client.query(PLANNING) })
     .on("error", () => {})
     .on("connect", (client) => client.on("error", () => {}));
 }
