@@ -19,14 +19,15 @@ export function admitPath(reach: Reach, home: string, kind: SourceKind, target: 
 }
 
 function faultOf({ workspace, allowPaths }: Reach, home: string, kind: SourceKind, path: string): string | undefined {
+  const root = realPath(workspace);
   // A `files` source above the home leaves the home out by itself.
   const holdsKey = realPaths([process.env.DONEWHEN_SIGNING_KEY || undefined]).some((key) => isWithin(key, path));
-  if (isOwnState(path, realPath(home), realPath(workspace)) || (kind === "files" && holdsKey))
+  if (isOwnState(path, realPath(home), root) || (kind === "files" && holdsKey))
     return "it holds the service's own state, which no contract may read.";
   if (realPaths(allowPaths).some((folder) => isWithin(path, folder))) return undefined;
 
   const advice = "The operator can open it with --allow-path.";
-  const [root, isTable] = [realPath(workspace), kind !== "files"];
+  const isTable = kind !== "files";
   // Started in /, as init systems do, the service has no folder of its own.
   const isInside = dirname(root) !== root && isWithin(path, root);
   const steps = (isInside ? path.slice(root.length) : path).split(sep);
