@@ -52,9 +52,9 @@ export type Insert<Row> = (query: Query, rows: readonly Row[]) => Promise<void>;
 export interface Ledger extends LedgerReader {
   /**
    * Runs `work` while no one else can write. Its entries are durable when it returns, or none is kept. Naming the `run`
-   * whose history it will read saves a round trip under the lock.
+   * whose history it will read saves a round trip under the lock, and giving the part that is `known` saves reading it.
    */
-  transaction<T>(work: (writer: LedgerWriter) => Promise<T>, run?: string): Promise<T>;
+  transaction<T>(work: (writer: LedgerWriter) => Promise<T>, run?: string, known?: readonly Entry[]): Promise<T>;
   close(): Promise<void>;
 }
 

@@ -50,14 +50,18 @@ export function judgeRead(home: Home, reading: Reading, history: RunHistory, rea
 
 /** Gives no result where another read is due. */
 export function recordRead(home: Home, read: JudgedRead, keep: Keep): Promise<Result | undefined> {
-  const { id, verdicts } = read.history;
-  return home.ledger.transaction(async (ledger) => {
-    const latest = await upToDate(ledger, read);
-    const [newest] = latest.history.verdicts.slice(verdicts.length).reverse();
-    // A green from a slow read must not replace a red that may come from a later one.
-    const isOvertaken = latest.result.verdict === "done" && newest !== undefined && newest.body.verdict !== "done";
-    return stands(latest) && !isOvertaken ? keep(ledger, latest) : undefined;
-  }, id);
+  const { id, entries, verdicts } = read.history;
+  return home.ledger.transaction(
+    async (ledger) => {
+      const latest = await upToDate(ledger, read);
+      const [newest] = latest.history.verdicts.slice(verdicts.length).reverse();
+      // A green from a slow read must not replace a red that may come from a later one.
+      const isOvertaken = latest.result.verdict === "done" && newest !== undefined && newest.body.verdict !== "done";
+      return stands(latest) && !isOvertaken ? keep(ledger, latest) : undefined;
+    },
+    id,
+    entries,
+  );
 }
 
 /** Judges again if the run has gained an entry meanwhile, such as another check's incident. */

@@ -48,6 +48,17 @@ export function describeLedger(name: string, create: Create) {
       expect(await ledger.last()).toEqual(other);
     });
 
+    test("gives a transaction the history as it is, whatever the caller knew of it", async () => {
+      const { ledger, force, add, entries } = await filled(2);
+      const seen = (known) => ledger.transaction((writer) => writer.history("a"), "a", known);
+      expect(await seen(entries)).toEqual(entries);
+      const all = [...entries, await add("a")];
+      expect(await Promise.all([seen(entries), seen(all)])).toEqual([all, all]);
+      // As after a restore from a backup.
+      await force("DELETE FROM entries WHERE seq > 1");
+      expect(await seen(all)).toEqual(entries.slice(0, 1));
+    });
+
     test("keeps nothing of a transaction that throws", async () => {
       const { ledger } = await filled();
       const failing = ledger.transaction(async (writer) => {

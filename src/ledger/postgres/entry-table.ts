@@ -55,6 +55,13 @@ export async function storedHistories(session: Session, runs: readonly string[])
   return histories;
 }
 
+export async function lastHashesOf(session: Session, runs: readonly string[]): Promise<Map<string, string>> {
+  if (runs.length === 0) return new Map();
+  const text = "SELECT DISTINCT ON (run) run, hash FROM donewhen.entries WHERE run = ANY($1) ORDER BY run, seq DESC";
+  const { rows } = await session.query<Pick<Entry, "run" | "hash">>(text, [runs]);
+  return new Map(rows.map(({ run, hash }) => [run, hash]));
+}
+
 async function storedEntries(session: Session, where: string, values: readonly unknown[]): Promise<Entry[]> {
   return (await session.query<EntryRow>(`SELECT * FROM donewhen.entries WHERE ${where}`, values)).rows.map(entryIn);
 }

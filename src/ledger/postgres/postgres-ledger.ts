@@ -1,14 +1,14 @@
 import { AsyncResource } from "node:async_hooks";
 import { DonewhenError } from "../../errors/donewhen-error.ts";
 import type { SigningKey } from "../../receipts/keys.ts";
-import type { Ledger, LedgerWriter } from "../ledger.ts";
+import type { Entry, Ledger, LedgerWriter } from "../ledger.ts";
 import { type EntryRow, entryIn, entryReader } from "./entry-table.ts";
 import type { Connection, LedgerDatabase } from "./ledger-database.ts";
 import { BEGIN_LOCKED } from "./ledger-lock.ts";
-import { type Settled, WriteGroup } from "./write-group.ts";
+import { type Settled, type Wanted, WriteGroup } from "./write-group.ts";
 
 interface Waiting {
-  readonly run: string | undefined;
+  readonly wanted: Wanted | undefined;
   work(writer: LedgerWriter): Promise<unknown>;
   settle(outcome: Settled<unknown>): void;
 }
@@ -58,9 +58,9 @@ export function postgresLedger(
     try {
       for (let next = waiting.shift(); next !== undefined; next = waiting.shift()) {
         members.push(next);
-        if (next.run !== undefined && !group.hasRead(next.run)) {
+        if (next.wanted !== undefined && !group.hasRead(next.wanted.run)) {
           await group.readAhead(
-            [next, ...waiting.slice(0, GROUP_SIZE - members.length)].flatMap(({ run }) => run ?? []),
+            [next, ...waiting.slice(0, GROUP_SIZE - members.length)].flatMap(({ wanted }) => wanted ?? []),
           );
         }
         outcomes.push(await group.run(next.work));
@@ -77,10 +77,10 @@ export function postgresLedger(
 
   return {
     ...entryReader(database),
-    transaction<T>(work: (writer: LedgerWriter) => Promise<T>, run?: string): Promise<T> {
+    transaction<T>(work: (writer: LedgerWriter) => Promise<T>, run?: string, known: readonly Entry[] = []): Promise<T> {
       return new Promise((resolve, reject) => {
         waiting.push({
-          run,
+          wanted: run === undefined ? undefined : { run, known },
           work: AsyncResource.bind(work),
           settle: (outcome) => ("error" in outcome ? reject(outcome.error) : resolve(outcome.value as T)),
         });

@@ -8,10 +8,16 @@ import {
   nextEntry,
   unaltered,
 } from "../ledger.ts";
-import { type Attached, entryReader, insertEntries, PLACE, storedHistories } from "./entry-table.ts";
+import { type Attached, entryReader, insertEntries, lastHashesOf, PLACE, storedHistories } from "./entry-table.ts";
 import { commit, type Session } from "./ledger-database.ts";
 
 export type Settled<T> = { readonly value: T } | { readonly error: unknown };
+
+/** A history that a member will ask for, and what it has read of it before. */
+export interface Wanted {
+  readonly run: string;
+  readonly known: readonly Entry[];
+}
 
 // PostgreSQL cannot store a NUL, and would silently replace half a surrogate pair. JSON text has neither.
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
@@ -26,7 +32,7 @@ export class WriteGroup {
   private readonly lastStored: Entry | undefined;
   private readonly signingKey: () => SigningKey;
   private readonly unverified = new Map<string, Entry[]>();
-  private readonly histories = new Map<string, Entry[]>();
+  private readonly histories = new Map<string, readonly Entry[]>();
   private readonly held: Attached[] = [];
   private readonly later: { readonly insert: Insert<never>; readonly rows: readonly unknown[] }[] = [];
 
@@ -38,13 +44,21 @@ export class WriteGroup {
   }
 
   hasRead(run: string): boolean {
-    return this.unverified.has(run);
+    return this.histories.has(run) || this.unverified.has(run);
   }
 
   /** Reads at once the histories that several members will ask for. */
-  async readAhead(runs: readonly string[]): Promise<void> {
-    const unread = runs.filter((run) => !this.hasRead(run));
-    for (const [run, entries] of await storedHistories(this.session, unread)) this.unverified.set(run, entries);
+  async readAhead(wanted: readonly Wanted[]): Promise<void> {
+    const unread = wanted.filter(({ run }) => !this.hasRead(run));
+    // An entry's hash stands for all before it. So a history is as it was if its last entry is there, and is still the last.
+    const lastHashes = await lastHashesOf(
+      this.session,
+      unread.flatMap(({ run, known }) => (known.length > 0 ? run : [])),
+    );
+    for (const { run, known } of unread)
+      if (known.length > 0 && known.at(-1)?.hash === lastHashes.get(run)) this.histories.set(run, known);
+    const changed = unread.flatMap(({ run }) => (this.hasRead(run) ? [] : run));
+    for (const [run, entries] of await storedHistories(this.session, changed)) this.unverified.set(run, entries);
   }
 
   /** Work that throws leaves nothing behind and spoils no other. This throws only where the whole group is lost. */
@@ -93,8 +107,8 @@ export class WriteGroup {
     };
   }
 
-  private async storedHistory(run: string): Promise<Entry[]> {
-    if (!this.hasRead(run)) await this.readAhead([run]);
+  private async storedHistory(run: string): Promise<readonly Entry[]> {
+    if (!this.hasRead(run)) await this.readAhead([{ run, known: [] }]);
     const entries = this.histories.get(run) ?? unaltered(this.unverified.get(run) ?? [], PLACE);
     this.histories.set(run, entries);
     return entries;

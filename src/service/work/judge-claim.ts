@@ -91,8 +91,8 @@ async function readOnce(
   if (recorded === undefined) throw new Error(`${run.id} has no claim to judge`);
   const keepOnce: Keep = async (ledger, outcome) => {
     // Under the ledger's lock: of two workers with the same job, the second finds it done.
-    const latest = asServed(outcome.history);
-    if (!isDue(latest, job)) return undefined;
+    const latest = outcome.history === run ? run : asServed(outcome.history);
+    if (latest !== run && !isDue(latest, job)) return undefined;
     const kept = await keep(ledger, outcome);
     await queueNewJobs(service, ledger, run.id, latest);
     return kept;

@@ -7,7 +7,7 @@ import { doJob } from "./do-job.ts";
 // Nothing announces that a job for later has come due on PostgreSQL.
 const POLL = 250;
 // So that a slow ledger does not let evidence pile up in memory.
-const RUNNING_FOR_EACH_SLOT = 3;
+const RUNNING_FOR_EACH_SLOT = 5;
 
 /**
  * Takes jobs in batches, and lets up to `limit` of them read at once. One that only waits for the ledger has left its
