@@ -39,9 +39,12 @@ export class Database {
     this.held = typeof file === "string" ? connect(file, busyMillis) : file;
   }
 
-  /** A connection for work on attached databases alone. Closing detaches them, and leaves it for the next borrower. */
+  /**
+   * A connection for work on attached databases alone, which waits for no lock. Closing detaches them, and leaves it for
+   * the next borrower.
+   */
   static borrow(): Database {
-    return new Database(spare.pop() ?? connect(":memory:", 5000));
+    return new Database(spare.pop() ?? connect(":memory:", 0));
   }
 
   exec(sql: string): void {

@@ -49,6 +49,19 @@ test("the file is locked until the last run has closed, however often another cl
   writer.close();
 });
 
+test("a read waits for a writer without holding up the process, and sees what it commits", async () => {
+  const { place } = await systemWith(1);
+  const writer = new Database(place, 0);
+  writer.exec("BEGIN EXCLUSIVE; INSERT INTO t VALUES (2)");
+  const waiting = shareSqlite(place);
+  // A wait that kept the thread would end before this timer could fire.
+  setTimeout(() => writer.exec("COMMIT"), 200);
+  const reader = await waiting;
+  expect(await rowsOf(reader, "t")).toHaveLength(2);
+  await reader.close();
+  writer.close();
+});
+
 test("a file that cannot be read fails every run that asked, and is tried anew by the next", async () => {
   const { place } = await systemWith(1);
   const later = `${place}.later`;

@@ -5,20 +5,34 @@ import { unreadable } from "../unreadable.ts";
 
 export const SCHEMA = "_dw_source";
 
-/** Attaches the file and takes its read lock, so that every later statement sees one state. */
-export function attachSource(file: string, database: Database): void {
-  requireFile(file);
-  try {
-    database.attachReadOnly(file, SCHEMA);
-  } catch (error) {
-    throw unreadable(explain(file, error));
+const [LOCK_WAIT, LONGEST_PAUSE] = [5000, 50];
+
+/**
+ * Attaches the file and takes its read lock, so that every later statement sees one state. It waits for a writer between
+ * turns of the event loop, because SQLite's own waiting would hold up every other run in the process.
+ */
+export async function attachSource(file: string, database: Database): Promise<void> {
+  for (let [deadline, pause] = [Date.now() + LOCK_WAIT, 1]; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
+    requireFile(file);
+    try {
+      attachAndLock(file, database);
+      return;
+    } catch (error) {
+      if (!isLocked(error) || Date.now() >= deadline) throw unreadable(explain(file, error));
+    }
+    await new Promise((resolve) => setTimeout(resolve, pause));
   }
+}
+
+function attachAndLock(file: string, database: Database): void {
+  database.attachReadOnly(file, SCHEMA);
   try {
     database.exec("BEGIN");
     database.value(`SELECT count(*) FROM ${SCHEMA}.sqlite_schema`);
   } catch (error) {
-    detachSource(database);
-    throw unreadable(explain(file, error));
+    if (database.inTransaction) database.exec("ROLLBACK");
+    database.detach(SCHEMA);
+    throw error;
   }
 }
 
@@ -47,9 +61,13 @@ function requireFile(file: string): void {
   if (!isFile) throw unreadable(`${file} is a folder or a special file. Name the database file itself.`);
 }
 
+function isLocked(error: unknown): boolean {
+  return /is locked/.test(messageOf(error));
+}
+
 function explain(file: string, error: unknown): string {
   const message = messageOf(error);
-  if (/is locked/.test(message)) return `${file} is locked by a writer. Try again when its transaction has ended.`;
+  if (isLocked(error)) return `${file} is locked by a writer. Try again when its transaction has ended.`;
   if (/not a database/.test(message)) return `${file} is not a SQLite database, or is encrypted. Check the path.`;
   if (/malformed/.test(message)) return `${file} is damaged (${message}). Run PRAGMA integrity_check on it.`;
   if (/text encoding/.test(message)) return `${file} is a UTF-16 database. Only UTF-8 ones are read: convert it.`;

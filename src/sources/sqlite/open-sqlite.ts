@@ -14,7 +14,7 @@ import { queryRelation, selectAll, tableRelation } from "./sqlite-relation.ts";
 
 /** Reads `file` through `database`, inside a transaction that `close` commits. The connection stays open. */
 export async function openSqlite(file: string, database: Database): Promise<SourceReader> {
-  attachSource(file, database);
+  await attachSource(file, database);
   try {
     return new SqliteReader(database);
   } catch (error) {
