@@ -3,7 +3,7 @@ import type { Review } from "../judge/evidence.ts";
 import { type CheckOptions, type Witnessed, withLog } from "../runs/check-run.ts";
 import { keptMessage } from "../runs/record-claim.ts";
 import type { Result } from "../runs/result.ts";
-import { untilJudged, waitingQuery } from "./claim-remote.ts";
+import { judgedInTurn, untilJudged, waitingQuery } from "./claim-remote.ts";
 import { runPath, type ServiceLink } from "./service-link.ts";
 
 type Unjudged = { readonly verdict: null };
@@ -11,11 +11,12 @@ type Unjudged = { readonly verdict: null };
 /** The owner's check, which uses no attempt. A log is read here, and only its claim and words are sent. */
 export async function checkRemote(link: ServiceLink, run: string, options: CheckOptions & Witnessed): Promise<Result> {
   const { claim, message } = await withLog(options);
-  return judged(link, run, "/check", { claim, message: keptMessage(message) });
+  return judged(link, run, "/check", { claim, message: keptMessage(message) }, judgedInTurn);
 }
 
 export function reviewRemote(link: ServiceLink, run: string, { by, check, ...answer }: Review): Promise<Result> {
-  if (by === undefined) return judged(link, run, "/reviews", { ...answer, check: String(check) });
+  // A review never waits its turn, or it would cover a claim that the person has not seen.
+  if (by === undefined) return judged(link, run, "/reviews", { ...answer, check: String(check) }, untilJudged);
   throw new DonewhenError("usage", "On a service, the token says who reviews. Leave out `by`.");
 }
 
@@ -25,10 +26,16 @@ export function resultRemote(link: ServiceLink, run: string): Promise<Result> {
   return untilJudged(link, run, look, look) as Promise<Result>;
 }
 
-function judged(link: ServiceLink, run: string, route: string, body: object): Promise<Result> {
+function judged(
+  link: ServiceLink,
+  run: string,
+  route: string,
+  body: object,
+  until: typeof untilJudged,
+): Promise<Result> {
   const ask = (): Promise<Result | Unjudged> =>
     link.json("POST", runPath(run, route), { body, query: waitingQuery(link) });
-  return untilJudged(link, run, ask, () => standingResult(link, run)) as Promise<Result>;
+  return until(link, run, ask, () => standingResult(link, run)) as Promise<Result>;
 }
 
 /** The gate is asked first, because the run itself shows the old verdict while a new claim is being judged. */

@@ -29,8 +29,25 @@ const [FIRST_PAUSE, LONGEST_PAUSE] = [100, 2000];
 export async function claimRemote(link: ServiceLink, run: string, { status, message }: Claim): Promise<ClaimAnswer> {
   const [path, query] = [runPath(run, "/claim"), waitingQuery(link)];
   const body = { status, message: keptMessage(message) };
-  const first = (): Promise<Standing> => link.json("POST", path, { body, query, key: randomUUID() });
-  return (await untilJudged(link, run, first, () => link.json("GET", path, { query }))) as ClaimAnswer;
+  const ask = (): Promise<Standing> => link.json("POST", path, { body, query, key: randomUUID() });
+  return (await judgedInTurn(link, run, ask, () => link.json("GET", path, { query }))) as ClaimAnswer;
+}
+
+/** As `untilJudged`, but where an earlier claim is still being judged, waits for that verdict and asks again. */
+export function judgedInTurn<Answer extends { readonly verdict: unknown }>(
+  link: ServiceLink,
+  run: string,
+  ask: () => Promise<Answer>,
+  look: () => Promise<Answer>,
+): Promise<Answer> {
+  const askInTurn = (): Promise<Answer> =>
+    ask().catch(async (error: unknown) => {
+      if (!(error instanceof DonewhenError && error.code === "claim_pending")) throw error;
+      // If the earlier verdict never comes, the refusal is the truth: nothing was recorded.
+      await untilJudged(link, run, look, look).catch(() => Promise.reject(error));
+      return ask();
+    });
+  return untilJudged(link, run, askInTurn, look);
 }
 
 /** Asks once, then looks until the answer holds a verdict. */

@@ -33,7 +33,8 @@ export async function claimRun(
       return "repeated";
     // A caller whose connection broke cannot know whether it was heard.
     const isSame = last?.status === claim.status && last.message === message;
-    const isOwnOpen = state === "judging" && run.claims.at(-1)?.body.by === "agent";
+    // A new key marks a new claim, which the read under way may be too old for.
+    const isOwnOpen = key === undefined && state === "judging" && run.claims.at(-1)?.body.by === "agent";
     if (
       isSame &&
       (isOwnOpen || state === "in_review" || (state !== "judging" && run.verdicts.at(-1)?.body.verdict === "done"))
@@ -69,9 +70,10 @@ export async function recheckRun(
 ): Promise<ServedRun> {
   const message = await storable(service, id, said);
   return askVerdict(service, id, patience, async (ledger, run) => {
+    // The read under way may have begun before what the owner wants checked.
+    if (openRequest(run) !== undefined) return "busy";
     const last = run.claims.at(-1)?.body;
     const isNew = last === undefined || status !== undefined || message !== undefined;
-    if (openRequest(run) !== undefined) return isNew ? "busy" : "repeated";
     const claim = { status: status ?? last?.status ?? "done", message };
     if (isNew) await record(ledger, id, "claim", { ...claim, by: "owner", isolation: isolationOf(run) });
     else await file(ledger, id, "recheck", { by: "owner" });
