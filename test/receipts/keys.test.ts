@@ -56,7 +56,7 @@ test("a supplied key signs, and is never stored or shown", async () => {
 });
 
 test("an earlier receipt shows a history that was cut short, even one that has grown again", async () => {
-  const { run, home, json } = await deskRun();
+  const { run, home, json, cli } = await deskRun();
   const force = (sql) => {
     const raw = new Database(join(home, "ledger.sqlite"));
     raw.exec(sql);
@@ -69,6 +69,7 @@ test("an earlier receipt shows a history that was cut short, even one that has g
   expect([await problems(), await problems("--receipt", "r.json")]).toEqual([[], ["truncated"]]);
   await run.check();
   expect(await problems("r.json")).toEqual(["truncated"]);
+  expect((await cli(["ledger", "verify", "r.json"])).stdout).toContain("lacks entries that a receipt shows");
 
   force("DROP TRIGGER attachments_stay; UPDATE attachments SET content = '{}' WHERE seq = 5");
   expect(await problems()).toEqual(["edited"]);

@@ -47,8 +47,11 @@ function intactText({ entries, adopted, keys }: LedgerReport, receipts: number, 
 
 function brokenText({ problems, more }: LedgerReport, palette: Palette): string {
   const rest = problems.length + more - MOST_SHOWN;
+  const summary = problems.every(({ problem }) => problem === "truncated")
+    ? "the ledger lacks entries that a receipt shows. Restore a backup that is newer than the receipt."
+    : "the ledger is not as it was written. Restore it from a backup.";
   return [
-    `${palette.bold(palette.red("ALTERED"))}  the ledger is not as it was written. Restore it from a backup.`,
+    `${palette.bold(palette.red("ALTERED"))}  ${summary}`,
     "",
     ...problems.slice(0, MOST_SHOWN).map(({ message }) => `  ${palette.red("✗")} ${printable(message)}`),
     ...(rest > 0 ? [`    and ${plural(rest, "more problem")}`] : []),
