@@ -41,16 +41,14 @@ export async function claimRun(
     )
       return "repeated";
     if (state === "judging") return "busy";
-    if (state === "unreadable" && last !== undefined) {
-      await file(ledger, id, "recheck", { by: "agent" });
-      return "asked";
-    }
     if (state === "in_review" && last !== undefined)
       throw new DonewhenError("claim_pending", "The last claim is waiting for a person's review.");
-    if (attemptsLeft(run) <= 0) throw new DonewhenError("run_closed", `${id} takes no more claims: ${whyClosed(run)}.`);
-    await record(ledger, id, "claim", { status: claim.status, message, by: "agent", isolation: isolationOf(run) });
+    if (state === "unreadable" && last !== undefined) await file(ledger, id, "recheck", { by: "agent" });
+    else if (attemptsLeft(run) > 0) {
+      await record(ledger, id, "claim", { status: claim.status, message, by: "agent", isolation: isolationOf(run) });
+      service.metrics.claims.inc({ contract: run.seal.body.name });
+    } else throw new DonewhenError("run_closed", `${id} takes no more claims: ${whyClosed(run)}.`);
     if (key !== undefined) await file(ledger, id, "claim_key", { key: sha256(key) });
-    service.metrics.claims.inc({ contract: run.seal.body.name });
     return "asked";
   });
 }

@@ -57,7 +57,7 @@ interface Bodies {
   served: Served;
   /** Asks for another read of the last claim. */
   recheck: { readonly by: "agent" | "owner" };
-  /** The digest of the `Idempotency-Key` of the claim before it. */
+  /** The digest of the `Idempotency-Key` of the claim or recheck before it. */
   claim_key: { readonly key: string };
   held: { readonly readable: boolean; readonly over: boolean };
   delivery: Delivery;

@@ -124,6 +124,19 @@ test("an unreadable source is unknown, and claiming again repeats the read witho
   expect((await run.claim()).body).toMatchObject({ verdict: "done", attempt: 1 });
 });
 
+test("a claim that only repeats an unreadable read is also counted once under its key", async () => {
+  const { seal, place } = await served();
+  const run = await seal({ attempts: 2 });
+  renameSync(place.path("desk.db"), place.path("away.db"));
+  expect((await run.claim()).body.verdict).toBe("unknown");
+  renameSync(place.path("away.db"), place.path("desk.db"));
+  for (let sent = 0; sent < 2; sent++)
+    expect((await run.claim({}, "", { "idempotency-key": "k" })).body).toMatchObject({
+      verdict: "not_done",
+      attempt: 1,
+    });
+});
+
 test("the owner's check uses no attempt", async () => {
   const { seal, exec, owner } = await served();
   const run = await seal();
