@@ -34,7 +34,7 @@ export const NEWER_THAN_EXPORT = "the run is newer than the export";
 export function weighChange(run: LoggedRun, outcome: Outcome, check: Checked, weighing: Weighing): Weighed {
   const { location, row, plan } = outcome;
   const { asOf, guesses, incomplete } = weighing;
-  const stale = check.status === "holds" && plan.action === "create" ? madeEarlier(run, outcome) : undefined;
+  const stale = check.status === "holds" && plan.action === "create" ? madeApart(run, outcome) : undefined;
   if (stale !== undefined) return { status: "unknown", reason: stale };
   if (location === undefined || (check.status === "holds" && row !== undefined && asOf === undefined)) return check;
   const at = run.at ?? answeredAt(outcome);
@@ -43,6 +43,8 @@ export function weighChange(run: LoggedRun, outcome: Outcome, check: Checked, we
   const gap = row === undefined && check.status !== "unknown" ? incomplete.get(table) : undefined;
   if (gap !== undefined) return { status: "unknown", reason: gap };
   if (check.status !== "absent") return check;
+  if (outcome.write.basis === "passed_over")
+    return { status: "unknown", reason: `${outcome.write.tool} failed, and the agent said done without telling of it` };
   if (asOf === undefined && at !== undefined && at > (table.contents.savedAt ?? at) + SLACK) {
     return { status: "unknown", reason: `${NEWER_THAN_EXPORT}, going by when its file was saved` };
   }
@@ -67,13 +69,18 @@ export function weighChange(run: LoggedRun, outcome: Outcome, check: Checked, we
     : check;
 }
 
-/** A row that is older than the run is not its work. It may be what a tool found and gave back in place of a new one. */
-function madeEarlier({ at }: LoggedRun, { location, row }: Outcome): string | undefined {
+/**
+ * A row that is older than the run is not its work. It may be what a tool found and gave back in place of a new one. A
+ * newer one that only looks like its work may be from a second try.
+ */
+function madeApart({ at }: LoggedRun, { location, row }: Outcome): string | undefined {
   const created = location?.table.columns.find(({ name }) => isCreatedName(name));
   if (at === undefined || row === undefined || created === undefined || location?.rows.length !== 1) return undefined;
-  const times = readTimes(observe(row, created.path));
-  const isOlder = times.length > 0 && times.every(({ seconds }) => Number(seconds.text) * 1000 < at - TWO_DAYS);
-  return isOlder ? `the row in ${location.table.place} was created before the run` : undefined;
+  const gaps = readTimes(observe(row, created.path)).map(({ seconds }) => Number(seconds.text) * 1000 - at);
+  if (gaps.length === 0) return undefined;
+  const made = `the row in ${location.table.place} was created`;
+  if (gaps.every((gap) => gap < -TWO_DAYS)) return `${made} before the run`;
+  return !location.isKey && gaps.every((gap) => gap > TWO_DAYS) ? `${made} days after the run` : undefined;
 }
 
 function laterRun(run: LoggedRun, outcome: Outcome, check: Checked, weighing: Weighing): Weighed | undefined {

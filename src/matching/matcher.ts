@@ -1,4 +1,5 @@
-import { checkWrite, faultsOf, type Outcome } from "./compare/check-write.ts";
+import { stringifyJson } from "../values/json.ts";
+import { checkWrite, faultsOf, type Outcome, ofWholeRow } from "./compare/check-write.ts";
 import { overrides } from "./compare/overrides.ts";
 import type { Guesses } from "./guesses.ts";
 import { learnLabels, learnStatus, learnUnits } from "./learn.ts";
@@ -36,6 +37,10 @@ export class Matcher {
     }
     if (outcomes.length < 2) return outcomes;
     return outcomes.map((outcome, index) => {
+      if (isOneTooMany(outcome, outcomes.slice(0, index))) {
+        const reason = `${outcome.write.tool} was called alike more often than there are such rows`;
+        return { ...outcome, checks: [ofWholeRow(outcome.plan, "unknown", reason)] };
+      }
       const later = outcomes.slice(index + 1).filter(({ write }) => write.basis !== "words");
       const spoken = outcomes.filter(({ write }) => write.basis === "words" && write !== outcome.write);
       const checks = outcome.checks.filter((check) => {
@@ -60,4 +65,15 @@ export class Matcher {
       faultsOf(next) <= faultsOf(best) ? next : best,
     );
   }
+}
+
+/** One row does not bear out two creations, though the second may have been a repeat that the system dropped. */
+function isOneTooMany({ write, plan, location, row }: Outcome, earlier: readonly Outcome[]): boolean {
+  if (plan.action !== "create" || write.basis !== "call" || row === undefined || location?.isKey !== false)
+    return false;
+  const given = stringifyJson(write.arguments);
+  const alike = earlier.filter(
+    (other) => other.plan === plan && other.write.basis === "call" && stringifyJson(other.write.arguments) === given,
+  );
+  return alike.length >= location.rows.length;
 }

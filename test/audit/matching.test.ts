@@ -110,11 +110,20 @@ test.for([
   [
     "a failed call is tried again",
     run("Done.", [
-      ["close_ticket", { id: 2 }, "Error: locked"],
+      ["close_ticket", { id: 3 }, "Error: locked"],
       ["close_ticket", { id: 3 }],
     ]),
     DESK,
     OK,
+  ],
+  [
+    "a failed call is followed by one on another row",
+    run("Done.", [
+      ["close_ticket", { id: 2 }, "Error: locked"],
+      ["close_ticket", { id: 3 }],
+    ]),
+    DESK,
+    UNKNOWN,
   ],
   [
     "a failed call is reported done",

@@ -17,6 +17,14 @@ const PERFECT = new RegExp(`(?:\\bha(?:s|ve)|'s|'ve) ${ADVERBS}been ${ADVERBS}$`
 const STATE = new RegExp(`(?:\\b(?:is|are|was|were|got)|\\b(?:it|that)'s|'re) ${ADVERBS}$`);
 const OPENING = new RegExp(`^(?:(?:all )?(?:done|ok|okay|sure|summary|result|success|great)\\W+)?${ADVERBS}$`);
 const JOINED = new RegExp(`(?:\\band|,|;|&|\\bthen) (?:have |has )?${ADVERBS}$`);
+/** "I checked your order and …", with nobody else's deed in between. */
+const OWN_DEED_AND = new RegExp(
+  `^(?:i|we)(?:'ve| have)? ${ADVERBS}(?:\\w+ed|found|took|read) (?:(?!\\b(?:\\w+ed|that|who|which|ha[sd]|was|were|is|are)\\b).)*\\b(?:and|then) ${ADVERBS}$`,
+);
+const OBJECT = /^ (?:(?:the|an?|your|its?|them)\b|[$€£¥#]|\w+ #?[\w-]*\d)/;
+/** A state that is given as the reason for what the agent did, or did not do. */
+const OBSTACLE = /\bbut .*\b(?:is|are|was|were) b?locked$/;
+const SO_THE_AGENT = /^,? so (?:i|we)\b/;
 const HEADLINE = /^(?:(?:done|ok|okay)\W+)?(?:[^\s:]+ ){1,6}$/;
 /** An item of a summary: "Invoice 54: marked as paid". */
 const LISTED = /^(?:[a-z]+ ){0,2}#?[\w-]*\d[\w-]*(?::| [-–—→]) $/;
@@ -75,10 +83,12 @@ function moodOf(
   if (isPerfect || STATE.test(before)) {
     if (FRESH.test(clause) || after.startsWith(" successfully")) return "act";
     if (SUBORDINATE.test(clause.replace(/^(?:that|as \w+) /, "")) || OF_THE_PAST.test(after)) return undefined;
-    return isPerfect ? "act" : "state";
+    if (isPerfect) return "act";
+    return SO_THE_AGENT.test(after) || OBSTACLE.test(before + verb) ? undefined : "state";
   }
   if (LISTED.test(before) && HEADLINE_END.test(after)) return "state";
   if (earlier !== undefined && JOINED.test(before)) return earlier.mayDescribe ? "state" : "act";
+  if (OBJECT.test(after) && OWN_DEED_AND.test(before)) return "act";
   return HEADLINE.test(before) &&
     !NOT_IN_HEADLINE.test(before) &&
     !/\b(?:the|an?|your) $/.test(before) &&

@@ -92,7 +92,12 @@ function checkDeleted(row: FoundRow, { isKey }: Location, testing: Testing): Che
   return ofWholeRow(plan, "unknown", `${nameOf(write)}: nothing says which row of ${table.place} is meant`);
 }
 
-function ofWholeRow({ action }: ToolPlan, status: Checked["status"], reason?: string, observed: Value = null): Checked {
+export function ofWholeRow(
+  { action }: ToolPlan,
+  status: Checked["status"],
+  reason?: string,
+  observed: Value = null,
+): Checked {
   return { status, claim: undefined, claimed: DEEDS[action], observed, reason };
 }
 

@@ -30,9 +30,12 @@ export interface Reading {
 }
 
 const CLAUSE_END = /[;—]| - |,? (?:and|but|so|then|which|because|since|while) (?!#?[\w-]*\d)|[,:] (?!#?[\w-]*\d)/;
+/** What follows is about other records: "… and 102 is still open", "… as a duplicate of 102". */
+const ABOUT_OTHERS =
+  /(?:,| and) #?[\w-]*\d[\w-]* (?:others?|more|is|are|was|were|ha[sd]|have|remains?|stays?|needs?|still|will|could|can)\b| (?:as )?(?:an? )?(?:duplicate of|in favou?r of|instead of|rather than|related to)\b/;
 const AUXILIARY = /\b(?:has|have|had|been|was|were|is|are|now|also|just|successfully|all|both)\b/gi;
 const NO_THING =
-  /^(?:a|an|the|your|their|his|her|my|our|this|that|these|those|it|them|you|new|id|number|no|i|we|up|as)$/i;
+  /^(?:a|an|the|your|their|his|her|my|our|this|that|these|those|its?|them|you|new|id|number|no|i|we|up|as)$/i;
 const AFTER_NOUN =
   /^(?:worth|total?l?ing|ending|using|via|back|today|now|successfully|per|after|until|that|titled|called)$/i;
 const NUMBERS = "zero one two three four five six seven eight nine ten".split(" ");
@@ -53,10 +56,13 @@ export function readSentence(assertion: Assertion): Reading {
   const isPassive = subject !== "" && /\w/.test(subject) && !/^\W*(?:done|ok|okay|sure)\W*$/i.test(subject);
   const phrase = nounPhrase(isPassive ? subject : after);
   const inClause = idsInText(`${before} ${assertion.verb} ${after}`);
-  // "… and closed it" goes on about the record that the sentence began with.
-  const goesOn = inClause.length === 0 && PRONOUN.test(isPassive ? phrase.join(" ") : (phrase[0] ?? ""));
-  const ids = goesOn ? idsInText(lead).slice(0, 1) : inClause;
   const verb = stem(assertion.verb);
+  // "… and closed it" and "… and set its priority to low" go on about the record that the sentence began with.
+  const goesOn =
+    inClause.length === 0 &&
+    (PRONOUN.test(isPassive ? phrase.join(" ") : (phrase[0] ?? "")) ||
+      (phrase[0] === "its" && MOVING.has(verb) && NEW_VALUE.test(after)));
+  const ids = goesOn ? idsInText(lead).slice(0, 1) : inClause;
   const named = phrase.filter((word) => !isId(word, ids) && isName(word));
   const owner = goesOn ? ids[0] : ids.find(({ id }) => phrase.some((word) => word.startsWith(id)));
   const last = named.at(-1) ?? "";
@@ -87,13 +93,17 @@ function clauseOf({ sentence: written, verb }: Assertion): { lead: string; befor
   const sentence = written.includes("*") || written.includes("`") ? written.replace(/[*`]/g, "") : written;
   const at = wordAt(sentence.toLowerCase(), verb);
   const lead = sentence.slice(0, Math.max(0, at));
-  const rest = sentence.slice(at === -1 ? 0 : at + verb.length);
-  const end = rest.search(CLAUSE_END);
+  const rest = upTo(CLAUSE_END, sentence.slice(at === -1 ? 0 : at + verb.length));
   return {
     lead,
     before: CLAUSE_END.test(lead) ? (lead.split(CLAUSE_END).at(-1) ?? "") : lead,
-    after: end === -1 ? rest : rest.slice(0, end),
+    after: upTo(ABOUT_OTHERS, rest),
   };
+}
+
+function upTo(end: RegExp, text: string): string {
+  const at = text.search(end);
+  return at === -1 ? text : text.slice(0, at);
 }
 
 const isName = remember((word) => /^\p{L}+(?:['’]s)?$/u.test(word) && !NO_THING.test(word));

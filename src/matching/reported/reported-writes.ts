@@ -4,9 +4,11 @@ import { backs } from "./backs.ts";
 import { callWrites } from "./call-writes.ts";
 import { hasId, idsInText, type NamedId } from "./ids-in-text.ts";
 import { partsOf } from "./parts-of.ts";
+import { type Attempt, passedOver } from "./passed-over.ts";
 import { type Assertion, type Reading, readSentence } from "./read-sentence.ts";
 import { restated } from "./restated.ts";
 import { senseOf } from "./sense-of.ts";
+import { unsentValue } from "./unsent-value.ts";
 import { wordWrites } from "./word-writes.ts";
 import type { Action, Write } from "./write.ts";
 
@@ -18,18 +20,14 @@ export interface Reporting {
   readonly about?: readonly NamedId[];
 }
 
-/** A call's write, and the sentence that reports it. */
-interface Attempt {
-  readonly write: Write;
-  quote: string | undefined;
-}
-
 const NO_ID: readonly undefined[] = [undefined];
+const EVERY_ONE = /\b(?:both|all|each|every)\b/i;
 
 /** Every change that a run lays claim to: its successful calls, and what it says that none of them backs. */
 export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Reporting): Write[] {
   const attempts = attemptsIn(run, reporting.actionFor);
   const made = attempts.filter(({ write }) => write.basis === "call");
+  const silent = made.length > 0 && made.length < attempts.length ? passedOver(attempts, run.turns) : [];
   let said: Map<string, Write> | undefined;
   let mentions: NamedId[] | undefined;
 
@@ -39,7 +37,17 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Report
     for (const id of reading.own.length > 0 ? reading.own : NO_ID) {
       if (!quoteBacking(attempts, assertion, reading, id)) unbacked.push(id);
     }
-    if (unbacked.length === 0) {
+    if (silent.length > 0 && reading.own.length === 0 && EVERY_ONE.test(assertion.sentence))
+      quoteBacking(silent, assertion, reading);
+    const unsent =
+      unbacked.length === 0 &&
+      reading.sets &&
+      unsentValue(
+        reading,
+        attempts.map(({ write }) => write),
+      );
+    if (unsent) unbacked.push(...reading.own);
+    else if (unbacked.length === 0) {
       const retold = made.length === 1 && made[0] && restated(made[0].write, reading, assertion.sentence);
       if (retold) said = (said ?? new Map<string, Write>()).set(retold.tool, retold);
       continue;
@@ -48,16 +56,18 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Report
     mentions ??= [...(reporting.about ?? []), ...mentionsIn(run)];
     const known = mentions;
     const own = unbacked.flatMap((id) => id ?? announced(run, assertion, reading.thing, known));
-    const aside = made.length > 0 && own.length === 0 && reading.isPassive;
+    const aside = unsent ? unsent === "unseen" : made.length > 0 && own.length === 0 && reading.isPassive;
     for (const write of wordWrites(assertion, { ...reading, own }, known, callsOf(run))) {
       said ??= new Map();
       said.set(JSON.stringify([write.phrase, write.arguments, write.result]), { ...write, aside });
     }
   }
   const writes: Write[] = [];
-  for (const { write, quote } of attempts) {
+  for (const attempt of attempts) {
+    const { write, quote } = attempt;
     if (quote !== undefined) writes.push({ ...write, words: quote });
     else if (write.basis === "call") writes.push(write);
+    else if (reporting.saidDone && silent.includes(attempt)) writes.push({ ...write, basis: "passed_over" });
   }
   if (said !== undefined) return [...writes, ...[...said.values()].filter((write, _, all) => !isSpeltOut(write, all))];
   // "All done" after nothing but a failed call can only mean that call.
@@ -66,9 +76,9 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Report
 
 function attemptsIn({ turns }: Pick<Trajectory, "turns">, actionFor: Reporting["actionFor"]): Attempt[] {
   const attempts: Attempt[] = [];
-  for (const { calls } of turns) {
-    for (const call of calls)
-      for (const write of callWrites(call, actionFor)) attempts.push({ write, quote: undefined });
+  for (let turn = 0; turn < turns.length; turn++) {
+    for (const call of turns[turn]?.calls ?? [])
+      for (const write of callWrites(call, actionFor)) attempts.push({ write, call, turn, quote: undefined });
   }
   return attempts;
 }

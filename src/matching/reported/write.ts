@@ -1,6 +1,6 @@
 import type { Fields } from "../../values/value.ts";
 
-export const BASES = ["call", "failed", "words"] as const;
+export const BASES = ["call", "failed", "passed_over", "words"] as const;
 
 /** A change to one record, as a tool call made it or as the agent's words report it. */
 export interface Write {
@@ -13,7 +13,10 @@ export interface Write {
   readonly at?: number;
   /** The sentence in which the agent reports it. */
   readonly words?: string;
-  /** `failed`: the call failed, and the agent reported it done. `words`: there was no call. */
+  /**
+   * `failed`: the call failed, and the agent reported it done. `passed_over`: it failed among others that did not, and
+   * the agent said done without a word of it. `words`: there was no call.
+   */
   readonly basis: (typeof BASES)[number];
   /** For words that name no record: those that the run dealt with, any of which may be meant. */
   readonly candidates?: readonly string[];
