@@ -19,7 +19,7 @@ export interface Evidence extends Observation {
   /** An incident stays one for the rest of the run, even after its row is put right. */
   readonly earlierIncidents: readonly Incident[];
   /** The answers given for this attempt, oldest first. */
-  readonly reviews?: readonly Review[];
+  readonly reviews?: readonly StandingReview[];
   /** Oldest first. */
   readonly contacts?: readonly Contact[];
   /** What the agent reported, put to the test. It explains a failure, and never earns a pass. */
@@ -54,6 +54,11 @@ export interface Contact {
 export interface Yardstick {
   readonly baseline: string;
   readonly reference: string;
+}
+
+export interface StandingReview extends Review {
+  /** The record has changed since the verdict that the person accepted. */
+  readonly outdated?: true;
 }
 
 export interface Review {

@@ -1,9 +1,10 @@
 import type { Contract } from "../contract/contract.ts";
 import type { Evidence } from "../judge/evidence.ts";
 import { judge } from "../judge/judge.ts";
-import type { Note } from "../judge/judgement.ts";
+import type { Judgement, Note } from "../judge/judgement.ts";
 import type { Isolation, Result } from "./result.ts";
 import { attemptsUsed, type RunHistory } from "./run-history.ts";
+import { standingReviews } from "./standing-reviews.ts";
 
 /** A result, and all that it was judged from. */
 export interface Outcome {
@@ -15,8 +16,8 @@ export interface Outcome {
 type Found = Omit<Evidence, "earlierIncidents">;
 
 export function outcomeOf(contract: Contract, history: RunHistory, found: Found, unwatched: readonly Note[]): Outcome {
-  const evidence = withHistory(found, history);
-  const { verdict, finding, cause, ...details } = judge(contract, evidence);
+  const { evidence, judgement } = judgeWithHistory(contract, found, history);
+  const { verdict, finding, cause, ...details } = judgement;
   const result = {
     run: history.id,
     contract: history.seal.body.name,
@@ -34,11 +35,22 @@ export function outcomeOf(contract: Contract, history: RunHistory, found: Found,
 }
 
 /** Adds what the ledger knows: incidents from before, contacts, and the reviews of this attempt. */
-function withHistory(found: Found, history: RunHistory): Evidence {
-  const attempt = attemptsUsed(history);
-  const reviews = history.reviews.flatMap(({ body }) => (body.attempt === attempt ? body : []));
-  const contacts = history.contacts.map(({ body }) => body);
-  return { ...found, reviews, contacts, earlierIncidents: history.verdicts.at(-1)?.body.incidents ?? [] };
+function judgeWithHistory(
+  contract: Contract,
+  found: Found,
+  history: RunHistory,
+): { evidence: Evidence; judgement: Judgement } {
+  const evidence = {
+    ...found,
+    reviews: standingReviews(history),
+    contacts: history.contacts.map(({ body }) => body),
+    earlierIncidents: history.verdicts.at(-1)?.body.incidents ?? [],
+  };
+  const judgement = judge(contract, evidence);
+  // Where others may change anything, no acceptance would last.
+  const reviews = contract.otherChanges === "allow" ? [] : standingReviews(history, judgement);
+  if (!reviews.some(({ outdated }) => outdated)) return { evidence, judgement };
+  return { evidence: { ...evidence, reviews }, judgement: judge(contract, { ...evidence, reviews }) };
 }
 
 /** A verdict is worth no more than the least confined of the attempts. */

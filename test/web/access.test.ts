@@ -3,7 +3,7 @@ import { Home } from "../../src/runs/home/home.ts";
 import { verifyLedger } from "../../src/runs/home/verify-ledger.ts";
 import { startService } from "../../src/service/start-service.ts";
 import { revokeToken } from "../../src/service/tokens.ts";
-import { served } from "../service/served.ts";
+import { PATIENT, served } from "../service/served.ts";
 import { HOLD, NOTE } from "../support/desk.ts";
 import { postgres, sqlite, temporaryFolder } from "../support/systems.ts";
 import { REVIEWED, signedIn, visitor } from "./visitor.ts";
@@ -74,6 +74,22 @@ test("an answer needs a reason to reject, overrules no other, and covers no clai
   expect((await run.claim({ message: "Kinder now." })).body.verdict).toBe("needs_review");
   expect((await rae.send(review, { ...seen, answer: "accept" })).status).toBe(409);
   expect((await run.history()).answers).toMatchObject([{ by: "Rae", accepted: false, reason: "Curt." }]);
+});
+
+test("an acceptance covers no change that was not on the page", async () => {
+  const { run, page, review, rae, exec, owner } = await inReview();
+  const reword = () => exec("UPDATE comments SET body = body || '!' WHERE id = 10");
+  const accept = async (seen?) => rae.send(review, { ...(seen ?? (await rae.fields(page))), answer: "accept" });
+  const seen = await rae.fields(page);
+  await reword();
+  await owner("POST", `${run.path}/check`);
+  expect((await accept(seen)).text).toContain("has changed since you saw it");
+  await reword();
+  expect((await accept()).status).toBe(303);
+  await expect.poll(async () => (await rae.send(page)).text, PATIENT).toContain("changed since the reviewer saw it");
+  expect((await run.gate(0)).status).toBe(409);
+  await accept();
+  expect((await run.gate()).status).toBe(200);
 });
 
 test("the cookie hides the token, is kept to HTTPS where there is HTTPS, and expires", async () => {

@@ -2,9 +2,11 @@ import { DonewhenError } from "../../errors/donewhen-error.ts";
 import { type Content, html } from "../../report/html/markup.ts";
 import { MAX_REASON } from "../../runs/review-run.ts";
 import { attemptsUsed } from "../../runs/run-history.ts";
+import { isSameWork } from "../../runs/standing-reviews.ts";
 import { answerReview } from "../ask-verdict.ts";
 import { gateOf, listedRun } from "../run-views.ts";
 import { readRun, type ServedRun } from "../served-run.ts";
+import { isJudged } from "../standing.ts";
 import { hasRole } from "../tokens.ts";
 import { proofField } from "./layout-view.ts";
 import type { Visit } from "./page.ts";
@@ -34,6 +36,7 @@ export function reviewForms(session: Session, run: ServedRun, back: string): Con
     const place = (run.verdicts.at(-1)?.body.checks ?? []).findIndex(({ name }) => name === check) + 1;
     return html`<form class="review" method="post" action="/runs/${run.id}/review">${asked}${proofField(session)}
       <input type="hidden" name="check" value="${place}"><input type="hidden" name="claims" value="${run.claims.length}">
+      <input type="hidden" name="verdicts" value="${run.verdicts.length}">
       <input type="hidden" name="back" value="${back}">
       <label>Reason, needed to reject <textarea name="reason" rows="2" maxlength="${MAX_REASON}" required></textarea></label>
       <div><button class="primary" name="answer" value="accept" formnovalidate>Accept</button>
@@ -53,6 +56,9 @@ export async function takeReview({ context, service, session }: Visit): Promise<
   if (form.get("claims") !== String(run.claims.length))
     throw new DonewhenError("claim_pending", `${run.id} has a newer claim than the one you saw. Look at it first.`);
   const [check, attempt] = [openCheck(run, Number(form.get("check"))), Math.max(1, attemptsUsed(run))];
+  const seen = run.verdicts[Number(form.get("verdicts") ?? run.verdicts.length) - 1];
+  if (!isSameWork(seen?.body, run.verdicts.at(-1)?.body))
+    throw new DonewhenError("claim_pending", `The record of ${run.id} has changed since you saw it. Look at it again.`);
   const review = { check, attempt, accepted: answer === "accept", reason, by: caller.name ?? caller.id };
   await answerReview(service, run.id, review, { millis: PATIENCE });
   const back = new URL(ownPage(form.get("back")), context.req.url);
@@ -73,7 +79,8 @@ function openCheck(run: ServedRun, place: number): string {
   const check = run.verdicts.at(-1)?.body.checks[place - 1];
   if (check?.question === undefined) throw new DonewhenError("unknown_check", `${run.id} has no such review.`);
   const earlier = run.reviews.findLast(({ body }) => body.check === check.name && body.attempt === attemptsUsed(run));
-  if (earlier === undefined) return check.name;
+  // An acceptance that the record has outdated leaves the question open again.
+  if (earlier === undefined || (check.status === "pending" && isJudged(run))) return check.name;
   const { by = "The owner", accepted } = earlier.body;
   throw new DonewhenError(
     "run_closed",
