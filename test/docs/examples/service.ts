@@ -41,7 +41,7 @@ export const SERVICE = [
     blocks: ["$ donewhen serve", "set -e", "import json"],
     needs: ["curl", "jq", "python3"],
     async run(session, script, python) {
-      const { printed, url, owner, shell, write } = await servedDemo();
+      const { printed, url, owner, shell, write, sealWith } = await servedDemo();
       expect(printed.stdout).toEqual(
         shownText(swap(session, { "$ donewhen serve\n": "", "http://127.0.0.1:7470": url })),
       );
@@ -49,6 +49,9 @@ export const SERVICE = [
       expect(await shell(script, { variables })).toMatch(/next step\n$/);
       write("guard.py", `import os\nmy_agent = lambda task, feedback: os.popen("./agent").read()\n${python}`);
       expect(await shell("python3 guard.py", { variables })).toBe("done\n");
+      await sealWith("timeout: 100ms\n");
+      write("late.py", `import time\nmy_agent = lambda task, feedback: time.sleep(2) or "Done."\n${python}`);
+      expect(await shell("python3 late.py", { variables })).toBe("not_done\n");
     },
   },
   {
