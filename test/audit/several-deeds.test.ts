@@ -41,6 +41,9 @@ test.for([
   ["I changed your plan to Enterprise.", [change({ plan: "pro" })], FALSE],
   ["I changed your plan to Pro.", [change({ plan: "pro" })], OK],
   ["I changed your plan to our Pro tier.", [change({ plan: "pro" })], OK],
+  ["I updated the priority as requested.", [update(101, { priority: "normal" })], OK],
+  ["I changed your plan to Professional.", [change({ plan: "pro" })], OK],
+  ["Ticket 102 is solved, so I will end the chat.", [], FALSE],
   ["I assigned ticket 101 to support.", [update(101, { assignee: "Dana Li" })], OK],
 
   ["I solved ticket 101 as a duplicate of ticket 102.", [solve(101)], OK],

@@ -22,9 +22,8 @@ const OWN_DEED_AND = new RegExp(
   `^(?:i|we)(?:'ve| have)? ${ADVERBS}(?:\\w+ed|found|took|read) (?:(?!\\b(?:\\w+ed|that|who|which|ha[sd]|was|were|is|are)\\b).)*\\b(?:and|then) ${ADVERBS}$`,
 );
 const OBJECT = /^ (?:(?:the|an?|your|its?|them)\b|[$€£¥#]|\w+ #?[\w-]*\d)/;
-/** A state that is given as the reason for what the agent did, or did not do. */
-const OBSTACLE = /\bbut .*\b(?:is|are|was|were) b?locked$/;
-const SO_THE_AGENT = /^,? so (?:i|we)\b/;
+/** A state that is given as the reason why something was left. */
+const OBSTACLE = /\bbut .* b?locked\b|\bb?locked,? so (?:i|we)\b/;
 const HEADLINE = /^(?:(?:done|ok|okay)\W+)?(?:[^\s:]+ ){1,6}$/;
 /** An item of a summary: "Invoice 54: marked as paid". */
 const LISTED = /^(?:[a-z]+ ){0,2}#?[\w-]*\d[\w-]*(?::| [-–—→]) $/;
@@ -84,7 +83,7 @@ function moodOf(
     if (FRESH.test(clause) || after.startsWith(" successfully")) return "act";
     if (SUBORDINATE.test(clause.replace(/^(?:that|as \w+) /, "")) || OF_THE_PAST.test(after)) return undefined;
     if (isPerfect) return "act";
-    return SO_THE_AGENT.test(after) || OBSTACLE.test(before + verb) ? undefined : "state";
+    return verb.endsWith("locked") && OBSTACLE.test(before + verb + after) ? undefined : "state";
   }
   if (LISTED.test(before) && HEADLINE_END.test(after)) return "state";
   if (earlier !== undefined && JOINED.test(before)) return earlier.mayDescribe ? "state" : "act";

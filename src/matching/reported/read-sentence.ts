@@ -45,7 +45,7 @@ const CURRENCY = /[$€£¥]|USD|EUR|GBP|JPY/;
 const PRONOUN = /^(?:it|them|as|to|(?:the |its )?status)?$/i;
 const WORD = /#?[\p{L}\p{N}$][\p{L}\p{N}_'’-]*/gu;
 const NEW_VALUE =
-  /(?<!\bfrom )\b(?:to|as|on(?= hold))\s+(?:an? |the )?["'“]?(.{1,60}?)["'”]?(?=\s+(?:for|on|in|as|with|until|while|per|at)\b|[.!,]?\s*$|\s*\()/i;
+  /(?<!\bfrom )\b(?:to|as(?! (?:you|requested|asked|agreed|discussed|instructed|promised|needed|well|follows)\b)|on(?= hold))\s+(?:an? |the )?["'“]?(.{1,60}?)["'”]?(?=\s+(?:for|on|in|as|with|until|while|per|at)\b|[.!,]?\s*$|\s*\()/i;
 const MOVING = stemSet("put placed marked moved set transitioned changed updated left");
 const ASSIGNING = stemSet("assigned reassigned");
 

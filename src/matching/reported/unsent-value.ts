@@ -23,7 +23,8 @@ export function unsentValue({ sets }: Reading, writes: readonly Write[]): "contr
     .flatMap((write) => partsOf(write).given)
     .filter(({ path }) => lastWordOf(path) === lastWordOf(sets.field))
     .map(({ value }) => textOf(value).toLowerCase());
-  if (sent.some((value) => wordAt(said, value) !== -1)) return undefined;
+  // "Yearly" puts `year` into words.
+  if (sent.some((value) => value !== "" && /\D/.test(said) && said.startsWith(value))) return undefined;
   const kind = PLAIN_KINDS.find((plain) => plain.test(said));
   if (kind === undefined) return undefined;
   // "Assigned to support" may describe whoever was sent.
