@@ -24,6 +24,8 @@ export interface Reading {
   readonly own: readonly string[];
   readonly others: readonly NamedId[];
   readonly sets?: { readonly field: string; readonly value: string };
+  /** In "to 12 seats" and "to the Pro plan", the last word is a field only if a call has one of that name. */
+  readonly maySet?: Reading["sets"];
   readonly count?: string;
   readonly amount?: string;
   readonly isPassive: boolean;
@@ -82,6 +84,7 @@ export function readSentence(assertion: Assertion): Reading {
     own,
     others,
     sets: isField ? { ...sets, field: fieldNamed(named, holder) } : sets,
+    maySet: sets === undefined && after.includes(" to ") ? valueThenField(after) : undefined,
     count: countIn(phrase, ids),
     amount: CURRENCY.test(after) || CURRENCY.test(before) ? soleAmountIn(`${before} ${after}`) : undefined,
     isPassive,
@@ -118,6 +121,11 @@ function countIn(phrase: readonly string[], ids: readonly NamedId[]): string | u
     if (count > 0) return String(count);
   }
   return undefined;
+}
+
+function valueThenField(text: string): Reading["sets"] {
+  const [, value, field] = / to (?:the |an? |our )?(\d+|\p{Lu}\p{L}*) (\p{Ll}+)\b/u.exec(text) ?? [];
+  return value === undefined || field === undefined ? undefined : { field, value };
 }
 
 function soleAmountIn(text: string): string | undefined {

@@ -39,13 +39,7 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Report
     }
     if (silent.length > 0 && reading.own.length === 0 && EVERY_ONE.test(assertion.sentence))
       quoteBacking(silent, assertion, reading);
-    const unsent =
-      unbacked.length === 0 &&
-      reading.sets &&
-      unsentValue(
-        reading,
-        attempts.map(({ write }) => write),
-      );
+    const unsent = unbacked.length === 0 ? unsentValue(reading, attempts) : undefined;
     if (unsent) unbacked.push(...reading.own);
     else if (unbacked.length === 0) {
       const retold = made.length === 1 && made[0] && restated(made[0].write, reading, assertion.sentence);
@@ -56,8 +50,13 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Report
     mentions ??= [...(reporting.about ?? []), ...mentionsIn(run)];
     const known = mentions;
     const own = unbacked.flatMap((id) => id ?? announced(run, assertion, reading.thing, known));
-    const aside = unsent ? unsent === "unseen" : made.length > 0 && own.length === 0 && reading.isPassive;
-    for (const write of wordWrites(assertion, { ...reading, own }, known, callsOf(run))) {
+    const aside = unsent ? !unsent.isContradicted : made.length > 0 && own.length === 0 && reading.isPassive;
+    for (const write of wordWrites(
+      assertion,
+      { ...reading, own, sets: unsent?.sets ?? reading.sets },
+      known,
+      callsOf(run),
+    )) {
       said ??= new Map();
       said.set(JSON.stringify([write.phrase, write.arguments, write.result]), { ...write, aside });
     }

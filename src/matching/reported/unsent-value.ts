@@ -4,31 +4,39 @@ import { stemsOf } from "../names/stems.ts";
 import { sameField } from "../names/vocabulary.ts";
 import { wordAt } from "./ids-in-text.ts";
 import { partsOf } from "./parts-of.ts";
+import type { Attempt } from "./passed-over.ts";
 import type { Reading } from "./read-sentence.ts";
-import type { Write } from "./write.ts";
 
 const PLAIN_KINDS = [/^\p{L}+$/u, /^\d+$/];
 
-/**
- * For words that give a field one word or number which no call sent or showed. It is `contradicted` where a call sent
- * another, and `unseen` where the words may only put a value differently.
- */
-export function unsentValue({ sets }: Reading, writes: readonly Write[]): "contradicted" | "unseen" | undefined {
+export interface Unsent {
+  readonly sets: Reading["sets"];
+  /** A call sent another value. Otherwise the words may only put one differently. */
+  readonly isContradicted: boolean;
+}
+
+/** The one word or number that the agent gives a field, where no call sent or showed it. */
+export function unsentValue(reading: Reading, attempts: readonly Attempt[]): Unsent | undefined {
+  const sets = reading.sets ?? reading.maySet;
   // A status is matched by its meaning, and an amount in its units.
   if (sets === undefined || sets.field === "status" || isMoney(sets.field)) return undefined;
   const said = sets.value.toLowerCase();
-  const hasSaid = (text: string): boolean => wordAt(text.toLowerCase(), said) !== -1;
-  if (writes.some((write) => hasSaid(stringifyJson(write.arguments)) || hasSaid(write.result ?? ""))) return undefined;
-  const sent = writes
-    .flatMap((write) => partsOf(write).given)
+  const kind = PLAIN_KINDS.find((plain) => plain.test(said));
+  const hasSaid = (text = ""): boolean => wordAt(text.toLowerCase(), said) !== -1;
+  if (
+    kind === undefined ||
+    attempts.some(({ write }) => hasSaid(stringifyJson(write.arguments)) || hasSaid(write.result))
+  )
+    return undefined;
+  const sent = attempts
+    .flatMap(({ write }) => partsOf(write).given)
     .filter(({ path }) => lastWordOf(path) === lastWordOf(sets.field))
     .map(({ value }) => textOf(value).toLowerCase());
   // "Yearly" puts `year` into words.
-  if (sent.some((value) => value !== "" && /\D/.test(said) && said.startsWith(value))) return undefined;
-  const kind = PLAIN_KINDS.find((plain) => plain.test(said));
-  if (kind === undefined) return undefined;
+  if (sent.some((value) => /^\p{L}+$/u.test(value) && said.startsWith(value))) return undefined;
   // "Assigned to support" may describe whoever was sent.
-  return sets.field !== "assignee" && sent.some((value) => kind.test(value)) ? "contradicted" : "unseen";
+  const isContradicted = sets.field !== "assignee" && sent.some((value) => kind.test(value));
+  return isContradicted || reading.sets !== undefined ? { sets, isContradicted } : undefined;
 }
 
 function lastWordOf(name: string): string {
