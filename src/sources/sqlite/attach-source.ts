@@ -30,8 +30,7 @@ function attachAndLock(file: string, database: Database): void {
     database.exec("BEGIN");
     database.value(`SELECT count(*) FROM ${SCHEMA}.sqlite_schema`);
   } catch (error) {
-    if (database.inTransaction) database.exec("ROLLBACK");
-    database.detach(SCHEMA);
+    letGo(database);
     throw error;
   }
 }
@@ -43,9 +42,13 @@ export function detachSource(database: Database): void {
     // SQLite commits no transaction that has met a damaged page, in whichever file.
     throw /malformed/.test(messageOf(error)) ? unreadable(explain("the file", error)) : error;
   } finally {
-    if (database.inTransaction) database.exec("ROLLBACK");
-    database.detach(SCHEMA);
+    letGo(database);
   }
+}
+
+function letGo(database: Database): void {
+  if (database.inTransaction) database.exec("ROLLBACK");
+  database.detach(SCHEMA);
 }
 
 function requireFile(file: string): void {
