@@ -51,12 +51,8 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, reporting: Report
     const known = mentions;
     const own = unbacked.flatMap((id) => id ?? announced(run, assertion, reading.thing, known));
     const aside = unsent ? !unsent.isContradicted : made.length > 0 && own.length === 0 && reading.isPassive;
-    for (const write of wordWrites(
-      assertion,
-      { ...reading, own, sets: unsent?.sets ?? reading.sets },
-      known,
-      callsOf(run),
-    )) {
+    const told = { ...reading, own, sets: unsent?.sets ?? reading.sets };
+    for (const write of wordWrites(assertion, told, known, callsOf(run))) {
       said ??= new Map();
       said.set(JSON.stringify([write.phrase, write.arguments, write.result]), { ...write, aside });
     }
