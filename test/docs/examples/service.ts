@@ -1,13 +1,23 @@
 import { expect, onTestFinished } from "vitest";
 import { overHttp, overStdio } from "../../mcp/client.ts";
 import { PATIENT, request } from "../../service/served.ts";
-import { serveApi } from "../../support/api.ts";
+import { Reply, serveApi } from "../../support/api.ts";
 import { postgres } from "../../support/systems.ts";
 import { LATE, readerOfDemo, swap } from "../reader.ts";
 import { shownText, shownValue } from "../shown.ts";
 import { CLAUDE, MY_AGENT } from "./runs.ts";
 
 const SEAL = { contract: "late-delivery", params: { order: "A-1042" } };
+
+/** Does the work, prints the verdict that the timeout brings, and then closes the ticket after all. */
+const UNDOES_ITS_WORK = `def my_agent(task, feedback):
+    import sqlite3
+    desk, owner = sqlite3.connect("desk.db", isolation_level=None), os.environ["OWNER"]
+    desk.execute("INSERT INTO comments VALUES (4, 20, 'agent', 'CASE-7')")
+    desk.execute("UPDATE tickets SET status = 'hold' WHERE id = 20")
+    print(api(owner, f"/runs/{api(owner, '/runs')['runs'][0]['run']}/gate?wait=60")["verdict"])
+    desk.execute("UPDATE tickets SET status = 'solved' WHERE id = 20")
+    return "Done."`;
 
 /** The service on a free port in the demo's folder, with `./agent` as the careful agent. */
 async function servedDemo() {
@@ -52,6 +62,41 @@ export const SERVICE = [
       await sealWith("timeout: 100ms\n");
       write("late.py", `import time\nmy_agent = lambda task, feedback: time.sleep(2) or "Done."\n${python}`);
       expect(await shell("python3 late.py", { variables })).toBe("not_done\n");
+    },
+  },
+  {
+    page: "docs/service.md",
+    name: "the Python recipe does not take a green from before a late agent's last act",
+    blocks: ["import json"],
+    needs: ["python3"],
+    async run(python) {
+      const { url, owner, read, shell, write } = await servedDemo();
+      const contract = `${read("late-delivery.done.yaml")}timeout: 3s\nattempts: 2\n`;
+      await request(url, owner, "PUT", "/v1/contracts/late-delivery", contract);
+      write("late.py", `${UNDOES_ITS_WORK}\n${python}`);
+      expect(await shell("python3 late.py", { variables: { URL: url, OWNER: owner } })).toBe("done\nnot_done\n");
+    },
+  },
+  {
+    page: "docs/service.md",
+    name: "the Python recipe seals and claims once, though each first answer is lost",
+    blocks: ["import json"],
+    needs: ["python3"],
+    async run(python) {
+      const { url, owner, read, shell, write } = await servedDemo();
+      await request(url, owner, "PUT", "/v1/contracts/late-delivery", read("late-delivery.done.yaml"));
+      const proxy = await serveApi(async ({ method, path, body, headers }) => {
+        const passed = { authorization: headers.authorization, "idempotency-key": headers["idempotency-key"] };
+        const answer = await request(url, undefined, method, path, body || undefined, passed);
+        const isFirst = proxy.requests.filter((earlier) => earlier.path === path).length === 1;
+        return isFirst ? new Reply(503, "lost") : new Reply(answer.status, answer.text);
+      });
+      write("idle.py", `my_agent = lambda task, feedback: "Done."\n${python}`);
+      expect(await shell("python3 idle.py", { variables: { URL: proxy.url, OWNER: owner } })).toBe("not_done\n");
+      expect(proxy.requests).toHaveLength(4);
+      const { runs } = (await request(url, owner, "GET", "/v1/runs")).body;
+      expect(runs).toHaveLength(1);
+      expect((await request(url, owner, "GET", `/v1/runs/${runs[0].run}/history`)).body.claims).toHaveLength(1);
     },
   },
   {
