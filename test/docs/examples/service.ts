@@ -30,12 +30,14 @@ async function servedDemo() {
   });
   await expect.poll(() => printed.stdout, PATIENT).toContain("Listening");
   const [url, owner] = [/http:\S+/, /dw_\S+/].map((pattern) => pattern.exec(printed.stdout)[0]);
-  /** Stores the demo's contract with more keys, and seals a run of it. */
+  /** Stores the demo's contract with more keys. */
+  const storeWith = (keys) =>
+    request(url, owner, "PUT", "/v1/contracts/late-delivery", place.read("late-delivery.done.yaml") + keys);
   async function sealWith(keys) {
-    await request(url, owner, "PUT", "/v1/contracts/late-delivery", place.read("late-delivery.done.yaml") + keys);
+    await storeWith(keys);
     return (await request(url, owner, "POST", "/v1/runs", SEAL)).body;
   }
-  return { ...place, printed, url, owner, sealWith };
+  return { ...place, printed, url, owner, storeWith, sealWith };
 }
 
 /** Starts a host's entry for `donewhen mcp`, with only the variables that it passes on. */
@@ -70,9 +72,8 @@ export const SERVICE = [
     blocks: ["import json"],
     needs: ["python3"],
     async run(python) {
-      const { url, owner, read, shell, write } = await servedDemo();
-      const contract = `${read("late-delivery.done.yaml")}timeout: 3s\nattempts: 2\n`;
-      await request(url, owner, "PUT", "/v1/contracts/late-delivery", contract);
+      const { url, owner, shell, write, storeWith } = await servedDemo();
+      await storeWith("timeout: 3s\nattempts: 2\n");
       write("late.py", `${UNDOES_ITS_WORK}\n${python}`);
       expect(await shell("python3 late.py", { variables: { URL: url, OWNER: owner } })).toBe("done\nnot_done\n");
     },
@@ -83,8 +84,8 @@ export const SERVICE = [
     blocks: ["import json"],
     needs: ["python3"],
     async run(python) {
-      const { url, owner, read, shell, write } = await servedDemo();
-      await request(url, owner, "PUT", "/v1/contracts/late-delivery", read("late-delivery.done.yaml"));
+      const { url, owner, shell, write, storeWith } = await servedDemo();
+      await storeWith("");
       const proxy = await serveApi(async ({ method, path, body, headers }) => {
         const passed = { authorization: headers.authorization, "idempotency-key": headers["idempotency-key"] };
         const answer = await request(url, undefined, method, path, body || undefined, passed);
