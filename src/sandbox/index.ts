@@ -1,6 +1,6 @@
 export { chooseSandbox, forcedKind, HOW_TO_GET_ONE, openSandbox } from "./choose.ts";
 export { type CommandPlan, runCommands, runSetup } from "./commands/checks.ts";
-export { type CommandEnvironment, SandboxCopy } from "./commands/copy.ts";
+export { type CommandEnvironment, type FilePatch, SandboxCopy } from "./commands/copy.ts";
 export { missingTool, OutputTail } from "./commands/output.ts";
 export { clearPath, keepProduced, makeOneRow, producedFile } from "./commands/produced-files.ts";
 export { runStep } from "./commands/step.ts";

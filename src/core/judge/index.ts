@@ -63,5 +63,6 @@ export {
   type ScoreBounds,
 } from "./score.ts";
 export type { QueryEvidence, QueryResult, RowVersions, Sharer, Spellings, TableEvidence } from "./table-evidence.ts";
+export type { TestCase, TestStatus } from "./tests.ts";
 export { type RowHistory, WatchedTable } from "./watched-table.ts";
 export { type RowTest, rowTest, type SelectorRole, unboundLookup, World } from "./world.ts";

@@ -5,6 +5,7 @@ import type { Sandbox } from "../sandbox.ts";
 import { extractArchive } from "../workspace/archive.ts";
 import { isToolCache, mayHold, pathGlobs } from "../workspace/paths.ts";
 import { copyTree, removeTree, TreeWriter, walkTree, withOpenedFile } from "../workspace/tree.ts";
+import { clearPath } from "./produced-files.ts";
 
 /** What all the commands of one run have in common. */
 export interface CommandEnvironment {
@@ -28,6 +29,14 @@ export interface CommandEnvironment {
   readonly scratch: string;
 }
 
+/** Files that a copy has in place of the workspace's own. They get the present time, so that build tools notice them. */
+export interface FilePatch {
+  /** Files to leave out, as paths from the workspace. */
+  readonly remove: readonly string[];
+  /** A folder whose files are laid over the copy, after that. */
+  readonly folder: string;
+}
+
 /** A throw-away workspace and home for commands. It keeps its place on disk, since tools write that into their files. */
 export class SandboxCopy {
   readonly workspace: string;
@@ -48,7 +57,8 @@ export class SandboxCopy {
    * Copies the workspace. With `deliver`, only matching files are the agent's, and the rest are as they were at the
    * seal.
    */
-  populate({ workspace, secrets, sealedArchive }: CommandEnvironment, deliver?: readonly string[]): void {
+  populate(environment: CommandEnvironment, deliver?: readonly string[], patch?: FilePatch): void {
+    const { workspace, secrets, sealedArchive } = environment;
     const writer = new TreeWriter(this.workspace);
     const counts = deliver === undefined ? () => true : pathGlobs(deliver);
     if (deliver !== undefined && sealedArchive !== undefined)
@@ -57,6 +67,10 @@ export class SandboxCopy {
     for (const entry of walkTree(workspace, { except: secrets, skips })) {
       if (counts(entry.path)) withOpenedFile(entry, (opened) => writer.copy(opened));
     }
+    if (patch === undefined) return;
+    for (const path of patch.remove) clearPath(this.workspace, path);
+    const patcher = new TreeWriter(this.workspace);
+    for (const entry of walkTree(patch.folder)) patcher.copy({ ...entry, mtimeMs: Date.now() });
   }
 
   save(): void {

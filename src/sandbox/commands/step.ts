@@ -3,8 +3,10 @@ import { closeSync, fstatSync, mkdtempSync, openSync, readSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import type { Step } from "../../core/contract/index.ts";
-import type { StepOutcome } from "../../core/judge/index.ts";
+import type { StepOutcome, TestCase } from "../../core/judge/index.ts";
 import { grantedMounts, grantedVariables } from "../mounts.ts";
+import type { RunnerWatch } from "../runners/runner.ts";
+import { watchTests } from "../runners/watch.ts";
 import type { Mount, SandboxJob } from "../sandbox.ts";
 import { passOnInterrupt, supervise } from "../supervise.ts";
 import { realPaths } from "../workspace/paths.ts";
@@ -20,6 +22,8 @@ interface StepOptions {
   readonly isOwnerCode?: boolean;
   /** The streams that a check tests. Of the others only the end is kept. */
   readonly tested?: readonly string[];
+  /** Asks for the tests that the command runs. It is not called if no known runner ran and there is no report. */
+  onTests?(tests: TestCase[]): void;
 }
 
 const HELD_BYTES = 2 ** 20;
@@ -53,11 +57,18 @@ export async function runStep(
   const stderr = new OutputTail(HELD_BYTES);
   const log = step.server && openServerLog(environment.scratch);
   let isReady = step.server === undefined;
-  const ended = await supervise(environment.sandbox, jobOf(environment, copy, step, options, log?.path), {
+  const plainJob = jobOf(environment, copy, step, options, log?.path);
+  const { job, watch } = options.onTests ? withTestWatch(environment, copy, step, plainJob) : { job: plainJob };
+  const ended = await supervise(environment.sandbox, job, {
     timeout: step.timeout,
-    stderr: stderr.add,
+    stderr(chunk) {
+      stderr.add(chunk);
+      watch?.onOutput?.(chunk, "stderr");
+    },
     stdout(chunk) {
-      stdout.add(isReady ? chunk : chunk.subarray(READY.length));
+      const own = isReady ? chunk : chunk.subarray(READY.length);
+      stdout.add(own);
+      watch?.onOutput?.(own, "stdout");
       isReady = true;
     },
   });
@@ -67,6 +78,8 @@ export async function runStep(
   if (ended.how === "not_found") return { error: "the sandbox has no shell" };
   if (ended.how === "not_started") return { error: `the sandbox could not start: ${ended.reason}` };
 
+  const named = await watch?.collect();
+  if (named !== undefined) options.onTests?.(named);
   const out = stdout.output;
   const err = stderr.output;
   return {
@@ -117,6 +130,20 @@ function jobOf(
       ...named("DONEWHEN_ANSWERS", "read", isOwners ? environment.folders.answers : undefined),
     ],
   };
+}
+
+function withTestWatch(
+  { sandbox, scratch, workspace: project }: CommandEnvironment,
+  copy: SandboxCopy,
+  { command }: Step,
+  job: SandboxJob,
+): { job: SandboxJob; watch?: RunnerWatch } {
+  const shared = (onHost: string, path: string) => ({ onHost, inside: sandbox.kind === "none" ? onHost : path });
+  const reports = shared(mkdtempSync(join(scratch, "reports-")), `${INSIDE}/reports`);
+  const workspace = shared(copy.workspace, project);
+  const watch = watchTests({ command, tools: job.tools, env: job.env, workspace, project, reports });
+  const mount: Mount = { path: reports.inside, access: "write", from: reports.onHost };
+  return { job: { ...job, env: { ...job.env, ...watch.env }, mounts: [...job.mounts, mount] }, watch };
 }
 
 function openServerLog(scratch: string): { path: string; close(): string } {

@@ -1,0 +1,18 @@
+import type { Runner, RunnerContext, RunnerWatch } from "./runner.ts";
+
+const RUNNERS: readonly Runner[] = [];
+
+/** Watches for every known runner at once, since a script may call several. */
+export function watchTests(context: RunnerContext): Required<RunnerWatch> {
+  const watches = RUNNERS.map((runner) => runner(context));
+  return {
+    env: Object.assign({}, ...watches.map(({ env }) => env)),
+    onOutput(chunk, stream) {
+      for (const watch of watches) watch.onOutput?.(chunk, stream);
+    },
+    async collect() {
+      const found = (await Promise.all(watches.map((watch) => watch.collect()))).filter((tests) => tests !== undefined);
+      return found.length === 0 ? undefined : found.flat();
+    },
+  };
+}
