@@ -5,11 +5,10 @@ import { build } from "tsdown";
 
 const require = createRequire(import.meta.url);
 
-// What is started as a process or a thread. Code finds each through `imports` in package.json.
+// What is started as a process. Code finds each through `imports` in package.json.
 const PROGRAMS = {
   cli: "src/front/cli/main.ts",
   "query-process": "src/observe/query/query-process.ts",
-  "survey-thread": "src/audit/survey/survey-thread.ts",
   "demo-agent": "src/front/demo/demo-agent.ts",
 };
 const BUNDLED = ["big.js", "commander", "is-network-error", "p-retry", "picocolors", "stream-chain", "stream-json"];

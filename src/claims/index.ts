@@ -4,9 +4,7 @@ export { type ChatEndpoint, ChatFailure, chat, jsonIn } from "./changes/model-cl
 export { reportedWrites } from "./changes/reported-writes.ts";
 export { ACTIONS, meaningOf } from "./changes/tool-meaning.ts";
 export { BASES, type Leaf, partsOf, type Write } from "./changes/write.ts";
-export type { Lines } from "./logs/input/read-ahead.ts";
 export { describeProblem, type LogProblem } from "./logs/log-problem.ts";
-export { wholeRuns } from "./logs/log-reader.ts";
 export { readLogBatches } from "./logs/read-logs.ts";
 export { callsOf, closingWords, type Trajectory } from "./logs/trajectory.ts";
 export { claimOf, type RunClaim } from "./logs/words/run-claim.ts";

@@ -1,7 +1,4 @@
-import { expect, onTestFinished, test } from "vitest";
-import { SurveyThreads } from "../../src/audit/survey/threads.ts";
-import { wholeRuns } from "../../src/claims/logs/log-reader.ts";
-import { readLogBatches } from "../../src/claims/logs/read-logs.ts";
+import { expect, test } from "vitest";
 import { audit } from "../../src/index.ts";
 import { project } from "../support/project.ts";
 import { run } from "./audited.ts";
@@ -27,25 +24,6 @@ function untidyLog(): string {
   return lines.join("\n");
 }
 
-test("lines that are read elsewhere give the same runs, places and problems, in the same order", async () => {
-  const path = project({ "runs.jsonl": untidyLog() }).path("runs.jsonl");
-  let digested = 0;
-  async function read(digest?) {
-    const seen: unknown[] = [];
-    for await (const batch of readLogBatches([path], { onProblem: (problem) => seen.push(problem) }, digest)) {
-      if (!Array.isArray(batch)) digested += batch.runs.length;
-      seen.push(...(batch.runs ?? batch).map(({ run, line }) => `${run} ${line}`));
-    }
-    return seen;
-  }
-  const elsewhere = await read(async (lines) => {
-    const runs = wholeRuns(lines);
-    return runs && { runs };
-  });
-  expect(digested).toBeGreaterThan(500);
-  expect(elsewhere).toEqual(await read());
-});
-
 test("a large log is audited with its map, its late tools, its zoneless times and its damage", async () => {
   const rows = Array.from({ length: RUNS }, (_, index) => `${index + 1},${(index + 1) % 500 === 0 ? "open" : "hold"}`);
   const place = project({ "runs.jsonl": untidyLog(), "tickets.csv": `id,status\n${rows.join("\n")}\n` });
@@ -57,12 +35,4 @@ test("a large log is audited with its map, its late tools, its zoneless times an
   expect(warnings).toEqual([expect.stringContaining("runs.jsonl:1501: ")]);
   const mapped = await audit({ ...paths, map: { tools: { update_ticket: { action: "ignore" } } } });
   expect(mapped.tools.map(({ name }) => name)).toEqual(["(words, with no call)", "modify_ticket"]);
-});
-
-test("a thread digests lines that are each a run, and leaves any others", async () => {
-  const threads = new SurveyThreads({}, 2);
-  onTestFinished(() => threads.close());
-  const digestOf = (...lines: string[]) => threads.digest({ file: "a.jsonl", first: 1, text: `${lines.join("\n")}\n` });
-  const [whole, damaged] = await Promise.all([digestOf(lineOf(7), lineOf(8)), digestOf(lineOf(7), "{")]);
-  expect([whole?.lookups.ids, damaged]).toEqual([[7, 8], undefined]);
 });

@@ -3,7 +3,6 @@ import {
   ChatFailure,
   describeProblem,
   type Guesses,
-  type Lines,
   type LogProblem,
   type Proposal,
   proposeClaim,
@@ -17,7 +16,6 @@ import { DonewhenError } from "../../core/errors.ts";
 import { unpackRun } from "../logged-run.ts";
 import { type Digest, digestOf, readRuns } from "./digest.ts";
 import { paramsOf } from "./params.ts";
-import { SurveyThreads } from "./threads.ts";
 
 interface SurveyOptions {
   /** `surveyLogs` fills `logged` and `survey`. */
@@ -36,28 +34,18 @@ const MOST_FAILURES_IN_A_ROW = 4;
 
 /** Reads the logs once, and keeps of each run only what it claims. */
 export async function surveyLogs(paths: readonly string[], options: SurveyOptions): Promise<void> {
-  const { logged, survey, guesses, contract, encoding, warn, propose } = options;
+  const { logged, survey, guesses, encoding, warn } = options;
   let firstProblem: string | undefined;
   const onProblem = (problem: LogProblem): void => {
     firstProblem ??= describeProblem(problem);
     warn(describeProblem(problem));
   };
-  // Threads speed up only the reading. With a contract or a model, reading is a small part of the time.
-  const threads = contract || propose ? undefined : new SurveyThreads(guesses.given.tools);
-  try {
-    for await (const batch of readLogBatches(
-      paths,
-      { onProblem, encoding },
-      threads && ((lines: Lines) => threads.digest(lines)),
-    )) {
-      const digest = Array.isArray(batch) ? await digestHere(batch, options) : batch;
-      if (digest.hasZonelessTimes) assumeUtc(guesses);
-      const first = logged.length;
-      logged.append(digest.bytes, digest.ends);
-      survey.add(digest.lookups, first, (index) => unpackRun(logged.open(index), index).writes);
-    }
-  } finally {
-    await threads?.close();
+  for await (const batch of readLogBatches(paths, { onProblem, encoding })) {
+    const digest = await digestHere(batch, options);
+    if (digest.hasZonelessTimes) assumeUtc(guesses);
+    const first = logged.length;
+    logged.append(digest.bytes, digest.ends);
+    survey.add(digest.lookups, first, (index) => unpackRun(logged.open(index), index).writes);
   }
   if (logged.length === 0 && firstProblem !== undefined) throw new DonewhenError("invalid_log", firstProblem);
 }

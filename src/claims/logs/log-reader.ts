@@ -1,7 +1,6 @@
 import type { LogEntry } from "./formats/parser.ts";
 import { itemsOf, recognised } from "./formats/registry.ts";
-import { isRaw, parseRecord } from "./input/raw-json.ts";
-import type { Lines } from "./input/read-ahead.ts";
+import { isRaw } from "./input/raw-json.ts";
 import { RecordSplitter } from "./input/record-splitter.ts";
 import type { LogProblem } from "./log-problem.ts";
 import { type OpenRun, OpenRuns } from "./open-runs.ts";
@@ -20,7 +19,6 @@ export interface ReadOptions {
  * problem "not an agent log" replaces them.
  */
 const MOST_HELD_PROBLEMS = 100;
-const WHOLE_RUNS_TO_TELL = 20;
 const NO_LOG = "this is not an agent log in a known format.";
 const TOO_DEEP = "this record is nested too deeply to be read, and is left out.";
 
@@ -35,16 +33,10 @@ export class LogReader {
   private latest: LogEntry | undefined;
   private known = 0;
   private skipped = 0;
-  private wholeInARow = 0;
   private held: LogProblem[] = [];
 
   constructor(options: ReadOptions) {
     this.options = options;
-  }
-
-  /** The latest lines were each a run by itself, and no run waits for more of its lines. */
-  get readsWholeRuns(): boolean {
-    return this.wholeInARow >= WHOLE_RUNS_TO_TELL && !this.runs.isWaiting;
   }
 
   startFile(file: string): RecordSplitter {
@@ -52,7 +44,6 @@ export class LogReader {
     this.known = 0;
     this.skipped = 0;
     this.held = [];
-    this.wholeInARow = 0;
     return new RecordSplitter({
       record: (value, line) => {
         try {
@@ -63,7 +54,6 @@ export class LogReader {
       },
       endOfList: () => this.runs.endSequence(),
       damage: (line, message) => {
-        this.wholeInARow = 0;
         if (this.known > 0) this.options.onProblem?.({ file, line, message });
         else if (this.held.length < MOST_HELD_PROBLEMS) this.held.push({ file, line, message });
       },
@@ -92,7 +82,6 @@ export class LogReader {
       const found = recognised(entry);
       if (found !== undefined) {
         const { format, membership } = found;
-        this.wholeInARow = membership.kind === "whole" && !isNeighbour ? this.wholeInARow + 1 : 0;
         this.latest = entry;
         if (this.known++ === 0) this.releaseProblems();
         if (membership.kind === "folder") this.continuations.push(...(membership.continuedIn ?? []));
@@ -100,7 +89,6 @@ export class LogReader {
         return;
       }
     }
-    this.wholeInARow = 0;
     const items = itemsOf(record);
     if (items === undefined) this.skipped++;
     else {
@@ -127,28 +115,4 @@ export class LogReader {
   private releaseProblems(): void {
     for (const problem of this.held.splice(0)) this.options.onProblem?.(problem);
   }
-}
-
-/** Reads lines that are each a run by itself, and so need nothing else of their file. Undefined if any is not. */
-export function wholeRuns({ file, first, text }: Lines): Trajectory[] | undefined {
-  const entries: LogEntry[] = [];
-  for (const [index, line] of text.split("\n").entries()) {
-    if (line === "") continue;
-    const record = line.startsWith("{") ? parseRecord(line) : undefined;
-    if (!isRaw(record)) return undefined;
-    entries.push({ record, file, line: first + index, ordinal: 1 });
-  }
-  const runs: Trajectory[] = [];
-  try {
-    for (const entry of entries) {
-      const found = recognised(entry);
-      if (found?.membership.kind !== "whole") return undefined;
-      const run = found.format.read([entry]);
-      if (run !== undefined) runs.push(run);
-    }
-  } catch (error) {
-    if (error instanceof RangeError) return undefined;
-    throw error;
-  }
-  return runs;
 }

@@ -31,13 +31,6 @@ export class OpenRuns {
     return this.named.size;
   }
 
-  /**
-   * True while a named or linked run is open. These close as more text is read, so no text may be skipped meanwhile.
-   */
-  get isWaiting(): boolean {
-    return this.named.size + this.linked.size > 0;
-  }
-
   add(format: LogParser, entry: LogEntry, membership: Membership): void {
     if (membership.kind === "whole") this.close({ format, entries: [entry] });
     else if (membership.kind === "next") this.addNext(format, entry, membership.starts);

@@ -4,7 +4,6 @@ import { DonewhenError } from "../../core/errors.ts";
 import { causeOf } from "../../sources/index.ts";
 import { findLastMentions, type LogPosition } from "./input/last-mentions.ts";
 import { type LogFile, listLogFiles, logText } from "./input/log-files.ts";
-import { type Lines, readAhead } from "./input/read-ahead.ts";
 import { LogReader, type ReadOptions } from "./log-reader.ts";
 import type { OpenRuns } from "./open-runs.ts";
 import type { Trajectory } from "./trajectory.ts";
@@ -12,44 +11,30 @@ import type { Trajectory } from "./trajectory.ts";
 /** Below this many characters, open runs simply stay in memory until the logs end. */
 const HELD_TEXT = 4 * 1024 * 1024;
 const IDLE_TEXT = 16 * 1024 * 1024;
-/** Threads are used only after this many characters, which take about as long to read as a thread takes to start. */
-const TEXT_READ_ALONE = 4 * 1024 * 1024;
 
 /** Every run in the given files and folders, whatever their formats. Runs come as they end, not in time order. */
 export async function* readLogs(paths: readonly string[], options: ReadOptions = {}): AsyncGenerator<Trajectory> {
   for await (const batch of readLogBatches(paths, options)) yield* batch;
 }
 
-/**
- * The same runs several at a time, which spares a million awaits in a million runs. Where a large log has a run on
- * each line, lines are offered to `digest`, and what it makes of them comes in place of their runs.
- */
-export async function* readLogBatches<Digest = never>(
+/** The same runs several at a time, which spares a million awaits in a million runs. */
+export async function* readLogBatches(
   paths: readonly string[],
   options: ReadOptions = {},
-  digest?: (lines: Lines) => Promise<Digest | undefined>,
-): AsyncGenerator<Trajectory[] | Digest> {
+): AsyncGenerator<Trajectory[]> {
   const files = listLogFiles(paths, (problem) => options.onProblem?.(problem));
   const reader = new LogReader(options);
   const closeFinishedRuns = runCloser(files, reader.runs, options.encoding);
   let read = 0;
-  const isWorthIt = (): boolean => read > TEXT_READ_ALONE && reader.readsWholeRuns;
   for (const [index, { path }] of files.entries()) {
     const splitter = reader.startFile(path);
     let failure: string | undefined;
-    const text = untilFailure(logText(path, options.encoding), (cause) => (failure = cause));
-    for await (const { chunks, offloaded } of readAhead(text, path, digest && { isWorthIt, digest })) {
-      const made = await offloaded?.digest;
-      const isMade = offloaded && made !== undefined && splitter.stopsAt(offloaded.head) && !reader.runs.isWaiting;
-      if (isMade) splitter.passOver(lengthOf(chunks), offloaded.rest, offloaded.nextLine);
-      for (const chunk of chunks) {
-        if (!isMade) splitter.push(chunk);
-        read += chunk.length;
-        await closeFinishedRuns(read, { file: index, offset: splitter.consumed });
-        const batch = reader.take();
-        if (batch.length > 0) yield batch;
-      }
-      if (isMade) yield made;
+    for await (const chunk of untilFailure(logText(path, options.encoding), (cause) => (failure = cause))) {
+      splitter.push(chunk);
+      read += chunk.length;
+      await closeFinishedRuns(read, { file: index, offset: splitter.consumed });
+      const batch = reader.take();
+      if (batch.length > 0) yield batch;
     }
     splitter.end();
     if (failure === undefined) reader.reportFile();
@@ -59,10 +44,6 @@ export async function* readLogBatches<Digest = never>(
   }
   const rest = reader.take();
   if (rest.length > 0) yield rest;
-}
-
-function lengthOf(chunks: readonly string[]): number {
-  return chunks.reduce((sum, { length }) => sum + length, 0);
 }
 
 async function* untilFailure(chunks: AsyncIterable<string>, failed: (cause: string) => void): AsyncGenerator<string> {

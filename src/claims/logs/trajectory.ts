@@ -36,6 +36,27 @@ export interface Trajectory {
   readonly ending: Ending;
   /** False for a trace that was recorded without the agent's words or its calls' arguments. */
   readonly hasContent: boolean;
+  /** The parts that could not be read and may be calls. With any, `turns` may lack calls that the agent made. */
+  readonly unread: readonly UnreadPart[];
+  /** The tools that the agent was offered, by name, where the log lists them. */
+  readonly tools: ReadonlyMap<string, ToolDefinition>;
+}
+
+export interface UnreadPart {
+  readonly file: string;
+  readonly line: number;
+  /** Such as `a message part of the unknown type "step"`. */
+  readonly what: string;
+}
+
+export interface ToolDefinition {
+  readonly description?: string;
+  /** The JSON Schema of its arguments as it was logged, so unchecked. */
+  readonly schema?: Readonly<Record<string, unknown>>;
+  /** MCP's `readOnlyHint`, `destructiveHint` and `idempotentHint`, where the log has them. */
+  readonly readOnly?: boolean;
+  readonly destructive?: boolean;
+  readonly idempotent?: boolean;
 }
 
 /** An agent's words come before the calls of the same turn. Either may be empty. */

@@ -1,5 +1,5 @@
 import type { Fields } from "../../../core/values/index.ts";
-import type { Ending, LogFormat, ToolCall, Trajectory, Turn } from "../trajectory.ts";
+import type { Ending, LogFormat, ToolCall, ToolDefinition, Trajectory, Turn, UnreadPart } from "../trajectory.ts";
 import type { LogEntry } from "./parser.ts";
 import { isZoneless, millisOf } from "./times.ts";
 import { argumentsOf, readsAsFailure } from "./tool-calls.ts";
@@ -23,6 +23,8 @@ export class Conversation {
   metadata: Fields = {};
   ending = UNSTATED;
   turns: OpenTurn[] = [];
+  unread: UnreadPart[] = [];
+  tools = new Map<string, ToolDefinition>();
   private unanswered: OpenCall[] = [];
   private now: number | undefined;
   private startedAt: number | undefined;
@@ -84,12 +86,28 @@ export class Conversation {
   }
 
   finish({ file, line, ordinal }: LogEntry): Trajectory {
-    const { format, agent, model, startedAt, endedAt, zoneless, metadata, turns, ending } = this;
+    const { format, agent, model, startedAt, endedAt, zoneless, metadata, turns, ending, unread, tools } = this;
     const run = this.run ?? `${file}:${line}${ordinal === 1 ? "" : `#${ordinal}`}`;
     const hasContent = turns.some(
       (turn) => turn.role === "agent" && (turn.text !== "" || turn.calls.some(hasArguments)),
     );
-    return { run, format, file, line, agent, model, startedAt, endedAt, zoneless, metadata, turns, ending, hasContent };
+    return {
+      run,
+      format,
+      file,
+      line,
+      agent,
+      model,
+      startedAt,
+      endedAt,
+      zoneless,
+      metadata,
+      turns,
+      ending,
+      hasContent,
+      unread,
+      tools,
+    };
   }
 
   /** Without ids, answers come in the order of the latest calls. */

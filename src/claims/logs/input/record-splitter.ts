@@ -70,26 +70,6 @@ export class RecordSplitter {
     if (this.inList && this.resumeAt === undefined) this.sink.damage(this.line, "the list is cut off here.");
   }
 
-  /**
-   * Whether the next lines can be left to another thread. It parses the complete lines that it still holds, and is true
-   * if all that remains is `head`, the unfinished line with which that thread began.
-   */
-  stopsAt(head: string): boolean {
-    if (this.inList || !this.oneRecordPerLine || this.resumeAt !== undefined) return false;
-    while (this.skipSpace(true) && this.text.charAt(this.at) === "{" && this.takeLine());
-    return this.text.slice(this.at) === head;
-  }
-
-  /** Skips `length` characters that another thread has parsed. They end in `rest`, the unfinished start of `line`. */
-  passOver(length: number, rest: string, line: number): void {
-    this.consumed += this.text.length + length - rest.length;
-    this.text = rest;
-    this.at = 0;
-    this.line = line;
-    this.indent = 0;
-    this.wanted = 0;
-  }
-
   private split(last: boolean): void {
     while (this.skipDamage(last) && this.skipSpace(last) && this.step(last));
     this.consumed += this.at;
