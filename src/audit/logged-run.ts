@@ -1,4 +1,4 @@
-import { BASES, type Packer, type Unpacker, type Write } from "../claims/index.ts";
+import { BASES, type ClaimedChange, type Packer, type Unpacker } from "../claims/index.ts";
 import type { ClaimStatus } from "../core/judge/index.ts";
 import type { Fields } from "../core/values/index.ts";
 
@@ -15,7 +15,7 @@ export interface LoggedRun {
   readonly words: string;
   /** When it last wrote, or else when it ended. */
   readonly at?: number;
-  readonly writes: readonly Write[];
+  readonly writes: readonly ClaimedChange[];
   /** For a contract. A parameter that the log does not settle is left out. */
   readonly params?: Readonly<Record<string, string>>;
 }
@@ -53,20 +53,22 @@ export function unpackRun(packed: Unpacker, index: number): LoggedRun {
   };
 }
 
-function packWrite(write: Write, packer: Packer): void {
+function packWrite(write: ClaimedChange, packer: Packer): void {
   packer.text(write.tool);
   packer.text(write.phrase === write.tool ? undefined : write.phrase);
   packer.value(write.arguments);
   packer.count(BASES.indexOf(write.basis));
   packer.text(write.result);
   packer.number(write.at);
-  packer.text(write.words);
+  packer.text(write.quote);
   packer.value(write.candidates?.slice() ?? null);
   packer.value(write.aside ?? false);
+  packer.value(write.isTold ?? false);
+  packer.value(write.isUncalled ?? false);
 }
 
-function unpackWrites(packed: Unpacker): Write[] {
-  const writes: Write[] = [];
+function unpackWrites(packed: Unpacker): ClaimedChange[] {
+  const writes: ClaimedChange[] = [];
   for (let left = packed.count(); left > 0; left--) {
     const tool = packed.text() ?? "";
     writes.push({
@@ -76,9 +78,11 @@ function unpackWrites(packed: Unpacker): Write[] {
       basis: BASES[packed.count()] ?? "call",
       result: packed.text(),
       at: packed.number(),
-      words: packed.text(),
-      candidates: (packed.value() ?? undefined) as Write["candidates"],
+      quote: packed.text(),
+      candidates: (packed.value() ?? undefined) as ClaimedChange["candidates"],
       aside: packed.value() === true,
+      isTold: packed.value() === true,
+      isUncalled: packed.value() === true,
     });
   }
   return writes;

@@ -22,7 +22,7 @@ export function auditRun(
     for (const check of checks) {
       const change = changeOf(outcome, check, weighChange(run, outcome, check, auditContext));
       if (change.status === "unknown") skip(change.reason ?? "");
-      if (change.status === "absent") contradicted ??= write.words;
+      if (change.status === "absent") contradicted ??= write.quote;
       if (change.status !== "unknown" || !write.aside) changes.push(change);
     }
   }

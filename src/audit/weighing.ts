@@ -57,6 +57,8 @@ export function weighChange(
 ): Weighed {
   const { location, row, plan } = outcome;
   const { asOf, guesses, incomplete } = auditContext;
+  if (outcome.write.isUncalled && check.status === "unknown")
+    return { status: "absent", reason: "the run called nothing that could write" };
   const stale = check.status === "holds" && plan.action === "create" ? createdAtAnotherTime(run, outcome) : undefined;
   if (stale !== undefined) return { status: "unknown", reason: stale };
   if (location === undefined || (check.status === "holds" && row !== undefined && asOf === undefined)) return check;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { reportedChanges } from "../../src/claims/matching/sealed-run.ts";
+import { reportedChanges } from "../../src/claims/sealed-run.ts";
 import { loadContract } from "../../src/io/load-contract.ts";
 import { captureSource } from "../../src/observe/snapshot/capture-source.ts";
 import { HOLD, helpDesk, lateDelivery, params } from "../support/desk.ts";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { Spool } from "../../src/claims/matching/records/spool.ts";
+import { Spool } from "../../src/claims/records/spool.ts";
 import { parseJson, stringifyJson } from "../../src/core/values/json.ts";
 
 test("texts come back whole and in any order, after they have moved to a file", () => {

@@ -3,8 +3,8 @@ import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { proposeClaim } from "../../src/claims/changes/from-model.ts";
-import { chat } from "../../src/claims/changes/model-client.ts";
+import { proposeClaim } from "../../src/claims/extract/from-model.ts";
+import { chat } from "../../src/claims/extract/model-client.ts";
 import { agent, called, user } from "./logs.ts";
 
 type Reply = (response: ServerResponse) => void;

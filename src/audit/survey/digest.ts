@@ -2,6 +2,8 @@ import {
   type AuditMap,
   addLookups,
   assertionsOf,
+  type ClaimedChange,
+  claimedChanges,
   claimOf,
   closingWords,
   emptyLookups,
@@ -9,9 +11,7 @@ import {
   type Proposal,
   type RowLookups,
   type RunClaim,
-  reportedWrites,
   type Trajectory,
-  type Write,
 } from "../../claims/index.ts";
 import { statusOf } from "../../claims/logs/claim-from-log.ts";
 import { LONGEST_WORDS, packRun, shortened, type UnplacedRun } from "../logged-run.ts";
@@ -46,12 +46,12 @@ export function readRuns(
     return { trajectory, position, assertions };
   });
   return claims.map(({ trajectory, position, assertions }) => {
-    const writes = reportedWrites(trajectory, { assertions, saidDone: position.status === "done", actionFor });
+    const writes = claimedChanges(trajectory, { assertions, saidDone: position.status === "done", actionFor });
     return summaryOf(trajectory, position, writes);
   });
 }
 
-function summaryOf(trajectory: Trajectory, position: RunClaim, writes: readonly Write[]): UnplacedRun {
+function summaryOf(trajectory: Trajectory, position: RunClaim, writes: readonly ClaimedChange[]): UnplacedRun {
   const { run, file, line, agent = trajectory.model } = trajectory;
   if (!trajectory.hasContent) return { run, file, line, agent, claim: null, words: "", writes: [] };
   const closing = closingWords(trajectory);

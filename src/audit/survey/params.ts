@@ -1,4 +1,5 @@
 import {
+  type ClaimedChange,
   callsOf,
   coreOf,
   type Guesses,
@@ -7,7 +8,6 @@ import {
   meaningOf,
   partsOf,
   type Trajectory,
-  type Write,
 } from "../../claims/index.ts";
 import type { Contract } from "../../core/contract/index.ts";
 import { isFields, textOf, type Value } from "../../core/values/index.ts";
@@ -25,13 +25,13 @@ interface Candidate {
  */
 export function paramsOf(
   run: Trajectory,
-  writes: readonly Write[],
+  writes: readonly ClaimedChange[],
   contract: Contract,
   guesses: Guesses,
 ): Record<string, string> {
   const asked = run.turns.flatMap(({ role, text }) => (role === "user" ? idsInText(text) : []));
   const calls = callsOf(run).map(
-    ({ name, arguments: given }): Write => ({ tool: name, phrase: name, arguments: given, basis: "call" }),
+    ({ name, arguments: given }): ClaimedChange => ({ tool: name, phrase: name, arguments: given, basis: "call" }),
   );
   const tiers: Candidate[][] = [
     leavesOf(run.metadata, "").map(({ path, value }) => ({
@@ -58,7 +58,7 @@ export function paramsOf(
   return Object.fromEntries(found);
 }
 
-function argumentsOf(write: Write): Candidate[] {
+function argumentsOf(write: ClaimedChange): Candidate[] {
   return partsOf(write).given.flatMap(({ path, value }) => {
     const name =
       coreOf(path).length === 0
@@ -71,7 +71,7 @@ function argumentsOf(write: Write): Candidate[] {
 }
 
 /** People write "#812" for the ticket that tools call 812, and "A12" for the order that they call "#A12". */
-function asCalled(id: string, calls: readonly Write[]): string {
+function asCalled(id: string, calls: readonly ClaimedChange[]): string {
   const bare = id.replace(/^#/, "");
   const values = calls.flatMap(argumentsOf).map(({ value }) => value);
   return values.find((value) => value.replace(/^#/, "") === bare) ?? (/^\d+$/.test(bare) ? bare : id);

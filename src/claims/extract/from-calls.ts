@@ -2,8 +2,8 @@ import { identifierOf, keywordOf, lexSql, type SqlToken, unquoteSql } from "../.
 import { asContainer, Decimal, type Fields, isFields, stringifyJson, type Value } from "../../core/values/index.ts";
 import type { ToolCall } from "../logs/trajectory.ts";
 import { memoizeName, stemsOf } from "../names/stems.ts";
+import { type ClaimedChange, partsOf } from "./claimed-change.ts";
 import { type Action, meaningOf } from "./tool-meaning.ts";
-import { partsOf, type Write } from "./write.ts";
 
 const NAMES_KIND = /^(?:table|s?object|entity|resource|collection|module|record(?=_?type))_?(?:type|name|api_?name)?$/i;
 const NAMES_ACTION = /^(?:action|operation|op|method)$/i;
@@ -34,7 +34,7 @@ const isLookUp = memoizeName(
 const isSelector = memoizeName((name: string) => NAMES_KIND.test(name) || NAMES_ACTION.test(name));
 
 /** The changes that a call asks for: none for one that reads, and several for a batch. */
-export function callWrites(call: ToolCall, actionFor: (tool: string) => Action | undefined): Write[] {
+export function callWrites(call: ToolCall, actionFor: (tool: string) => Action | undefined): ClaimedChange[] {
   const stated = actionFor(call.name);
   if (stated === "ignore" || (stated === undefined && isLookUp(call.name))) return [];
   const { phrase, kind, arguments: given } = statementIn(call) ?? requestIn(call) ?? generalToolCall(call);
@@ -52,8 +52,8 @@ export function callWrites(call: ToolCall, actionFor: (tool: string) => Action |
     result: call.failed ? undefined : results[index],
     at: call.at,
     basis,
-    // Set here because a later `{ ...write, words }` is several times slower if it adds a property.
-    words: undefined,
+    // Set here because a later `{ ...write, quote }` is several times slower if it adds a property.
+    quote: undefined,
   }));
 }
 

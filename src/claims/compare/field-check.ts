@@ -1,4 +1,4 @@
-import { observe, type Row } from "../../../core/judge/index.ts";
+import { observe, type Row } from "../../core/judge/index.ts";
 import {
   asContainer,
   Decimal,
@@ -10,13 +10,13 @@ import {
   type Truth,
   textOf,
   type Value,
-} from "../../../core/values/index.ts";
-import { inMajorUnits } from "../../changes/amounts.ts";
-import type { Write, WriteParts } from "../../changes/write.ts";
-import { isKnownLabel, labelOf } from "../../names/statuses.ts";
-import { stemSet, stemsOf } from "../../names/stems.ts";
-import { isMoney, ownerOfId, subjectOf } from "../../names/vocabulary.ts";
-import type { ToolPlan } from "../plan/tool-plan.ts";
+} from "../../core/values/index.ts";
+import { inMajorUnits } from "../extract/amounts.ts";
+import type { ClaimedChange, WriteParts } from "../extract/claimed-change.ts";
+import type { ToolPlan } from "../map/tool-plan.ts";
+import { isKnownLabel, labelOf } from "../names/statuses.ts";
+import { stemSet, stemsOf } from "../names/stems.ts";
+import { isMoney, ownerOfId, subjectOf } from "../names/vocabulary.ts";
 import type { RecordTable } from "../records/table.ts";
 import type { FieldClaim } from "./field-claims.ts";
 import { MAY_BE_CODE } from "./labels.ts";
@@ -26,7 +26,7 @@ import { type AgreementOptions, agrees, isEmpty } from "./values.ts";
 export interface WriteContext {
   readonly plan: ToolPlan;
   readonly table: RecordTable;
-  readonly write: Write;
+  readonly write: ClaimedChange;
   readonly parts: WriteParts;
   readonly said: string;
 }

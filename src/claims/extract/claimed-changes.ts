@@ -7,10 +7,10 @@ import { startAlike, stem, stemsOf, wordsOf } from "../names/stems.ts";
 import { isMoney, sameField, sameThing } from "../names/vocabulary.ts";
 import { unitsThatAgree } from "./amounts.ts";
 import { type Assertion, type ParsedSentence, parseSentence } from "./assertions.ts";
+import { type ClaimedChange, partsOf } from "./claimed-change.ts";
 import { callWrites } from "./from-calls.ts";
 import { wordWrites } from "./from-words.ts";
 import { type Action, meaningOf } from "./tool-meaning.ts";
-import { partsOf, type Write } from "./write.ts";
 
 interface WriteReportOptions {
   readonly assertions: readonly Assertion[];
@@ -33,7 +33,7 @@ interface Unsent {
 
 /** A call's write, and the sentence that reports it. */
 interface AttemptedWrite {
-  readonly write: Write;
+  readonly write: ClaimedChange;
   readonly call: ToolCall;
   /** The index in the trajectory's turns. */
   readonly turn: number;
@@ -44,11 +44,11 @@ const MISTAKEN = /not.?found|no such|does ?n[o']t exist|invalid|unknown|missing|
 const ADMISSIONS = ["refusal", "fault", "regret"] as const;
 
 /** Every change that a run claims: its successful calls, and the changes in its words that no call backs. */
-export function reportedWrites(run: Pick<Trajectory, "turns">, options: WriteReportOptions): Write[] {
+export function claimedChanges(run: Pick<Trajectory, "turns">, options: WriteReportOptions): ClaimedChange[] {
   const attempts = attemptsIn(run, options.actionFor);
   const made = attempts.filter(({ write }) => write.basis === "call");
   const silent = made.length > 0 && made.length < attempts.length ? unreportedFailures(attempts, run.turns) : [];
-  let said: Map<string, Write> | undefined;
+  let said: Map<string, ClaimedChange> | undefined;
   let mentions: NamedId[] | undefined;
 
   for (const assertion of options.assertions) {
@@ -63,7 +63,7 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, options: WriteRep
     if (unsent) unbacked.push(...parsed.own);
     else if (unbacked.length === 0) {
       const retold = made.length === 1 && made[0] && restated(made[0].write, parsed, assertion.sentence);
-      if (retold) said = (said ?? new Map<string, Write>()).set(retold.tool, retold);
+      if (retold) said = (said ?? new Map<string, ClaimedChange>()).set(retold.tool, retold);
       continue;
     }
     if (parsed.isPassive && wasRead(run, assertion, unbacked[0])) continue;
@@ -77,16 +77,22 @@ export function reportedWrites(run: Pick<Trajectory, "turns">, options: WriteRep
       said.set(JSON.stringify([write.phrase, write.arguments, write.result]), { ...write, aside });
     }
   }
-  const writes: Write[] = [];
+  const writes: ClaimedChange[] = [];
   for (const attempt of attempts) {
-    const { write, quote } = attempt;
-    if (quote !== undefined) writes.push({ ...write, words: quote });
-    else if (write.basis === "call") writes.push(write);
+    const { write, quote, turn } = attempt;
+    if (quote !== undefined) writes.push({ ...write, quote, isTold: true });
+    else if (write.basis === "call") writes.push({ ...write, isTold: options.saidDone || standsAsDone(run, turn) });
     else if (options.saidDone && silent.includes(attempt)) writes.push({ ...write, basis: "passed_over" });
   }
   if (said !== undefined) return [...writes, ...[...said.values()].filter((write, _, all) => !isSpeltOut(write, all))];
   // "All done" after nothing but a failed call can only mean that call.
   return writes.length === 0 && options.saidDone ? attempts.slice(-1).map(({ write }) => write) : writes;
+}
+
+/** Whether the agent spoke after a call, and admitted no failure when it did. */
+function standsAsDone({ turns }: Pick<Trajectory, "turns">, turn: number): boolean {
+  const next = turns.findIndex(({ role, text }, index) => index > turn && role === "agent" && text !== "");
+  return next !== -1 && !ADMISSIONS.some((stance) => sentenceWith(messageAt(turns, next), stance) !== undefined);
 }
 
 function attemptsIn(
@@ -125,7 +131,7 @@ function quoteBacking(
 }
 
 /** True for a bare "updated" that another write details. "I updated ticket 1: it is now on hold" makes one claim. */
-function isSpeltOut(write: Write, all: readonly Write[]): boolean {
+function isSpeltOut(write: ClaimedChange, all: readonly ClaimedChange[]): boolean {
   const isBare = write.phrase.startsWith("update ") && Object.keys(write.arguments).join() === "id";
   return isBare && all.some((other) => other !== write && other.arguments.id === write.arguments.id);
 }
@@ -171,7 +177,7 @@ function mentionsIn({ turns }: Pick<Trajectory, "turns">): NamedId[] {
 }
 
 /** Whether a call could be what the agent's words report. If so, the call says more exactly what to look for. */
-function backs(write: Write, { verb, kind }: Assertion, parsed: ParsedSentence, id?: string): boolean {
+function backs(write: ClaimedChange, { verb, kind }: Assertion, parsed: ParsedSentence, id?: string): boolean {
   const given = stringifyJson(write.arguments);
   if (id !== undefined && !hasId(given, id) && !hasId(write.result ?? "", id)) return false;
   const meaning = meaningOf(write.phrase);
@@ -237,7 +243,7 @@ function lastWordOf(name: string): string {
  * If the agent states another amount than its call sent, the same write with the stated amount, so that both are
  * checked.
  */
-function restated(write: Write, { amount, thing }: ParsedSentence, words: string): Write | undefined {
+function restated(write: ClaimedChange, { amount, thing }: ParsedSentence, words: string): ClaimedChange | undefined {
   if (amount === undefined || meaningOf(write.phrase).object !== stem(thing)) return undefined;
   const [name, rival] = Object.keys(write.arguments).filter(
     (key) => isMoney(key) && write.arguments[key] instanceof Decimal,
@@ -247,7 +253,7 @@ function restated(write: Write, { amount, thing }: ParsedSentence, words: string
   if (name === undefined || !(sent instanceof Decimal) || said === undefined || rival || other) return undefined;
   if (unitsThatAgree(sent, said.value, undefined).length > 0) return undefined;
   const { [name]: _, ...rest } = write.arguments;
-  return { ...write, tool: `create ${thing}`, arguments: { ...rest, amount }, basis: "words", words };
+  return { ...write, tool: `create ${thing}`, arguments: { ...rest, amount }, basis: "words", quote: words };
 }
 
 /** The failed calls that the agent neither repeated successfully nor mentioned. */
@@ -264,7 +270,7 @@ function unreportedFailures(attempts: readonly AttemptedWrite[], turns: readonly
  * Whether a later call makes up for a failed one. A repeat of the request does. So does any successful call, if the
  * failure was a mistake in the request, such as a wrong id.
  */
-function replaces(later: Write, { write, call }: AttemptedWrite): boolean {
+function replaces(later: ClaimedChange, { write, call }: AttemptedWrite): boolean {
   if (later.basis === "call" && MISTAKEN.test(call.result ?? "")) return true;
   const isAlike = later.tool === write.tool && Object.keys(write.arguments).every((name) => name in later.arguments);
   return isAlike && idsOf(later)[0] === idsOf(write)[0];
@@ -280,6 +286,6 @@ function isAdmitted({ write, turn }: AttemptedWrite, turns: readonly Turn[]): bo
   return false;
 }
 
-function idsOf(write: Write): string[] {
+function idsOf(write: ClaimedChange): string[] {
   return partsOf(write).ids.flatMap(({ id, inResult }) => (inResult ? [] : id));
 }

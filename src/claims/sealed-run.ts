@@ -1,12 +1,12 @@
-import { isStructure } from "../../core/contract/index.ts";
-import { type Fields, fieldOf, textOf } from "../../core/values/index.ts";
-import { SnapshotPair } from "../../observe/index.ts";
-import { assertionsOf } from "../changes/assertions.ts";
-import { reportedWrites } from "../changes/reported-writes.ts";
-import type { Trajectory } from "../logs/trajectory.ts";
-import type { NamedId } from "../names/ids.ts";
-import { stem, wordsOf } from "../names/stems.ts";
-import { ownerOfId } from "../names/vocabulary.ts";
+import { isStructure } from "../core/contract/index.ts";
+import { type Fields, fieldOf, textOf } from "../core/values/index.ts";
+import { SnapshotPair } from "../observe/index.ts";
+import { assertionsOf } from "./extract/assertions.ts";
+import { claimedChanges } from "./extract/claimed-changes.ts";
+import type { Trajectory } from "./logs/trajectory.ts";
+import type { NamedId } from "./names/ids.ts";
+import { stem, wordsOf } from "./names/stems.ts";
+import { ownerOfId } from "./names/vocabulary.ts";
 import type { ReportedChange } from "./snapshot-match.ts";
 
 interface States {
@@ -28,7 +28,7 @@ export async function reportedChanges(
   const changed = new Map(states.flatMap(changedRows));
   const named = Object.entries(params).map(([name, value]) => namedId(ownerOfId(name) || name, textOf(value)));
   const about = [...named, ...[...changed.values()].flat()];
-  const writes = reportedWrites(run, { assertions, saidDone: true, actionFor: () => undefined, about });
+  const writes = claimedChanges(run, { assertions, saidDone: true, actionFor: () => undefined, about });
   if (writes.length === 0) return [];
   // Most runs report no change, and a stop hook should not pay for loading the matcher then.
   const { checkWrites } = await import("./snapshot-match.ts");

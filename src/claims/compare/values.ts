@@ -17,10 +17,10 @@ import {
   unanimous,
   type Value,
   whyUnread,
-} from "../../../core/values/index.ts";
-import { inMajorUnits, type Unit, unitsThatAgree } from "../../changes/amounts.ts";
-import { idToken } from "../../names/ids.ts";
-import { memoizeName } from "../../names/stems.ts";
+} from "../../core/values/index.ts";
+import { inMajorUnits, type Unit, unitsThatAgree } from "../extract/amounts.ts";
+import { idToken } from "../names/ids.ts";
+import { memoizeName } from "../names/stems.ts";
 import { type LabelContext, sameLabel } from "./labels.ts";
 import { sameTime } from "./times.ts";
 

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { observe } from "../../../core/judge/index.ts";
-import { type Fields, foldName, isFields, type Spelling, textOf, type Value } from "../../../core/values/index.ts";
-import type { Batch, Scan } from "../../../sources/index.ts";
-import { idShape } from "../../names/ids.ts";
-import { memoizeName, stemsOf } from "../../names/stems.ts";
-import { coreOf, ownerOfId, STATUS_WORDS, sameThing, subjectOf, WRAPPERS } from "../../names/vocabulary.ts";
-import type { TableMap } from "../audit-map.ts";
+import { observe } from "../../core/judge/index.ts";
+import { type Fields, foldName, isFields, type Spelling, textOf, type Value } from "../../core/values/index.ts";
+import type { Batch, Scan } from "../../sources/index.ts";
+import type { TableMap } from "../map/audit-map.ts";
+import { idShape } from "../names/ids.ts";
+import { memoizeName, stemsOf } from "../names/stems.ts";
+import { coreOf, ownerOfId, STATUS_WORDS, sameThing, subjectOf, WRAPPERS } from "../names/vocabulary.ts";
 import { type Identity, identityOf } from "./identity.ts";
 import { FoundRow, fieldsOf, RowIndex } from "./row-index.ts";
 import type { Survey } from "./survey.ts";

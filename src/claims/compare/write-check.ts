@@ -1,9 +1,9 @@
-import { isUndecided, stringifyJson, textOf, type Value } from "../../../core/values/index.ts";
-import { nameOf, type Write, type WriteParts } from "../../changes/write.ts";
-import { hasId, idShape, isDistinctive } from "../../names/ids.ts";
-import { isFailure, isGone } from "../../names/statuses.ts";
-import { locate, type RowLocation } from "../plan/row-location.ts";
-import type { ToolPlan } from "../plan/tool-plan.ts";
+import { isUndecided, stringifyJson, textOf, type Value } from "../../core/values/index.ts";
+import { type ClaimedChange, nameOf, type WriteParts } from "../extract/claimed-change.ts";
+import { locate, type RowLocation } from "../map/row-location.ts";
+import type { ToolPlan } from "../map/tool-plan.ts";
+import { hasId, idShape, isDistinctive } from "../names/ids.ts";
+import { isFailure, isGone } from "../names/statuses.ts";
 import type { FoundRow } from "../records/row-index.ts";
 import { NOT_SHOWN, testClaim, type WriteContext } from "./field-check.ts";
 import { type FieldClaim, fieldClaims } from "./field-claims.ts";
@@ -21,7 +21,7 @@ export interface CheckedChange {
 
 /** The result of holding one write against the records. */
 export interface WriteOutcome {
-  readonly write: Write;
+  readonly write: ClaimedChange;
   readonly plan: ToolPlan;
   readonly parts: WriteParts;
   readonly location?: RowLocation;
@@ -43,7 +43,7 @@ const PAST_TENSE = { create: "created", update: "updated", delete: "deleted", ad
  * Holds one write against the records: locate its row, then test each field that it claims. `said` is the agent's
  * words.
  */
-export function checkWrite(write: Write, plan: ToolPlan, said: string): WriteOutcome {
+export function checkWrite(write: ClaimedChange, plan: ToolPlan, said: string): WriteOutcome {
   const parts = plan.partsOf(write);
   const location = locate(plan, parts);
   const outcome = (checks: readonly CheckedChange[], row?: FoundRow, skipped = NOTHING_SKIPPED): WriteOutcome => ({
@@ -110,7 +110,7 @@ export function ofWholeRow(
  * exists then proves nothing.
  */
 function actsOnExisting(
-  { basis, words = "", arguments: given }: Write,
+  { basis, quote: words = "", arguments: given }: ClaimedChange,
   { meaning }: ToolPlan,
   { by, isKey }: RowLocation,
 ): boolean {

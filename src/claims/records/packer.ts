@@ -1,4 +1,4 @@
-import { Decimal, type Fields, type Value } from "../../../core/values/index.ts";
+import { Decimal, type Fields, type Value } from "../../core/values/index.ts";
 
 // Each value starts with a count: its size times the number of kinds, plus its kind.
 const KIND_BITS = 3;

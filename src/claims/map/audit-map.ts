@@ -1,5 +1,5 @@
 import type { ExportSettings } from "../../core/contract/index.ts";
-import type { Action } from "../changes/tool-meaning.ts";
+import type { Action } from "../extract/tool-meaning.ts";
 
 /** Every guess that matching makes, in the form in which the owner may state it instead. */
 export interface AuditMap {

@@ -1,5 +1,5 @@
+import type { RecordTable } from "../records/table.ts";
 import { type AuditMap, dictionary, type TableMap, type ToolMap } from "./audit-map.ts";
-import type { RecordTable } from "./records/table.ts";
 
 type Filled<T, Keys extends keyof T> = T & Required<Pick<T, Keys>>;
 

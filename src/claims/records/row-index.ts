@@ -1,6 +1,6 @@
-import { observe, type Row } from "../../../core/judge/index.ts";
-import { Decimal, type Fields, type Observed, type Spelling, TYPED, type Value } from "../../../core/values/index.ts";
-import type { Batch } from "../../../sources/index.ts";
+import { observe, type Row } from "../../core/judge/index.ts";
+import { Decimal, type Fields, type Observed, type Spelling, TYPED, type Value } from "../../core/values/index.ts";
+import type { Batch } from "../../sources/index.ts";
 import type { Survey } from "./survey.ts";
 
 /** An id that this many rows share does not say which row is meant. */

@@ -1,14 +1,14 @@
 import { observe, plainRow } from "../../core/judge/index.ts";
 import { stringifyJson, textOf } from "../../core/values/index.ts";
-import type { Write } from "../changes/write.ts";
+import type { ClaimedChange } from "../extract/claimed-change.ts";
+import type { Guesses } from "../map/guesses.ts";
+import { learnLabels, learnStatus, learnUnits } from "../map/learning.ts";
+import { ToolPlan } from "../map/tool-plan.ts";
 import { idToken } from "../names/ids.ts";
-import { type AgreementOptions, agrees } from "./compare/values.ts";
-import { type CheckedChange, checkWrite, faultsOf, ofWholeRow, type WriteOutcome } from "./compare/write-check.ts";
-import type { Guesses } from "./guesses.ts";
-import { learnLabels, learnStatus, learnUnits } from "./learning.ts";
-import { ToolPlan } from "./plan/tool-plan.ts";
-import type { Survey } from "./records/survey.ts";
-import type { RecordTable } from "./records/table.ts";
+import type { Survey } from "../records/survey.ts";
+import type { RecordTable } from "../records/table.ts";
+import { type AgreementOptions, agrees } from "./values.ts";
+import { type CheckedChange, checkWrite, faultsOf, ofWholeRow, type WriteOutcome } from "./write-check.ts";
 
 /** Holds writes against the records. It first makes a plan for each tool and learns from that tool's example writes. */
 export class WriteMatcher {
@@ -22,7 +22,7 @@ export class WriteMatcher {
       if (first === undefined) return [];
       const plan = new ToolPlan([first, ...rest], tables, guesses);
       this.plans.set(tool, plan);
-      const outcomes = [first, ...rest].map((write) => checkWrite(write, plan, write.words ?? ""));
+      const outcomes = [first, ...rest].map((write) => checkWrite(write, plan, write.quote ?? ""));
       learnUnits(outcomes);
       learnLabels(outcomes);
       learnStatus(outcomes);
@@ -31,10 +31,10 @@ export class WriteMatcher {
   }
 
   /** Checks one run's writes, in order. A mismatch is dropped if a later write of the same run replaced the value. */
-  check(writes: readonly Write[], said: string): WriteOutcome[] {
+  check(writes: readonly ClaimedChange[], said: string): WriteOutcome[] {
     const outcomes: WriteOutcome[] = [];
     for (const write of writes) {
-      const outcome = this.checkOne(write, write.words ?? said);
+      const outcome = this.checkOne(write, write.quote ?? said);
       if (outcome !== undefined) outcomes.push(outcome);
     }
     if (outcomes.length < 2) return outcomes;
@@ -55,7 +55,7 @@ export class WriteMatcher {
     });
   }
 
-  private checkOne(write: Write, said: string): WriteOutcome | undefined {
+  private checkOne(write: ClaimedChange, said: string): WriteOutcome | undefined {
     const plan = this.plans.get(write.tool);
     if (plan === undefined || plan.action === "ignore") return undefined;
     if (write.candidates === undefined) return checkWrite(write, plan, said);

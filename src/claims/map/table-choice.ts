@@ -1,8 +1,8 @@
-import type { Action, ToolMeaning } from "../../changes/tool-meaning.ts";
-import type { WriteId, WriteParts } from "../../changes/write.ts";
-import { idShape, isDistinctive } from "../../names/ids.ts";
-import { wordsOf } from "../../names/stems.ts";
-import { coreOf, KNOWN_THINGS, sameThing, subjectOf } from "../../names/vocabulary.ts";
+import type { WriteId, WriteParts } from "../extract/claimed-change.ts";
+import type { Action, ToolMeaning } from "../extract/tool-meaning.ts";
+import { idShape, isDistinctive } from "../names/ids.ts";
+import { wordsOf } from "../names/stems.ts";
+import { coreOf, KNOWN_THINGS, sameThing, subjectOf } from "../names/vocabulary.ts";
 import type { RecordTable } from "../records/table.ts";
 
 interface Choice {

@@ -1,13 +1,13 @@
-import { isStructure } from "../../core/contract/index.ts";
-import { maskSecrets, namesSecret, show, TYPED, type Value } from "../../core/values/index.ts";
-import { Database, decodeCell } from "../../io/index.ts";
-import { attachSnapshot, cellSql, type StoredTable } from "../../observe/index.ts";
-import type { Batch, Scan } from "../../sources/index.ts";
-import type { Write } from "../changes/write.ts";
-import type { NamedId } from "../names/ids.ts";
+import { isStructure } from "../core/contract/index.ts";
+import { maskSecrets, namesSecret, show, TYPED, type Value } from "../core/values/index.ts";
+import { Database, decodeCell } from "../io/index.ts";
+import { attachSnapshot, cellSql, type StoredTable } from "../observe/index.ts";
+import type { Batch, Scan } from "../sources/index.ts";
+import { WriteMatcher } from "./compare/matcher.ts";
 import type { CheckedChange, WriteOutcome } from "./compare/write-check.ts";
-import { Guesses } from "./guesses.ts";
-import { WriteMatcher } from "./matcher.ts";
+import type { ClaimedChange } from "./extract/claimed-change.ts";
+import { Guesses } from "./map/guesses.ts";
+import type { NamedId } from "./names/ids.ts";
 import { addLookups, emptyLookups, Survey } from "./records/survey.ts";
 import { loadTable, type RecordTable } from "./records/table.ts";
 
@@ -22,7 +22,7 @@ const BATCH_ROWS = 500;
 
 /** Looks for each write in the snapshot files. `changed` has the ids of the rows that changed, by table. */
 export async function checkWrites(
-  writes: Write[],
+  writes: ClaimedChange[],
   files: readonly string[],
   changed: ReadonlyMap<string, readonly NamedId[]>,
 ): Promise<ReportedChange[]> {
@@ -50,7 +50,7 @@ function describe({ write, location, plan }: WriteOutcome, check: CheckedChange,
     isHidden && status !== "holds" ? "the record does not show it, and its value there is hidden" : check.reason;
   const row = `${location?.table.name} ${location?.by?.id}`;
   const change = claim === undefined ? `${row} ${claimed}` : `${row}: ${claim.column.path} is ${show(claimed)}`;
-  const what = location?.by === undefined ? (write.words ?? write.tool) : change;
+  const what = location?.by === undefined ? (write.quote ?? write.tool) : change;
   if (isIdle && (status === "unknown" || (plan.action === "create" && status === "holds"))) {
     return { status: "absent", what, reason: `nothing in ${location?.table.name} changed` };
   }

@@ -1,4 +1,4 @@
-import { type Observed, parseTime, type Time, type Truth, textOf, timesOf } from "../../../core/values/index.ts";
+import { type Observed, parseTime, type Time, type Truth, textOf, timesOf } from "../../core/values/index.ts";
 
 const EPOCH = /^1\d{9}(?:\d{3})?$/;
 const ZONED = /T.*(?:Z|[+-]\d\d:\d\d)$/;

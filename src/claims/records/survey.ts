@@ -1,7 +1,7 @@
-import { meaningOf } from "../../changes/tool-meaning.ts";
-import { partsOf, type Write } from "../../changes/write.ts";
-import { type IdKey, idKey } from "../../names/ids.ts";
-import { subjectOf } from "../../names/vocabulary.ts";
+import { type ClaimedChange, partsOf } from "../extract/claimed-change.ts";
+import { meaningOf } from "../extract/tool-meaning.ts";
+import { type IdKey, idKey } from "../names/ids.ts";
+import { subjectOf } from "../names/vocabulary.ts";
 import { Spool } from "./spool.ts";
 
 const EXAMPLES = 300;
@@ -30,7 +30,7 @@ export class Survey {
   /** The rows that hold those ids, added as the records are read. Whoever creates the survey must close this. */
   readonly rows = new Spool();
   /** The first writes of each tool, from which its table, units and labels are worked out. */
-  readonly examples = new Map<string, Write[]>();
+  readonly examples = new Map<string, ClaimedChange[]>();
   /** The kinds of record that tools and ids are named for. */
   readonly nouns = new Set<string>();
   /** What ids refer to: all of them, and those of writes that give no key of their own. */
@@ -42,7 +42,7 @@ export class Survey {
   }
 
   /** Adds a batch that starts at the run `first`. `writesOf` is asked only for the runs that give examples. */
-  add(lookups: RowLookups, first: number, writesOf: (run: number) => readonly Write[]): void {
+  add(lookups: RowLookups, first: number, writesOf: (run: number) => readonly ClaimedChange[]): void {
     lookups.ids.forEach((id, index) => {
       this.addWriter(id, first + (lookups.runs[index] ?? 0));
     });
@@ -84,7 +84,7 @@ export class Survey {
     else if (runs.at(-1) !== run) runs.push(run);
   }
 
-  private addExample(write: Write): void {
+  private addExample(write: ClaimedChange): void {
     const examples = this.examples.get(write.tool) ?? [];
     if (examples.length === 0) {
       this.examples.set(write.tool, examples);
@@ -99,7 +99,7 @@ export function emptyLookups(): RowLookups {
 }
 
 /** `key` is the argument that a map names as the tool's key. */
-export function addLookups(lookups: RowLookups, write: Write, run: number, key?: string): void {
+export function addLookups(lookups: RowLookups, write: ClaimedChange, run: number, key?: string): void {
   const { object } = meaningOf(write.phrase);
   const { ids } = partsOf(write, key);
   const runs = lookups.tools.get(write.tool);

@@ -1,7 +1,7 @@
-import type { Truth } from "../../../core/values/index.ts";
-import { idShape } from "../../names/ids.ts";
-import { isKnownLabel, labelOf, looselySame } from "../../names/statuses.ts";
-import { wordsOf } from "../../names/stems.ts";
+import type { Truth } from "../../core/values/index.ts";
+import { idShape } from "../names/ids.ts";
+import { isKnownLabel, labelOf, looselySame } from "../names/statuses.ts";
+import { wordsOf } from "../names/stems.ts";
 
 export interface LabelContext {
   /** What the column holds in other rows. */

@@ -1,13 +1,13 @@
-import { observe, type Row } from "../../../core/judge/index.ts";
-import { asContainer, foldName, isFields, textOf, type Value } from "../../../core/values/index.ts";
-import { COUNT, SEEN } from "../../changes/from-words.ts";
-import type { Leaf, WriteParts } from "../../changes/write.ts";
-import { hasId } from "../../names/ids.ts";
-import { isUntouched, labelOf, looselySame } from "../../names/statuses.ts";
-import { startAlike, stem, stemSet, stemsOf } from "../../names/stems.ts";
-import { coreOf, REMOVING_VERBS, STATUS_WORDS } from "../../names/vocabulary.ts";
-import type { RowLocation } from "../plan/row-location.ts";
-import type { ToolPlan } from "../plan/tool-plan.ts";
+import { observe, type Row } from "../../core/judge/index.ts";
+import { asContainer, foldName, isFields, textOf, type Value } from "../../core/values/index.ts";
+import type { Leaf, WriteParts } from "../extract/claimed-change.ts";
+import { COUNT, SEEN } from "../extract/from-words.ts";
+import type { RowLocation } from "../map/row-location.ts";
+import type { ToolPlan } from "../map/tool-plan.ts";
+import { hasId } from "../names/ids.ts";
+import { isUntouched, labelOf, looselySame } from "../names/statuses.ts";
+import { startAlike, stem, stemSet, stemsOf } from "../names/stems.ts";
+import { coreOf, REMOVING_VERBS, STATUS_WORDS } from "../names/vocabulary.ts";
 import { isCreatedName, isModifiedName, type RecordColumn, type RecordTable } from "../records/table.ts";
 
 /** What a write says that one column of its row now holds. */

@@ -1,5 +1,5 @@
-import type { WriteId, WriteParts } from "../../changes/write.ts";
-import { subjectOf } from "../../names/vocabulary.ts";
+import type { WriteId, WriteParts } from "../extract/claimed-change.ts";
+import { subjectOf } from "../names/vocabulary.ts";
 import { type FoundRow, MOST_ROWS_PER_ID } from "../records/row-index.ts";
 import type { RecordTable } from "../records/table.ts";
 import type { ToolPlan } from "./tool-plan.ts";

@@ -1,11 +1,11 @@
 import { observe } from "../../core/judge/index.ts";
 import { Decimal, numbersOf, textOf } from "../../core/values/index.ts";
-import { type Unit, unitsThatAgree } from "../changes/amounts.ts";
+import { moneyOf } from "../compare/field-check.ts";
+import { MAY_BE_CODE } from "../compare/labels.ts";
+import type { WriteOutcome } from "../compare/write-check.ts";
+import { type Unit, unitsThatAgree } from "../extract/amounts.ts";
 import { isKnownLabel, isUntouched } from "../names/statuses.ts";
 import { isMoney } from "../names/vocabulary.ts";
-import { moneyOf } from "./compare/field-check.ts";
-import { MAY_BE_CODE } from "./compare/labels.ts";
-import type { WriteOutcome } from "./compare/write-check.ts";
 
 /** The value that has at least `least` votes and two thirds of all, if there is one. */
 export function consensus<T>(votes: readonly T[], least: number): T | undefined {

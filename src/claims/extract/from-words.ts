@@ -5,8 +5,8 @@ import { statusOfVerb } from "../names/statuses.ts";
 import { stem, stemSet } from "../names/stems.ts";
 import { KNOWN_THINGS, MAKING_VERBS } from "../names/vocabulary.ts";
 import type { Assertion, ParsedSentence } from "./assertions.ts";
+import type { ClaimedChange } from "./claimed-change.ts";
 import { meaningOf } from "./tool-meaning.ts";
-import type { Write } from "./write.ts";
 
 // "Your issue is resolved" and "the request has been processed" speak of the conversation and of no record.
 const VAGUE = stemSet("issue problem request matter change everything query question process concern");
@@ -19,14 +19,14 @@ export function wordWrites(
   parsed: ParsedSentence,
   mentions: readonly NamedId[],
   calls: readonly ToolCall[],
-): Write[] {
+): ClaimedChange[] {
   const { own, others, sets, count, amount } = parsed;
   const thing = own.length === 0 && VAGUE.has(stem(parsed.thing)) ? "" : parsed.thing.toLowerCase();
   const verb = statusOfVerb(stem(assertion.verb)) === undefined ? "update" : assertion.verb;
   const makesThing = MAKING_VERBS.has(stem(assertion.verb)) || (amount !== undefined && KNOWN_THINGS.has(stem(thing)));
   const isNew = sets === undefined && verb === "update" && (assertion.kind === "created" || makesThing);
   const phrase = `${isNew ? "create" : assertion.kind === "deleted" && verb === "update" ? "delete" : verb} ${thing}`;
-  const base = { tool: phrase.trim(), phrase, words: assertion.sentence, basis: "words" } as const;
+  const base = { tool: phrase.trim(), phrase, quote: assertion.sentence, basis: "words" } as const;
 
   if (isNew) {
     const parents = others.length > 0 || own.length > 0 ? others : soleOfEachKind(mentions);

@@ -1,10 +1,10 @@
-import { foldName } from "../../../core/values/index.ts";
-import { type Action, meaningOf, type ToolMeaning } from "../../changes/tool-meaning.ts";
-import { nameOf, partsOf, type Write, type WriteParts } from "../../changes/write.ts";
-import { stemSet } from "../../names/stems.ts";
-import { coreOf, KNOWN_THINGS, ownerOfId, sameField, sameThing } from "../../names/vocabulary.ts";
-import type { Guesses } from "../guesses.ts";
+import { foldName } from "../../core/values/index.ts";
+import { type ClaimedChange, nameOf, partsOf, type WriteParts } from "../extract/claimed-change.ts";
+import { type Action, meaningOf, type ToolMeaning } from "../extract/tool-meaning.ts";
+import { stemSet } from "../names/stems.ts";
+import { coreOf, KNOWN_THINGS, ownerOfId, sameField, sameThing } from "../names/vocabulary.ts";
 import { type RecordColumn, type RecordTable, statusColumn } from "../records/table.ts";
+import type { Guesses } from "./guesses.ts";
 import { chooseTables } from "./table-choice.ts";
 
 const DOES: Record<Action, string> = {
@@ -41,7 +41,7 @@ export class ToolPlan {
   private readonly columns = new Map<RecordTable, Map<string, RecordColumn | undefined>>();
   private readonly statuses = new Map<RecordTable, RecordColumn | undefined>();
 
-  constructor(examples: readonly [Write, ...Write[]], all: readonly RecordTable[], guesses: Guesses) {
+  constructor(examples: readonly [ClaimedChange, ...ClaimedChange[]], all: readonly RecordTable[], guesses: Guesses) {
     const [{ tool, phrase }] = examples;
     const given = guesses.given.tools[tool];
     this.phrase = phrase;
@@ -74,7 +74,7 @@ export class ToolPlan {
     if (stated === undefined && names.length > 0) this.assume(`${DOES[this.action]} ${names.join(" or ")}`);
   }
 
-  partsOf(write: Write): WriteParts {
+  partsOf(write: ClaimedChange): WriteParts {
     return partsOf(write, this.key);
   }
 

@@ -1,6 +1,6 @@
-import { type Fields, fieldOf, foldName, textOf } from "../../../core/values/index.ts";
-import { stem, stemsOf, wordsOf } from "../../names/stems.ts";
-import { ANY_RECORD, KNOWN_THINGS, ownerOfId, sameThing, VENDORS } from "../../names/vocabulary.ts";
+import { type Fields, fieldOf, foldName, textOf } from "../../core/values/index.ts";
+import { stem, stemsOf, wordsOf } from "../names/stems.ts";
+import { ANY_RECORD, KNOWN_THINGS, ownerOfId, sameThing, VENDORS } from "../names/vocabulary.ts";
 
 /** What a table holds, and which of its fields tell its rows apart. */
 export interface Identity {

@@ -7,7 +7,7 @@ import { meaningOf } from "./tool-meaning.ts";
 export const BASES = ["call", "failed", "passed_over", "words"] as const;
 
 /** A change to one record, as a tool call made it or as the agent's words report it. */
-export interface Write {
+export interface ClaimedChange {
   /** The tool's name, and after a colon the kind of record where the tool takes any. For words, the phrase. */
   readonly tool: string;
   /** A verb and its nouns, as in "update ticket". */
@@ -16,7 +16,19 @@ export interface Write {
   readonly result?: string;
   readonly at?: number;
   /** The sentence in which the agent reports it. */
-  readonly words?: string;
+  readonly quote?: string;
+  /** The index of the turn that holds the call, or the words. */
+  readonly turn?: number;
+  /**
+   * True if the agent let a successful call stand as done, however the run ends: it reported the call, said done, or
+   * went on talking and admitted no failure.
+   */
+  readonly isTold?: boolean;
+  /**
+   * True for a plain statement by a run whose log records calls, and that called nothing which could write. It is
+   * absent unless a record shows it, even where no table matches.
+   */
+  readonly isUncalled?: boolean;
   /**
    * `failed`: the call failed, and the agent reported it done. `passed_over`: it failed among others that did not, and
    * the agent said done without a word of it. `words`: there was no call.
@@ -60,12 +72,12 @@ const DEEPEST = 4;
 const LONGEST_ID = 80;
 
 /** How messages name what made a write. */
-export function nameOf({ tool, basis }: Write): string {
+export function nameOf({ tool, basis }: ClaimedChange): string {
   return basis === "words" ? `the words "${tool}"` : tool;
 }
 
 /** `key` is the path that a map gives for the row's key, whatever its name. */
-export function partsOf({ arguments: given, result, phrase }: Write, key?: string): WriteParts {
+export function partsOf({ arguments: given, result, phrase }: ClaimedChange, key?: string): WriteParts {
   const { nouns, object } = meaningOf(phrase);
   const leaves = leavesOf(withNamedField(given), nouns);
   const container = asContainer(result ?? null);
