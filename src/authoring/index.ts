@@ -12,3 +12,4 @@ export {
 } from "./prove/proof.ts";
 export { proveContract } from "./prove/prove.ts";
 export { describeSolution } from "./prove/score-trial.ts";
+export { findTestCommand } from "./test-command.ts";
