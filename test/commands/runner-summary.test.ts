@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runnerSummary } from "../../src/sandbox/commands/test-reports.ts";
+import { runnerSummary } from "../../src/sandbox/commands/runner-summary.ts";
 
 const saidBy = (log, command = "make test") => {
   const { ranNoTests, testsFailed } = runnerSummary(command, log);

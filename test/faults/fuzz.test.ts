@@ -11,7 +11,7 @@ import { readStopEvent } from "../../src/front/hooks/stop.ts";
 import { audit, DonewhenError, verifyReceipt } from "../../src/index.ts";
 import { decodeText } from "../../src/io/decode-text.ts";
 import { loadContract } from "../../src/io/load-contract.ts";
-import { junitCounts } from "../../src/sandbox/commands/test-reports.ts";
+import { junitCounts } from "../../src/sandbox/runners/junit.ts";
 import { open, scanAll } from "../export/read-export.ts";
 import { ONE_RUN } from "../logs/one-run.ts";
 import { deskRun, statementIn } from "../receipts/signed-run.ts";

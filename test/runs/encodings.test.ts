@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { decodeText, textDecoder } from "../../src/io/decode-text.ts";
-import { junitCounts } from "../../src/sandbox/commands/test-reports.ts";
+import { junitCounts } from "../../src/sandbox/runners/junit.ts";
 import { auditProject, did } from "../audit/audited.ts";
 import { project } from "../support/project.ts";
 

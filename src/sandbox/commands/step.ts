@@ -13,7 +13,8 @@ import { realPaths } from "../workspace/paths.ts";
 import type { CommandEnvironment, SandboxCopy } from "./copy.ts";
 import { lastJson, OutputTail, shorten } from "./output.ts";
 import { clearPath, producedFile } from "./produced-files.ts";
-import { reportPaths, runnerSummary, testsIn } from "./test-reports.ts";
+import { runnerSummary } from "./runner-summary.ts";
+import { readReports, reportPaths, withReported } from "./test-reports.ts";
 
 interface StepOptions {
   /** The sealed folder that the command finds at $DONEWHEN_HIDDEN. */
@@ -78,7 +79,9 @@ export async function runStep(
   if (ended.how === "not_found") return { error: "the sandbox has no shell" };
   if (ended.how === "not_started") return { error: `the sandbox could not start: ${ended.reason}` };
 
-  const named = await watch?.collect();
+  const reports = step.junit === undefined ? undefined : await readReports(copy.workspace, step.junit, !!watch);
+  const cwd = environment.sandbox.kind === "none" ? copy.workspace : environment.workspace;
+  const named = watch && withReported(await watch.collect(), reports?.cases ?? [], cwd);
   if (named !== undefined) options.onTests?.(named);
   const out = stdout.output;
   const err = stderr.output;
@@ -90,7 +93,7 @@ export async function runStep(
     json: lastJson(out),
     serverLog,
     files: step.produces.map((path) => producedFile(copy.workspace, path)),
-    tests: step.junit === undefined ? undefined : await testsIn(copy.workspace, step.junit),
+    tests: reports?.counts,
     ...runnerSummary(step.command, `${out.text}\n${err.text}`),
   };
 }

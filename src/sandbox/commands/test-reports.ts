@@ -1,28 +1,37 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
-import { messageOf } from "../../core/errors.ts";
-import type { CommandResult, TestCounts } from "../../core/judge/index.ts";
+import { basename, isAbsolute, join, posix, relative } from "node:path";
+import type { CommandResult, TestCase } from "../../core/judge/index.ts";
 import { compileGlob } from "../../core/values/index.ts";
-import { type Decoder, EncodingFault, isEncoding, textDecoder } from "../../io/index.ts";
-import type { Attributes } from "../../io/xml-reader.ts";
-import { mayHold } from "../workspace/paths.ts";
-import { fileChunks, walkTree } from "../workspace/tree.ts";
+import { isNodeFile, type JunitCase, junitCounts } from "../runners/junit.ts";
+import { isWithin, mayHold } from "../workspace/paths.ts";
+import { walkTree } from "../workspace/tree.ts";
 import { producedFile } from "./produced-files.ts";
 
-interface Tally {
-  total: number;
-  failures: number;
-  errors: number;
-  skipped: number;
+interface Reports {
+  readonly counts: CommandResult["tests"];
+  /** The cases of each report. */
+  readonly cases: readonly (readonly JunitCase[])[];
 }
 
-const LARGEST_REPORT = 256 * 2 ** 20;
-const OUTCOMES = new Map<string, keyof Tally>([
-  ["error", "errors"],
-  ["failure", "failures"],
-  ["skipped", "skipped"],
-]);
+const SOURCE_FILE = /^\S+\.(?:[cm]?[jt]sx?|py|rb|php|exs|bats)$/;
+
+/** Adds up the reports that `junit` names. Their cases are kept only where they are wanted. */
+export async function readReports(root: string, junit: string, keepsCases: boolean): Promise<Reports> {
+  const faulty = (fault: string): Reports => ({ counts: { fault }, cases: [] });
+  const paths = reportPaths(root, junit);
+  if (paths.length === 0) return faulty("was not produced");
+  const sum = { total: 0, passed: 0, failed: 0, errors: 0, skipped: 0 };
+  const cases: JunitCase[][] = [];
+  for (const path of paths) {
+    const own: JunitCase[] = [];
+    const file = producedFile(root, path);
+    const keep = keepsCases ? (test: JunitCase) => own.push(test) : undefined;
+    const counts = "fault" in file ? file : await junitCounts(join(root, path), keep);
+    if ("fault" in counts) return faulty(path === junit ? counts.fault : `takes ${path}, which ${counts.fault}`);
+    for (const count of ["total", "passed", "failed", "errors", "skipped"] as const) sum[count] += counts[count];
+    cases.push(own);
+  }
+  return { counts: sum, cases };
+}
 
 /** The reports that `junit` names. Maven and Gradle write one for each class, so `junit` may be a glob. */
 export function reportPaths(root: string, junit: string | undefined): string[] {
@@ -33,143 +42,62 @@ export function reportPaths(root: string, junit: string | undefined): string[] {
   return entries.flatMap(({ kind, path }) => (kind !== "folder" && fits(path) ? path : []));
 }
 
-export async function testsIn(root: string, junit: string): Promise<CommandResult["tests"]> {
-  const paths = reportPaths(root, junit);
-  if (paths.length === 0) return { fault: "was not produced" };
-  const sum = { total: 0, passed: 0, failed: 0, errors: 0, skipped: 0 };
-  for (const path of paths) {
-    const file = producedFile(root, path);
-    const counts = "fault" in file ? file : await junitCounts(join(root, path));
-    if ("fault" in counts) return { fault: path === junit ? counts.fault : `takes ${path}, which ${counts.fault}` };
-    for (const count of ["total", "passed", "failed", "errors", "skipped"] as const) sum[count] += counts[count];
-  }
-  return sum;
-}
-
 /**
- * Counts a report's test cases. A suite's own totals count where it lists no cases, or states failures that no case
- * shows.
+ * The tests that watched runners ran, and those of the reports that tell of another run. `workspace` is where the
+ * command found it.
  */
-export async function junitCounts(file: string): Promise<TestCounts | { fault: string }> {
-  const { xmlReader } = await import("../../io/xml-reader.ts");
-  const open: { name: string; stated: Attributes; found: Tally }[] = [];
-  const whole = emptyTally();
-  const close = (): void => {
-    const element = open.pop();
-    if (element === undefined) return;
-    const tally = tallyOf(element.name, element.stated, element.found);
-    const outer = open.at(-1)?.found ?? whole;
-    for (const count of ["total", "failures", "errors", "skipped"] as const) outer[count] += tally[count];
-  };
-  const parser = xmlReader({ open: (name, stated) => open.push({ name, stated, found: emptyTally() }), close });
-  try {
-    if (statSync(file).size > LARGEST_REPORT) throw new RangeError("it is larger than 256 MB.");
-    let decode: Decoder | undefined;
-    for (const chunk of fileChunks(file)) {
-      decode ??= textDecoder(declaredEncoding(chunk));
-      // Runners copy a test's colour codes into the report, which XML forbids.
-      parser.write(decode(chunk).replace(/(?![\t\n\r])\p{Cc}|&#(?:x1b|27|x?0+);/giu, ""));
-    }
-    parser.close();
-  } catch (error) {
-    // A report that is only too large, or in another encoding, says nothing against the agent.
-    if (error instanceof EncodingFault) {
-      const fix = "Have the runner write UTF-8, or name the `encoding` in the XML declaration.";
-      throw new RangeError(`its JUnit report is not read: line ${error.line}: ${error.message}. ${fix}`);
-    }
-    if (error instanceof RangeError) throw new RangeError(`its JUnit report is not read: ${error.message}`);
-    return { fault: `is not a JUnit report (${messageOf(error)})` };
-  }
-  const { total, failures, errors, skipped } = whole;
+export function withReported(
+  watched: TestCase[] | undefined,
+  reports: Reports["cases"],
+  workspace: string,
+): TestCase[] | undefined {
+  if (reports.length === 0) return watched;
+  // Writers join a test's name to its suites in many ways, so only letters and digits are compared.
+  const letters = (name: string): string => name.replace(/[^\p{L}\p{N}]/gu, "");
+  const known = new Set(watched?.flatMap(({ name }) => [name, name.split(" > ").at(-1) ?? ""].map(letters)));
+  const hasLoadFailure = watched?.some(({ isLoadFailure }) => isLoadFailure) ?? false;
+  const isKnown = ({ name, isLoadFailure }: TestCase): boolean =>
+    isLoadFailure ? hasLoadFailure : known.has(letters(name)) || known.has(letters(name.split(" > ").at(-1) ?? ""));
+  const others = reports
+    .map((cases) => cases.map((test) => testOf(test, workspace)))
+    .filter((tests) => tests.filter(isKnown).length < tests.length / 2);
+  return [...(watched ?? []), ...others.flat()];
+}
+
+function testOf(test: JunitCase, workspace: string): TestCase {
+  const { status, message, isFlaky } = test;
+  const { names, file: written } = placeOf(test);
+  const file = written === undefined ? undefined : fromWorkspace(written, workspace);
+  const isLoadFailure = status === "failed" && (names.length === 0 || test.isSuite);
   return {
-    total,
-    passed: Math.max(0, total - failures - errors - skipped),
-    failed: failures + errors,
-    errors,
-    skipped,
+    name: names.join(" > ") || (file ?? (basename(test.name) || "the test run")),
+    ...(file !== undefined && { file }),
+    status,
+    ...(message !== undefined && { message }),
+    ...(isLoadFailure && { isLoadFailure }),
+    ...(isFlaky && { isFlaky }),
   };
 }
 
-/** .NET writes `utf-16` into reports that are saved as UTF-8. A declaration that reads as ASCII is not in UTF-16. */
-function declaredEncoding(head: Buffer): string | undefined {
-  const name = /^<\?xml[^>]*\sencoding\s*=\s*["'](?!utf)([^"']+)/i.exec(head.toString("latin1", 0, 200))?.[1];
-  return name && isEncoding(name) ? name : undefined;
-}
-
-function tallyOf(name: string, stated: Attributes, found: Tally): Tally {
-  const outcome = OUTCOMES.get(name);
-  if (outcome !== undefined) return { ...emptyTally(), [outcome]: 1 };
-  if (name === "testcase") {
-    const worst = [...OUTCOMES.values()].find((count) => found[count] > 0);
-    const ending = worst ?? (/^(?:notrun|disabled|skipped)$/.test(stated.status ?? "") ? "skipped" : undefined);
-    return { ...emptyTally(), total: 1, ...(ending && { [ending]: 1 }) };
+/** Takes the file out of a test's name. No name is left of a case that stands for its whole file. */
+function placeOf({ name, suites, classname = "", file }: JunitCase): { names: string[]; file?: string } {
+  if (suites.length === 0 && isNodeFile({ name, classname })) return { names: [], file: name };
+  if (suites[0] === "pytest") {
+    const parts = (classname || name).split(".");
+    const classes = classname === "" ? [] : parts.splice(parts.findLastIndex((part) => !/^[A-Z]/.test(part)) + 1);
+    return { names: classname === "" ? [] : [...classes, name], file: file ?? `${parts.join("/")}.py` };
   }
-  if (name !== "testsuite" && name !== "testsuites") return found;
-  const said = (attribute: string): number => Number(/^\d{1,9}$/.exec(stated[attribute] ?? "")?.[0] ?? 0);
-  const own = { total: said("tests"), failures: said("failures"), errors: said("errors"), skipped: said("skipped") };
-  if (found.total === 0)
-    return { ...own, failures: Math.max(own.failures, found.failures), errors: Math.max(own.errors, found.errors) };
-  return found.failures + found.errors === 0 ? { ...found, failures: own.failures, errors: own.errors } : found;
-}
-
-function emptyTally(): Tally {
-  return { total: 0, failures: 0, errors: 0, skipped: 0 };
-}
-
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
-
-const RAN_NONE = anyOf(
-  /^[#ℹ] (?:tests|pass) 0$/, // node:test
-  /^no tests ran in |^\d+ (?:skipped|deselected)(?:, \d+ (?:skipped|deselected|warnings?))* in \d/, // pytest
-  /^Ran 0 tests in /, // unittest
-  /^0 passing\b/, // Mocha
-  /^No test(?:s| files) found\b|^Tests:? +\d+ (?:skipped|todo)\b/, // Jest, Vitest
-  /^No tests were found/, // CTest
-  /^running 0 tests$|^test result: ok\. 0 passed/, // Cargo
-  /^ok\s.*\[no tests to run\]$|^\?\s.*\[no test files\]$/, // Go
-  /^0 examples, 0 failures$/, // RSpec
-);
-const RAN_SOME = anyOf(
-  /^[#ℹ] (?:pass|fail) [1-9]/,
-  /\b[1-9]\d* (?:passed|failed|passing|failing|examples?,)|tests passed/,
-  /^Ran [1-9]\d* tests?\b/,
-  /^ok\s(?!.*(?:\]$|# (?:SKIP|TODO)))/,
-);
-const FAILED = anyOf(
-  /^[#ℹ] (?:fail|cancelled) [1-9]/,
-  /^(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in \d/,
-  /^FAILED \((?:failures|errors)=/,
-  /^[1-9]\d* failing$/,
-  /^Tests:? +[1-9]\d* failed\b|^Errors +[1-9]\d* errors?$/,
-  /^\d+% tests passed, [1-9]\d* tests? failed/,
-  /^test result: FAILED|^error: \d+ targets? failed/,
-  /^FAIL(?:\t|$)/,
-  /^\d+ examples?, [1-9]\d* failures?/,
-);
-// A test file that does not load fails no test, so Jest and Vitest name it only in the line above their count of tests.
-const FILES_FAILED = /^Test (?:Suites:|Files) +[1-9]\d* failed\b/;
-// make runs nothing, and exits 0, where a folder is named like the target and .PHONY is missing.
-const MAKE_WAS_IDLE = /^g?make: (?:Nothing to be done for .(?:tests?|check).|.(?:tests?|check). is up to date)\.$/;
-const ENDS_IN_MAKE = /\bg?make\b[^;&|\n]*\s*$/;
-
-/** The lines in which a well-known test runner says that it ran nothing, or that its last tests failed. */
-export function runnerSummary(command: string, log: string): Pick<CommandResult, "ranNoTests" | "testsFailed"> {
-  const lines = stripVTControlCharacters(log)
-    .split(/[\r\n]+/)
-    .map((line) => line.slice(0, 200).replace(/^[= ]+|(?<![= ])[= ]+$/g, ""));
-  const ranNone = (line: string): boolean =>
-    RAN_NONE.test(line) || (MAKE_WAS_IDLE.test(line) && ENDS_IN_MAKE.test(command));
-  return {
-    ranNoTests: lines.some((line) => RAN_SOME.test(line)) ? undefined : lines.find(ranNone),
-    testsFailed: lastFailure(lines),
-  };
-}
-
-/** Only the last summary counts, because a wrapper may try failed tests again. */
-function lastFailure(lines: readonly string[]): string | undefined {
-  const at = lines.findLastIndex(
-    (line) => FAILED.test(line) || /^[#ℹ] fail 0$|^OK\b/.test(line) || RAN_SOME.test(line),
+  // node:test nests its suites and gives every case the class "test". Others say all in the class.
+  const groups = classname === "" || classname === "test" ? suites : [classname];
+  const path = [classname, ...suites].find(
+    (group) => SOURCE_FILE.test(group) && /[/\\]|[._](?:test|spec)\./.test(group),
   );
-  const [last = "", above = ""] = [lines[at], lines[at - 1]];
-  return FAILED.test(last) ? last : [last, above].find((line) => FILES_FAILED.test(line));
+  const names = [...groups.filter((group) => group !== name), name].map((part) => part.trim());
+  return { names: names.filter((part) => part !== "" && part !== path), file: file ?? path };
+}
+
+function fromWorkspace(file: string, workspace: string): string | undefined {
+  if (isAbsolute(file) && !isWithin(file, workspace)) return undefined;
+  const path = posix.normalize((isAbsolute(file) ? relative(workspace, file) : file).replaceAll("\\", "/"));
+  return path.startsWith("../") ? undefined : path;
 }
