@@ -6,6 +6,8 @@ export type SandboxKind = (typeof SANDBOX_KINDS)[number];
 export interface Sandbox {
   readonly kind: SandboxKind;
   start(job: SandboxJob): RunningJob;
+  /** Runs a short script of donewhen's own in an overlay. False if that cannot be mounted here, or the script fails. */
+  runInOverlay?(mount: Mount, script: string, args?: readonly string[]): boolean;
 }
 
 export interface SandboxJob {
@@ -26,11 +28,26 @@ export interface SandboxJob {
 export interface Mount {
   /** Absolute, with no link on the way. */
   readonly path: string;
-  readonly access: "read" | "write" | "hidden";
+  /**
+   * An `overlay` is a folder that the job can write to, while the host's stays as it is. Where a sandbox cannot mount
+   * one, it is the same as `read`.
+   */
+  readonly access: "read" | "write" | "hidden" | "overlay";
   /** What the job finds at `path`, where that is not the host's own. */
   readonly from?: string;
   /** A variable that tells the job where it is. */
   readonly variable?: string;
+  /** For an overlay whose writes are kept. Only for a sandbox whose `runInOverlay` has worked with them. */
+  readonly layers?: Layers;
+}
+
+export interface Layers {
+  /** Laid over the mount's own folder, lowest first. */
+  readonly lower: readonly string[];
+  /** Gets the job's writes. */
+  readonly upper: string;
+  /** An empty folder beside `upper`, for the kernel. */
+  readonly work: string;
 }
 
 export interface RunningJob {

@@ -102,6 +102,15 @@ for (const { kind, skip, confines } of SUBJECTS) {
       expect(existsSync(`${root}/work/aside`)).toBe(false);
     });
 
+    test.runIf(confines)("writes to an overlay never reach the host", async () => {
+      const { root, run } = place({ "odd:, cache/b": "cached" });
+      const mount = { path: "/donewhen/cache", access: "overlay", from: `${root}/odd:, cache` };
+      const { sandbox } = await openSandbox(kind, { tools, image });
+      const { stdout } = await run("cd /donewhen/cache; echo ' more' >> b; cat b", { mounts: [mount] });
+      expect(stdout).toBe(sandbox.runInOverlay?.(mount, ":") ? "cached more\n" : "cached");
+      expect(readFileSync(`${mount.from}/b`, "utf8")).toBe("cached");
+    });
+
     test.runIf(confines)("the rest of the machine is out of sight", async () => {
       const { root, run } = place();
       expect((await run(`cat ${root}/copy/a; ls /proc/${process.pid}/environ`)).stdout).toBe("");
