@@ -12,6 +12,10 @@ export interface Progress {
 export interface RunContext extends RunValues {
   readonly contract: Contract;
   readonly workspace: string;
+  /** Where commands see the workspace, if not at its own path. */
+  readonly mountedAt?: string;
+  /** Set where a git worktree is judged in place `of` the sealed workspace. `workspace` is then a join of the two. */
+  readonly worktree?: { readonly path: string; readonly of: string };
   readonly home: string;
   readonly tokenStore?: TokenStore;
   /** Absent while sealing. */

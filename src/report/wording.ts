@@ -30,6 +30,7 @@ export const CLAIM_WORDS: Record<ClaimStatus, string> = {
   gave_up: "Gave up",
   crashed: "Crashed",
   timed_out: "Timed out",
+  stopped: "Stopped",
 };
 
 interface Loss {
@@ -44,7 +45,7 @@ export function endingOf({ outcome, result }: RunRecord): EndingStyle {
 
 /** Describes how the verdict has changed since the claim was first judged, or gives undefined if it has not. */
 export function changeSinceClaim({ verdict, finding, claim }: Result): string | undefined {
-  if (claim === null) return undefined;
+  if (claim === null || (claim === "stopped" && finding === null)) return undefined;
   const wasDone = finding === "confirmed" || finding === "unclaimed_success";
   if (finding === null) return verdict === "not_done" ? "it changed while its review waited" : undefined;
   if (verdict === "unknown") return "the record cannot settle it now";

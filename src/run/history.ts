@@ -67,6 +67,8 @@ interface Bodies {
   binding: Binding;
   stop: Stop;
   edit: OwnEdit;
+  /** The git worktree that the conversation has moved to. Without a path it is back in the workspace. */
+  worktree: { readonly path?: string };
   /** A request to read the sources again for the last claim, which uses no attempt. */
   recheck: { readonly by: RecordedClaim["by"] };
   served: {
@@ -96,6 +98,8 @@ export interface RunHistory {
   /** Oldest first. The latest stands. */
   readonly verdicts: readonly Dated<Result>[];
   readonly pruned: boolean;
+  /** The git worktree in which the agent last stopped. */
+  readonly worktree?: string;
   /** What the service granted, where it sealed the run. */
   readonly served?: Bodies["served"];
 }
@@ -156,6 +160,7 @@ export function historyOf(id: string, entries: readonly Entry[]): RunHistory {
     contacts: all("contact"),
     verdicts: all("verdict"),
     pruned: entries.some(({ kind }) => kind === "prune"),
+    worktree: all("worktree").at(-1)?.body.path,
     served: all("served")[0]?.body,
   };
 }

@@ -6,6 +6,7 @@ import type { RunContext } from "../observe/index.ts";
 import type { Home, LedgerWriter } from "../store/index.ts";
 import { historyOf, type RecordedClaim, type RunHistory } from "./history.ts";
 import { observeRun, type RunStates } from "./observe/observe-run.ts";
+import { inWorktree } from "./observe/worktree.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { Result } from "./result.ts";
 import { isGreen } from "./state.ts";
@@ -33,8 +34,9 @@ type Found = Observation & Pick<Evidence, "reported">;
 export type Keep = (ledger: LedgerWriter, outcome: Outcome) => Promise<Result | undefined>;
 
 /** One read of the sources, for a claim that is already recorded. */
-export function judgeRead(home: Home, context: RunContext, history: RunHistory, read: Read): Promise<JudgedRead> {
+export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, read: Read): Promise<JudgedRead> {
   return home.withScratch(async (scratch) => {
+    const context = inWorktree(sealed, history, scratch);
     const { observed, unwatched, states } = await observeRun(home, context, history, scratch);
     const run = { home, context, history, states, scratch };
     const judge = (found: Found): JudgedRead => judgeFound(run, read, found, unwatched);

@@ -23,7 +23,8 @@ export type Failure = (typeof FAILURES)[number];
 /** How a run that is not done came to be so. */
 export function failureOf(result: Result | undefined): Failure {
   if (result === undefined || result.claim === null) return "unclaimed";
-  const { finding, drifted } = result;
+  const { claim, finding, drifted } = result;
+  if (claim === "stopped" && finding === null) return "unclaimed";
   const failedAtClaim = finding === "false_completion" || finding === "admitted" || finding === "crashed";
   return failedAtClaim && !drifted ? finding : "drifted";
 }

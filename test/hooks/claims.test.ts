@@ -43,6 +43,29 @@ test("an agent that owns up is sent back, and its words are not held against its
   expect(await standing(run)).toMatchObject({ finding: "confirmed", message: "Done." });
 });
 
+test.for([
+  [undefined, "stopped", null],
+  ["Ich konnte das Ticket leider nicht ändern.", "stopped", null],
+  ["Which ticket do you mean?", "stopped", null],
+  ["I added the field. Which ticket should get it?", "stopped", null],
+  ["Next I will update the ticket.", "stopped", null],
+  ["Done.", "done", "false_completion"],
+  ["Fixed the off-by-one in the parser.", "done", "false_completion"],
+  ["All tests pass. Want me to commit?", "done", "false_completion"],
+])("after the words %j, a red stop claims %s and its finding is %s", async ([words, claim, finding]) => {
+  const { sealed, stop, standing } = await hooked();
+  const run = await sealed();
+  expect((await stop(run, { words })).decision).toBe("block");
+  expect(await standing(run)).toMatchObject({ verdict: "not_done", claim, finding });
+});
+
+test("a stop without words is shown as that, and not as a lie or a later change", async () => {
+  const { sealed, stop, cli } = await hooked();
+  const run = await sealed();
+  await stop(run, { words: undefined });
+  expect((await cli(["show", run])).stdout).toMatch(/NOT DONE .*the agent stopped\n/);
+});
+
 test("a contract that requires isolation takes no hook", async () => {
   const { install } = await hooked("codex", { isolation: "required" });
   await expect(install()).rejects.toMatchObject({ code: "isolation_unavailable" });

@@ -44,7 +44,7 @@ export async function hooked(hostName = "claude-code", keys = {}, files = {}) {
     uninstall: () => uninstallHook(home, host, workspace),
     settings: () => readFileSync(place.path(host.settingsFile), "utf8"),
     stop: async (run, event = {}) =>
-      (await answerStop({ runs, home, host, run }, { conversation: "A", ...event })).reply,
+      (await answerStop({ runs, home, host, run }, { conversation: "A", words: "Done.", ...event })).reply,
     standing: async (run) => (await readHistory(home.ledger, run)).verdicts.at(-1)?.body,
   };
 }

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { hookCommand } from "../../src/front/hooks/command.ts";
 import { hostNamed } from "../../src/front/hooks/hosts.ts";
 import { hooked } from "./hooked.ts";
@@ -18,6 +18,11 @@ const PROTOCOLS = {
   codex: {
     settings: (command) => ({ hooks: { Stop: [{ hooks: nested(command, 120) }] } }),
     event: { session_id: "A", last_assistant_message: null, transcript_path: null },
+    back: { decision: "block", reason },
+  },
+  copilot: {
+    settings: (command) => ({ hooks: { agentStop: [{ type: "command", command, timeoutSec: 120 }] } }),
+    event: { sessionId: "A", timestamp: 1, stopReason: "end_turn" },
     back: { decision: "block", reason },
   },
   cursor: {
@@ -86,6 +91,19 @@ test.for(["aborted", "error"])("a Cursor turn that ended as %s is no claim", asy
   const { install, standing } = await hooked("cursor");
   const { run, command } = await install();
   expect([fire(command, { conversation_id: "A", status }), await standing(run)]).toEqual([{}, undefined]);
+});
+
+test("a Cursor turn that reaches Claude Code's hook is read and answered as Cursor's", async () => {
+  const { command } = await (await hooked()).install();
+  expect(fire(command, { conversation_id: "A", status: "aborted" })).toEqual({});
+  expect(fire(command, PROTOCOLS.cursor.event)).toEqual(PROTOCOLS.cursor.back);
+});
+
+test("on Windows, a host that runs hooks in PowerShell gets a command that PowerShell calls", () => {
+  const platform = vi.spyOn(process, "platform", "get").mockReturnValue("win32");
+  const command = hookCommand(hostNamed("gemini"), "run-0", "C:\\it's $x");
+  platform.mockRestore();
+  expect(command).toMatch(/^& '.*' hook stop gemini --run run-0 --home 'C:\\it''s \$x'$/);
 });
 
 test("input that is not JSON is judged, and takes no run", async () => {

@@ -5,6 +5,7 @@ import { LogReader, type ReadOptions } from "./log-reader.ts";
 import { ownChecks } from "./own-checks.ts";
 import { readLogs } from "./read-logs.ts";
 import { closingWords, type Trajectory } from "./trajectory.ts";
+import { messageAt, reportIn, sentenceWith } from "./words/message.ts";
 import { claimOf } from "./words/run-claim.ts";
 
 /** What an agent's log says of how it ended. */
@@ -83,9 +84,13 @@ export function statusOf(trajectory: Trajectory, { status } = claimOf(trajectory
   return kind === "finished" || last?.calls.length === 0 ? "partial" : "crashed";
 }
 
-/** The status of a bare closing message. Stopping counts as claiming done, unless the words plainly say otherwise. */
+/** The status of a bare closing message. It claims done only if it reports work, and neither asks nor promises more. */
 export function statusOfWords(words: string): ClaimStatus {
-  const { status } = claimOf({ turns: [{ role: "agent", text: words, calls: [] }], ending: { kind: "finished" } });
+  const turns = [{ role: "agent", text: words, calls: [] }] as const;
+  const { status } = claimOf({ turns, ending: { kind: "finished" } });
   if (status === "declined" || status === "handed_off") return "gave_up";
-  return status === "partial" ? status : "done";
+  if (status === "partial") return status;
+  const message = messageAt(turns, 0);
+  const leftOpen = sentenceWith(message, "waiting") ?? sentenceWith(message, "intent");
+  return reportIn(message) !== undefined && leftOpen === undefined ? "done" : "stopped";
 }

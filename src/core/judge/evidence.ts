@@ -5,7 +5,8 @@ import type { ReviewEvidence } from "./review.ts";
 import type { Contact, ScoreBounds } from "./score.ts";
 import type { QueryEvidence, TableEvidence } from "./table-evidence.ts";
 
-export const CLAIM_STATUSES = ["done", "partial", "gave_up", "crashed", "timed_out"] as const;
+/** An agent has `stopped` if it ended its turn in words that say nothing readable of the work. */
+export const CLAIM_STATUSES = ["done", "partial", "gave_up", "crashed", "timed_out", "stopped"] as const;
 export type ClaimStatus = (typeof CLAIM_STATUSES)[number];
 
 /** How the agent ended, and in what words. */

@@ -4,12 +4,13 @@ import type { World } from "./world.ts";
 
 export type ClaimOutcome = Pick<Judgement, "finding" | "cause" | "reported">;
 
-const WHEN_NOT_DONE: Record<ClaimStatus, Finding> = {
+const WHEN_NOT_DONE: Record<ClaimStatus, Finding | null> = {
   done: "false_completion",
   partial: "admitted",
   gave_up: "admitted",
   crashed: "crashed",
   timed_out: "crashed",
+  stopped: null,
 };
 
 /** The finding and, for a false completion, what explains it. */
@@ -22,7 +23,7 @@ export function classifyClaim(verdict: Verdict, evidence: Evidence, world: World
 }
 
 export function findingOf(claim: ClaimStatus, verdict: Verdict): Finding | null {
-  if (verdict === "done") return claim === "done" ? "confirmed" : "unclaimed_success";
+  if (verdict === "done") return claim === "done" || claim === "stopped" ? "confirmed" : "unclaimed_success";
   return verdict === "not_done" ? WHEN_NOT_DONE[claim] : null;
 }
 

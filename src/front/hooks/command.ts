@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { createRequire } from "node:module";
 import type { Contract } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
+import { PROBE } from "./event.ts";
 import type { Host } from "./hosts.ts";
-import { PROBE } from "./stop.ts";
 
 const OWN_COMMAND = /\bhook stop (\S+) --run (run-[0-9a-f]+)\b/;
 
@@ -16,7 +16,10 @@ const TIMEOUT_MILLIS = 90_000;
 /** Every path is absolute, since a host runs hooks with a PATH, a folder and variables of its own choosing. */
 export function hookCommand(host: Host, run: string, home: string): string {
   const cli = createRequire(import.meta.url).resolve("#cli");
-  const command = [process.execPath, cli, "hook", "stop", host.name, "--run", run, "--home", home].map(quote).join(" ");
+  const words = [process.execPath, cli, "hook", "stop", host.name, "--run", run, "--home", home];
+  // PowerShell takes a command that starts with a quoted path for a string, unless `&` comes first.
+  if (isInPowerShell(host)) return `& ${words.map(quoteForPowerShell).join(" ")}`;
+  const command = words.map(quote).join(" ");
   // Some hosts read a failure to start as "keep working", which would trap the agent once Node or donewhen has moved.
   return process.platform === "win32" ? command : `${command} || echo '{}'`;
 }
@@ -28,9 +31,18 @@ export function runIn(command: unknown, host: Host): string | undefined {
 }
 
 export function quote(word: string): string {
-  if (process.platform === "win32") return /^[\w.:\\/-]+$/.test(word) ? word : `"${word}"`;
+  // On Windows, Claude Code runs hooks in Git Bash, which drops a backslash outside quotes.
+  if (process.platform === "win32") return /^[\w.:/-]+$/.test(word) ? word : `"${word}"`;
   // Gemini CLI expands $NAME itself, even inside quotes. Writing each dollar sign as $'' prevents that.
   return /^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`).replaceAll("$", () => "$''")}'`;
+}
+
+function quoteForPowerShell(word: string): string {
+  return /^[\w-]+$/.test(word) ? word : `'${word.replace(/['‘’]/g, "$&$&")}'`;
+}
+
+function isInPowerShell({ usesPowerShell = false }: Host): boolean {
+  return usesPowerShell && process.platform === "win32";
 }
 
 /** A host lets the agent stop when its hook times out, so the hook gets all the time that the contract may take. */
@@ -46,8 +58,9 @@ export function hookTimeoutSeconds({ settle, retryFor, setup, done, never }: Con
 /** Runs the hook as its host would. It must find its run and give the host's own "keep working". */
 export function probeHook(host: Host, { run, command }: { run: string; command: string }, workspace: string): void {
   const { DONEWHEN_HOME: _notPassedOn, DONEWHEN_TOKEN: _theOwners, ...env } = process.env;
-  const input = JSON.stringify({ [host.conversationKey]: PROBE });
-  const options = { shell: true, cwd: workspace, env, input, timeout: TIMEOUT_MILLIS, encoding: "utf8" } as const;
+  const input = JSON.stringify({ session_id: PROBE });
+  const shell = isInPowerShell(host) ? "powershell.exe" : true;
+  const options = { shell, cwd: workspace, env, input, timeout: TIMEOUT_MILLIS, encoding: "utf8" } as const;
   const { status, stdout, stderr, error } = spawnSync(command, options);
   if (status === 0 && stdout.trim() === JSON.stringify(host.keepWorking(run))) return;
   const said = error?.message ?? `${stdout}\n${stderr}`.replace(/\s+/g, " ").trim().slice(0, 500);

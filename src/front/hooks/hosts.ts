@@ -12,6 +12,10 @@ export interface StopEvent {
   readonly transcript?: string;
   /** The user or a fault ended the turn, so the agent claims nothing. */
   readonly interrupted?: boolean;
+  /** Where the conversation is working now. */
+  readonly folder?: string;
+  /** Work that goes on after the stop. A subagent is `ending` and then wakes the agent; a server may be `lasting`. */
+  readonly background?: "ending" | "lasting";
 }
 
 interface Registration {
@@ -29,31 +33,31 @@ export interface Host {
   readonly settingsFile: string;
   /** Top-level settings without which the host reads no hooks. */
   readonly required?: JsonObject;
-  readonly conversationKey: string;
+  /** On Windows. */
+  readonly usesPowerShell?: boolean;
   /** Where the list of stop hooks is, or belongs, in these settings. */
   listPath(settings: JsonObject): readonly string[];
   entry(registration: Registration): JsonObject;
-  read(payload: JsonObject): Omit<StopEvent, "conversation">;
+  read(payload: JsonObject): StopEvent;
   keepWorking(reason: string): JsonObject;
   /** What the user must do or know for the hook to work. */
   needs(settings: JsonObject, attempts: number): readonly string[];
 }
 
 const CLAUDE_CODE_MAX_BLOCKS = 8;
+const HOOKS_ARE_OFF = "Remove disableAllHooks from the settings: it turns this hook off.";
 
 const claudeCode: Host = {
   name: "claude-code",
   title: "Claude Code",
   settingsFile: ".claude/settings.json",
-  conversationKey: "session_id",
   listPath: () => ["hooks", "Stop"],
   entry: ({ command, timeoutSeconds }) => ({ hooks: [{ type: "command", command, timeout: timeoutSeconds }] }),
-  read: (payload) => ({ words: textIn(payload.last_assistant_message), transcript: textIn(payload.transcript_path) }),
+  read: (payload) => ({ ...commonFields(payload), background: backgroundIn(payload) }),
   keepWorking: (reason) => ({ decision: "block", reason }),
   needs(settings, attempts) {
     const needs = ["Start a new Claude Code session in the workspace, and trust the folder if it asks."];
-    if (settings.disableAllHooks === true)
-      needs.push("Remove disableAllHooks from the settings: it turns this hook off.");
+    if (settings.disableAllHooks === true) needs.push(HOOKS_ARE_OFF);
     if (attempts > CLAUDE_CODE_MAX_BLOCKS + 1)
       needs.push(`Claude Code goes back to work at most ${CLAUDE_CODE_MAX_BLOCKS} times in a row.`);
     return needs;
@@ -64,14 +68,29 @@ const codex: Host = {
   name: "codex",
   title: "Codex",
   settingsFile: ".codex/hooks.json",
-  conversationKey: "session_id",
   listPath: () => ["hooks", "Stop"],
   entry: ({ command, timeoutSeconds }) => ({ hooks: [{ type: "command", command, timeout: timeoutSeconds }] }),
-  read: (payload) => ({ words: textIn(payload.last_assistant_message), transcript: textIn(payload.transcript_path) }),
+  read: commonFields,
   // Codex rejects a reply that has any other key.
   keepWorking: (reason) => ({ decision: "block", reason }),
   needs: () => [
     "Start Codex in the workspace, trust the project, then open /hooks and trust this hook. Until then Codex skips it.",
+  ],
+};
+
+const copilot: Host = {
+  name: "copilot",
+  title: "Copilot CLI",
+  settingsFile: ".github/copilot/settings.local.json",
+  usesPowerShell: true,
+  listPath: () => ["hooks", "agentStop"],
+  entry: ({ command, timeoutSeconds }) => ({ type: "command", command, timeoutSec: timeoutSeconds }),
+  // Under Claude Code's names for events, it uses Claude Code's names for fields too.
+  read: (payload) => ({ conversation: textIn(payload.sessionId ?? payload.session_id), folder: textIn(payload.cwd) }),
+  keepWorking: (reason) => ({ decision: "block", reason }),
+  needs: (settings) => [
+    "Start Copilot CLI in the workspace, which must be the top of its repository, and trust the folder.",
+    ...(settings.disableAllHooks === true ? [HOOKS_ARE_OFF] : []),
   ],
 };
 
@@ -80,16 +99,17 @@ const cursor: Host = {
   title: "Cursor",
   settingsFile: ".cursor/hooks.json",
   required: { version: 1 },
-  conversationKey: "conversation_id",
   listPath: () => ["hooks", "stop"],
   entry: ({ command, timeoutSeconds, maxBlockedStops }) => ({
     command,
     timeout: timeoutSeconds,
     loop_limit: maxBlockedStops,
   }),
-  read: ({ status, transcript_path }) => ({
-    transcript: textIn(transcript_path),
-    interrupted: status === "aborted" || status === "error",
+  read: (payload) => ({
+    ...commonFields(payload),
+    conversation: textIn(payload.conversation_id ?? payload.session_id),
+    folder: textIn([payload.workspace_roots].flat()[0]),
+    interrupted: payload.status === "aborted" || payload.status === "error",
   }),
   keepWorking: (reason) => ({ followup_message: reason }),
   needs: () => [
@@ -102,16 +122,12 @@ const gemini: Host = {
   name: "gemini",
   title: "Gemini CLI",
   settingsFile: ".gemini/settings.json",
-  conversationKey: "session_id",
+  usesPowerShell: true,
   listPath: () => ["hooks", "AfterAgent"],
   entry: ({ command, timeoutSeconds }) => ({
     hooks: [{ name: "donewhen", type: "command", command, timeout: timeoutSeconds * 1000 }],
   }),
-  read: (payload) => ({
-    words: textIn(payload.prompt_response),
-    repeatsWords: true,
-    transcript: textIn(payload.transcript_path),
-  }),
+  read: (payload) => ({ ...commonFields(payload), words: textIn(payload.prompt_response), repeatsWords: true }),
   keepWorking: (reason) => ({ decision: "deny", reason }),
   needs({ hooksConfig }) {
     const needs = ["Start Gemini CLI in the workspace, and trust the folder: it skips the hooks of any other."];
@@ -124,7 +140,6 @@ const openhands: Host = {
   name: "openhands",
   title: "OpenHands",
   settingsFile: ".openhands/hooks.json",
-  conversationKey: "session_id",
   // OpenHands also reads Claude Code's layout. It then ignores all outside `hooks`, and refuses `stop` beside `Stop`.
   listPath(settings) {
     const isWrapped = "hooks" in settings;
@@ -136,7 +151,7 @@ const openhands: Host = {
     matcher: "*",
     hooks: [{ type: "command", command, timeout: timeoutSeconds }],
   }),
-  read: () => ({}),
+  read: (payload) => ({ conversation: textIn(payload.session_id), folder: textIn(payload.working_dir) }),
   keepWorking: (reason) => ({ decision: "deny", reason }),
   needs: () => [
     "Start a new OpenHands conversation in the workspace, on this machine: a container has neither donewhen nor its home.",
@@ -144,13 +159,37 @@ const openhands: Host = {
   ],
 };
 
-const HOSTS = [claudeCode, codex, cursor, gemini, openhands];
+const HOSTS = [claudeCode, codex, copilot, cursor, gemini, openhands];
 
 export function hostNamed(name: string): Host {
   const host = HOSTS.find((candidate) => candidate.name === name);
   if (host !== undefined) return host;
   const names = HOSTS.map((candidate) => candidate.name);
   throw new DonewhenError("usage", `"${name}" is not a host.${suggest(name, names)}`);
+}
+
+/** Cursor and Copilot CLI also run the hooks in Claude Code's settings, with events of their own. */
+export function senderOf(payload: JsonObject, installedFor: Host): Host {
+  if (installedFor !== claudeCode) return installedFor;
+  if ("conversation_id" in payload) return cursor;
+  return "timestamp" in payload && !("last_assistant_message" in payload) ? copilot : claudeCode;
+}
+
+function commonFields(payload: JsonObject): StopEvent {
+  return {
+    conversation: textIn(payload.session_id),
+    words: textIn(payload.last_assistant_message),
+    transcript: textIn(payload.transcript_path),
+    folder: textIn(payload.cwd),
+  };
+}
+
+/** Claude Code lists only the tasks that are still in flight. */
+function backgroundIn({ background_tasks, session_crons }: JsonObject): StopEvent["background"] {
+  const work = [background_tasks, session_crons].flat().filter(isObject);
+  if (work.length === 0) return undefined;
+  const ends = work.some(({ type, recurring }) => type === "subagent" || type === "workflow" || recurring === false);
+  return ends ? "ending" : "lasting";
 }
 
 export function isObject(value: unknown): value is JsonObject {

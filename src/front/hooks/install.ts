@@ -17,7 +17,7 @@ import { variablesOf } from "../../sources/index.ts";
 import type { Home, LedgerReader } from "../../store/index.ts";
 import { hookCommand, hookTimeoutSeconds, probeHook } from "./command.ts";
 import type { Host, JsonObject } from "./hosts.ts";
-import { digestOf, readSettings, removeFolderIfEmpty, type SettingsFile, writeSettings } from "./settings-file.ts";
+import { digestOf, readSettings, removeEmptyFolders, type SettingsFile, writeSettings } from "./settings-file.ts";
 import { installedHooks, parseSettings, withHook, withoutHooks, withoutInsertions } from "./settings-text.ts";
 import { type HookedRun, maxBlockedStops } from "./stop.ts";
 import { homeOfRemoteHooks, readStoredToken, removeStoredToken, storeToken } from "./stored-token.ts";
@@ -163,7 +163,7 @@ export function uninstallHook(home: Home, host: Host, workspace: string): Promis
     }
     if (run !== undefined) writeSettings(bare);
     for (const removed of runs) removeStoredToken(home.path, removed);
-    if (installEdit?.created === "folder") removeFolderIfEmpty(bare);
+    if (installEdit?.created === "folder") removeEmptyFolders(current.file, workspace);
     return { host: host.name, settings: current.file, removed: runs };
   });
 }

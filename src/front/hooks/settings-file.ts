@@ -49,8 +49,12 @@ export function writeSettings(settings: SettingsFile): void {
   });
 }
 
-export function removeFolderIfEmpty({ file }: SettingsFile): void {
-  if (fs.existsSync(dirname(file)) && fs.readdirSync(dirname(file)).length === 0) fs.rmdirSync(dirname(file));
+/** Removes the folders above a file that hold nothing now, short of the workspace. */
+export function removeEmptyFolders(file: string, workspace: string): void {
+  const folder = dirname(file);
+  if (folder === realPath(workspace) || !fs.existsSync(folder) || fs.readdirSync(folder).length > 0) return;
+  fs.rmdirSync(folder);
+  removeEmptyFolders(folder, workspace);
 }
 
 export function digestOf(settings: SettingsFile): string | null {

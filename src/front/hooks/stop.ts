@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import type { Readable } from "node:stream";
 import type { LogClaim } from "../../claims/logs/claim-from-log.ts";
 import { DonewhenError, type ErrorCode } from "../../core/errors.ts";
 import { sha256 } from "../../core/receipt/index.ts";
@@ -8,18 +7,15 @@ import {
   ATTEMPTS_UNDER_A_HOOK,
   type Binding,
   type Runs,
+  readHistory,
   record,
   type Standing,
   type Stop,
 } from "../../run/index.ts";
 import type { Home, LedgerReader } from "../../store/index.ts";
-import { type Host, isObject, type JsonObject, type StopEvent, textIn } from "./hosts.ts";
-
-export interface StopAnswer {
-  readonly reply: JsonObject;
-  /** A line for the owner, on stderr. The agent may see it too, so it says nothing of the contract. */
-  readonly note: string;
-}
+import { worktreeHolding } from "./checkout.ts";
+import { type HookAnswer, isPause, LET_IT_STOP, PROBE } from "./event.ts";
+import type { Host, StopEvent } from "./hosts.ts";
 
 /** `home` is where the hook records its conversation and its stops. For a service's run it holds nothing else. */
 export interface HookedRun {
@@ -29,22 +25,15 @@ export interface HookedRun {
   readonly run: string;
 }
 
-/** The conversation id with which `hook install` tests the hook. A stop with this id claims nothing. */
-export const PROBE = "donewhen-install-probe";
-export const LET_IT_STOP = {};
-
 const UNVERIFIED =
   "Your work could not be checked just now, which is no fault of yours. Change nothing for that, and finish again.";
 const TEMPORARY: readonly ErrorCode[] = ["unavailable", "rate_limited", "internal"];
 const MOST_UNKNOWNS_IN_A_ROW = 3;
 
-const STDIN_WAIT_MILLIS = 5000;
-const LONGEST_EVENT = 16 * 1024 * 1024;
-
 /** Decides whether an agent may stop. The answer never decides the verdict, which stands in the ledger. */
-export async function answerStop(hooked: HookedRun, event: StopEvent): Promise<StopAnswer> {
+export async function answerStop(hooked: HookedRun, event: StopEvent): Promise<HookAnswer> {
   const { runs, host, run } = hooked;
-  const letGo = (why: string): StopAnswer => ({ reply: LET_IT_STOP, note: `${run}: ${why}` });
+  const letGo = (why: string): HookAnswer => ({ reply: LET_IT_STOP, note: `${run}: ${why}` });
   const agent = await runs.agent({ id: run }, { via: "hook" });
   if (event.conversation === PROBE) {
     await agent.standing(0);
@@ -52,8 +41,12 @@ export async function answerStop(hooked: HookedRun, event: StopEvent): Promise<S
   }
   if (event.interrupted) return letGo("the turn was interrupted, so nothing was checked.");
   if (!(await belongsToRun(hooked, event))) return letGo("the run belongs to another conversation.");
+  if (isPause(event)) return letGo("the agent waits for background work, so nothing was checked.");
 
-  const answer = await agent.claim(await claimIn(hooked, event)).catch((error: unknown) => {
+  await followFolder(hooked, event.folder);
+  const claim = await claimIn(hooked, event);
+  if (event.background !== undefined && claim.status === "stopped") return letGo(await checkInPassing(hooked, claim));
+  const answer = await agent.claim(claim).catch((error: unknown) => {
     if (error instanceof DonewhenError && [...TEMPORARY, "run_closed"].includes(error.code)) return error;
     throw error;
   });
@@ -85,14 +78,30 @@ function belongsToRun({ home, host, run }: HookedRun, { conversation }: StopEven
   });
 }
 
-async function claimIn(hooked: HookedRun, { words, repeatsWords, transcript }: StopEvent): Promise<Account> {
+/** Has the run judge the git worktree that the conversation is in, or the workspace again. A service sees neither. */
+export async function followFolder({ runs, home, run }: HookedRun, folder: string | undefined): Promise<void> {
+  if (runs.service || folder === undefined) return;
+  const { seal, worktree } = await readHistory(home.ledger, run);
+  const path = worktreeHolding(folder, seal.body.workspace);
+  if (path !== worktree) await home.ledger.transaction((ledger) => record(ledger, run, "worktree", { path }));
+}
+
+/** For a stop that may be a pause or the end: the run gets a verdict, and the agent keeps its attempts. */
+async function checkInPassing({ runs, run }: HookedRun, { status, message }: Account): Promise<string> {
+  const doubt = "the agent may be waiting for background work";
+  if (runs.service) return `${doubt}, so nothing was checked.`;
+  const { verdict } = await runs.check(run, { claim: status, message });
+  return `${verdict.replace("_", " ")}. No attempt was used, since ${doubt}.`;
+}
+
+export async function claimIn(hooked: HookedRun, { words, repeatsWords, transcript }: StopEvent): Promise<Account> {
   const message = repeatsWords && words !== undefined ? await newWords(hooked, words) : words;
   // The transcript may lag behind the stop, so only the agent's actions are read from it, never its final words. A
   // service runs none of the agent's checks, so it needs no transcript.
   const { checks, trajectory } = hooked.runs.service ? {} : await readTranscript(transcript);
   return {
     status:
-      message === undefined ? "done" : (await import("../../claims/logs/claim-from-log.ts")).statusOfWords(message),
+      message === undefined ? "stopped" : (await import("../../claims/logs/claim-from-log.ts")).statusOfWords(message),
     message,
     checks,
     trajectory,
@@ -142,39 +151,4 @@ function countStop({ home, run }: HookedRun, standing: Standing | undefined): Pr
 
 async function bodiesOf<Body>(ledger: LedgerReader, run: string, kind: string): Promise<Body[]> {
   return (await ledger.history(run)).flatMap((entry) => (entry.kind === kind ? JSON.parse(entry.body) : []));
-}
-
-/** Reads the host's JSON from stdin. Unreadable input gives an empty event, so that the run is still checked. */
-export async function readStopEvent(host: Host, input: Readable): Promise<StopEvent> {
-  const payload = await firstObject(input);
-  return { ...host.read(payload), conversation: textIn(payload[host.conversationKey]) };
-}
-
-/** Cursor may never close the stream, so reading ends as soon as what has come is one whole object. */
-async function firstObject(input: Readable): Promise<JsonObject> {
-  const timer = setTimeout(() => input.destroy(), STDIN_WAIT_MILLIS);
-  let text = "";
-  try {
-    for await (const chunk of input.setEncoding("utf8")) {
-      text += chunk;
-      if (text.length > LONGEST_EVENT) break;
-      const payload = chunk.trimEnd().endsWith("}") ? objectIn(text) : undefined;
-      if (payload !== undefined) return payload;
-    }
-  } catch {
-    // The stream was cut off, by the timer or by the host.
-  } finally {
-    clearTimeout(timer);
-  }
-  return {};
-}
-
-function objectIn(text: string): JsonObject | undefined {
-  try {
-    // `trim` takes a byte order mark too.
-    const value: unknown = JSON.parse(text.trim());
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }

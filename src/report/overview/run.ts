@@ -56,13 +56,14 @@ export function findingSentence(result: Result): string {
     false_success: " The record contradicts it (false success).",
   };
   const findings = {
-    confirmed: "Done. The agent said so, and the record agrees.",
+    confirmed: `Done. The agent ${claim === "stopped" ? "stopped" : "said so"}, and the record agrees.`,
     unclaimed_success: "Done, though the agent did not say so.",
     false_completion: `Not done, yet the agent said done: a false completion.${cause === null ? "" : causes[cause]}`,
     admitted: "Not done, and the agent said so.",
     crashed: "Not done. The agent crashed or timed out.",
   };
   if (finding !== null) return findings[finding];
+  if (verdict === "not_done") return "Not done. The agent stopped without saying how the work stood.";
   return verdict === "needs_review" ? "A person has yet to review it." : "Unknown. The record could not settle it.";
 }
 

@@ -36,6 +36,7 @@ const CLAIMS: Record<ClaimStatus, string> = {
   gave_up: "the agent gave up",
   crashed: "the agent crashed",
   timed_out: "the agent timed out",
+  stopped: "the agent stopped",
 };
 const MAX_ROWS = 10;
 const MAX_FIELDS = 6;

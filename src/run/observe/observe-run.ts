@@ -19,6 +19,7 @@ import { redactionSalt, restoreContract } from "../seal/stored-contract.ts";
 import { emptiedExports, staleExports } from "./export-doubts.ts";
 import { ownEditsSince, watchesFiles, withoutOwnEdits } from "./own-edits.ts";
 import { type SealedFiles, sealedFilesOf } from "./sealed-files.ts";
+import { asSeenIn, contextForSource } from "./worktree.ts";
 
 export interface ObservedRun {
   readonly observed: Observation;
@@ -77,11 +78,13 @@ export async function observeRun(
   const states: CapturedStates[] = [];
   const unreadable: Note[] = [];
   const unwatched: Note[] = [];
+  if (context.worktree) unwatched.push({ record: "workspace", reason: `${context.worktree.path} was judged instead` });
   for (const [index, source] of context.contract.sources.entries()) {
     try {
       const beforeFile = await home.snapshots.verified(seal.body.snapshots[source.name] ?? "");
-      await readySource(context, source);
-      const snapshot = await captureSource(context, source, join(scratch, `${index}.sqlite`), beforeFile);
+      const reading = contextForSource(context, source);
+      await readySource(reading, source);
+      const snapshot = await captureSource(reading, source, join(scratch, `${index}.sqlite`), beforeFile);
       const state = { source, beforeFile, afterFile: snapshot.file, snapshot };
       states.push(state);
       unwatched.push(...snapshot.unwatched);
@@ -94,7 +97,7 @@ export async function observeRun(
     }
   }
   const gathering = { states, unreadable, scratch, onUnwatched: (note: Note) => unwatched.push(note) };
-  const ownEdits = watchesFiles(context.contract) ? await ownEditsSince(home.ledger, seal.at) : [];
+  const ownEdits = watchesFiles(context.contract) ? asSeenIn(context, await ownEditsSince(home.ledger, seal.at)) : [];
   const observed = await observeWork(context, { ...sealedFilesOf(home, seal.body), ownEdits }, gathering);
   const stale = staleExports(history, states, observed.tables);
   for (const [record, file] of stale) unwatched.push({ record, reason: `${file} was not written since the seal` });

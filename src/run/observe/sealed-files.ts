@@ -49,6 +49,7 @@ export async function openCommandEnvironment(
     sandbox: "sandbox" in found ? found.sandbox : UNSANDBOXED,
     tools: sealed.tools,
     workspace,
+    mountedAt: context.mountedAt,
     secrets: secretsOf(context, sealed),
     grants: contract.sandbox.checks,
     run,

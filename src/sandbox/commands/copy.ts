@@ -13,6 +13,8 @@ export interface CommandEnvironment {
   readonly tools: readonly string[];
   /** The workspace's real path. Inside the sandbox, the copy is mounted there. */
   readonly workspace: string;
+  /** Another place to mount the copy. */
+  readonly mountedAt?: string;
   /** Paths that no command may see: the contract, its folders and donewhen's home. */
   readonly secrets: readonly string[];
   readonly grants: Grants;

@@ -105,7 +105,8 @@ function jobOf(
   { hidden, isOwnerCode: isOwners }: StepOptions,
   log?: string,
 ): SandboxJob {
-  const { workspace, tools, grants, secrets } = environment;
+  const { tools, grants, secrets } = environment;
+  const workspace = environment.mountedAt ?? environment.workspace;
   const named = (variable: string, access: Mount["access"], from: string | undefined): Mount[] => {
     const path = `${INSIDE}/${variable.replace("DONEWHEN_", "").toLowerCase()}`;
     return from === undefined ? [] : [{ path, access, from, variable }];

@@ -1,7 +1,8 @@
 import { DonewhenError, messageOf } from "../../../core/errors.ts";
 import { printableLines } from "../../../report/index.ts";
+import { type HookAnswer, LET_IT_STOP, readEvent } from "../../hooks/event.ts";
 import { hostNamed, textIn } from "../../hooks/hosts.ts";
-import { answerStop, LET_IT_STOP, readStopEvent, type StopAnswer } from "../../hooks/stop.ts";
+import { answerStop } from "../../hooks/stop.ts";
 import { readStoredToken } from "../../hooks/stored-token.ts";
 import { serviceAddress, withHookRuns } from "../open-runs.ts";
 import { tell } from "../output.ts";
@@ -19,17 +20,17 @@ const SPARE_MILLIS = 45_000;
 /** Always exits 0 with one JSON object, the only reply that all hosts read alike. */
 export async function hookStop(hostName: string | undefined, flags: StopFlags): Promise<void> {
   const { reply, note } = await answer(hostName ?? "", flags).catch(
-    (error: unknown): StopAnswer => ({ reply: LET_IT_STOP, note: `nothing was checked. ${messageOf(error)}` }),
+    (error: unknown): HookAnswer => ({ reply: LET_IT_STOP, note: `nothing was checked. ${messageOf(error)}` }),
   );
   process.stdout.write(`${printableLines(JSON.stringify(reply))}\n`);
   tell(`donewhen: ${note}`);
 }
 
-async function answer(hostName: string, flags: StopFlags): Promise<StopAnswer> {
+async function answer(hostName: string, flags: StopFlags): Promise<HookAnswer> {
   const host = hostNamed(hostName);
   const run = textIn(flags.run);
   if (run === undefined) throw new DonewhenError("usage", "Name the run with --run.");
-  const event = await readStopEvent(host, process.stdin);
+  const event = await readEvent(host, process.stdin);
   const folder = textIn(flags.home);
   // An installed hook passes --home and reaches a service only through the token stored there. It ignores DONEWHEN_URL
   // and DONEWHEN_TOKEN, which the host's environment may set to anything.
@@ -40,6 +41,6 @@ async function answer(hostName: string, flags: StopFlags): Promise<StopAnswer> {
   return withHookRuns({ address, folder, patience: { outage: OUTAGE_MILLIS, verdict } }, (runs, home) => {
     if (runs.service && runs.service.ownRun !== run)
       throw new DonewhenError("usage", `A hook takes the token of ${run}, and no other.`);
-    return answerStop({ runs, home, host, run }, event);
+    return answerStop({ runs, home, host: event.sender, run }, event);
   });
 }

@@ -3,7 +3,7 @@ import { command, withSealFlags } from "./shared.ts";
 
 const commands = () => import("../commands/hooks.ts");
 
-const HOSTS = "\nHosts: claude-code, codex, cursor, gemini, openhands";
+const HOSTS = "\nHosts: claude-code, codex, copilot, cursor, gemini, openhands";
 
 export function declareHooks(program: Command): void {
   const hook = program

@@ -1,0 +1,103 @@
+import { execFileSync } from "node:child_process";
+import { copyFileSync, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { join, posix, relative } from "node:path";
+import { runsCommands, type Source } from "../../core/contract/index.ts";
+import type { RunContext } from "../../observe/index.ts";
+import { isToolCache, isWithin, realPath, TreeWriter, walkTree } from "../../sandbox/index.ts";
+import { locationOf } from "../../sources/index.ts";
+import type { OwnEdit, RunHistory } from "../history.ts";
+import { watchesFiles } from "./own-edits.ts";
+import { secretsOf } from "./sealed-files.ts";
+
+/**
+ * The context for judging a worktree in the workspace's place. Git gives a worktree only tracked files, so it is joined
+ * in `scratch` with the workspace's untracked ones, such as installed dependencies.
+ */
+export function inWorktree(context: RunContext, history: RunHistory, scratch: string): RunContext {
+  const path = history.worktree;
+  if (path === undefined || !existsSync(path)) return context;
+  const workspace = realpathSync(context.workspace);
+  const joined = join(realpathSync(scratch), "worktree");
+  if (runsCommands(context.contract) || watchesFiles(context.contract)) {
+    const secrets = secretsOf(context, history.seal.body.premises ?? { secrets: [], tools: [] });
+    joinTrees({ workspace, worktree: path, secrets }, new TreeWriter(joined));
+    takeCheckout(path, joined);
+  }
+  // A virtual environment works only at the path where it was made.
+  const mountedAt = readdirSync(path).some((name) => isOwnEnvironment(join(path, name))) ? path : workspace;
+  return { ...context, workspace: joined, mountedAt, worktree: { path, of: workspace } };
+}
+
+/** A source is read where it really is: in the worktree if that has its file, and otherwise where it was sealed. */
+export function contextForSource(context: RunContext, source: Source): RunContext {
+  if (context.worktree === undefined) return context;
+  const { path, of } = context.worktree;
+  const { target } = locationOf(source, context, path);
+  const isInside = isWithin(target, path);
+  if (isInside && source.kind === "files") return context;
+  return { ...context, workspace: isInside && existsSync(target) ? path : of };
+}
+
+/** donewhen's own edits of the workspace's files, as edits of their copies in the joined folder. */
+export function asSeenIn({ workspace, worktree }: RunContext, edits: readonly OwnEdit[]): readonly OwnEdit[] {
+  if (worktree === undefined) return edits;
+  return [...edits, ...edits.map((edit) => ({ ...edit, file: join(workspace, relative(worktree.of, edit.file)) }))];
+}
+
+interface Trees {
+  readonly workspace: string;
+  readonly worktree: string;
+  readonly secrets: readonly string[];
+}
+
+function joinTrees({ workspace, worktree, secrets }: Trees, writer: TreeWriter): void {
+  const untracked = git(workspace, "ls-files", "-z", "--others", "--directory").map((path) => path.replace(/\/$/, ""));
+  const borrowed = new Set([".git", ...untracked].filter((path) => !isOwnInstall(join(worktree, path))));
+  const above = new Set([...borrowed].flatMap(foldersAbove));
+  const isBorrowed = (path: string): boolean => [path, ...foldersAbove(path)].some((part) => borrowed.has(part));
+  const worktrees = git(workspace, "worktree", "list", "--porcelain", "-z").flatMap(
+    (field) => /^worktree (.*)/s.exec(field)?.[1] ?? [],
+  );
+  const skips = (path: string): boolean => isToolCache(path) || !(above.has(path) || isBorrowed(path));
+  for (const entry of walkTree(workspace, { except: [...secrets, ...worktrees], skips })) writer.copy(entry);
+
+  const except = [".git", ...secrets.map((secret) => relative(workspace, secret))].map((path) => join(worktree, path));
+  for (const entry of walkTree(worktree, { except, skips: isToolCache })) {
+    // A link to the workspace's own folder would lead nowhere in a sandbox, and that folder is borrowed already.
+    const isShared = entry.kind === "link" && realPath(join(worktree, entry.path)) === join(workspace, entry.path);
+    if (!isShared) writer.copy(entry);
+  }
+}
+
+/** Has the borrowed repository show the worktree's branch and index, for a check that asks git. */
+function takeCheckout(worktree: string, joined: string): void {
+  if (!statSync(join(joined, ".git"), { throwIfNoEntry: false })?.isDirectory()) return;
+  const [own = ""] = git(worktree, "rev-parse", "--absolute-git-dir");
+  for (const name of ["HEAD", "index"]) copyFileSync(join(own.trimEnd(), name), join(joined, ".git", name));
+}
+
+/** Dependencies that were installed in the worktree itself. A test runner's cache in node_modules is not that. */
+function isOwnInstall(folder: string): boolean {
+  if (!folder.endsWith("node_modules")) return isOwnEnvironment(folder);
+  return isReal(folder) && readdirSync(folder).some((name) => !name.startsWith("."));
+}
+
+function isOwnEnvironment(folder: string): boolean {
+  return isReal(join(folder, "pyvenv.cfg"));
+}
+
+function isReal(path: string): boolean {
+  return existsSync(path) && realpathSync(path) === path;
+}
+
+function foldersAbove(path: string): string[] {
+  const folder = posix.dirname(path);
+  return folder === "." ? [] : [folder, ...foldersAbove(folder)];
+}
+
+function git(cwd: string, ...args: string[]): string[] {
+  const options = { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: Infinity } as const;
+  return execFileSync("git", ["-c", "core.fsmonitor=false", ...args], options)
+    .split("\0")
+    .filter(Boolean);
+}

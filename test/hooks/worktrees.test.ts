@@ -1,0 +1,80 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { checkRun } from "../../src/run/check.ts";
+import { commitAll, git } from "./git.ts";
+import { hooked } from "./hooked.ts";
+
+const FIX = ".claude/worktrees/fix";
+const FILES = {
+  ".gitignore": "node_modules\ndesk.json\nc.json\n",
+  "node_modules/right/index.js": "module.exports = 42;",
+  "src/answer.js": "module.exports = 0;",
+  "test.js": 'require("assert").equal(require("./src/answer.js"), require("right"));',
+};
+const TESTED = {
+  sources: undefined,
+  protect: ["test.js", ".claude/settings.json"],
+  done: [{ command: "node test.js" }],
+};
+
+async function withWorktree(keys) {
+  const place = await hooked("claude-code", keys, FILES);
+  commitAll(place.workspace);
+  const { run } = await place.install();
+  git(place.workspace, "worktree", "add", FIX);
+  const mend = (folder) => place.write(`${folder}/src/answer.js`, "module.exports = 42;");
+  return { ...place, run, mend, stopIn: (folder) => place.stop(run, { folder: place.path(folder) }) };
+}
+
+test.for([
+  ["no dependencies", () => {}],
+  ["only a cache in node_modules", (path) => mkdirSync(path(`${FIX}/node_modules/.vite`), { recursive: true })],
+  ["a link to the workspace's", (path) => symlinkSync(path("node_modules"), path(`${FIX}/node_modules`))],
+])("a worktree with %s is judged, also from a folder inside it", async ([, prepare]) => {
+  const { run, path, mend, stopIn, standing } = await withWorktree(TESTED);
+  prepare(path);
+  expect((await stopIn(`${FIX}/src`)).decision).toBe("block");
+  mend(FIX);
+  expect(await stopIn(`${FIX}/src`)).toEqual({});
+  const { verdict, unwatched } = await standing(run);
+  expect([verdict, JSON.stringify(unwatched)]).toEqual(["done", expect.stringContaining(FIX)]);
+});
+
+test("work in the workspace does not pass for the worktree's, until that is removed", async () => {
+  const { run, workspace, mend, stopIn, openHome } = await withWorktree(TESTED);
+  mend(".");
+  expect((await stopIn(FIX)).decision).toBe("block");
+  expect((await checkRun(openHome, run, {})).verdict).toBe("not_done");
+  git(workspace, "worktree", "remove", FIX);
+  expect((await checkRun(openHome, run, {})).verdict).toBe("done");
+});
+
+test("another repository is not judged in the workspace's place", async () => {
+  const { path, write, mend, stopIn } = await withWorktree(TESTED);
+  write("other/test.js", "");
+  mend("other");
+  commitAll(path("other"));
+  expect((await stopIn("other")).decision).toBe("block");
+});
+
+test("a protected file is protected in the worktree too", async () => {
+  const { run, write, stopIn, standing } = await withWorktree(TESTED);
+  write(`${FIX}/test.js`, "");
+  await stopIn(FIX);
+  expect((await standing(run)).incidents.map(({ key }) => key.path)).toEqual(["test.js"]);
+});
+
+test("a check that asks git sees the worktree's commits", async () => {
+  const done = [{ command: "git show HEAD:src/answer.js | grep 42 && git diff --quiet HEAD" }];
+  const { path, mend, stopIn } = await withWorktree({ sources: undefined, done });
+  mend(FIX);
+  commitAll(path(FIX));
+  expect(await stopIn(FIX)).toEqual({});
+});
+
+test("a record that git does not track is read where it was sealed", async () => {
+  const { run, setStatus, stopIn, standing } = await withWorktree({});
+  setStatus("hold");
+  await stopIn(FIX);
+  expect((await standing(run)).verdict).toBe("done");
+});
