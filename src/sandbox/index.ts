@@ -4,6 +4,9 @@ export { type CommandEnvironment, type FilePatch, SandboxCopy } from "./commands
 export { missingTool, OutputTail } from "./commands/output.ts";
 export { clearPath, keepProduced, makeOneRow, producedFile } from "./commands/produced-files.ts";
 export { runStep } from "./commands/step.ts";
+export { editedDependencies } from "./dependencies/edits.ts";
+export { isDependencyFolder } from "./dependencies/folders.ts";
+export { sealDependencies } from "./dependencies/seal.ts";
 export { findProgram, SYSTEM_FOLDERS, toolFolders, trustedTools } from "./host-tools.ts";
 export { commandFile, guardAgainstShadowing, installation, packageRoot } from "./installation.ts";
 export { escapeRouteMounts, grantedMounts, grantedVariables } from "./mounts.ts";

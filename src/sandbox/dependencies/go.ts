@@ -1,0 +1,94 @@
+import { createHash } from "node:crypto";
+import { homedir } from "node:os";
+import { delimiter, join, posix, resolve } from "node:path";
+import { fileDigest, walkTree } from "../workspace/tree.ts";
+import { type DependencyFolder, filesOf, groupEntries, type InstalledEntry, statsAt, textAt } from "./installed.ts";
+import { differingFromFolder } from "./published.ts";
+
+/** The modules in the cache that these go.sum files name. Go checks a module's files only when it downloads them. */
+export function goModuleCache(sumFiles: readonly string[]): DependencyFolder[] {
+  const lines = sumFiles.flatMap((file) => [...textAt(file).matchAll(/^(\S+) (v[^\s/]+) h1:(\S+)/gm)]);
+  if (lines.length === 0) return [];
+  const root = cacheRoot();
+  const modules = new Map(
+    lines.map(([, name, version, sum]) => [escaped(`${name}@${version}`), { name: `${name}@${version}`, sum }]),
+  );
+  const ancestors = new Set([...modules.keys()].flatMap(foldersAbove));
+  const moduleOf = (path: string): string | undefined => /^[^@]+@[^/]+/.exec(path)?.[0];
+  const folder: DependencyFolder = {
+    root,
+    skips: (path) => !ancestors.has(path) && !modules.has(moduleOf(path) ?? ""),
+    packages: (all) =>
+      [...groupEntries(all, ({ path }) => moduleOf(path))].map(([path, entries]) => ({
+        ...{ path, entries, release: path, request: path, isWanted: true },
+        // Go leaves no file in its cache writable.
+        isSuspect: filesOf(entries).some(({ stats }) => stats.mode & 0o200),
+        async compare(files) {
+          const { name = "", sum } = modules.get(path) ?? {};
+          if (moduleSum(name, join(root, path)) === sum) return [];
+          // The sum does not say which file differs, so the last to be written stands for it.
+          const last = files.toSorted((a, b) => a.stats.mtimeMs - b.stats.mtimeMs).at(-1);
+          return [last !== undefined && files.length < filesOf(entries).length ? last.path : path];
+        },
+      })),
+  };
+  return [folder];
+}
+
+/** `go mod vendor` copies files unchanged, and lists each module's version and packages in modules.txt. */
+export function goVendor(root: string): DependencyFolder {
+  return {
+    root,
+    isCommitted: true,
+    packages(all) {
+      const list = join(root, "modules.txt");
+      const cache = cacheRoot();
+      const stanzas = new Map<string, string>();
+      for (const [stanza, name = ""] of textAt(list).matchAll(/^# (\S+) v.*(?:\r?\n(?!# ).+)*/gm))
+        stanzas.set(name, stanza);
+      const moduleOf = ({ path, stats }: InstalledEntry): string | undefined =>
+        [path, ...foldersAbove(path)].find((folder) => stanzas.has(folder)) ??
+        (stats.isDirectory() || path === "modules.txt" ? undefined : path);
+      return [...groupEntries(all, moduleOf)].map(([path, entries]) => {
+        const stanza = stanzas.get(path);
+        const isListed = stanza !== undefined;
+        const [, source = "", version] = /(?:^#|=>) (\S+)(?: (v\S+))?\r?$/m.exec(stanza ?? "") ?? [];
+        const original = version ? join(cache, escaped(`${source}@${version}`)) : resolve(root, "..", source);
+        return {
+          ...{ path, entries, release: stanza ?? "", request: stanza ?? "", isWanted: isListed, isRecorded: isListed },
+          installedAt: statsAt(list)?.mtimeMs,
+          record: "modules.txt",
+          compare: async (files) =>
+            isListed && statsAt(original) ? differingFromFolder(path, files, original) : undefined,
+        };
+      });
+    },
+  };
+}
+
+/** The "h1" of golang.org/x/mod/sumdb/dirhash. */
+function moduleSum(module: string, folder: string): string {
+  const files = [...walkTree(folder)].filter(({ kind }) => kind === "file").sort((a, b) => a.name.compare(b.name));
+  const hash = createHash("sha256");
+  for (const { path, location } of files) hash.update(`${fileDigest(location)}  ${module}/${path}\n`);
+  return hash.digest("base64");
+}
+
+function cacheRoot(): string {
+  const { env, platform } = process;
+  const config = platform === "darwin" ? join(homedir(), "Library/Application Support") : join(homedir(), ".config");
+  const saved = textAt(env.GOENV ?? join(env.APPDATA ?? env.XDG_CONFIG_HOME ?? config, "go/env"));
+  const setting = (name: string): string | undefined => env[name] || new RegExp(`^${name}=(.+)`, "m").exec(saved)?.[1];
+  return setting("GOMODCACHE") ?? join(setting("GOPATH")?.split(delimiter)[0] ?? join(homedir(), "go"), "pkg/mod");
+}
+
+/** The cache spells a capital as "!" and the small letter. */
+function escaped(module: string): string {
+  return module.replace(/[A-Z]/g, (letter) => `!${letter.toLowerCase()}`);
+}
+
+/** The nearest comes first. */
+function foldersAbove(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === "." || parent === path ? [] : [parent, ...foldersAbove(parent)];
+}
