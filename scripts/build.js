@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "tsdown";
@@ -38,6 +38,9 @@ for (const [name, file] of Object.entries({ index: "src/index.ts", ...PROGRAMS }
 if (!process.argv.includes("--no-types")) {
   await build({ config: false, entry: "src/index.ts", clean: false, dts: { emitDtsOnly: true }, logLevel: "error" });
 }
+
+// These run inside a project's own Node and Python, as they are written.
+cpSync("src/sandbox/runners/reporters", "dist/reporters", { recursive: true });
 
 writeManifest();
 writeModuleEntry();

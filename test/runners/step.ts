@@ -5,7 +5,8 @@ import { lacksBubblewrap } from "../support/sandboxes.ts";
 import { temporaryFolder } from "../support/systems.ts";
 
 /** Runs a command as a check does, in bubblewrap where there is one, and gives its result with the tests by name. */
-export async function runTests(folder, command, { isSandboxed = !lacksBubblewrap, env = {}, ...step } = {}) {
+export async function runTests(folder, command, options = {}) {
+  const { isSandboxed = !lacksBubblewrap, env = {}, read = [], hidden, ...step } = options;
   const workspace = realpathSync(folder);
   const tools = trustedTools(workspace);
   const environment = {
@@ -13,7 +14,7 @@ export async function runTests(folder, command, { isSandboxed = !lacksBubblewrap
     tools,
     workspace,
     secrets: [],
-    grants: { read: [], write: [], env: new Map(Object.entries(env)) },
+    grants: { read, write: [], env: new Map(Object.entries(env)) },
     run: "run",
     params: {},
     secretParams: [],
@@ -25,7 +26,7 @@ export async function runTests(folder, command, { isSandboxed = !lacksBubblewrap
     copy.populate(environment);
     let named: TestCase[] | undefined;
     const whole = { command, timeout: 240_000, network: false, produces: [], ...step };
-    const result = await runStep(environment, copy, whole, { onTests: (tests) => (named = tests) });
+    const result = await runStep(environment, copy, whole, { hidden, onTests: (tests) => (named = tests) });
     return { ...result, named, statuses: Object.fromEntries((named ?? []).map(({ name, status }) => [name, status])) };
   } finally {
     copy.remove();

@@ -1,6 +1,7 @@
 import type { Runner, RunnerContext, RunnerWatch } from "./runner.ts";
+import { scriptRunners } from "./scripts.ts";
 
-const RUNNERS: readonly Runner[] = [];
+const RUNNERS: readonly Runner[] = [scriptRunners];
 
 /** Watches for every known runner at once, since a script may call several. */
 export function watchTests(context: RunnerContext): Required<RunnerWatch> {
