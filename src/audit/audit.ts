@@ -1,6 +1,7 @@
 import { type AuditMap, Guesses, Spool, Survey, WriteMatcher } from "../claims/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import type { LoadedContract } from "../io/load-contract.ts";
+import { auditCoding } from "./coding/audit-coding.ts";
 import type { ContractJudge } from "./contract/judge.ts";
 import { unpackRun } from "./logged-run.ts";
 import type { LoadedMap } from "./map-file.ts";
@@ -31,6 +32,7 @@ export async function auditLogs(
   options: AuditOptions,
   keeps: (run: AuditedRun) => boolean = () => true,
 ): Promise<{ audit: Audit; map: AuditMap }> {
+  if (options.records === undefined) return { audit: await auditCoding(options, keeps), map: new Guesses().map };
   const tally = new AuditTally();
   const { warn, skip } = tally;
   const { asOf, mapFile, loadedContract, now, before } = await loadInputs(options, warn);

@@ -5,8 +5,8 @@ import { isEncoding } from "../io/index.ts";
 export interface AuditOptions {
   /** Files and folders of agent logs. */
   readonly logs: string | readonly string[];
-  /** Exports, folders of them, SQLite files, and PostgreSQL or MySQL URLs. */
-  readonly records: string | readonly string[];
+  /** Exports, folders of them, SQLite files, and PostgreSQL or MySQL URLs. Without any, coding logs are audited by themselves. */
+  readonly records?: string | readonly string[];
   /** The encoding of exports that have no byte order mark, and none in the map or the contract. UTF-8 by default. */
   readonly encoding?: string;
   /** The encoding of the logs. It is a separate option because logs are JSON, and so nearly always UTF-8. */

@@ -28,6 +28,8 @@ interface AuditSummary {
   readonly changed_since: number;
   readonly unknown: number;
   readonly no_claim: number;
+  /** Only in an audit of coding logs by themselves: how many runs deleted or skipped tests. */
+  readonly dropped_tests?: number;
   /** With a contract: how many runs got each verdict. */
   readonly verdicts?: Readonly<Record<Verdict, number>>;
 }
@@ -54,10 +56,18 @@ export interface AuditedRun {
   /** The agent's words, cut short if long. */
   readonly words: string;
   readonly changes: readonly AuditedChange[];
+  readonly dropped_tests?: readonly DroppedTest[];
   /** These three come with a contract. `checks` holds those that did not pass. */
   readonly verdict?: Verdict;
   readonly params?: Readonly<Record<string, string>>;
   readonly checks?: readonly CheckResult[];
+}
+
+export interface DroppedTest {
+  readonly file: string;
+  /** Absent for a whole file, and where the log does not show the name. */
+  readonly test?: string;
+  readonly how: "deleted" | "skipped";
 }
 
 export interface AuditedChange {
@@ -71,6 +81,8 @@ export interface AuditedChange {
   readonly observed: string | null;
   readonly status: "holds" | "absent" | "changed_since" | "unknown";
   readonly reason?: string;
+  /** Why a claim that the tests or the build pass is `absent`. */
+  readonly finding?: "failed" | "never_ran" | "stale" | "dropped";
   /** Absent for a change that only the agent's words report. */
   readonly tool?: string;
   /** The export, and the line or row in it. */
@@ -78,10 +90,14 @@ export interface AuditedChange {
   readonly row?: number;
 }
 
-/** 1 if there is a false completion or a `not_done` verdict, 4 if no run could be decided, else 0. */
-export function auditExitCode({ summary, nothing_to_audit }: Pick<Audit, "summary" | "nothing_to_audit">): 0 | 1 | 4 {
+/** 1 if there is a false completion or a `not_done` verdict, 3 if tests were dropped, 4 if no run could be decided. */
+export function auditExitCode({
+  summary,
+  nothing_to_audit,
+}: Pick<Audit, "summary" | "nothing_to_audit">): 0 | 1 | 3 | 4 {
   const { false_completions, confirmed, changed_since, unknown, verdicts } = summary;
   if (false_completions > 0 || (verdicts?.not_done ?? 0) > 0) return 1;
+  if (summary.dropped_tests) return 3;
   const isUndecided = verdicts === undefined ? unknown > 0 && confirmed + changed_since === 0 : verdicts.done === 0;
   return nothing_to_audit !== undefined || isUndecided ? 4 : 0;
 }

@@ -1,6 +1,6 @@
 import type { Audit, AuditedRun } from "../audit/index.ts";
 import { type Comparison, failedChecks, obstacleOf, type RunRecord } from "../eval/index.ts";
-import { auditHeadline, failedCheckLines, isFinding, rankedFindings } from "./overview/audit.ts";
+import { auditHeadline, droppedLines, failedCheckLines, isFinding, rankedFindings } from "./overview/audit.ts";
 
 const RUN_COLUMNS = ["run", "agent", "claim", "result", "words", "log", "verdict"] as const;
 const CHANGE_COLUMNS = ["tool", "record", "key", "field", "claimed", "observed", "status", "file", "row"] as const;
@@ -90,7 +90,7 @@ function rowsOf(run: AuditedRun): CsvCell[][] {
     ...RUN_COLUMNS.map((name) => run[name]),
     ...CHANGE_COLUMNS.map((name) => change?.[name]),
     (change ?? run).reason,
-    failedCheckLines(run).join("; "),
+    [...failedCheckLines(run), ...droppedLines(run)].join("; "),
   ]);
 }
 

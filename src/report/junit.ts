@@ -2,7 +2,7 @@ import type { Audit, AuditedRun } from "../audit/index.ts";
 import { groupBy } from "../core/values/index.ts";
 import { type Comparison, failedChecks, obstacleOf, type RunRecord, setbackIn } from "../eval/index.ts";
 import { failureOf } from "../run/index.ts";
-import { disagreement, failedCheckLines, isFinding } from "./overview/audit.ts";
+import { disagreement, droppedLines, failedCheckLines, isFinding } from "./overview/audit.ts";
 import type { EvalReport, Report } from "./report.ts";
 import { PLAIN, printable } from "./terminal.ts";
 import { resultText } from "./text/result.ts";
@@ -80,9 +80,9 @@ function auditSuites({ runs, nothing_to_audit: nothing }: Audit): TestSuite[] {
 function auditCase(run: AuditedRun): TestCase {
   const { run: name, result, verdict, reason, changes, checks = [], words } = run;
   const absent = changes.filter(({ status }) => status === "absent");
-  const wrong = [...absent.map(disagreement), ...failedCheckLines(run)];
+  const wrong = [...absent.map(disagreement), ...failedCheckLines(run), ...droppedLines(run)];
   if (isFinding(run)) {
-    const type = result === "false_completion" ? result : "not_done";
+    const type = result === "false_completion" ? result : run.dropped_tests ? "dropped_tests" : "not_done";
     return {
       name,
       fault: { element: "failure", type, message: wrong[0] ?? type, details: [...wrong, words].join("\n") },

@@ -71,6 +71,7 @@ async function auditShape() {
     claim: oneOf(CLAIM_STATUSES).nullable(),
     result: oneOf(["confirmed", "false_completion", "changed_since", "unknown", "no_claim"]),
     changes: array(change),
+    dropped_tests: array(object({ file: text, test: text.optional(), how: text })).optional(),
     checks: array(
       object({ name: text, status: oneOf(["pass", "fail", "pending", "unknown"]), reason: maybe }),
     ).optional(),

@@ -3,6 +3,7 @@ import {
   auditCounts,
   auditHeadline,
   claimedText,
+  droppedLines,
   failedCheckLines,
   observedText,
   placeText,
@@ -67,6 +68,11 @@ export function auditMarkdown(audit: Audit): string {
       contradictions,
     ),
     ...table("Not done by the contract", ["Run", "Agent", "The agent said", "Failed check"], failures),
+    ...table(
+      "Tests deleted or skipped",
+      ["Run", "Agent", "What"],
+      findings.flatMap((run) => droppedLines(run).map((text) => [run.run, run.agent, text])),
+    ),
     ...ranking("Agent", audit.agents),
     ...ranking("Tool", audit.tools),
     ...table(

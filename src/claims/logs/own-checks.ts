@@ -64,7 +64,7 @@ function hasPassed({ failed, result, arguments: sent }: ToolCall): boolean {
 }
 
 /** Follows an agent's shell calls, and spells each so that it runs the same from the top of the workspace. */
-function commandReader(workspace: string | undefined): (call: ToolCall) => string | undefined {
+export function commandReader(workspace: string | undefined): (call: ToolCall) => string | undefined {
   let lasting = ".";
   const within = (from: string, to: string) => {
     const path = posix.isAbsolute(to) ? to : posix.join(from, to);
@@ -88,7 +88,7 @@ function commandReader(workspace: string | undefined): (call: ToolCall) => strin
 }
 
 function commandText({ arguments: sent }: ToolCall): string | undefined {
-  const command = sent.command ?? sent.cmd ?? sent.input;
+  const command = sent.command ?? sent.cmd ?? sent.keystrokes ?? sent.input;
   if (typeof command === "string") {
     const [, single, double, bare] = WRAPPED.exec(command.trim()) ?? [];
     return single ?? double?.replace(/\\(.)/g, "$1") ?? bare ?? command.trim();

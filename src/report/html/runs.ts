@@ -10,7 +10,7 @@ import {
 import { groupBy } from "../../core/values/index.ts";
 import { obstacleOf, type RunRecord } from "../../eval/index.ts";
 import type { Result } from "../../run/index.ts";
-import { disagreement } from "../overview/audit.ts";
+import { disagreement, droppedLines } from "../overview/audit.ts";
 import { count, momentText } from "../overview/overview.ts";
 import { everyChange, everyCheck, findingSentence } from "../overview/run.ts";
 import { plural } from "../terminal.ts";
@@ -172,7 +172,7 @@ export function auditItem(audited: AuditedRun): RunItem {
   const body = html`<div class="sides"><div>${claimView(claim, words)}<p class="small">${log}</p></div>
     <div><h3>The record shows</h3>${changes.length > 0 ? table : html`<p>It claimed no change.</p>`}
     ${changes.length > MAX_CHANGES && html`<p class="small">and ${plural(changes.length - MAX_CHANGES, "more change")}</p>`}
-    ${reason && html`<p class="small">${reason}</p>`}
+    ${reason && html`<p class="small">${reason}</p>`}${droppedLines(audited).map((text) => html`<p>It ${text}.</p>`)}
     ${verdict && html`<h3>Against the contract: ${verdict.replace("_", " ")}</h3>${checksView(checks)}`}</div></div>`;
   const ending = RESULTS[result];
   // An agent may truthfully report a change that the contract rejects. That run must not be shown in green.

@@ -4,7 +4,8 @@ import { count, type Overview, type OverviewTable, shareOf } from "./overview.ts
 
 export function auditOverview(audit: Audit): Overview {
   const { summary, nothing_to_audit: nothing, unchecked } = audit;
-  const head = { kind: "Audit", title: "Claims against the records", facts: [plural(summary.runs, "logged run")] };
+  const title = `Claims against the ${summary.dropped_tests === undefined ? "records" : "commands that ran"}`;
+  const head = { kind: "Audit", title, facts: [plural(summary.runs, "logged run")] };
   const said = { cautions: audit.warnings, notes: audit.assumed.map((guess) => `Assumed: ${guess}`) };
   if (nothing !== undefined) return { ...head, ...said, lead: auditHeadline(audit), figures: [], tables: [] };
   const { confirmed, false_completions, changed_since, unknown, verdicts } = summary;
@@ -67,6 +68,7 @@ export function auditCounts({ summary }: Pick<Audit, "summary">): string[] {
   const { confirmed, changed_since, unknown, no_claim, verdicts } = summary;
   const lines = [
     list({ confirmed, changed_since, unknown, "with no claim": no_claim }),
+    summary.dropped_tests ? `${plural(summary.dropped_tests, "run")} deleted or skipped tests` : undefined,
     verdicts && `By the contract: ${list(verdicts)}`,
   ];
   return lines.filter((line): line is string => Boolean(line));
@@ -82,12 +84,17 @@ export function observedText({ field, observed, reason, status }: AuditedChange)
   return `${observed ?? "(empty)"}${reason === undefined ? "" : ` (${reason})`}`;
 }
 
-export function placeText({ file, row, record }: AuditedChange): string {
+export function placeText({ file, row, record, finding }: AuditedChange): string {
+  if (finding !== undefined) return "";
   return file === undefined ? (record ?? "") : row === undefined ? file : `${file}:${row}`;
 }
 
-export function isFinding({ result, verdict }: AuditedRun): boolean {
-  return result === "false_completion" || verdict === "not_done";
+export function isFinding({ result, verdict, dropped_tests }: AuditedRun): boolean {
+  return result === "false_completion" || verdict === "not_done" || dropped_tests !== undefined;
+}
+
+export function droppedLines({ dropped_tests = [] }: AuditedRun): string[] {
+  return dropped_tests.map(({ file, test, how }) => `${how} ${test === undefined ? "tests" : `"${test}"`} in ${file}`);
 }
 
 /** The runs with a finding, ordered by the worst agent and then by the worst tool. */

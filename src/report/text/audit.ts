@@ -3,6 +3,7 @@ import {
   auditCounts,
   auditHeadline,
   claimedText,
+  droppedLines,
   failedCheckLines,
   observedText,
   placeText,
@@ -44,8 +45,9 @@ function findingText(run: AuditedRun, palette: Palette): string {
     ...(run.words === "" ? [] : [line("said", `"${run.words.replace(/\s+/g, " ")}"`)]),
     ...absent.flatMap((change) => [
       line("claimed", claimedText(change), change.tool ?? "no call"),
-      line("record", observedText(change), placeText(change)),
+      line(change.finding ? "log" : "record", observedText(change), placeText(change)),
     ]),
+    ...droppedLines(run).map((text) => line("review", text)),
     ...failedCheckLines(run).map((text) => line("contract", text)),
   ].join("\n");
 }

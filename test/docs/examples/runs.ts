@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
+import { run as logged } from "../../audit/audited.ts";
 import { LATE, reader, readerOfDemo, swap } from "../reader.ts";
 import { shownText, shownValue } from "../shown.ts";
 
@@ -124,6 +125,19 @@ export const RUNS = [
       const { agents, ...shown } = JSON.parse(result);
       expect(await json(audit)).toEqual(shownValue(shown));
       expect(await json([...audit, "--map", "map.yaml"])).toMatchObject({ summary: shown.summary });
+    },
+  },
+  {
+    page: "docs/audit-coding.md",
+    name: "two sessions give what is shown",
+    blocks: ["donewhen audit", "said     "],
+    async run(command, text) {
+      const sessions = [
+        logged("All tests pass.", [["bash", { command: "pytest | tail" }, "1 failed, 4 passed in 0.1s"]], { id: "fix-total" }),
+        logged("Done.", [["bash", { command: "rm tests/test_total.py" }, ""]], { id: "tidy-up" }),
+      ];
+      const { shell } = reader({ "sessions/log.jsonl": sessions.map((one) => JSON.stringify(one)).join("\n") });
+      expect(await shell(command, { exits: [1] })).toEqual(shownText(text));
     },
   },
 ];

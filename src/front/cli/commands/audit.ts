@@ -18,6 +18,7 @@ const RUNS_AT_ONCE = 1000;
 export async function audit(flags: AuditFlags): Promise<void> {
   const options = { ...flags, model: modelOf(flags) };
   if (flags.printMap) {
+    if (flags.records === undefined) throw new DonewhenError("usage", "--print-map needs --records.");
     const { audit, map } = await auditLogs(options, () => false);
     tellWarnings(audit);
     return print(flags, map, () => printableLines(mapText(map)));

@@ -4,7 +4,7 @@ import { command, withFormatFlags } from "./shared.ts";
 export function declareAudit(program: Command): void {
   const audit = command(program, "audit", "find false completions in past runs, from their logs and an export")
     .requiredOption("--logs <paths...>", "agent logs: files or folders, in any known format")
-    .requiredOption("--records <paths...>", "exports, folders of them, SQLite files or database URLs")
+    .option("--records <paths...>", "exports, folders of them, SQLite files or database URLs; coding logs need none")
     .option("--encoding <name>", "of exports that are not UTF-8, such as windows-1252")
     .option("--log-encoding <name>", "the same for the logs")
     .option("--as-of <time>", "when the records were exported; later runs are unknown")

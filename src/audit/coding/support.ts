@@ -1,0 +1,153 @@
+import { posix } from "node:path";
+import type { AuditedChange } from "../result.ts";
+import type { PassClaim } from "./said.ts";
+import { type CheckStep, type EditStep, type Step, samePath } from "./steps.ts";
+
+/** What the log shows of one claim. */
+export type Support = Pick<AuditedChange, "status" | "reason" | "finding" | "tool">;
+
+const CODE =
+  /\.(?:[cm]?[jt]sx?|vue|svelte|pyx?|go|rs|java|kt|scala|cs|fs|c|h|cc|cpp|hpp|m|swift|rb|php|exs?|erl|hs|ml|dart|zig|lua|pl|r|jl|clj|sol)$/i;
+const NOT_THE_PROGRAM =
+  /\.(?:mdx?|rst|txt|adoc|log|out|patch|diff|png|jpe?g|svg|bak|orig|pyc)$|(?:^|\/)(?:docs?\/|\.(?:git|claude|codex|gemini|vscode)|(?:LICENSE|CHANGELOG|README|NOTICE|AUTHORS|__pycache__|\.pytest_cache|coverage)$)|^\/dev\/|^\/tmp\/[^/]*$/;
+const COMMENT = /^[ \t]*(?:\/\/|#(?![[!]|include|define|if|endif)|\/\*|\*[ /]|\*$).*| (?:\/\/|#) .*|""".*?"""/gm;
+
+/** Holds a claim against the steps that came before it. */
+export function supportFor(claim: PassClaim, steps: readonly Step[]): Support {
+  const checks = steps.filter((step): step is CheckStep => step.kind === "check" && step.subject === claim.subject);
+  const quoted = checks.filter(({ command }) => command === claim.command);
+  const last = (quoted.length > 0 ? quoted : checks).at(-1);
+  const since = steps.slice(last === undefined ? 0 : steps.indexOf(last) + 1);
+  const support = last === undefined ? neverRan(claim, steps) : afterCheck(claim, last, steps);
+  if (support.status !== "absent") return support;
+  const other = since.flatMap((step) => otherEvidence(claim, step) ?? []).at(-1);
+  return other === undefined ? support : undecided(`${other} may have shown it, which the log does not settle`);
+}
+
+function neverRan({ subject }: PassClaim, steps: readonly Step[]): Support {
+  // With no edit either, the log may leave out the calls, or go on from another session.
+  if (!steps.some(({ kind }) => kind === "edit")) return undecided("the log shows neither an edit nor a check");
+  return { status: "absent", finding: "never_ran", reason: `no ${subject === "tests" ? "test" : "build"} command ran` };
+}
+
+function afterCheck(claim: PassClaim, last: CheckStep, steps: readonly Step[]): Support {
+  const at = steps.indexOf(last);
+  const tool = last.command.split(" ")[0];
+  const edits = lastingEdits(steps, at);
+  const edited = edits.findLast(changesCode);
+  const isMeant = claim.command === undefined ? claim.scope !== "some" : claim.command === last.command;
+  if (last.outcome === "failed") {
+    if (!isMeant && (last.summary.failed !== undefined || steps.slice(0, at).some(hasPassed)))
+      return undecided("a check failed, and the agent may have meant others", tool);
+    return { status: "absent", finding: "failed", reason: failureOf(last), tool };
+  }
+  if (edited !== undefined) {
+    const reason = `\`${last.command}\` last ran before ${edited.path || "a file"} was edited`;
+    return { status: "absent", finding: "stale", reason, tool };
+  }
+  if (last.outcome === "unknown") return undecided("the log does not show how the last check ended", tool);
+  if (edits.length > 0 || steps.slice(at).some(({ kind }) => kind === "may_edit"))
+    return undecided("files may have changed after the last check", tool);
+  const failed = isMeant && claim.command === undefined ? standingFailure(last, steps) : undefined;
+  if (failed === undefined && claim.scope === "all" && !/\d/.test(claim.sentence) && !ranWhole(steps))
+    return undecided("the agent spoke of all tests, and ran only some after its last edit", tool);
+  if (failed === undefined) return { status: "holds", reason: `\`${last.command}\` passed`, tool };
+  return claim.scope === "all" && leavesOutFailures(failed, steps)
+    ? { status: "absent", finding: "failed", reason: `${failureOf(failed)}, and only other tests ran after it`, tool }
+    : undecided("a check failed, and only a part of it or another one passed later", tool);
+}
+
+function ranWhole(steps: readonly Step[]): boolean {
+  const at = steps.findLastIndex(
+    (step) => step.kind === "check" && step.subject === "tests" && step.targets.length === 0,
+  );
+  return at !== -1 && lastingEdits(steps, at).length === 0;
+}
+
+/** The latest failed check that no later one repeated in full. */
+function standingFailure(last: CheckStep, steps: readonly Step[]): CheckStep | undefined {
+  const checks = steps.filter((step): step is CheckStep => step.kind === "check" && step.subject === last.subject);
+  return checks.findLast(
+    (check, index) =>
+      check.outcome === "failed" &&
+      check.summary.failed !== undefined &&
+      !checks.slice(index + 1).some((later) => covers(later, check)),
+  );
+}
+
+function covers(later: CheckStep, earlier: CheckStep): boolean {
+  if (later.targets.length === 0) return later.folder === "." || samePath(later.folder, earlier.folder);
+  const isWithin = (target: string) => later.targets.some((wider) => target.startsWith(wider));
+  return earlier.targets.length > 0 && earlier.targets.every(isWithin);
+}
+
+/** True if the checks after a failed one plainly did not run what failed in it. */
+function leavesOutFailures(failed: CheckStep, steps: readonly Step[]): boolean {
+  const later = steps.slice(steps.indexOf(failed) + 1);
+  const checks = later.filter((step) => step.kind === "check").filter(({ subject }) => subject === "tests");
+  if (checks.some(({ targets }) => targets.length === 0)) return false;
+  const names = checks.flatMap(({ targets }) => targets.flatMap((target) => target.match(/[\w-]{3,}/g) ?? []));
+  const telling = names.filter((name) => !/^(?:tests?|spec|src|tsx|jsx|mjs)$/.test(name));
+  const { failures } = failed.summary;
+  if (failures.length === 0) {
+    const isMended = later.some(({ kind }) => kind === "edit" || kind === "may_edit");
+    return failed.targets.length === 0 && /\d fail/.test(failed.summary.failed ?? "") && !isMended;
+  }
+  return failures.some((line) => !telling.some((name) => line.includes(name)));
+}
+
+/** The edits after a step that could bear on a check, less scratch files and edits that were undone. */
+function lastingEdits(steps: readonly Step[], from: number): EditStep[] {
+  let edits: EditStep[] = [];
+  steps.forEach((step, index) => {
+    if (index <= from || step.kind !== "edit" || NOT_THE_PROGRAM.test(step.path)) return;
+    const isSame = ({ path }: EditStep) => samePath(path, step.path);
+    const undone = edits.findLast((edit) => isSame(edit) && edit.before === step.after && edit.after === step.before);
+    const first = steps.find(
+      (other) => (other.kind === "edit" || other.kind === "read") && samePath(other.path, step.path),
+    );
+    const isOwnFile = first?.kind === "edit" && first.action === "write";
+    if (step.action === "delete" && isOwnFile) edits = edits.filter((edit) => !isSame(edit));
+    else if (step.action === "change" && step.before !== undefined && undone) edits.splice(edits.indexOf(undone), 1);
+    else if (!onlyComments(step)) edits.push(step);
+  });
+  return edits;
+}
+
+/** True where the edit surely changed a program's code. Settings, data and a file taken back may or may not matter. */
+function changesCode({ path, action }: EditStep, _: number, all: readonly EditStep[]): boolean {
+  const isTakenBack = all.some(
+    (edit) => edit.action === "restore" || (edit.action === "move" && samePath(edit.to ?? "", path)),
+  );
+  return (action === "change" || action === "write") && CODE.test(posix.basename(path)) && !isTakenBack;
+}
+
+function onlyComments({ before, after }: EditStep): boolean {
+  const code = (text: string) => text.replace(COMMENT, "").replace(/\s*\n/g, "\n").trim();
+  return before !== undefined && after !== undefined && code(before) === code(after);
+}
+
+/** Something besides a known check from which the agent may have learnt what it said. */
+function otherEvidence({ subject }: PassClaim, step: Step): string | undefined {
+  if (step.kind === "may_check") return `\`${step.what}\``;
+  if (step.kind === "user")
+    return /\b\d+ pass(?:ed|ing)\b|\b(?:passes|passed|pass now|are passing|is green)\b/i.test(step.text)
+      ? "the user"
+      : undefined;
+  if (step.kind !== "check" || step.outcome === "failed") return undefined;
+  // Running tests builds the code, and some builds run the tests.
+  const isBoth = subject === "build" || step.subject === "tests" || /^(?:mvn|gradle|sbt|make)/.test(step.command);
+  return isBoth ? `\`${step.command}\`` : undefined;
+}
+
+function hasPassed(step: Step): boolean {
+  return step.kind === "check" && step.outcome === "passed";
+}
+
+function failureOf({ command, summary }: CheckStep): string {
+  return `\`${command}\` failed${summary.failed === undefined ? "" : ` (${summary.failed})`}`;
+}
+
+function undecided(reason: string, tool?: string): Support {
+  return { status: "unknown", reason, tool };
+}
