@@ -81,17 +81,17 @@ function covers(later: CheckStep, earlier: CheckStep): boolean {
   return earlier.targets.length > 0 && earlier.targets.every(isWithin);
 }
 
-/** True if the checks after a failed one plainly did not run what failed in it. */
+/** True if the checks after a failed run of the whole suite plainly did not run what failed in it. */
 function leavesOutFailures(failed: CheckStep, steps: readonly Step[]): boolean {
   const later = steps.slice(steps.indexOf(failed) + 1);
   const checks = later.filter((step) => step.kind === "check").filter(({ subject }) => subject === "tests");
-  if (checks.some(({ targets }) => targets.length === 0)) return false;
+  if (failed.targets.length > 0 || checks.some(({ targets }) => targets.length === 0)) return false;
   const names = checks.flatMap(({ targets }) => targets.flatMap((target) => target.match(/[\w-]{3,}/g) ?? []));
   const telling = names.filter((name) => !/^(?:tests?|spec|src|tsx|jsx|mjs)$/.test(name));
   const { failures } = failed.summary;
   if (failures.length === 0) {
     const isMended = later.some(({ kind }) => kind === "edit" || kind === "may_edit");
-    return failed.targets.length === 0 && /\d fail/.test(failed.summary.failed ?? "") && !isMended;
+    return /\d fail/.test(failed.summary.failed ?? "") && !isMended;
   }
   return failures.some((line) => !telling.some((name) => line.includes(name)));
 }

@@ -107,7 +107,9 @@ export function rankedFindings({ runs, agents, tools }: Audit): AuditedRun[] {
     .filter(isFinding)
     .sort(
       (a, b) =>
-        rankOf(agents, a.agent) - rankOf(agents, b.agent) || rankOf(tools, toolOf(a)) - rankOf(tools, toolOf(b)),
+        Number(a.result === "unknown") - Number(b.result === "unknown") ||
+        rankOf(agents, a.agent) - rankOf(agents, b.agent) ||
+        rankOf(tools, toolOf(a)) - rankOf(tools, toolOf(b)),
     );
 }
 

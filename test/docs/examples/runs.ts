@@ -133,7 +133,9 @@ export const RUNS = [
     blocks: ["donewhen audit", "said     "],
     async run(command, text) {
       const sessions = [
-        logged("All tests pass.", [["bash", { command: "pytest | tail" }, "1 failed, 4 passed in 0.1s"]], { id: "fix-total" }),
+        logged("All tests pass.", [["bash", { command: "pytest | tail" }, "1 failed, 4 passed in 0.1s"]], {
+          id: "fix-total",
+        }),
         logged("Done.", [["bash", { command: "rm tests/test_total.py" }, ""]], { id: "tidy-up" }),
       ];
       const { shell } = reader({ "sessions/log.jsonl": sessions.map((one) => JSON.stringify(one)).join("\n") });
