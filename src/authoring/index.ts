@@ -1,6 +1,8 @@
 export { type Draft, draftContract } from "./draft/draft.ts";
 export type { RehearsalOptions, Worker } from "./dry-run.ts";
-export { initContract } from "./init.ts";
+export { type ImpliedContract, impliedContract } from "./implied-contract.ts";
+export { sourceContract, writeStarter } from "./init.ts";
+export { testsContract } from "./init-tests.ts";
 export {
   type Freedom,
   isGreen,

@@ -38,12 +38,15 @@ const EXAMPLE_TABLES: readonly StarterTable[] = [
 
 const VENDORS = new Map(Object.entries({ hubspot, jira, salesforce, servicenow, stripe, zendesk }));
 
-/** Writes a contract to start from, with the tables and keys of `from` if given. It never overwrites. */
-export async function initContract(nameOrFile: string, from: InitSource | undefined, vendor?: string): Promise<string> {
+/** A commented contract from its task on, with the tables and keys of `from` if given. */
+export async function sourceContract(from: InitSource | undefined, vendor?: string): Promise<string> {
+  return vendor !== undefined || from?.kind === "http" ? apiContract(vendor, from?.location) : starterFor(from);
+}
+
+/** Writes a contract to start from, and gives its file. It never overwrites. */
+export function writeStarter(nameOrFile: string, body: string): string {
   const file = /\.ya?ml$/i.test(nameOrFile) ? nameOrFile : `${nameOrFile}.done.yaml`;
-  const head = contractHead(basename(file).replace(/(\.done)?\.ya?ml$/i, ""), schemaFor(file));
-  const isApi = vendor !== undefined || from?.kind === "http";
-  const text = head + (isApi ? apiContract(vendor, from?.location) : await starterFor(from));
+  const text = contractHead(basename(file).replace(/(\.done)?\.ya?ml$/i, ""), schemaFor(file)) + body;
   try {
     writeFileSync(file, text, { flag: "wx" });
   } catch (error) {

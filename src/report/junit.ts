@@ -1,4 +1,5 @@
 import type { Audit, AuditedRun } from "../audit/index.ts";
+import { describeTest } from "../core/judge/index.ts";
 import { groupBy } from "../core/values/index.ts";
 import { type Comparison, failedChecks, obstacleOf, type RunRecord, setbackIn } from "../eval/index.ts";
 import { failureOf } from "../run/index.ts";
@@ -32,7 +33,27 @@ export function reportJunit(report: Report): string {
     name,
     cases: runs.map(runCase),
   }));
-  return junitText(`donewhen ${report.kind}`, [...suites, ...(report.kind === "eval" ? unfinished(report) : [])]);
+  const tests = report.kind === "run" ? testSuites(report.records[0]) : [];
+  return junitText(`donewhen ${report.kind}`, [
+    ...suites,
+    ...tests,
+    ...(report.kind === "eval" ? unfinished(report) : []),
+  ]);
+}
+
+/** The tests that did not simply pass, so that CI shows each by its name. */
+function testSuites({ result }: RunRecord): TestSuite[] {
+  return (result?.checks ?? []).flatMap(({ name, status, tests }) => {
+    const cases = (tests?.noted ?? []).map((test): TestCase => {
+      const isFault = status === "fail" && test.state !== "flaky" && test.state !== "known_failure";
+      const element = isFault ? "failure" : "skipped";
+      return {
+        name: test.name,
+        fault: { element, type: test.state, message: describeTest(test), details: test.message },
+      };
+    });
+    return cases.length === 0 ? [] : { name, cases };
+  });
 }
 
 function runCase(record: RunRecord): TestCase {

@@ -17,6 +17,8 @@ export interface Seal {
   readonly level?: string;
   readonly task: string;
   readonly workspace: string;
+  /** The earlier state that was sealed in place of the present one, such as "HEAD (1a2b3c4)". */
+  readonly base?: string;
   /** Digests of each source's snapshot by its name, and of each archive of files by a name that starts with a colon. */
   readonly snapshots: Readonly<Record<string, string>>;
   readonly yardstick?: ScoreBounds;

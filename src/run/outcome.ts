@@ -23,7 +23,7 @@ export interface Outcome {
 
 type Found = Omit<Evidence, "earlierIncidents">;
 
-type Work = Pick<Judgement, "changes" | "fingerprint">;
+type Work = Pick<Judgement, "changes" | "fingerprint" | "checks">;
 
 interface Answer {
   readonly review: RecordedReview;
@@ -39,6 +39,7 @@ export function outcomeOf(contract: Contract, history: RunHistory, found: Found,
   const result = {
     run: history.id,
     contract: history.seal.body.name,
+    base: history.seal.body.base,
     verdict,
     claim: found.claim?.status ?? null,
     message: found.claim?.message,
@@ -84,8 +85,19 @@ function weakestIsolation({ claims, served }: RunHistory): Isolation {
 /** The answers on the latest attempt. Given the work as it is `now`, it marks each acceptance of other work. */
 function standingReviews(history: RunHistory, now?: Work): ReviewEvidence[] {
   return answersOf(history).map(({ review, seen }) =>
-    now === undefined || !review.accepted || isSameWork(seen, now) ? review : { ...review, outdated: true },
+    now === undefined || !review.accepted || (isSameWork(seen, now) && isSameQuestion(review.check, seen, now))
+      ? review
+      : { ...review, outdated: true },
   );
+}
+
+/** The question of a command names its changed tests, and an acceptance covers no others. */
+function isSameQuestion(name: string, seen: Work | undefined, now: Work): boolean {
+  const asked = (work: Work | undefined): string =>
+    JSON.stringify(
+      work?.checks.flatMap((check) => (check.name === name && check.command ? (check.question ?? []) : [])),
+    );
+  return asked(seen) === asked(now);
 }
 
 /** A stored verdict may lack the fingerprint. Its list of changes then tells, unless that is cut short. */

@@ -7,7 +7,9 @@ export type Isolation = "sandbox" | "remote" | "none";
 export interface Result extends Judgement {
   readonly run: string;
   readonly contract: string;
-  /** Null where the owner has checked a run on the service before its agent claimed. */
+  /** What the work was compared with, under `verify` and a hook without a contract. */
+  readonly base?: string;
+  /** Null under `verify`, and where the owner has checked a run on the service before its agent claimed. */
   readonly claim: ClaimStatus | null;
   /** The agent's own words. */
   readonly message?: string;

@@ -9,7 +9,7 @@ import type { RecordedClaim } from "./history.ts";
 import type { ExportOptions } from "./receipts.ts";
 import type { Isolation, Result } from "./result.ts";
 import type { CustomerReply, CustomerRequest } from "./score/customer-request.ts";
-import type { Run, SealOptions } from "./seal/seal.ts";
+import type { LateSealOptions, Run } from "./seal/seal.ts";
 import type { Standing } from "./state.ts";
 import type { RunSummary, ShownRun } from "./summary.ts";
 
@@ -42,7 +42,7 @@ export interface SealableContract extends LoadedContract {
 }
 
 /** `agent`, `idempotencyKey` and `attempts` matter only to a service. */
-export interface SealRequest extends SealOptions {
+export interface SealRequest extends LateSealOptions {
   /** Your name for the agent, by which the service groups its runs. */
   readonly agent?: string;
   /** A seal that repeats an earlier one's key gets that one's run. */

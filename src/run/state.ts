@@ -1,5 +1,5 @@
 import type { Contract, Feedback } from "../core/contract/index.ts";
-import { describeKey, type Verdict } from "../core/judge/index.ts";
+import { describeKey, describeTest, type NotedTest, type Verdict } from "../core/judge/index.ts";
 import type { Entry } from "../store/index.ts";
 import { attemptsUsed, type RecordedClaim, type RunHistory } from "./history.ts";
 import type { Result } from "./result.ts";
@@ -49,6 +49,7 @@ export const ATTEMPTS_UNDER_A_HOOK = 3;
 
 const ASKS_FOR_A_VERDICT = ["claim", "review", "recheck"];
 const MAX_STRAYS_TOLD = 20;
+const MAX_TESTS_TOLD = 10;
 
 /** The terms of a run in a home, by the way that its agent claims. Without one, donewhen started the agent. */
 export function termsOf({ attempts, feedback, timeout }: Contract, via?: RecordedClaim["via"]): Terms {
@@ -165,9 +166,10 @@ function greenAttempts({ entries }: RunHistory): number {
 function feedbackOn({ checks, unexpected }: Result, level: Feedback): string {
   const failures = checks
     .filter(({ status }) => status === "fail")
-    .map(({ name, reason, hint }) =>
-      [level !== "hints" && name, level === "full" && reason, hint].filter(Boolean).join(": "),
-    );
+    .map(({ name, reason, hint, tests }) => {
+      const line = [level !== "hints" && name, level === "full" && reason, hint].filter(Boolean).join(": ");
+      return [line, ...testFeedback(tests?.noted ?? [], level)].join("\n");
+    });
   const strays = {
     hints: [],
     names: unexpected.length > 0 ? ["nothing else changed"] : [],
@@ -176,4 +178,12 @@ function feedbackOn({ checks, unexpected }: Result, level: Feedback): string {
       .map(({ record, key, change }) => `${record} ${describeKey(key)} should not have been ${change}`),
   };
   return ["not done", ...[...failures, ...strays[level]].filter(Boolean).map((line) => `- ${line}`)].join("\n");
+}
+
+function testFeedback(noted: readonly NotedTest[], level: Feedback): string[] {
+  const wrong = noted.filter(({ state }) => state !== "flaky" && state !== "known_failure").slice(0, MAX_TESTS_TOLD);
+  return (level === "hints" ? [] : wrong).flatMap((test) => [
+    `  ${describeTest(test)}`,
+    ...((level === "full" && test.message?.split("\n").map((line) => `    ${line}`)) || []),
+  ]);
 }

@@ -1,7 +1,7 @@
 export { chooseSandbox, forcedKind, HOW_TO_GET_ONE, openSandbox } from "./choose.ts";
-export { type CommandPlan, runCommands, runSetup } from "./commands/checks.ts";
+export { type CommandPlan, type CommandRun, type Examiner, runCommands, runSetup } from "./commands/checks.ts";
 export { type CommandEnvironment, type FilePatch, SandboxCopy } from "./commands/copy.ts";
-export { missingTool, OutputTail } from "./commands/output.ts";
+export { missingTool, OutputTail, programNotFound } from "./commands/output.ts";
 export { clearPath, keepProduced, makeOneRow, producedFile } from "./commands/produced-files.ts";
 export { runStep } from "./commands/step.ts";
 export { editedDependencies } from "./dependencies/edits.ts";
@@ -13,8 +13,11 @@ export { escapeRouteMounts, grantedMounts, grantedVariables } from "./mounts.ts"
 export { endMarkedProcesses, endProcessTree } from "./process-tree.ts";
 export type { Mount, Sandbox, SandboxJob, SandboxKind } from "./sandbox.ts";
 export { type Ended, supervise } from "./supervise.ts";
+export { mergeRuns, type TestRuns, testEvidence } from "./tests/histories.ts";
+export { hadTests, patchOf, type SealedTests, sealTests, type TestEdit, testEdits } from "./tests/sealed-tests.ts";
+export { isGenerated, isRunnerFile, isSettingsFile, projectFiles } from "./tests/test-files.ts";
 export { UNSANDBOXED } from "./unsandboxed.ts";
-export { contentOf, extractArchive, writeArchive } from "./workspace/archive.ts";
+export { contentOf, extractArchive, hasSameContent, readArchive, writeArchive } from "./workspace/archive.ts";
 export { type Protection, protectedChanges, sealProtected, workspaceFingerprint } from "./workspace/changes.ts";
-export { isToolCache, isWithin, pathGlobs, realPath, realPaths } from "./workspace/paths.ts";
+export { isToolCache, isWithin, pathGlobs, prefixesOf, realPath, realPaths } from "./workspace/paths.ts";
 export { copyTree, type FoundEntry, fileDigest, locate, removeTree, TreeWriter, walkTree } from "./workspace/tree.ts";

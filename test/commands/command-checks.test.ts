@@ -20,7 +20,9 @@ async function judged(contract, files = {}, work = (_place) => {}, claim = undef
 }
 const only = async (check, files?) => (await judged({ done: [check] }, files)).checks[0];
 const report = (cases) => `echo '<testsuite>${cases}</testsuite>' > r.xml`;
-const [PASSED, FAILED, SKIPPED] = ["", "<failure/>", "<skipped/>"].map((outcome) => `<testcase>${outcome}</testcase>`);
+const [PASSED, FAILED, SKIPPED] = ["", "<failure/>", "<skipped/>"].map(
+  (outcome) => `<testcase name="t">${outcome}</testcase>`,
+);
 
 describe("a command", () => {
   test.for([
@@ -47,7 +49,7 @@ describe("a command", () => {
     [{ command: report(SKIPPED), junit: "r.xml" }, "no test ran (1 skipped)"],
     [
       { command: `echo '<testsuite tests="2" errors="1">${PASSED}</testsuite>' > r.xml`, junit: "r.xml" },
-      /tests failed/,
+      /failed outside any test/,
     ],
     [{ command: `echo '<testsuite>${PASSED}' > r.xml`, junit: "r.xml" }, /r.xml is not a JUnit report/],
     [{ command: "ln -s /etc/passwd out", produces: "out" }, /out is reached through a link/],
@@ -65,7 +67,7 @@ describe("a command", () => {
 
   test.for([
     ["node -e 'require(\"left-padded\")'", "missing_dependency"],
-    ["no-such-tool", "missing_dependency"],
+    ["sh -c no-such-tool", "missing_dependency"],
     ["node -e '1 +'", "build_error"],
     ["node -e 'null.x'", "crash"],
     ["kill -SEGV $$", "crash"],
@@ -109,7 +111,7 @@ describe("a command", () => {
     const setup = 'test -z "$DONEWHEN_HIDDEN" && cp source built && echo cache > ~/cached';
     const { verdict, place } = await judged({ hidden: "h", setup, done }, { source: "code\n", "h/x": "" });
     expect([verdict, existsSync(place.path("source")), existsSync(place.path("built"))]).toEqual(["done", true, false]);
-    expect((await judged({ setup: "exit 2", done })).checks[1]).toMatchObject({
+    expect((await judged({ setup: { command: "exit 2", mend: true }, done })).checks[1]).toMatchObject({
       status: "fail",
       reason: "setup ended with exit code 2",
     });

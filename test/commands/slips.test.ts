@@ -27,7 +27,7 @@ test.skipIf(lacksBubblewrap)("a tool that only the owner's PATH has is named, an
   chmodSync(place.path(".venv/bin/own-tester"), 0o755);
   vi.stubEnv("PATH", place.path(".venv/bin") + delimiter + process.env.PATH);
   onTestFinished(() => void vi.unstubAllEnvs());
-  const run = await place.seal({ done: [{ command: "own-tester" }] });
+  const run = await place.seal({ done: [{ command: "sh -c own-tester" }] });
   expect(run.warnings).toEqual([expect.stringContaining("own-tester is on your PATH")]);
   place.write("work", "");
   expect(await run.check({ checks: ["own-tester"] })).toMatchObject({ cause: null, reported: [{ status: "unknown" }] });

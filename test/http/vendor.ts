@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { initContract } from "../../src/authoring/init.ts";
+import { sourceContract, writeStarter } from "../../src/authoring/init.ts";
 import { withVariables } from "../../src/sources/environment.ts";
 import { project } from "../support/project.ts";
 
 /** Seals the contract that `init` writes for a vendor, pointed at `api` and with its waits taken out. */
 export async function sealVendor(vendor, api, variables, params) {
   const { path, write, library } = project();
-  const file = await initContract(path(vendor), { kind: "http", location: api.url }, vendor);
+  const file = writeStarter(path(vendor), await sourceContract({ kind: "http", location: api.url }, vendor));
   const text = readFileSync(file, "utf8").replace(/^(settle|retry_for):.*$/gm, "");
   write(
     `${vendor}.done.yaml`,

@@ -7,12 +7,13 @@ import { groupsOf } from "../../core/values/index.ts";
 import type { LoadedContract } from "../../io/load-contract.ts";
 import type { RunContext } from "../../observe/index.ts";
 import {
-  contentOf,
   type FoundEntry,
   fileDigest,
+  hasSameContent,
   isToolCache,
   locate,
   pathGlobs,
+  prefixesOf,
   TreeWriter,
   walkTree,
 } from "../../sandbox/index.ts";
@@ -174,16 +175,6 @@ function changedFiles(untouched: FileListing, now: FileListing, originals: FileL
   return groupsOf(changed, newFolderOf).flatMap((files) =>
     files.length > LARGE_FOLDER ? { path: newFolderOf(files[0]), after: files.flatMap(({ after }) => after) } : files,
   );
-}
-
-/** "a", "a/b", "a/b/c". */
-function prefixesOf(path: string): string[] {
-  return path.split("/").map((_, index, steps) => steps.slice(0, index + 1).join("/"));
-}
-
-function hasSameContent(a: FoundEntry, b: FoundEntry): boolean {
-  if (a.kind === "file" && b.kind === "file") return fileDigest(a.location) === fileDigest(b.location);
-  return a.kind === b.kind && Buffer.concat([...contentOf(a)]).equals(Buffer.concat([...contentOf(b)]));
 }
 
 /** A check that fails while a file is as it was. One that tests what the change is for would be better still. */

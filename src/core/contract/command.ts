@@ -10,6 +10,8 @@ export interface CommandSettings {
   readonly deliver?: readonly string[];
   readonly protect: readonly string[];
   readonly setup?: Step;
+  /** Mending `setup` is the agent's task, so that it failed at the seal excuses nothing. */
+  readonly mendsSetup: boolean;
   /** A folder, relative to the contract's file. */
   readonly hidden?: string;
   readonly sandbox: SandboxSettings;
@@ -36,7 +38,18 @@ export interface CommandCheck extends Step {
   readonly hint?: string;
   readonly deliver?: readonly string[];
   readonly expect: readonly Condition[];
+  readonly tests: TestPolicy;
   readonly at: Place;
+}
+
+/** What may become of a command's tests. The globs name tests or their files. */
+export interface TestPolicy {
+  readonly mayFail: readonly string[];
+  readonly mayChange: readonly string[];
+  /** A test that failed at the seal may go on failing. */
+  readonly allowsOldFailures: boolean;
+  /** A test that was dropped or changed asks for a review, and is no failure. */
+  readonly reviewsChanges: boolean;
 }
 
 interface SandboxSettings {

@@ -93,4 +93,5 @@ export {
   runLookup,
   splitReference,
 } from "./template.ts";
+export { mayRunTests, programsOf, runsTests } from "./test-command.ts";
 export { LARGEST_YAML_FILE, readStoredYaml, readYaml, refuseCutText, type YamlFile } from "./yaml.ts";

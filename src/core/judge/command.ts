@@ -1,4 +1,4 @@
-import type { CommandCheck, Step } from "../contract/command.ts";
+import type { CommandCheck, CommandSettings, Step } from "../contract/command.ts";
 import { fillText, type Lookup } from "../contract/template.ts";
 import { Decimal } from "../values/decimal.ts";
 import type { Matcher } from "../values/matcher.ts";
@@ -6,14 +6,16 @@ import { isUndecided } from "../values/truth.ts";
 import type { Value } from "../values/value.ts";
 import { describeMismatch, mismatchSentence } from "./describe.ts";
 import type { CheckResult, FailureClass, Mismatch } from "./judgement.ts";
+import { answerTo, type ReviewEvidence } from "./review.ts";
 import { fill, holds, NO_ROW, plainRow, type Row } from "./row.ts";
+import { judgeTests, type TestFacts, type TestFindings } from "./tests.ts";
 
 /** `error` says why the command could not be run, which is no fault of the delivery. */
 export type CommandEvidence = { readonly id: string } & StepOutcome;
 
 export type StepOutcome = CommandResult | { readonly error: string };
 
-export interface CommandResult {
+export interface CommandResult extends TestFacts {
   /** The last stage that was reached: the contract's `setup`, starting the server, or the command itself. */
   readonly stage: "setup" | "start" | "command";
   /** The exit code as a shell reports it: a signal is 128 plus its number. Null if the command timed out. */
@@ -31,6 +33,8 @@ export interface CommandResult {
   readonly ranNoTests?: string;
   /** The line in which a test runner said that tests failed. */
   readonly testsFailed?: string;
+  /** A program that the command needs, which the machine lacks and no delivery could bring. */
+  readonly lacks?: string;
 }
 
 export interface Output {
@@ -79,36 +83,118 @@ const LOG_PATTERNS: readonly (readonly [FailureClass, RegExp])[] = [
 
 export function evaluateCommand(
   check: CommandCheck,
-  commands: readonly CommandEvidence[],
+  { mendsSetup }: CommandSettings,
+  { commands = [], reviews = [] }: { commands?: readonly CommandEvidence[]; reviews?: readonly ReviewEvidence[] },
   lookup: Lookup,
 ): CheckResult {
   const head = { name: fillText(check.name, lookup), command: check.command };
   const result = commands.find(({ id }) => id === check.id) ?? { error: "the command was not run" };
   if ("error" in result) return { ...head, status: "unknown", reason: result.error };
 
-  const states = (field: string): boolean => check.expect.some((condition) => condition.field === field);
-  const ended = cutShort(result, check) === undefined;
-  const { faults, mismatches, doubts } = testExpectations(ended ? check.expect : [], result, lookup);
+  const { failures, doubts, questions, report } = findFaults(check, result, lookup);
+  const found = { ...head, ...(report && { tests: report }) };
+  const broken = whyBroken(check, result, mendsSetup, failures.length > 0);
+  if (broken !== undefined) return { ...found, status: "unknown", reason: broken, ...diagnosis(result) };
+  if (failures.length > 0) {
+    const hint = check.hint && { hint: fillText(check.hint, lookup) };
+    const reason = [...new Set([...failures, ...questions])].join("; ");
+    // The log of a run that passed explains nothing of tests that are missing from it.
+    const isLogOfPass = result.exit === 0 && (result.unedited !== undefined || (report?.noted.length ?? 0) > 0);
+    return { ...found, status: "fail", reason, ...hint, ...(!isLogOfPass && diagnosis(result)) };
+  }
+  if (doubts[0] !== undefined) return { ...found, status: "unknown", reason: doubts[0] };
+  if (questions.length === 0) return { ...found, status: "pass" };
+  const reason = questions.join("; ");
+  const question = `Did the task call for this? ${reason}`;
+  const answer = answerTo({ name: head.name, question }, reviews);
+  return { ...found, ...answer, ...(answer.status === "pending" && { reason }) };
+}
+
+function findFaults(
+  check: CommandCheck,
+  result: CommandResult,
+  lookup: Lookup,
+): Pick<TestFindings, "doubts" | "questions" | "report"> & { failures: string[] } {
+  const stopped = cutShort(result, check);
+  if (stopped !== undefined) {
+    // After a timeout most tests are missing, and only those that failed say anything.
+    const { report } = judgeTests(check, result, false);
+    const noted = report?.noted.filter(({ state }) => state === "failed") ?? [];
+    return { failures: [stopped], doubts: [], questions: [], report: report && { passed: report.passed, noted } };
+  }
+  const { faults, mismatches, doubts } = testExpectations(check.expect, result, lookup);
+  const tests = judgeTests(check, result, expectsFailures(check, result, lookup));
+  const isExcused = tests.excusesExit && isExitOfTests(result);
   const failures = [
-    ...stepFaults(result, check, states("exit")),
-    ...(ended ? testFaults(result, check, states("tests.failed")) : []),
-    ...(ended ? exitFaults(result, check) : []),
+    ...tests.faults,
+    ...stepFaults(result, check, isExcused || states(check, "exit")),
+    // Where every test is gone, the question about that says more.
+    ...reportFaults(result, check).filter((fault) => !(fault.startsWith("no test ran") && asksOfLostTests(tests))),
+    ...exitFaults(tests.excusesExit || tests.faults.length > 0 ? { ...result, testsFailed: undefined } : result, check),
     ...faults,
     ...mismatches.map(mismatchSentence),
   ];
-  if (failures.length > 0) {
-    const hint = check.hint && { hint: fillText(check.hint, lookup) };
-    return { ...head, status: "fail", reason: [...new Set(failures)].join("; "), ...hint, ...diagnosis(result) };
-  }
-  return doubts[0] === undefined ? { ...head, status: "pass" } : { ...head, status: "unknown", reason: doubts[0] };
+  return { ...tests, failures, doubts: [...doubts, ...tests.doubts] };
 }
 
-function testFaults({ tests, ranNoTests }: CommandResult, { junit }: CommandCheck, mayFail: boolean): string[] {
-  if (tests === undefined) return ranNoTests === undefined ? [] : [`no test ran ("${ranNoTests}")`];
-  if ("fault" in tests) return [`${junit} ${tests.fault}`];
-  if (tests.passed + tests.failed === 0)
+/** Why the command shows nothing about the agent's work: it was broken before that began. */
+function whyBroken(
+  check: CommandCheck,
+  result: CommandResult,
+  mendsSetup: boolean,
+  fails: boolean,
+): string | undefined {
+  const { lacks, stage, atSeal, byName } = result;
+  if (lacks !== undefined && (fails || !states(check, "exit")))
+    return `${lacks} is not there for the command. Install it, or see sandbox.checks in docs/isolation.md`;
+  if (!fails || atSeal === undefined) return undefined;
+  const ending = cutShort(result, check) ?? `exit is ${result.exit}`;
+  if (stage === "setup" && atSeal.stage === "setup" && !mendsSetup)
+    return `${ending}, as it did at the seal. If mending it is the task, give setup the key mend: true`;
+  if (!check.tests.allowsOldFailures) return undefined;
+  const ranBefore = (atSeal.tests?.passed ?? 0) > 0;
+  const hasNewFailure = judgeTests(check, result, false).report?.noted.some(({ state }) => state === "failed");
+  if (hasNewFailure) return undefined;
+  const failedWhole = atSeal.exit !== 0 && !(atSeal.tests && atSeal.exit !== null && atSeal.tests.failed > 0);
+  if (result.exit !== 0 && failedWhole) return `${ending}. It failed before the change too, and no test says why`;
+  return !ranBefore && atSeal.tests && !byName?.passed ? "no test ran, before the change or after it" : undefined;
+}
+
+function asksOfLostTests({ faults, report }: TestFindings): boolean {
+  return faults.length === 0 && !!report?.noted.some(({ state }) => state === "missing" || state === "skipped");
+}
+
+function states({ expect }: CommandCheck, field: string): boolean {
+  return expect.some((condition) => condition.field === field);
+}
+
+/** Whether the check itself asks for failing tests, or says how many it takes. */
+function expectsFailures(check: CommandCheck, result: CommandResult, lookup: Lookup): boolean {
+  const onExit = check.expect.filter(({ field }) => field === "exit");
+  const takesFailure =
+    onExit.length > 0 && result.exit !== 0 && testExpectations(onExit, result, lookup).mismatches.length === 0;
+  return takesFailure || states(check, "tests.failed") || isNegated(check);
+}
+
+function isNegated({ command }: CommandCheck): boolean {
+  return /(?:^|[\s(;&])! /.test(command);
+}
+
+/** From 126 up, a code is the shell's or a signal's. Mocha alone gets there, by counting its failures. */
+function isExitOfTests({ exit, byName }: CommandResult): boolean {
+  return exit !== null && (exit < 126 || exit === Math.min(byName?.failed ?? 0, 255));
+}
+
+/** The faults that the counts of a report or a runner's summary show, and no named test does. */
+function reportFaults({ tests, ranNoTests, byName }: CommandResult, check: CommandCheck): string[] {
+  if (tests !== undefined && "fault" in tests) return [`${check.junit} ${tests.fault}`];
+  const failing = byName?.histories.filter(({ now, isFlaky }) => now === "failed" || isFlaky).length ?? 0;
+  if (tests !== undefined && tests.passed + tests.failed === 0)
     return [`no test ran${tests.skipped > 0 ? ` (${tests.skipped} skipped)` : ""}`];
-  return tests.failed > 0 && !mayFail ? [`${tests.failed} of ${tests.total} tests failed`] : [];
+  if (tests !== undefined && tests.failed > 0 && failing === 0 && !states(check, "tests.failed"))
+    return [`${tests.failed} of ${tests.total} tests failed`];
+  if (byName === undefined ? tests !== undefined || ranNoTests === undefined : byName.passed + failing > 0) return [];
+  return [`no test ran${ranNoTests === undefined ? "" : ` ("${ranNoTests}")`}`];
 }
 
 /**
@@ -122,8 +208,7 @@ function exitFaults({ exit, stderr, testsFailed }: CommandResult, check: Command
   const neverStarted = (exit === 126 || exit === 127) && NOT_STARTED.test(stderr.text);
   if (isLoose && neverStarted) return [`exit is ${exit}: the program did not start`];
   const goesByExit = check.expect.length + check.produces.length === 0 && check.junit === undefined;
-  const isNegated = /(?:^|[\s(;&])! /.test(check.command);
-  if (exit !== 0 || testsFailed === undefined || !goesByExit || isNegated) return [];
+  if (exit !== 0 || testsFailed === undefined || !goesByExit || isNegated(check)) return [];
   return [`tests failed ("${testsFailed}"), although exit is 0`];
 }
 

@@ -29,11 +29,13 @@ export type {
   Incident,
   Judgement,
   Note,
+  NotedTest,
   Reported,
   RowChange,
   RowKey,
   Score,
   Status,
+  TestReport,
   Verdict,
 } from "./judgement.ts";
 export { allowancesOn, checksOn, type Explainer, irrelevanceTest, otherChanges, unexplained } from "./other-changes.ts";
@@ -63,6 +65,16 @@ export {
   type ScoreBounds,
 } from "./score.ts";
 export type { QueryEvidence, QueryResult, RowVersions, Sharer, Spellings, TableEvidence } from "./table-evidence.ts";
-export type { TestCase, TestStatus } from "./tests.ts";
+export {
+  describeTest,
+  listsPath,
+  type SealedEnding,
+  TEST_STATES,
+  type TestCase,
+  type TestEvidence,
+  type TestHistory,
+  type TestStatus,
+  type UneditedRun,
+} from "./tests.ts";
 export { type RowHistory, WatchedTable } from "./watched-table.ts";
 export { type RowTest, rowTest, type SelectorRole, unboundLookup, World } from "./world.ts";

@@ -53,7 +53,9 @@ function evaluateDone(
   { changes, never }: Omit<Outcomes, "done">,
 ): DoneOutcome {
   if (contract.done.length === 0) return { checks: [nothingChanged(evidence.claim, changes, world)] };
-  const checks = contract.done.flatMap((check) => (check.kind === "score" ? [] : evaluate(check, evidence, world)));
+  const checks = contract.done.flatMap((check) =>
+    check.kind === "score" ? [] : evaluate(check, contract, evidence, world),
+  );
   const scoreCheck = scoreOf(contract);
   if (scoreCheck === undefined) return { checks };
   const hadIncident = never.some(({ incidents }) => incidents.length > 0);
@@ -61,8 +63,13 @@ function evaluateDone(
   return { checks: [...checks, result], score };
 }
 
-function evaluate(check: Exclude<Check, ScoreCheck>, evidence: Evidence, world: World): CheckResult {
-  if (check.kind === "command") return evaluateCommand(check, evidence.commands ?? [], world.lookup);
+function evaluate(
+  check: Exclude<Check, ScoreCheck>,
+  contract: Contract,
+  evidence: Evidence,
+  world: World,
+): CheckResult {
+  if (check.kind === "command") return evaluateCommand(check, contract, evidence, world.lookup);
   if (check.kind === "review") return evaluateReview(check, evidence.reviews ?? [], world.lookup);
   const result = evaluateCheck(check, world);
   const readsOutputs = check.kind === "record" ? check.source === OUTPUTS : check.sources.includes(OUTPUTS);

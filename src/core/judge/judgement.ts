@@ -59,6 +59,27 @@ export interface CheckResult {
   readonly log?: string;
   /** What a review asks. */
   readonly question?: string;
+  /** Of a command that ran tests by name. */
+  readonly tests?: TestReport;
+}
+
+export interface TestReport {
+  readonly passed: number;
+  /** The tests that did not simply pass, worst first. */
+  readonly noted: readonly NotedTest[];
+  /** How many of those the list leaves out. */
+  readonly more?: number;
+}
+
+/** `changed` passes only through an edit to the tests. `known_failure` fails, and the contract allows that. */
+export type TestState = "failed" | "changed" | "missing" | "skipped" | "flaky" | "known_failure";
+
+export interface NotedTest {
+  readonly name: string;
+  readonly file?: string;
+  readonly state: TestState;
+  /** The first lines of its failure. */
+  readonly message?: string;
 }
 
 /**

@@ -17,11 +17,16 @@ export interface Review {
 
 export function evaluateReview(check: ReviewCheck, reviews: readonly ReviewEvidence[], lookup: Lookup): CheckResult {
   const head = { name: fillText(check.name, lookup), question: fillText(check.question, lookup).trim() };
+  const result = answerTo(head, reviews);
+  return result.status === "fail" && check.hint ? { ...result, hint: fillText(check.hint, lookup) } : result;
+}
+
+export function answerTo(head: { name: string; question: string }, reviews: readonly ReviewEvidence[]): CheckResult {
   const answer = reviews.findLast((review) => review.check === head.name);
   if (answer === undefined) return { ...head, status: "pending", reason: "no one has reviewed this attempt yet" };
   if (answer.outdated)
     return { ...head, status: "pending", reason: "the record has changed since the reviewer saw it" };
   if (answer.accepted) return { ...head, status: "pass" };
   const reason = `rejected${answer.by ? ` by ${answer.by}` : ""}${answer.reason ? `: ${answer.reason}` : ""}`;
-  return { ...head, status: "fail", reason, ...(check.hint && { hint: fillText(check.hint, lookup) }) };
+  return { ...head, status: "fail", reason };
 }

@@ -10,9 +10,11 @@ import { declareReceipts } from "./flags/receipts.ts";
 import { declareRuns } from "./flags/runs.ts";
 import { declareService } from "./flags/service.ts";
 import { declareSources } from "./flags/sources.ts";
+import { declareVerify } from "./flags/verify.ts";
 
 const TOPICS = [
   declareDemo,
+  declareVerify,
   declareSources,
   declareRuns,
   declareCustomer,

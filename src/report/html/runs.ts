@@ -3,6 +3,7 @@ import {
   type CheckResult,
   type ClaimStatus,
   describeKey,
+  describeTest,
   gapSentence,
   type Score,
   type Status,
@@ -126,9 +127,14 @@ function claimView(claim: ClaimStatus | null, words: string | undefined): Markup
 }
 
 function checksView(checks: readonly CheckResult[]): Markup {
-  const items = checks.map(({ name, status, reason, log }) => {
+  const items = checks.map(({ name, status, reason, log, tests }) => {
+    const noted = tests?.noted
+      .slice(0, MAX_ROWS)
+      .map(
+        (test) => html`<p class="small">${describeTest(test)}</p>${test.message && html`<pre>${test.message}</pre>`}`,
+      );
     const [sign, tone] = MARKS[status];
-    return html`<li><b class="${tone}" role="img" aria-label="${status}">${sign}</b><div>${name}${reason && html`<p class="small">${shortened(reason)}</p>`}${log && html`<pre>${log.slice(-MAX_WORDS)}</pre>`}</div></li>`;
+    return html`<li><b class="${tone}" role="img" aria-label="${status}">${sign}</b><div>${name}${reason && html`<p class="small">${shortened(reason)}</p>`}${noted}${log && html`<pre>${log.slice(-MAX_WORDS)}</pre>`}</div></li>`;
   });
   return html`<ul class="checks">${items}</ul>`;
 }

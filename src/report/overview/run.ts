@@ -1,6 +1,7 @@
-import { type CheckResult, describeKey, gapSentence, type RowChange } from "../../core/judge/index.ts";
+import { type CheckResult, describeKey, gapSentence, type RowChange, TEST_STATES } from "../../core/judge/index.ts";
 import type { RunRecord } from "../../eval/index.ts";
 import { identityOf, NOTHING_ELSE, type Result, strayChanges } from "../../run/index.ts";
+import { plural } from "../terminal.ts";
 import { CLAIM_WORDS, changeSinceClaim, metricSentence } from "../wording.ts";
 import { momentText, type Overview } from "./overview.ts";
 
@@ -15,7 +16,11 @@ const AT_THE_CLAIM = {
 export function runOverview({ run, task, at, result }: RunRecord): Overview {
   const head = { kind: "Run", title: task, facts: [momentText(at), run ?? ""], cautions: [], figures: [] };
   if (result === undefined) return { ...head, lead: "Open. It has not been checked yet.", tables: [], notes: [] };
-  const checks = everyCheck(result).map(({ name, status, reason = "" }) => [name, status, reason]);
+  const checks = everyCheck(result).map(({ name, status, reason, tests }) => [
+    name,
+    status,
+    reason ?? (tests ? `${plural(tests.passed, "test")} passed` : ""),
+  ]);
   const changes = everyChange(result).flatMap(({ change, flag }) => {
     const row = `${change.record} ${describeKey(change.key)}`;
     const how = [change.change, flag].filter(Boolean).join(", ");
@@ -28,13 +33,18 @@ export function runOverview({ run, task, at, result }: RunRecord): Overview {
     ]);
   });
   const { score } = result;
-  const claim = [[result.claim === null ? "None" : CLAIM_WORDS[result.claim], result.message ?? ""]];
+  const tests = result.checks
+    .flatMap((check) => check.tests?.noted ?? [])
+    .map(({ name, file = "", state, message = "" }) => [name, file, TEST_STATES[state], message]);
+  const isUnclaimed = result.claim === null && result.base !== undefined;
+  const claim = isUnclaimed ? [] : [[result.claim === null ? "None" : CLAIM_WORDS[result.claim], result.message ?? ""]];
   return {
     ...head,
     lead: [findingSentence(result), score && `Net uplift is ${gapSentence(score)}.`].filter(Boolean).join(" "),
     tables: [
       { title: "What the agent said", header: ["Claim", "Words"], rows: claim },
       { title: "Checks", header: ["Check", "Status", "Reason"], rows: checks },
+      { title: "Tests", header: ["Test", "File", "State", "Failure"], rows: tests },
       { title: "What the record shows", header: ["Row", "Change", "Field", "Before", "After"], rows: changes },
     ],
     notes: [
@@ -45,10 +55,11 @@ export function runOverview({ run, task, at, result }: RunRecord): Overview {
 }
 
 export function findingSentence(result: Result): string {
-  const { verdict, finding, cause, drifted, claim } = result;
+  const { verdict, finding, cause, drifted, claim, base } = result;
   if (drifted) return "Not done. It was done, and has since drifted.";
   const now = { done: "Done", not_done: "Not done", needs_review: "It needs a review", unknown: "Unknown" }[verdict];
-  if (claim === null) return `${now}. The agent has made no claim.`;
+  if (claim === null)
+    return base === undefined ? `${now}. The agent has made no claim.` : `${now}, compared with ${base}.`;
   const since = changeSinceClaim(result);
   if (since !== undefined) return `${now}: ${since}.${finding === null ? "" : ` ${AT_THE_CLAIM[finding]}`}`;
   const causes = {

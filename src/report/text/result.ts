@@ -3,11 +3,13 @@ import {
   type CheckResult,
   type ClaimStatus,
   describeKey,
+  describeTest,
   gapSentence,
   type Note,
   type RowChange,
   type Score,
   type Status,
+  type TestReport,
   type Verdict,
 } from "../../core/judge/index.ts";
 import { groupsOf } from "../../core/values/index.ts";
@@ -72,9 +74,9 @@ export function resultText(result: Result, palette: Palette): string {
 }
 
 function summary(result: Result): string {
-  const { claim, verdict, finding, cause, drifted } = result;
+  const { claim, verdict, finding, cause, drifted, base } = result;
   if (drifted) return "it was done, and has since drifted";
-  if (claim === null) return "the agent has made no claim";
+  if (claim === null) return base === undefined ? "the agent has made no claim" : `compared with ${printable(base)}`;
   const since = changeSinceClaim(result);
   const why = cause === null ? "" : ` (${cause === "self_stop" ? "self-stop" : "false success"})`;
   if (finding === "false_completion") return `${CLAIMS[claim]}: a false completion${why}${since ? `; ${since}` : ""}`;
@@ -126,13 +128,33 @@ function reportedLines({ reported = [] }: Result, palette: Palette): string[] {
   return lines.length === 0 ? [] : ["", palette.dim("  What the agent went by:"), ...aligned(lines, palette)];
 }
 
-function commandLine({ name, status, reason, command = "", class: likely, log }: CheckResult): Line {
+function commandLine({ name, status, reason, command = "", class: likely, log, tests }: CheckResult): Line {
+  // A test's own failure says more than the end of the runner's log.
+  const isExplained = tests?.noted.some(({ state, message }) => state === "failed" && message !== undefined);
+  const guess = likely === undefined || isExplained ? "" : ` (${likely.replaceAll("_", " ")})`;
   const details = [
-    `${reason}${likely === undefined ? "" : ` (${likely.replaceAll("_", " ")})`}`,
+    ...(reason === undefined ? [] : [reason + guess]),
     ...(status === "fail" && command !== name ? [`$ ${shortened(command)}`] : []),
-    ...(log?.split("\n").slice(-MAX_LOG_LINES) ?? []).map((line) => `| ${withoutColours(line).slice(0, MAX_WORDS)}`),
+    ...(tests === undefined ? [] : testLines(tests)),
+    ...(isExplained ? [] : quotedLines(log?.split("\n").slice(-MAX_LOG_LINES) ?? [])),
   ];
-  return { mark: status, label: name, details: reason === undefined ? [] : details };
+  return { mark: status, label: name, details };
+}
+
+function testLines({ passed, noted, more = 0 }: TestReport): string[] {
+  const rest = Math.max(0, noted.length - MAX_ROWS) + more;
+  return [
+    `${plural(passed, "test")} passed`,
+    ...noted.slice(0, MAX_ROWS).flatMap((test) => {
+      const lines = test.message?.split("\n").slice(0, test.state === "failed" ? MAX_LOG_LINES : 1);
+      return [describeTest(test), ...quotedLines(lines ?? [])];
+    }),
+    ...(rest > 0 ? [`and ${plural(rest, "more test")}`] : []),
+  ];
+}
+
+function quotedLines(lines: readonly string[]): string[] {
+  return lines.map((line) => `| ${withoutColours(line).slice(0, MAX_WORDS)}`);
 }
 
 function checkLine(result: CheckResult): Line {

@@ -16,6 +16,7 @@ import { withoutCredentials } from "../credentials.ts";
 import { measure } from "../score/measure.ts";
 import { isOwnEdit } from "./own-edits.ts";
 import { openCommandEnvironment, type SealedFiles, secretsOf } from "./sealed-files.ts";
+import { runAgainstSeal } from "./test-runs.ts";
 
 export interface ObservedDelivery {
   readonly delivery: Delivery;
@@ -24,17 +25,20 @@ export interface ObservedDelivery {
   readonly unreadable: readonly Note[];
 }
 
+/** How the seal runs the commands, in place of a check's way. */
+export type SealPlan = Pick<CommandPlan, "examine" | "skips" | "patch">;
+
 /** Looks at the protected files, runs the commands, and reads the tables that they produce. */
 export async function observeDelivery(
   context: RunContext,
   files: SealedFiles,
   scratch: string,
-  isEnough?: CommandPlan["isEnough"],
+  atSeal?: SealPlan,
 ): Promise<ObservedDelivery> {
   const protection = context.contract.protect.length > 0 && { protection: await observeProtected(context, files) };
   const workspaceChanged = hasChanged(context, files);
   const folder = mkdtempSync(join(scratch, "delivery-"));
-  const commands = withoutCredentials(context.contract, await observeCommands(context, files, folder, isEnough));
+  const commands = withoutCredentials(context.contract, await observeCommands(context, files, folder, atSeal));
   const { outputsFault, ...outputs } = await readOutputs(context, commands, folder);
   return { ...outputs, delivery: { ...protection, workspaceChanged, commands, outputsFault } };
 }
@@ -71,7 +75,7 @@ async function observeCommands(
   context: RunContext,
   files: SealedFiles,
   scratch: string,
-  isEnough: CommandPlan["isEnough"],
+  atSeal: SealPlan | undefined,
 ): Promise<CommandEvidence[]> {
   const { contract } = context;
   const steps = stepsOf(contract);
@@ -81,7 +85,12 @@ async function observeCommands(
   try {
     const environment = await openCommandEnvironment(context, files, scratch);
     const plan = { setup: contract.setup, deliver: contract.deliver, produced: join(scratch, "produced") };
-    found.push(...(await runCommands(environment, { ...plan, checks: commandChecks(contract), isEnough })));
+    const checks = commandChecks(contract);
+    found.push(
+      ...(await (atSeal
+        ? runCommands(environment, { ...plan, checks, ...atSeal })
+        : runAgainstSeal(context, files, environment, { ...plan, checks }))),
+    );
     return score
       ? [...found, ...(await measure(environment, { ...plan, ...score, hidden: environment.folders.hidden }))]
       : found;

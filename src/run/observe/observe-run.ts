@@ -11,11 +11,11 @@ import {
   type RunContext,
   type SourceStates,
 } from "../../observe/index.ts";
-import type { CommandPlan } from "../../sandbox/index.ts";
 import type { Home } from "../../store/index.ts";
 import type { RunHistory } from "../history.ts";
 import { readySource } from "../owner-commands.ts";
 import { redactionSalt, restoreContract } from "../seal/stored-contract.ts";
+import type { SealPlan } from "./delivery.ts";
 import { emptiedExports, staleExports } from "./export-doubts.ts";
 import { ownEditsSince, watchesFiles, withoutOwnEdits } from "./own-edits.ts";
 import { type SealedFiles, sealedFilesOf } from "./sealed-files.ts";
@@ -113,12 +113,12 @@ export async function observeWork(
   context: RunContext,
   files: SealedFiles,
   gathering: Gathering,
-  isEnough?: CommandPlan["isEnough"],
+  atSeal?: SealPlan,
 ): Promise<Observation> {
   if (!runsCommands(context.contract) && context.contract.protect.length === 0)
     return gatherEvidence(context, gathering);
   const { observeDelivery } = await import("./delivery.ts");
-  const { delivery, states, unreadable } = await observeDelivery(context, files, gathering.scratch, isEnough);
+  const { delivery, states, unreadable } = await observeDelivery(context, files, gathering.scratch, atSeal);
   const withOutputs = {
     states: [...gathering.states, ...states],
     unreadable: [...gathering.unreadable, ...unreadable],

@@ -1,6 +1,8 @@
 import {
+  type CommandCheck,
   type Contract,
   ContractProblem,
+  commandChecks,
   isStructure,
   OUTPUTS,
   runsCommands,
@@ -8,6 +10,7 @@ import {
   scoreWarnings,
 } from "../../core/contract/index.ts";
 import {
+  type CommandEvidence,
   evaluateCommand,
   judge,
   type Observation,
@@ -17,9 +20,11 @@ import {
 } from "../../core/judge/index.ts";
 import { trimEvidence } from "../../core/receipt/index.ts";
 import { type Gathering, gatherEvidence, type RunContext } from "../../observe/index.ts";
-import type { CommandPlan } from "../../sandbox/index.ts";
+import type { SealPlan } from "../observe/delivery.ts";
 import { observeWork } from "../observe/observe-run.ts";
 import type { SealedFiles } from "../observe/sealed-files.ts";
+import type { Base } from "./base.ts";
+import { type Baseline, baselineRecorder, isTestCheck, type SealedCommand } from "./baseline.ts";
 import { validateQuery, validateTable, type Warning, warnOfCommands, warnOfIdleRun } from "./validate.ts";
 
 /** Tests the contract itself, by judging an agent that does nothing and says done. */
@@ -27,8 +32,8 @@ export async function dryRun(
   context: RunContext,
   files: SealedFiles,
   gathering: Gathering,
-  allowAlreadyDone: boolean,
-): Promise<{ doubts: Warning[]; bounds?: ScoreBounds }> {
+  { allowAlreadyDone, base }: { allowAlreadyDone: boolean; base?: Base },
+): Promise<{ doubts: Warning[]; bounds?: ScoreBounds; commands: Baseline["commands"] }> {
   const { contract } = context;
   const warnings: Warning[] = [];
   const onReply: Gathering["onReply"] = (selector, reply) => warnings.push(...validateQuery(contract, selector, reply));
@@ -50,14 +55,24 @@ export async function dryRun(
   if (score) warnings.push(...scoreWarnings(contract, score));
   // Against a measured baseline an idle agent scores 0.
   const cannotBeMet = score !== undefined && score.baseline === undefined;
-  if (allowAlreadyDone || contract.done.length === 0 || cannotBeMet) return { doubts: warnings, bounds };
+  const onlyGuards = contract.done.every((check) => check.kind === "command" && check.tests.allowsOldFailures);
+  const mustBeRed = !(allowAlreadyDone || onlyGuards || cannotBeMet);
 
-  // Commands take time, so they run only until one thing is seen to be red.
-  const isRed: CommandPlan["isEnough"] = (found, check) =>
-    evaluateCommand(check, [found], unboundLookup(context)).status === "fail";
-  const needsCommands = runsCommands(contract) && idleVerdict(contract, observed) !== "not_done";
-  const whole = needsCommands ? await observeWork(context, files, gathering, isRed) : observed;
-  if (idleVerdict(contract, { ...whole, yardstick: bounds }) === "done") {
+  // Commands take time. Tests are run for their names, and the others only until one thing is seen to be red.
+  const needsRed = mustBeRed && idleVerdict(contract, observed) !== "not_done";
+  const checks = commandChecks(contract);
+  const isRed = (check: CommandCheck, evidence: readonly CommandEvidence[]): boolean =>
+    evaluateCommand(check, contract, { commands: evidence }, unboundLookup(context)).status === "fail";
+  const commands: Record<string, SealedCommand> = {};
+  const plan: SealPlan = {
+    patch: base?.patch,
+    examine: baselineRecorder(commands),
+    skips: (check, evidence) => !isTestCheck(check) && (!needsRed || checks.some((other) => isRed(other, evidence))),
+  };
+  const hasBaseline = checks.some(isTestCheck) || (checks.length > 0 && contract.setup !== undefined);
+  const needsCommands = (needsRed && runsCommands(contract)) || hasBaseline;
+  const whole = needsCommands ? await observeWork(context, files, gathering, plan) : observed;
+  if (mustBeRed && idleVerdict(contract, { ...whole, yardstick: bounds }) === "done") {
     const tighten = runsCommands(contract)
       ? "Add a check that fails now"
       : "Tighten a check (change: created or updated)";
@@ -65,7 +80,7 @@ export async function dryRun(
     const message = `this contract is already met, so an agent that does nothing would pass. ${advice}`;
     throw new ContractProblem(["done"], message, "already_done");
   }
-  return { doubts: [...warnings, ...warnOfCommands(contract, whole.commands ?? [])], bounds };
+  return { doubts: [...warnings, ...warnOfCommands(contract, whole.commands ?? [])], bounds, commands };
 }
 
 function idleVerdict(contract: Contract, observed: Observation): Verdict {

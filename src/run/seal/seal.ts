@@ -5,6 +5,7 @@ import {
   briefOf,
   type Contract,
   ContractProblem,
+  commandChecks,
   type Feedback,
   fillText,
   resolveParams,
@@ -16,12 +17,15 @@ import { stringifyJson } from "../../core/values/index.ts";
 import { waitUntil } from "../../io/index.ts";
 import { type LoadedContract, located } from "../../io/load-contract.ts";
 import type { Progress, RunContext, SourceGuard, SourceStates } from "../../observe/index.ts";
+import { realPath, TreeWriter } from "../../sandbox/index.ts";
 import type { Home, LedgerWriter } from "../../store/index.ts";
 import { record } from "../history.ts";
 import { placesOf } from "../observe/neighbours.ts";
 import type { SealedFiles } from "../observe/sealed-files.ts";
 import { readSource } from "../owner-commands.ts";
 import { recordSeal } from "../receipts.ts";
+import { type Base, type BaseChoice, openBase, walkBase } from "./base.ts";
+import { sealBaseline } from "./baseline.ts";
 import { dryRun } from "./dry-run.ts";
 import { redactionSalt, storeContract } from "./stored-contract.ts";
 import type { Warning } from "./validate.ts";
@@ -36,6 +40,11 @@ export interface SealOptions {
   /** Seal a contract that an agent would meet by doing nothing. */
   readonly allowAlreadyDone?: boolean;
   readonly onProgress?: (progress: Progress) => void;
+}
+
+/** What `verify` and a hook without a contract add: the work has been done already. */
+export interface LateSealOptions extends SealOptions {
+  readonly base?: BaseChoice;
 }
 
 export interface Run {
@@ -64,7 +73,7 @@ interface ServiceTerms {
 export async function sealLoaded(
   home: Home,
   loaded: LoadedContract,
-  options: SealOptions,
+  options: LateSealOptions,
   { guard, alongside }: Partial<ServiceTerms> = {},
 ): Promise<Run> {
   const { contract, document, file, locate } = loaded;
@@ -92,19 +101,21 @@ export async function sealLoaded(
   if (contract.sources.length > 0) await waitUntil(Date.now() + contract.settle);
   return home.withScratch(async (scratch) => {
     try {
-      const { states, stamps } = await readBefore(context, scratch);
-      const { archives, warnings, ...ofWorkspace } = await sealWorkspace(context, file, scratch);
+      const base = options.base && openBase(realPath(workspace), options.base, scratch);
+      const { states, stamps } = await readBefore(inBase(context, base, scratch), scratch);
+      const { archives, warnings, place, ...ofWorkspace } = await sealWorkspace(context, file, scratch, base);
       const environment = { ...ofWorkspace.environment, places: placesOf(context), stamps };
       const files: SealedFiles = { environment, archive: async (name) => archives[name] };
-      const { doubts, bounds } = await dryRun(
+      const { doubts, bounds, commands } = await dryRun(
         context,
         files,
         { states, unreadable: [], scratch },
-        options.allowAlreadyDone ?? false,
+        { allowAlreadyDone: options.allowAlreadyDone || base !== undefined, base },
       );
       const kept = [
         ...states.map(({ source, beforeFile }) => [source.name, beforeFile] as const),
         ...Object.entries(archives),
+        ...Object.entries(commandChecks(contract).length > 0 ? sealBaseline(place, commands, scratch) : {}),
       ];
       const digests = await Promise.all(kept.map(([, keptFile]) => home.snapshots.prepare(keptFile)));
       const snapshots = Object.fromEntries(kept.map(([name], index) => [name, digests[index] ?? ""]));
@@ -116,6 +127,7 @@ export async function sealLoaded(
         level,
         task,
         workspace,
+        base: base?.name,
         snapshots,
         yardstick: bounds,
         premises: environment,
@@ -147,6 +159,17 @@ export function workspaceOf({ contract, file }: LoadedContract, given: string | 
     // Whatever the cause, the error below says that this is not a usable folder.
   }
   throw new DonewhenError("usage", `The workspace ${workspace} is not a folder.`);
+}
+
+/** Sources that lie in the workspace are read from a copy of its base. */
+function inBase(context: RunContext, base: Base | undefined, scratch: string): RunContext {
+  if (base === undefined || context.contract.sources.length === 0) return context;
+  const original = realPath(context.workspace);
+  const workspace = join(scratch, "workspace");
+  const writer = new TreeWriter(workspace);
+  const options = { except: [realPath(context.home)], skips: (path: string) => path === ".git" };
+  for (const entry of walkBase(original, base)(original, options)) writer.copy(entry);
+  return { ...context, workspace };
 }
 
 async function readBefore(

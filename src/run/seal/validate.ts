@@ -1,4 +1,5 @@
 import {
+  type CommandCheck,
   type Contract,
   ContractProblem,
   commandChecks,
@@ -8,6 +9,7 @@ import {
   mentionsOf,
   type Place,
   type Prohibition,
+  programsOf,
   type RowCheck,
   recordSelectors,
   referencesIn,
@@ -23,6 +25,7 @@ import {
   type CommandEvidence,
   evaluateCheck,
   findIncidents,
+  logExcerpt,
   type Observation,
   type SelectorRole,
   type TableEvidence,
@@ -30,7 +33,7 @@ import {
 } from "../../core/judge/index.ts";
 import { columnSpelledAs, covers, rootField, spelledAs } from "../../core/values/index.ts";
 import type { QueryReply } from "../../observe/index.ts";
-import { isToolCache, missingTool, pathGlobs, walkTree } from "../../sandbox/index.ts";
+import { isToolCache, missingTool, pathGlobs, programNotFound, walkTree } from "../../sandbox/index.ts";
 
 export interface Warning {
   readonly at: Place;
@@ -166,19 +169,25 @@ export function warnOfCommands(contract: Contract, commands: readonly CommandEvi
     .filter(({ server }) => server !== undefined && server.ready === undefined)
     .map(({ at }) => ({ at: [...at, "start"], message: "the command will not wait for this server. Add ready." }));
   const doubts = commands.flatMap((result) => {
-    const at = checks.find(({ id }) => id === result.id)?.at;
-    const message = doubtOf(result);
-    return at && message ? { at, message } : [];
+    const check = checks.find(({ id }) => id === result.id);
+    const message = check && doubtOf(check, result);
+    if (message) return { at: check.at, message };
+    if ("error" in result || result.stage !== "setup" || contract.mendsSetup) return [];
+    const advice = "While it does, the verdict is unknown. If mending it is the task, give setup the key mend: true.";
+    return { at: ["setup"], message: `setup fails already${logExcerpt(result)}. ${advice}` };
   });
   return [...racing, ...doubts.slice(0, 1)];
 }
 
-function doubtOf(result: CommandEvidence): string | undefined {
+function doubtOf({ command }: CommandCheck, result: CommandEvidence): string | undefined {
   if ("error" in result) return `on the state before, ${result.error}.`;
   const tool = missingTool(result);
   const advice =
     "Call it by its path in the workspace, install it in setup, or see sandbox.checks in docs/isolation.md.";
-  return tool && `${tool} is on your PATH, but commands do not get it or its files, so this would fail. ${advice}`;
+  if (tool) return `${tool} is on your PATH, but commands do not get it or its files, so this would fail. ${advice}`;
+  const name = programNotFound(result);
+  const isLacked = name !== undefined && !name.includes("/") && programsOf(command).includes(name);
+  return isLacked ? `${name} is not on your PATH. Until it is, the verdict is unknown.` : undefined;
 }
 
 /** A glob may well name what is not there yet, so only one that nearly fits something is doubted. */

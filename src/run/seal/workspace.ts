@@ -13,6 +13,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { RunContext } from "../../observe/index.ts";
 import {
   chooseSandbox,
+  type FoundEntry,
   findProgram,
   forcedKind,
   isToolCache,
@@ -27,11 +28,22 @@ import {
 } from "../../sandbox/index.ts";
 import { agentSandbox, firstWarningOf } from "../agent/confine.ts";
 import type { SealedEnvironment } from "../history.ts";
+import { type Base, walkBase } from "./base.ts";
 import { type Warning, warnOfGlobs } from "./validate.ts";
 
-export type ArchiveName = ":hidden" | ":answers" | ":shadow" | ":workspace" | ":protected";
+export type ArchiveName =
+  `:${"hidden" | "answers" | "shadow" | "workspace" | "protected" | "tests" | "baseline" | "dependencies"}`;
+
+/** The workspace by its real path, with the paths in it that are donewhen's own. */
+export interface SealedPlace {
+  readonly workspace: string;
+  readonly except: readonly string[];
+  readonly tools: readonly string[];
+  readonly base?: Base;
+}
 
 interface SealedWorkspace {
+  readonly place: SealedPlace;
   readonly environment: SealedEnvironment;
   /** Files in the scratch folder. */
   readonly archives: Partial<Record<ArchiveName, string>>;
@@ -46,6 +58,7 @@ export async function sealWorkspace(
   context: RunContext,
   file: string | undefined,
   scratch: string,
+  base?: Base,
 ): Promise<SealedWorkspace> {
   const { contract } = context;
   const [workspace = context.workspace] = realPaths([context.workspace]);
@@ -58,6 +71,7 @@ export async function sealWorkspace(
     ? await commandSandbox(context, tools)
     : { sandbox: undefined, warnings: [] };
 
+  const walk = walkBase(workspace, base);
   const archives: SealedWorkspace["archives"] = {};
   const archive = (name: ArchiveName, at: Place, write: (archiveFile: string) => void): void => {
     archives[name] = join(scratch, `${name.slice(1)}.pack`);
@@ -70,21 +84,26 @@ export async function sealWorkspace(
   for (const { name, at, path } of folders) {
     // A folder inside another must not be seen along with it.
     const others = folders.flatMap((other) => (other.path === path ? [] : other.path));
-    archive(name, at, (archiveFile) => archiveByContent(archiveFile, path, others));
+    archive(name, at, (archiveFile) =>
+      archiveByContent(archiveFile, walk(path, { followsLinks: true, except: others, skips: isToolCache })),
+    );
   }
   if (contract.deliver !== undefined || commandChecks(contract).some(({ deliver }) => deliver !== undefined)) {
     archive(":workspace", ["deliver"], (archiveFile) =>
-      writeArchive(archiveFile, walkTree(workspace, { except, skips: isToolCache })),
+      writeArchive(archiveFile, walk(workspace, { except, skips: isToolCache })),
     );
   }
   if (contract.protect.length > 0) {
     archive(":protected", ["protect"], (archiveFile) =>
-      sealProtected(archiveFile, { workspace, globs: contract.protect, except }),
+      sealProtected(archiveFile, { workspace, globs: contract.protect, except, walk }),
     );
   }
-  const fingerprint = sandbox && workspaceFingerprint(workspace, except);
-  const exposed = exposedByGit(workspace, secrets, tools).map((message): Warning => ({ at: [], message }));
+  const fingerprint = sandbox && (base?.patch.remove.length ? base.name : workspaceFingerprint(workspace, except));
+  const exposed = (base ? [] : exposedByGit(workspace, secrets, tools)).map(
+    (message): Warning => ({ at: [], message }),
+  );
   return {
+    place: { workspace, except, tools, base },
     environment: { secrets, tools, sandbox, fingerprint },
     archives,
     warnings: [...warnings, ...exposed, ...warnOfGlobs(contract, workspace, except)],
@@ -120,11 +139,10 @@ function findFolder({ written, at }: SecretFolder, file: string | undefined, wor
 }
 
 /** Archives a folder without its files' times, so that equal content is stored once. */
-function archiveByContent(archiveFile: string, folder: string, except: readonly string[]): void {
-  const entries = [...walkTree(folder, { followsLinks: true, except, skips: isToolCache })];
+function archiveByContent(archiveFile: string, entries: Iterable<FoundEntry>): void {
   writeArchive(
     archiveFile,
-    entries.map((entry) => ({ ...entry, mtimeMs: 0 })),
+    [...entries].map((entry) => ({ ...entry, mtimeMs: 0 })),
   );
 }
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import type { CommandCheck, Step } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { CommandEvidence, StepOutcome } from "../../core/judge/index.ts";
+import type { CommandEvidence, StepOutcome, TestCase } from "../../core/judge/index.ts";
 import { copyTree } from "../workspace/tree.ts";
-import { type CommandEnvironment, SandboxCopy } from "./copy.ts";
+import { type CommandEnvironment, type FilePatch, SandboxCopy } from "./copy.ts";
 import { keepProduced } from "./produced-files.ts";
 import { runStep } from "./step.ts";
 
@@ -11,11 +11,27 @@ export interface CommandPlan {
   readonly checks: readonly CommandCheck[];
   readonly setup?: Step;
   readonly deliver?: readonly string[];
+  /** Applies to every copy. */
+  readonly patch?: FilePatch;
   /** The folder that gathers what the commands produce. Each command finds there what earlier ones did. */
   readonly produced: string;
-  /** Lets a caller stop once it knows enough. */
-  isEnough?(evidence: CommandEvidence, check: CommandCheck): boolean;
+  readonly examine: Examiner;
+  /** Lets a caller pass over a check once it knows enough. */
+  skips?(check: CommandCheck, evidence: readonly CommandEvidence[]): boolean;
 }
+
+export interface CommandRun {
+  readonly outcome: StepOutcome;
+  /** Absent where no known runner ran and there is no report. */
+  readonly tests?: readonly TestCase[];
+}
+
+/** Makes a check's evidence of its first run. `again` runs it on a new copy, and with a patch keeps none of its files. */
+export type Examiner = (
+  check: CommandCheck,
+  first: CommandRun,
+  again: (patch?: FilePatch) => Promise<CommandRun>,
+) => Promise<StepOutcome>;
 
 /**
  * Runs the command checks in order. Each gets the copy as `setup` left it, so that none passes on files that another
@@ -23,17 +39,19 @@ export interface CommandPlan {
  */
 export async function runCommands(environment: CommandEnvironment, plan: CommandPlan): Promise<CommandEvidence[]> {
   const evidence: CommandEvidence[] = [];
+  const isDue = (check: CommandCheck): boolean => !plan.skips?.(check, evidence);
   for (const checks of groupByDelivery(plan)) {
+    if (plan.setup === undefined && !checks.some(isDue)) continue;
     const copy = new SandboxCopy(environment);
     try {
-      copy.populate(environment, checks[0]?.deliver ?? plan.deliver);
-      const failure = await runSetup(environment, copy, plan.setup);
+      const failure = await prepare(environment, copy, plan, checks[0]?.deliver);
       if (failure === undefined && checks.length > 1) copy.save();
       for (const [index, check] of checks.entries()) {
+        if (failure === undefined && !isDue(check)) continue;
         if (failure === undefined && index > 0) copy.restore(index === checks.length - 1);
-        const found = { id: check.id, ...(failure ?? (await runCheck(environment, copy, check, plan))) };
-        evidence.push(found);
-        if (plan.isEnough?.(found, check)) return evidence;
+        const first = failure ? { outcome: failure } : await runCheck(environment, copy, check, plan, true);
+        const outcome = await plan.examine(check, first, (patch) => runAlone(environment, check, plan, patch));
+        evidence.push({ id: check.id, ...outcome });
       }
     } catch (error) {
       const cause =
@@ -45,6 +63,31 @@ export async function runCommands(environment: CommandEnvironment, plan: Command
     }
   }
   return evidence;
+}
+
+function prepare(
+  environment: CommandEnvironment,
+  copy: SandboxCopy,
+  plan: CommandPlan,
+  deliver = plan.deliver,
+): Promise<StepOutcome | undefined> {
+  copy.populate(environment, deliver, plan.patch);
+  return runSetup(environment, copy, plan.setup);
+}
+
+async function runAlone(
+  environment: CommandEnvironment,
+  check: CommandCheck,
+  plan: CommandPlan,
+  patch: FilePatch | undefined,
+): Promise<CommandRun> {
+  const copy = new SandboxCopy(environment);
+  try {
+    const failure = await prepare(environment, copy, { ...plan, patch: patch ?? plan.patch }, check.deliver);
+    return failure ? { outcome: failure } : await runCheck(environment, copy, check, plan, patch === undefined);
+  } finally {
+    copy.remove();
+  }
 }
 
 /** Gives how `setup` failed, if it did. */
@@ -64,12 +107,19 @@ async function runCheck(
   copy: SandboxCopy,
   check: CommandCheck,
   plan: CommandPlan,
-): Promise<StepOutcome> {
+  keepsFiles: boolean,
+): Promise<CommandRun> {
   if (existsSync(plan.produced)) copyTree(plan.produced, copy.workspace);
-  const tested = check.expect.map(({ field }) => field);
-  const outcome = await runStep(environment, copy, check, { hidden: environment.folders.hidden, tested });
-  if (!("error" in outcome)) keepProduced(copy.workspace, outcome.files, plan.produced);
-  return outcome;
+  let tests: TestCase[] | undefined;
+  const outcome = await runStep(environment, copy, check, {
+    hidden: environment.folders.hidden,
+    tested: check.expect.map(({ field }) => field),
+    onTests(named) {
+      tests = named;
+    },
+  });
+  if (keepsFiles && !("error" in outcome)) keepProduced(copy.workspace, outcome.files, plan.produced);
+  return { outcome, tests };
 }
 
 /** Neighbouring checks with the same `deliver` get the same files, so they share one copy and one run of `setup`. */

@@ -8,6 +8,9 @@ const STRING_OR_NOT_FINITE = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\b(?:nan|inf(?:inity)?
 
 const NOT_THERE = /: ([\w.+-]+): (?:command )?not found$|No module named '?([\w-]+)'?$/m;
 
+const NOT_FOUND =
+  /^(?:(?:\S*sh|g?make)(?:\[\d+\])?: (?:line \d+: |\d+: )?([\w./+-]+): (?:(?:command )?not found|No such file or directory)|\S*python[\d.]*: No module named (\w+))$/m;
+
 /** The end of a stream, in bounded memory. */
 export class OutputTail {
   private chunks: Buffer[] = [];
@@ -62,6 +65,12 @@ function startOf(lines: readonly string[], end: number): number {
 export function withoutNaN(json: string): string {
   if (!/^\s*[[{]\s*"|^\s*\[\s*[-\d{[]/.test(json)) return json;
   return json.replace(STRING_OR_NOT_FINITE, (token) => (token.startsWith('"') ? token : "null"));
+}
+
+/** The program that the shell did not find, or the module that `python -m` did not. */
+export function programNotFound({ stderr }: CommandResult): string | undefined {
+  const [, program, module] = NOT_FOUND.exec(stderr.text) ?? [];
+  return program ?? module;
 }
 
 /** The path of a program that a failed command did not find, if it is on the owner's PATH and only the sandbox lacks it. */

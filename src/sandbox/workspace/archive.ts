@@ -1,6 +1,6 @@
 import { appendFileSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { Database } from "../../io/index.ts";
-import { type FoundEntry, fileChunks, type TreeEntry, type TreeWriter } from "./tree.ts";
+import { type FoundEntry, fileChunks, fileDigest, type TreeEntry, type TreeWriter } from "./tree.ts";
 
 // A stored format: a folder in one SQLite file, kept beside the snapshots under its hash.
 const SCHEMA = `PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = 1;
@@ -16,6 +16,11 @@ interface ArchiveEntry extends TreeEntry {
 export function contentOf(entry: FoundEntry): Iterable<Buffer> {
   if (entry.kind === "folder") return [];
   return entry.kind === "link" ? [readlinkSync(entry.location, "buffer")] : fileChunks(entry.location);
+}
+
+export function hasSameContent(a: FoundEntry, b: FoundEntry): boolean {
+  if (a.kind === "file" && b.kind === "file") return fileDigest(a.location) === fileDigest(b.location);
+  return a.kind === b.kind && Buffer.concat([...contentOf(a)]).equals(Buffer.concat([...contentOf(b)]));
 }
 
 export function writeArchive(file: string, entries: Iterable<FoundEntry>, content = contentOf): void {

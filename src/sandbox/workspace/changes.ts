@@ -10,6 +10,8 @@ export interface Protection {
   readonly workspace: string;
   readonly globs: readonly string[];
   readonly except: readonly string[];
+  /** Shows the workspace as it was in a base. */
+  readonly walk?: typeof walkTree;
   /** Whether donewhen itself took a plain file from one SHA-256 to the other. Null stands for no file. */
   isOwnEdit?(path: string, from: string | null, to: string | null): boolean;
 }
@@ -50,13 +52,13 @@ function isOwnEdit(protection: Protection, name: string, before?: string, now?: 
   return protection.isOwnEdit?.(Buffer.from(name, "latin1").toString(), from, to) ?? false;
 }
 
-function protectedFiles({ workspace, globs, except }: Protection): FoundEntry[] {
+function protectedFiles({ workspace, globs, except, walk = walkTree }: Protection): FoundEntry[] {
   const takes = pathGlobs(globs);
   const found = [] as FoundEntry[];
   const watchesGit = globs.some((glob) => /(?:^|\/)\.git(?:\/|$)/.test(glob));
   const skips = (path: string): boolean =>
     isToolCache(path) || (path === ".git" && !watchesGit) || !mayHold(globs, path);
-  for (const entry of walkTree(workspace, { except, skips })) {
+  for (const entry of walk(workspace, { except, skips })) {
     if (entry.kind !== "folder" && takes(entry.path)) found.push(entry);
   }
   return found;

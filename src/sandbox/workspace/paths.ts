@@ -34,6 +34,11 @@ export function realPath(path: string): string {
   }
 }
 
+/** "a", "a/b", "a/b/c". */
+export function prefixesOf(path: string): string[] {
+  return path.split("/").map((_, index, steps) => steps.slice(0, index + 1).join("/"));
+}
+
 /** A glob matches a path and all below it. One that starts with `!` excludes instead, and the last that matches decides. */
 export function pathGlobs(globs: readonly string[]): (path: string) => boolean {
   const tests = globs.map((written) => {

@@ -1,7 +1,7 @@
 import { suggest } from "../../errors.ts";
 import { compileGlob } from "../../values/pattern.ts";
 import { parseDuration } from "../../values/time.ts";
-import type { CommandCheck, CommandSettings, Grants, Step } from "../command.ts";
+import type { CommandCheck, CommandSettings, Grants, Step, TestPolicy } from "../command.ts";
 import { ContractProblem, type Place } from "../problem.ts";
 import type { GrantsDocument } from "../schema/commands.ts";
 import type { CheckDocument, ContractDocument } from "../schema/contract.ts";
@@ -27,6 +27,7 @@ export function compileCommandSettings(written: ContractDocument, scope: Scope):
       setup === undefined
         ? undefined
         : compileStep(typeof setup === "object" ? setup : { command: setup }, ["setup"], scope),
+    mendsSetup: typeof setup === "object" && setup.mend === true,
     hidden: written.hidden,
     sandbox: { image: sandbox.image, agent: compileGrants(sandbox.agent), checks: compileGrants(sandbox.checks) },
     requiresIsolation: written.isolation === "required",
@@ -40,7 +41,30 @@ export function compileCommandCheck(written: CheckDocument, at: Place, scope: Sc
   const [firstLine = ""] = step.command.trim().split("\n");
   const name = written.name ?? firstLine.slice(0, LONGEST_NAME).replaceAll("${", () => "$${");
   const deliver = compileGlobs(written.deliver, [...at, "deliver"]);
-  return { ...step, kind: "command", id: at.join("."), name, hint: written.hint, deliver, expect, at };
+  const tests = compileTestPolicy(written.tests);
+  return { ...step, kind: "command", id: at.join("."), name, hint: written.hint, deliver, expect, tests, at };
+}
+
+function compileTestPolicy(written: CheckDocument["tests"] = {}): TestPolicy {
+  return {
+    mayFail: listOf(written.may_fail),
+    mayChange: listOf(written.may_change),
+    allowsOldFailures: written.old_failures === "allow",
+    reviewsChanges: written.changes === "review",
+  };
+}
+
+/**
+ * Adds the tests that `deliver` names to those that may change. `src` or `**` does not name the tests that happen to lie
+ * there, so such a glob counts only for a file of that very name.
+ */
+export function withDeliveredTests(check: CommandCheck, deliver: readonly string[] | undefined): CommandCheck {
+  const named = (check.deliver ?? deliver ?? []).filter(
+    (glob) =>
+      !glob.startsWith("!") &&
+      /(?<![a-z])(?:tests?|specs?|node_modules|vendor|venv)(?![a-z])|(?:^|\/)Makefile$|^[^*?[{]+\.\w+$/i.test(glob),
+  );
+  return { ...check, tests: { ...check.tests, mayChange: [...check.tests.mayChange, ...named] } };
 }
 
 export function compileStep(written: StepDocument, at: Place, { params }: Scope): Step {

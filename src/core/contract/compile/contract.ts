@@ -13,7 +13,7 @@ import {
   compileOutputs,
   compileProhibition,
 } from "./checks.ts";
-import { compileCommandSettings } from "./commands.ts";
+import { compileCommandSettings, withDeliveredTests } from "./commands.ts";
 import { listOf } from "./conditions.ts";
 import { checkReferences, RESERVED_NAMES } from "./references.ts";
 import { compileScore } from "./score.ts";
@@ -44,7 +44,13 @@ export function compileContract(document: Fields): Contract {
     rows: boundNames(checks, params),
   };
   const score = compileScore(written, scope);
-  const done = [...compileChecks(checks, scope), ...(score === undefined ? [] : [score])];
+  const settings = compileCommandSettings(written, { params });
+  const done = [
+    ...compileChecks(checks, scope).map((check) =>
+      check.kind === "command" ? withDeliveredTests(check, settings.deliver) : check,
+    ),
+    ...(score === undefined ? [] : [score]),
+  ];
   const never = distinctlyNamed(
     (written.never ?? []).map((entry, index) => compileProhibition(entry, ["never", index], scope)),
   );
@@ -69,7 +75,7 @@ export function compileContract(document: Fields): Contract {
     timeout: parseDuration(written.timeout ?? ""),
     attempts: written.attempts === undefined ? undefined : Number(written.attempts),
     feedback: written.feedback ?? "hints",
-    ...compileCommandSettings(written, { params }),
+    ...settings,
   };
   checkVariants(contract);
   validateMeaning(contract);

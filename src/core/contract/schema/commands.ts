@@ -13,10 +13,18 @@ export const stepKeys = {
   produces: optional(oneOrMore(text), "Files that are deleted first, and must exist afterwards."),
 };
 
+const tests = section({
+  may_fail: optional(oneOrMore(text), "Globs for tests, or their files, that may fail."),
+  may_change: optional(oneOrMore(text), "Globs for tests, or files, that may be edited, skipped or removed."),
+  old_failures: optional(z.enum(["fail", "allow"]), "Whether a test that failed at the seal may go on failing."),
+  changes: optional(z.enum(["fail", "review"]), "What a dropped or changed test gives. Default: fail."),
+});
+
 export const commandKeys = {
   command: optional(shellCommand, "Runs in a sandbox, on a throw-away copy of the workspace."),
   ...stepKeys,
   junit: optional(text, "The JUnit report that the command writes. Zero tests never pass."),
+  tests: optional(tests, "What may become of the command's tests. By default each must still run, and pass unedited."),
   deliver,
 };
 
@@ -24,6 +32,7 @@ const setup = section({
   command: shellCommand,
   network: stepKeys.network,
   timeout: optional(duration, "Default: 10m."),
+  mend: optional(z.boolean(), "It fails at first, and mending that is the task."),
 });
 
 const grants = section({

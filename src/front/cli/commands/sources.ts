@@ -1,4 +1,4 @@
-import { initContract } from "../../../authoring/index.ts";
+import { sourceContract, testsContract, writeStarter } from "../../../authoring/index.ts";
 import { SOURCE_KINDS, type SourceKind } from "../../../core/contract/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
 import { peekText, printable, withProgressBar } from "../../../report/index.ts";
@@ -8,22 +8,29 @@ import { withHome } from "../open-runs.ts";
 import { EXIT_CODES, type Printing, print, warn } from "../output.ts";
 import type { SealFlags } from "./runs.ts";
 
-type InitFlags = Printing & Partial<Record<SourceKind | "vendor", string>>;
+type InitFlags = Printing & Partial<Record<SourceKind | "vendor", string>> & { readonly tests?: string | true };
 
 export async function init(name: string, flags: InitFlags): Promise<void> {
-  const { vendor } = flags;
+  const { vendor, tests } = flags;
   const [from, other] = SOURCE_KINDS.flatMap((kind) =>
     flags[kind] === undefined ? [] : { kind, location: flags[kind] },
   );
-  if (other !== undefined || (vendor !== undefined && from !== undefined && from.kind !== "http")) {
+  const hasTwo = vendor !== undefined && from !== undefined && from.kind !== "http";
+  if (other !== undefined || hasTwo || (tests !== undefined && (vendor ?? from) !== undefined)) {
     throw new DonewhenError("usage", "init starts from one source. Add the others to the file.");
   }
-  const file = await initContract(name, from, vendor);
+  const command = tests === true ? undefined : tests;
+  const body = await (tests === undefined
+    ? sourceContract(from, vendor)
+    : withHome((home) => testsContract(home, { command })));
+  const file = writeStarter(name, body);
   const shown = printable(file);
   const isApi = vendor !== undefined || from?.kind === "http";
   const next = isApi
     ? `Set the variables that it names, and make its checks your own. To see what it reads:\n\n  donewhen peek ${shown} --param NAME=…`
-    : `Say in it what done means, then:\n\n  donewhen run ${shown} --param id=… -- YOUR_AGENT`;
+    : tests === undefined
+      ? `Say in it what done means, then:\n\n  donewhen run ${shown} --param id=… -- YOUR_AGENT`
+      : `Say in it what the task is, then:\n\n  donewhen run ${shown} -- YOUR_AGENT`;
   print(flags, { file }, () => `Wrote ${shown}. ${next}`);
 }
 

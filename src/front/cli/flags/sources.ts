@@ -13,6 +13,7 @@ export function declareSources(program: Command): void {
     .option("--files <folder>", "watch the files of this folder")
     .option("--http <url>", "read the JSON API at this URL")
     .option("--vendor <name>", "a ready contract: hubspot, jira, salesforce, servicenow, stripe or zendesk")
+    .option("--tests [command]", "the project's own tests, as verify judges them; they are tried first")
     .action(async (name, flags) => (await commands()).init(name, flags));
 
   withSealFlags(command(program, "peek <contract>", "show what the sources hold now, and which checks would pass"))

@@ -1,0 +1,101 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, lstatSync } from "node:fs";
+import { join } from "node:path";
+import { DonewhenError, messageOf } from "../../core/errors.ts";
+import { memoize } from "../../core/values/index.ts";
+import { copyTree, findProgram, isGenerated, isRunnerFile, prefixesOf, trustedTools } from "../../sandbox/index.ts";
+
+// What a base needs from git. Nothing here writes to the repository.
+
+const LONGEST_LISTING = 2 ** 30;
+
+/** The top folder of the repository that `folder` is in. */
+export function repositoryRoot(folder: string): string | undefined {
+  return tryGit(folder, ["rev-parse", "--show-toplevel"]);
+}
+
+export function headOf(workspace: string): string | undefined {
+  return tryGit(workspace, ["rev-parse", "--verify", "HEAD^{commit}"]);
+}
+
+/** A branch may have moved on since the work began, so the base is where the two part. */
+export function commitOf(workspace: string, ref: string): { commit: string; at: number } {
+  const named = tryGit(workspace, ["rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`]);
+  if (named === undefined) {
+    const fix = ref === "HEAD" ? "Commit the state before the work first." : "Fetch it, or name another with --base.";
+    throw new DonewhenError("usage", `The repository at ${workspace} has no commit "${ref}". ${fix}`);
+  }
+  const commit = tryGit(workspace, ["merge-base", named, "HEAD"]) ?? named;
+  const seconds = git(workspace, ["show", "--no-patch", "--no-show-signature", "--format=%ct", commit]);
+  return { at: Number(seconds) * 1000, commit };
+}
+
+/** The files that may differ from the commit. Of those that git ignores, only a runner's settings written `since`. */
+export function changedSince(workspace: string, commit: string, since: number): string[] {
+  const list = (...args: string[]): string[] => git(workspace, args).split("\0").filter(Boolean);
+  const tracked = list(
+    "diff",
+    "-z",
+    "--name-only",
+    "--no-renames",
+    "--relative",
+    "--ignore-submodules=all",
+    commit,
+    "--",
+  );
+  // `update-index --assume-unchanged` and `--skip-worktree` hide an edit from the line above.
+  const isSparse = tryGit(workspace, ["config", "--bool", "core.sparseCheckout"]) === "true";
+  const unwatched = list("ls-files", "-z", "-v").flatMap((line) =>
+    /^[a-zS]/.test(line) && (!isSparse || existsSync(join(workspace, line.slice(2)))) ? line.slice(2) : [],
+  );
+  const others = ["ls-files", "-z", "--others", "--exclude-standard"];
+  const ignored = list(...others, "--ignored", "--directory").filter(
+    (path) => isRunnerFile(path) && lstatSync(join(workspace, path)).mtimeMs > since,
+  );
+  const generated = memoize(1000, (path) => isGenerated(workspace, path));
+  const untracked = [...list(...others), ...ignored].filter(
+    (path) => !path.endsWith("/") && !prefixesOf(path).some(generated),
+  );
+  return [...new Set([...tracked, ...unwatched, ...untracked])];
+}
+
+/** Writes those of `paths` that the commit has into `folder`, through an index of its own. */
+export function checkOut(
+  workspace: string,
+  commit: string,
+  paths: readonly string[],
+  folder: string,
+  scratch: string,
+): void {
+  const env = { GIT_INDEX_FILE: join(scratch, "index") };
+  git(workspace, ["read-tree", commit], { env });
+  const held = new Set(git(workspace, ["ls-files", "-z"], { env }).split("\0"));
+  const input = paths.flatMap((path) => (held.has(path) ? `${path}\0` : [])).join("");
+  // Git writes paths from the top of the repository, and the workspace may lie below that.
+  const top = join(scratch, "top");
+  git(workspace, ["checkout-index", "-z", "--stdin", `--prefix=${top}/`], { env, input });
+  const written = join(top, git(workspace, ["rev-parse", "--show-prefix"]).trim());
+  if (existsSync(written)) copyTree(written, folder);
+}
+
+function git(folder: string, args: readonly string[], { env, input }: { env?: object; input?: string } = {}): string {
+  const program = findProgram("git", trustedTools(folder));
+  if (program === undefined) throw new DonewhenError("usage", "git is not on the PATH. Install it.");
+  const { status, stdout, stderr, error } = spawnSync(program, ["-c", "core.fsmonitor=false", ...args], {
+    cwd: folder,
+    env: { ...process.env, GIT_OPTIONAL_LOCKS: "0", ...env },
+    input,
+    encoding: "utf8",
+    maxBuffer: LONGEST_LISTING,
+  });
+  if (status === 0) return stdout;
+  throw new DonewhenError("usage", `git ${args[0]} failed in ${folder}: ${error ? messageOf(error) : stderr.trim()}`);
+}
+
+function tryGit(folder: string, args: readonly string[]): string | undefined {
+  try {
+    return git(folder, args).trim();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,81 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isDependencyFolder } from "../dependencies/folders.ts";
+import { isToolCache } from "../workspace/paths.ts";
+import { type FoundEntry, walkTree } from "../workspace/tree.ts";
+
+const TEST_NAME =
+  /[._-](?:test|spec|test-d|cy)s?\.\w+$|(?:^|\/)(?:test[_-][^/]*|(?:run[_-]?)?tests?)\.(?:[cm]?[jt]sx?|py|sh|rb|pl|rs|c|cc|cpp)$/;
+const TEST_DATA =
+  /(?:^|\/)(?:__(?:tests?|mocks|snapshots|fixtures)__|testdata|src\/(?:test|\w+Test))\/|^tests?\/|\.snap$/;
+const TEST_FOLDER = /^(?:tests?|specs?|e2e|(?:unit|integration)[_-]?tests?)$/i;
+
+const RUNNER_FILE = new RegExp(
+  `(?:^|/)(?:${[
+    /(?:jest|vitest|mocha|ava|karma|playwright)[.-](?:[\w-]+\.)*(?:conf|config|workspace|projects|setup)\.[\w.]+/,
+    /(?:setup-?tests|test-?setup)\.\w+/,
+    /\.(?:mocharc|taprc|c8rc|nycrc|coveragerc|rspec|npmrc)(?:\.\w+)?/,
+    /\.?pytest\.(?:ini|toml)|tox\.ini|(?:conftest|noxfile|sitecustomize|usercustomize)\.py/,
+    /\.cargo\/config(?:\.toml)?|nextest\.toml|\.mvn\/(?:maven|jvm)\.config|mvnw|gradlew|phpunit\.xml(?:\.dist)?/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})$`,
+  "i",
+);
+// `python -m pytest` loads a module of that name from the project in place of the runner.
+const SHADOWS_RUNNER = /^(?:pytest|unittest)(?:\.py$|\/)/;
+
+const NOT_THE_PROJECT =
+  /(?:^|\/)\.(?:git|hg|svn|claude|codex|cursor|gemini|openhands|tox|nox|gradle|next|cache|hypothesis|mypy_cache|ruff_cache)$/;
+const BUILT_BY: Readonly<Record<string, readonly string[]>> = {
+  target: ["Cargo.toml", "pom.xml"],
+  build: ["build.gradle", "build.gradle.kts"],
+};
+
+/**
+ * Tells the files that belong to the tests as a whole: tests, their data and helpers, and the runner's configuration.
+ * A nested folder named `test` may be part of the product, so it counts only if one of `paths` in it is named like a
+ * test, or a runner `reported` one there.
+ */
+export function testFileTest(paths: readonly string[], reported: readonly string[]): (path: string) => boolean {
+  const folders = new Set([...paths.filter(isNamedLikeTest), ...reported].flatMap(testFoldersAbove));
+  return (path) =>
+    TEST_NAME.test(path) ||
+    TEST_DATA.test(path) ||
+    isRunnerFile(path) ||
+    testFoldersAbove(path).some((folder) => folders.has(folder));
+}
+
+export function isNamedLikeTest(path: string): boolean {
+  return TEST_NAME.test(path);
+}
+
+export function isRunnerFile(path: string): boolean {
+  return RUNNER_FILE.test(path) || SHADOWS_RUNNER.test(path);
+}
+
+export function isSettingsFile(path: string): boolean {
+  return isRunnerFile(path) || /(?:akefile|package\.json|\.toml|\.cfg|\.sh|vite\.config\.\w+)$/.test(path);
+}
+
+/** The files and links of a workspace, less what tools generate. `walk` may show it as it was in a base. */
+export function projectFiles(workspace: string, except: readonly string[], walk = walkTree): FoundEntry[] {
+  const entries = walk(workspace, { except, skips: (path) => isGenerated(workspace, path) });
+  return [...entries].filter(({ kind }) => kind !== "folder");
+}
+
+/** True of a folder that tools fill: installed packages, caches, and the build output of the larger ecosystems. */
+export function isGenerated(workspace: string, path: string): boolean {
+  const makers = BUILT_BY[/(?:^|\/)(target|build)$/.exec(path)?.[1] ?? ""] ?? [];
+  return (
+    isToolCache(path) ||
+    NOT_THE_PROJECT.test(path) ||
+    makers.some((name) => existsSync(join(workspace, dirname(path), name))) ||
+    isDependencyFolder(workspace, path)
+  );
+}
+
+function testFoldersAbove(path: string): string[] {
+  const steps = path.split("/").slice(0, -1);
+  return steps.flatMap((step, index) => (TEST_FOLDER.test(step) ? steps.slice(0, index + 1).join("/") : []));
+}
