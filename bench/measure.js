@@ -56,6 +56,7 @@ export function cost({ seconds, megabytes }) {
 export const BARS = {
   smallCommand: { atMost: 5.5 },
   libraryCheck: { atMost: 5 },
+  installedPackages: { atMost: 2 },
   service: { atLeast: 0.07 },
 };
 

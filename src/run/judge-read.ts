@@ -6,6 +6,7 @@ import type { RunContext } from "../observe/index.ts";
 import type { Home, LedgerWriter } from "../store/index.ts";
 import { historyOf, type RecordedClaim, type RunHistory } from "./history.ts";
 import { observeRun, type RunStates } from "./observe/observe-run.ts";
+import { hasWorkspaceChanged } from "./observe/sealed-files.ts";
 import { inWorktree } from "./observe/worktree.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { Result } from "./result.ts";
@@ -44,8 +45,11 @@ export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, r
     const alone = judge(observed);
     const marked = mayBeAnothersDoing(alone) ? await withOverlappingRuns(run, observed) : undefined;
     const judged = marked === undefined ? alone : judge(marked);
-    const reported = isNewlyFalse(judged) ? await testReported(run, read) : undefined;
-    return reported === undefined ? judged : judge({ ...(marked ?? observed), reported });
+    if (!isNewlyFalse(judged)) return judged;
+    const workspaceChanged = hasWorkspaceChanged(context, history.seal.body.premises);
+    const reported = await testReported(run, read);
+    if (workspaceChanged === undefined && reported === undefined) return judged;
+    return judge({ ...(marked ?? observed), workspaceChanged, reported });
   });
 }
 
@@ -69,7 +73,7 @@ async function withOverlappingRuns(run: RunStates, observed: Observation): Promi
   return (await import("./observe/overlapping-runs.ts")).markShared(run, observed);
 }
 
-/** What the agent reported is tested once, to explain the first verdict that calls its claim false. */
+/** Causes are looked for once, to explain the first verdict that calls its claim false. */
 function isNewlyFalse(judged: JudgedRead): boolean {
   return judged.result.finding === "false_completion" && judged.evidence.atClaim === undefined && isFinal(judged);
 }

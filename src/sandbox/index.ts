@@ -2,6 +2,7 @@ export { chooseSandbox, forcedKind, HOW_TO_GET_ONE, openSandbox } from "./choose
 export { type CommandPlan, type CommandRun, type Examiner, runCommands, runSetup } from "./commands/checks.ts";
 export { type CommandEnvironment, type FilePatch, SandboxCopy } from "./commands/copy.ts";
 export { missingTool, OutputTail, programNotFound } from "./commands/output.ts";
+export { withOverlays } from "./commands/overlay.ts";
 export { clearPath, keepProduced, makeOneRow, producedFile } from "./commands/produced-files.ts";
 export { runStep } from "./commands/step.ts";
 export { editedDependencies } from "./dependencies/edits.ts";

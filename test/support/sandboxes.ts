@@ -4,6 +4,7 @@ import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
+import { removeTree } from "../../src/sandbox/workspace/tree.ts";
 import { lacks } from "./programs.ts";
 import { findProgram } from "./server-process.ts";
 
@@ -54,4 +55,16 @@ export function longSleep() {
   const command = `sleep 50.${randomInt(1e9)}`;
   const isRunning = () => execFileSync("ps", ["-Ao", "args"], { encoding: "utf8" }).split("\n").includes(command);
   return { command, isRunning };
+}
+
+/** Overlays need bubblewrap 0.11, and a temporary folder that is not itself on one. */
+export const lacksOverlays = lacksBubblewrap || !mountsOverlay();
+
+function mountsOverlay() {
+  const folder = mkdtempSync(join(tmpdir(), "donewhen-overlay-"));
+  const [lower, upper, work] = ["lower", "upper", "work"].map((name) => mkdtempSync(join(folder, name)));
+  const overlay = ["--overlay-src", lower, "--overlay", upper, work, lower];
+  const { status } = spawnSync("bwrap", ["--bind", "/", "/", ...overlay, "true"]);
+  removeTree(folder);
+  return status === 0;
 }

@@ -10,7 +10,7 @@ import {
   type Protection,
   protectedChanges,
   runCommands,
-  workspaceFingerprint,
+  withOverlays,
 } from "../../sandbox/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { measure } from "../score/measure.ts";
@@ -29,18 +29,21 @@ export interface ObservedDelivery {
 export type SealPlan = Pick<CommandPlan, "examine" | "skips" | "patch">;
 
 /** Looks at the protected files, runs the commands, and reads the tables that they produce. */
-export async function observeDelivery(
+export function observeDelivery(...what: Parameters<typeof observeOnce>): Promise<ObservedDelivery> {
+  return withOverlays(() => observeOnce(...what));
+}
+
+async function observeOnce(
   context: RunContext,
   files: SealedFiles,
   scratch: string,
   atSeal?: SealPlan,
 ): Promise<ObservedDelivery> {
   const protection = context.contract.protect.length > 0 && { protection: await observeProtected(context, files) };
-  const workspaceChanged = hasChanged(context, files);
   const folder = mkdtempSync(join(scratch, "delivery-"));
   const commands = withoutCredentials(context.contract, await observeCommands(context, files, folder, atSeal));
   const { outputsFault, ...outputs } = await readOutputs(context, commands, folder);
-  return { ...outputs, delivery: { ...protection, workspaceChanged, commands, outputsFault } };
+  return { ...outputs, delivery: { ...protection, commands, outputsFault } };
 }
 
 async function observeProtected(context: RunContext, files: SealedFiles): Promise<Delivery["protection"]> {
@@ -57,17 +60,6 @@ async function observeProtected(context: RunContext, files: SealedFiles): Promis
     return { changes: protectedChanges(archive, protection) };
   } catch (error) {
     return { error: `the protected files could not be read: ${messageOf(error)}` };
-  }
-}
-
-function hasChanged(context: RunContext, { environment }: SealedFiles): boolean | undefined {
-  try {
-    if (environment.fingerprint === undefined) return undefined;
-    return (
-      workspaceFingerprint(realpathSync(context.workspace), secretsOf(context, environment)) !== environment.fingerprint
-    );
-  } catch {
-    return true;
   }
 }
 

@@ -3,7 +3,7 @@ import { stepsOf } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Reported, StepOutcome } from "../../core/judge/index.ts";
 import type { RunContext } from "../../observe/index.ts";
-import { missingTool, runStep, SandboxCopy } from "../../sandbox/index.ts";
+import { missingTool, runStep, SandboxCopy, withOverlays } from "../../sandbox/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import type { RecordedClaim, SealedEnvironment } from "../history.ts";
 import type { RunStates } from "./observe-run.ts";
@@ -27,7 +27,7 @@ export async function testAccount(
   const changes = said && states.length > 0 ? await reportedChanges(said, states, context.params).catch(() => []) : [];
   const absentFirst = changes.toSorted((a, b) => Number(b.status === "absent") - Number(a.status === "absent"));
   const reported = [
-    ...(await rerunChecks(context, environment, claim, scratch)),
+    ...(await withOverlays(() => rerunChecks(context, environment, claim, scratch))),
     ...absentFirst
       .slice(0, MAX_CHANGES)
       .map((change): Reported => ({ kind: "change", ...change, status: STATUSES[change.status] })),

@@ -12,6 +12,7 @@ import {
   TreeWriter,
   trustedTools,
   UNSANDBOXED,
+  workspaceFingerprint,
 } from "../../sandbox/index.ts";
 import type { Home } from "../../store/index.ts";
 import type { OwnEdit, Seal, SealedEnvironment } from "../history.ts";
@@ -63,6 +64,16 @@ export async function openCommandEnvironment(
     sealedArchive: await files.archive(":workspace"),
     scratch,
   };
+}
+
+/** Whether any file was written since the seal. Undefined where the contract runs no commands. */
+export function hasWorkspaceChanged(context: RunContext, sealed: SealedEnvironment | undefined): boolean | undefined {
+  try {
+    if (sealed?.fingerprint === undefined) return undefined;
+    return workspaceFingerprint(realpathSync(context.workspace), secretsOf(context, sealed)) !== sealed.fingerprint;
+  } catch {
+    return true;
+  }
 }
 
 export function paramsAsText(params: Fields): Record<string, string> {

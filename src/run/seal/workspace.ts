@@ -90,7 +90,7 @@ export async function sealWorkspace(
   }
   if (contract.deliver !== undefined || commandChecks(contract).some(({ deliver }) => deliver !== undefined)) {
     archive(":workspace", ["deliver"], (archiveFile) =>
-      writeArchive(archiveFile, walk(workspace, { except, skips: isToolCache })),
+      writeArchive(archiveFile, walk(workspace, { except, skips: isToolCache, stamps: true })),
     );
   }
   if (contract.protect.length > 0) {

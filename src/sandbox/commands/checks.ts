@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import type { CommandCheck, Step } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CommandEvidence, StepOutcome, TestCase } from "../../core/judge/index.ts";
-import { copyTree } from "../workspace/tree.ts";
 import { type CommandEnvironment, type FilePatch, SandboxCopy } from "./copy.ts";
 import { keepProduced } from "./produced-files.ts";
 import { runStep } from "./step.ts";
@@ -109,7 +108,7 @@ async function runCheck(
   plan: CommandPlan,
   keepsFiles: boolean,
 ): Promise<CommandRun> {
-  if (existsSync(plan.produced)) copyTree(plan.produced, copy.workspace);
+  if (existsSync(plan.produced)) copy.add(plan.produced);
   let tests: TestCase[] | undefined;
   const outcome = await runStep(environment, copy, check, {
     hidden: environment.folders.hidden,

@@ -1,10 +1,11 @@
-import { mkdirSync, mkdtempSync, renameSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Grants } from "../../core/contract/index.ts";
-import type { Sandbox } from "../sandbox.ts";
+import type { Mount, Sandbox } from "../sandbox.ts";
 import { extractArchive } from "../workspace/archive.ts";
 import { isToolCache, mayHold, pathGlobs } from "../workspace/paths.ts";
 import { copyTree, removeTree, TreeWriter, walkTree, withOpenedFile } from "../workspace/tree.ts";
+import { Overlay } from "./overlay.ts";
 import { clearPath } from "./produced-files.ts";
 
 /** What all the commands of one run have in common. */
@@ -39,17 +40,24 @@ export interface FilePatch {
   readonly folder: string;
 }
 
-/** A throw-away workspace and home for commands. It keeps its place on disk, since tools write that into their files. */
+/**
+ * A throw-away workspace and home for commands. It keeps its place on disk, since tools write that into their files.
+ * Within `withOverlays` it may be an overlay.
+ */
 export class SandboxCopy {
+  /** On the host. Of an overlay it holds only what commands wrote, since the last `save`, `restore` or `add`. */
   readonly workspace: string;
   readonly home: string;
+  overlay: Overlay | undefined;
   private readonly live: string;
   private readonly saved: string;
+  private readonly layers: string;
 
   constructor({ scratch }: Pick<CommandEnvironment, "scratch">) {
-    const folder = mkdtempSync(join(scratch, "copy-"));
+    const folder = mkdtempSync(join(realpathSync(scratch), "copy-"));
     this.live = join(folder, "live");
     this.saved = join(folder, "saved");
+    this.layers = join(folder, "layers");
     this.workspace = join(this.live, "workspace");
     this.home = join(this.live, "home");
     for (const path of [this.workspace, this.home]) mkdirSync(path, { recursive: true });
@@ -60,33 +68,59 @@ export class SandboxCopy {
    * seal.
    */
   populate(environment: CommandEnvironment, deliver?: readonly string[], patch?: FilePatch): void {
-    const { workspace, secrets, sealedArchive } = environment;
-    const writer = new TreeWriter(this.workspace);
-    const counts = deliver === undefined ? () => true : pathGlobs(deliver);
-    if (deliver !== undefined && sealedArchive !== undefined)
-      extractArchive(sealedArchive, writer, (path) => !counts(path));
-    const skips = (path: string): boolean => isToolCache(path) || (deliver !== undefined && !mayHold(deliver, path));
-    for (const entry of walkTree(workspace, { except: secrets, skips })) {
-      if (counts(entry.path)) withOpenedFile(entry, (opened) => writer.copy(opened));
+    const remove = patch?.remove ?? [];
+    this.overlay = Overlay.open(environment, { folder: this.layers, upper: this.workspace }, { deliver, remove });
+    if (this.overlay === undefined) {
+      copyDelivered(environment, this.workspace, deliver);
+      for (const path of remove) clearPath(this.workspace, path);
     }
     if (patch === undefined) return;
-    for (const path of patch.remove) clearPath(this.workspace, path);
-    const patcher = new TreeWriter(this.workspace);
+    const patcher = new TreeWriter(this.overlay?.addLayer() ?? this.workspace);
     for (const entry of walkTree(patch.folder)) patcher.copy({ ...entry, mtimeMs: Date.now() });
   }
 
+  /** Shows the copy to a job at `path`. */
+  mountAt(path: string): Mount {
+    return { access: "write", from: this.workspace, ...this.overlay?.mount, path };
+  }
+
+  /** Lays a folder's files over the copy. */
+  add(folder: string): void {
+    copyTree(folder, this.overlay?.addLayer() ?? this.workspace);
+  }
+
+  /** Removes the paths that `find` gives for a folder of the copy's files. */
+  clear(find: (folder: string) => readonly string[]): void {
+    if (this.overlay === undefined) for (const path of find(this.workspace)) clearPath(this.workspace, path);
+    else this.overlay.clear([...new Set(this.overlay.folders.flatMap(find))]);
+  }
+
   save(): void {
+    this.overlay?.save();
     copyTree(this.live, this.saved);
   }
 
   /** Goes back to the saved state. The last time, the saved folder is moved instead of copied. */
   restore(isLast: boolean): void {
+    this.overlay?.restore();
     removeTree(this.live);
     if (isLast) renameSync(this.saved, this.live);
     else copyTree(this.saved, this.live);
   }
 
   remove(): void {
-    for (const path of [this.live, this.saved]) removeTree(path);
+    for (const path of [this.live, this.saved, this.layers]) removeTree(path);
+  }
+}
+
+function copyDelivered(environment: CommandEnvironment, to: string, deliver: readonly string[] | undefined): void {
+  const { workspace, secrets, sealedArchive } = environment;
+  const writer = new TreeWriter(to);
+  const counts = deliver === undefined ? () => true : pathGlobs(deliver);
+  if (deliver !== undefined && sealedArchive !== undefined)
+    extractArchive(sealedArchive, writer, (path) => !counts(path));
+  const skips = (path: string): boolean => isToolCache(path) || (deliver !== undefined && !mayHold(deliver, path));
+  for (const entry of walkTree(workspace, { except: secrets, skips })) {
+    if (counts(entry.path)) withOpenedFile(entry, (opened) => writer.copy(opened));
   }
 }

@@ -17,10 +17,16 @@ export function clearPath(root: string, path: string): void {
   else if (statOf(join(root, path)) !== undefined) removeTree(join(root, path));
 }
 
+/** Whether `clearPath` would find anything to remove. */
+export function hasPath(root: string, path: string): boolean {
+  return firstLink(root, path) !== undefined || statOf(join(root, path)) !== undefined;
+}
+
 export function producedFile(root: string, path: string): ProducedFile {
   if (firstLink(root, path) !== undefined) return { path, fault: "is reached through a link, not a regular file" };
   const stats = statOf(join(root, path));
-  if (stats === undefined) return { path, fault: "was not produced" };
+  // An overlay marks a removed file with a device.
+  if (stats === undefined || stats.isCharacterDevice()) return { path, fault: "was not produced" };
   if (!stats.isFile()) return { path, fault: "is not a regular file" };
   try {
     return { path, sha256: fileDigest(join(root, path)) };

@@ -12,7 +12,7 @@ import { passOnInterrupt, supervise } from "../supervise.ts";
 import { realPaths } from "../workspace/paths.ts";
 import type { CommandEnvironment, SandboxCopy } from "./copy.ts";
 import { lastJson, OutputTail, shorten } from "./output.ts";
-import { clearPath, producedFile } from "./produced-files.ts";
+import { producedFile } from "./produced-files.ts";
 import { runnerSummary } from "./runner-summary.ts";
 import { readReports, reportPaths, withReported } from "./test-reports.ts";
 
@@ -53,7 +53,8 @@ export async function runStep(
   const sharesNetwork = step.network || environment.sandbox.kind === "none";
   const busy = sharesNetwork ? await busyPort(step.server?.ready ?? "") : undefined;
   if (busy !== undefined) return { error: `something else already listens at ${busy}. Stop it, and check again` };
-  for (const path of [...step.produces, ...reportPaths(copy.workspace, step.junit)]) clearPath(copy.workspace, path);
+  copy.clear((folder) => [...step.produces, ...reportPaths(folder, step.junit)]);
+  if (copy.overlay?.isSpoilt) return { error: "it needs a real copy of the workspace" };
   const stdout = new OutputTail(HELD_BYTES);
   const stderr = new OutputTail(HELD_BYTES);
   const log = step.server && openServerLog(environment.scratch);
@@ -77,7 +78,10 @@ export async function runStep(
   passOnInterrupt(ended);
   if (ended.how === "interrupted") return { error: "the check was interrupted" };
   if (ended.how === "not_found") return { error: "the sandbox has no shell" };
-  if (ended.how === "not_started") return { error: `the sandbox could not start: ${ended.reason}` };
+  if (ended.how === "not_started") {
+    copy.overlay?.spoil();
+    return { error: `the sandbox could not start: ${ended.reason}` };
+  }
 
   const reports = step.junit === undefined ? undefined : await readReports(copy.workspace, step.junit, !!watch);
   const cwd = environment.sandbox.kind === "none" ? copy.workspace : environment.workspace;
@@ -85,6 +89,7 @@ export async function runStep(
   if (named !== undefined) options.onTests?.(named);
   const out = stdout.output;
   const err = stderr.output;
+  copy.overlay?.inspect([out.text, err.text, serverLog, JSON.stringify(named)].join("\n"));
   return {
     stage: isReady ? "command" : "start",
     exit: ended.how === "exited" ? ended.code : null,
@@ -127,7 +132,7 @@ function jobOf(
     mounts: [
       ...grantedMounts(grants, workspace),
       ...realPaths(secrets).map((path): Mount => ({ path, access: "hidden" })),
-      { path: workspace, access: "write", from: copy.workspace },
+      copy.mountAt(workspace),
       ...named("HOME", "write", copy.home),
       ...named("DONEWHEN_SERVER_LOG", "write", log),
       ...named("DONEWHEN_HIDDEN", "read", hidden),

@@ -29,6 +29,8 @@ export interface TreeEntry {
   readonly kind: "file" | "folder" | "link";
   readonly mode: number;
   readonly mtimeMs: number;
+  /** Stays the same for as long as the entry is left alone. A walk gives it when asked for `stamps`. */
+  readonly stamp?: string;
 }
 
 export interface FoundEntry extends TreeEntry {
@@ -41,6 +43,7 @@ interface WalkOptions {
   readonly except?: readonly string[];
   skips?(path: string): boolean;
   readonly followsLinks?: boolean;
+  readonly stamps?: boolean;
 }
 
 const SLASH = Buffer.from("/");
@@ -70,7 +73,8 @@ function* walkFolder(root: string, options: WalkOptions, folder?: Buffer): Gener
     const stats = (options.followsLinks ? statSync : lstatSync)(location, { throwIfNoEntry: false });
     const kind = stats && kindOf(stats);
     if (stats === undefined || kind === undefined) continue;
-    yield { path, name, location, kind, mode: stats.mode & 0o777, mtimeMs: stats.mtimeMs, size: stats.size };
+    const stamp = options.stamps ? stampOf(stats) : undefined;
+    yield { path, name, location, kind, mode: stats.mode & 0o777, mtimeMs: stats.mtimeMs, size: stats.size, stamp };
     if (kind === "folder") yield* walkFolder(root, options, name);
   }
 }
@@ -93,6 +97,10 @@ export function withOpenedFile(entry: FoundEntry, use: (entry: FoundEntry) => vo
   } finally {
     closeSync(descriptor);
   }
+}
+
+export function stampOf({ ino, ctimeMs }: Pick<Stats, "ino" | "ctimeMs">): string {
+  return `${ino} ${ctimeMs}`;
 }
 
 function kindOf(stats: Stats): TreeEntry["kind"] | undefined {
