@@ -1,25 +1,77 @@
-import { cpSync, mkdirSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import type { Runner } from "./runner.ts";
+import { dirname, join, resolve } from "node:path";
+import type { Runner, RunnerContext } from "./runner.ts";
 import { readScriptResults } from "./script-results.ts";
 
 // Coverage tools and transpilers leave alone what lies in a node_modules.
 const REPORTERS = "node_modules/donewhen-reporters";
+const SHIMMED = ["node", "python", "python3", "pytest", "coverage", "uv", "poetry", "pdm", "pipenv"];
+const TASK_FILES = ["package.json", "Makefile", "makefile", "GNUmakefile", "justfile"];
+const SCRIPT_BYTES = 2 ** 18;
+const MAX_SCRIPTS = 50;
 
 /** The runners of JavaScript and Python. Each interpreter loads a reporter as it starts, which waits for a runner. */
 export const scriptRunners: Runner = (context) => {
-  const { env, reports } = context;
-  const results = join(reports.onHost, "results");
-  mkdirSync(results);
+  const { onHost } = context.reports;
   const source = dirname(createRequire(import.meta.url).resolve("#reporters/preload.cjs"));
-  cpSync(source, join(reports.onHost, REPORTERS), { recursive: true });
-  const preload = `${reports.inside}/${REPORTERS}/preload.cjs`;
+  cpSync(source, join(onHost, REPORTERS), { recursive: true });
+  for (const name of SHIMMED) {
+    // Each has a folder of its own, which goes on PATH only where the real program is installed.
+    const shim = join(onHost, "shims", name, name);
+    mkdirSync(dirname(shim), { recursive: true });
+    copyFileSync(join(source, "shim.sh"), shim);
+    chmodSync(shim, 0o755);
+  }
+  mkdirSync(join(onHost, "results"));
   return {
-    env: {
-      NODE_OPTIONS:
-        `${env.NODE_OPTIONS ?? ""} --require ${/[\s\\]/.test(preload) ? JSON.stringify(preload) : preload}`.trim(),
-    },
-    collect: async () => readScriptResults(results, context.workspace.inside),
+    env: variablesFor(context),
+    collect: async () => readScriptResults(join(onHost, "results"), context.workspace.inside),
   };
 };
+
+function variablesFor(context: RunnerContext): Record<string, string> {
+  const { NODE_OPTIONS, PYTHONPATH, BASH_ENV } = context.env;
+  const reporters = `${context.reports.inside}/${REPORTERS}`;
+  const file = `${reporters}/preload.cjs`;
+  const preload = `--require ${/[\s\\]/.test(file) ? JSON.stringify(file) : file}`;
+  const python = `${reporters}/python`;
+  // A script's default, as in `PYTHONPATH ?= src`, applies only while the variable is unset. The shims set it later.
+  const scripts = scriptsOf(context);
+  const hasDefault = (name: string): boolean =>
+    new RegExp(`\\b${name}\\s*\\?=|\\$\\{${name}:?[-=][^}]|(?:-z|ifndef) "?\\$?\\{?${name}\\b`).test(scripts);
+  return {
+    ...(!hasDefault("NODE_OPTIONS") && { NODE_OPTIONS: NODE_OPTIONS ? `${NODE_OPTIONS} ${preload}` : preload }),
+    // To sitecustomize.py, the folder without a closing slash says that the variable would have been empty.
+    ...(!hasDefault("PYTHONPATH") && { PYTHONPATH: PYTHONPATH ? `${python}/:${PYTHONPATH}` : python }),
+    BASH_ENV: `${reporters}/bash-env.sh`,
+    // An outermost bash whose input is a socket takes itself for a remote shell, and passes over BASH_ENV.
+    SHLVL: "1",
+    ...(BASH_ENV && { DONEWHEN_BASH_ENV: BASH_ENV }),
+    DONEWHEN_PRELOAD: preload,
+    DONEWHEN_PYTHON_REPORTERS: python,
+  };
+}
+
+/** The text of the command, of the project's task files, and of the shell scripts and makefiles that these name. */
+function scriptsOf({ command, project }: RunnerContext): string {
+  const named = (text: string): string[] =>
+    text.split(/[^\w./-]+/).filter((word) => /\.(?:sh|bash|mk)$|^\.\/[\w/-]+$|^(?:scripts?|bin)\/[\w-]+$/.test(word));
+  const paths = new Set([...TASK_FILES, ...named(command)]);
+  const texts = [command];
+  for (const path of paths) {
+    const text = smallFile(resolve(project, path));
+    texts.push(text);
+    for (const next of named(text)) if (paths.size < MAX_SCRIPTS) paths.add(next);
+  }
+  return texts.join("\n");
+}
+
+function smallFile(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size > 0 && stats.size <= SCRIPT_BYTES ? readFileSync(path, "utf8") : "";
+  } catch {
+    return "";
+  }
+}

@@ -4,7 +4,7 @@ const { join } = require("node:path");
 
 const { stringify } = JSON;
 const { env } = process;
-const FOLDER = join(__dirname, "..", "..", "results");
+const REPORTS = join(__dirname, "..", "..");
 const PRELOAD = /\s*--require (?:"[^"]*|\S*)donewhen-reporters[\\/]+preload\.cjs"?/;
 const MESSAGE_LENGTH = 4000;
 // Shells and coverage tools set these anew for each process.
@@ -24,10 +24,14 @@ let lastId = 0;
 function begin() {
   if (descriptor !== undefined) return;
   const setup = env.DONEWHEN_RUNNER ?? setupDigest();
-  descriptor = openSync(join(FOLDER, `${Date.now()}-${process.pid}.jsonl`), "a");
+  descriptor = openSync(join(REPORTS, "results", `${Date.now()}-${process.pid}.jsonl`), "a");
   write({ setup, hidden: env.DONEWHEN_HIDDEN && realpathSync(env.DONEWHEN_HIDDEN) });
   env.DONEWHEN_RUNNER = setup;
   delete env.DONEWHEN_RUNNER_PID;
+  if (env.PATH)
+    env.PATH = env.PATH.split(":")
+      .filter((entry) => !entry.startsWith(`${REPORTS}/`))
+      .join(":");
   const own = env.NODE_OPTIONS?.replace(PRELOAD, "").trim();
   if (own) env.NODE_OPTIONS = own;
   else delete env.NODE_OPTIONS;
