@@ -47,7 +47,8 @@ describe.skipIf(lacks("pytest") || (process.env.CI !== "true" && lacksPlugins())
   );
 
   test("leaves output and coverage alone", async () => {
-    const run = "(coverage run -m pytest -W error; echo $?; coverage report) 2>&1 | sed -E 's/ in [0-9.]+s.*|=+|0x\\w+//g'";
+    const run =
+      "(coverage run -m pytest -W error; echo $?; coverage report) 2>&1 | sed -E 's/ in [0-9.]+s.*|=+|0x\\w+//g'";
     const command = `${run} >ours; (unset PYTHONPATH; export DONEWHEN_RUNNER=; ${run}) >plain; diff ours plain && tail -1 ours`;
     const { lines, stdout } = await listTests({ "tests/test_a.py": PYTEST }, command);
     expect(stdout.text).toMatch(/^TOTAL/);

@@ -4,9 +4,9 @@ import type { TestCase, TestStatus } from "../../core/judge/index.ts";
 import { isWithin, realPath } from "../workspace/paths.ts";
 import { firstLines } from "./failure-text.ts";
 
-/** What one process of a runner reported. */
+/** What one process reported for one of a runner's projects. */
 interface ProcessResults {
-  /** Alike for two runs of the same command line, in the same folder, with the same variables. */
+  /** Alike for two runs of the same project and command line, in the same folder, with the same variables. */
   readonly setup: string;
   readonly tests: readonly TestCase[];
 }
@@ -30,7 +30,7 @@ export function readScriptResults(folder: string, workspace: string): TestCase[]
   }
   if (files.length === 0) return undefined;
   const root = realPath(workspace);
-  return merge(files.map(({ path }) => parse(readFileSync(path, "utf8"), root)));
+  return merge(files.flatMap(({ path }) => parse(readFileSync(path, "utf8"), root)));
 }
 
 /** In the order in which the processes started. The agent's code could write here, so no link or pipe is opened. */
@@ -45,12 +45,19 @@ function resultFiles(folder: string): { path: string; size: number }[] {
 }
 
 /** The first line says how the runner was started. Of the lines with one id, the last counts. */
-function parse(text: string, workspace: string): ProcessResults {
+function parse(text: string, workspace: string): ProcessResults[] {
   const [header, ...lines] = text.split("\n").flatMap(parseLine);
   const hidden = textOf(header?.hidden);
   const latest = new Map(lines.map((line) => [line.id, line]));
-  const tests = [...latest.values()].flatMap((line) => testOf(line, workspace, hidden) ?? []);
-  return { setup: textOf(header?.setup) ?? "", tests: numberRepeats(tests) };
+  const variants = new Map<string, TestCase[]>();
+  for (const line of latest.values()) {
+    const setup = `${textOf(header?.setup)} ${textOf(line.variant)}`;
+    const tests = variants.get(setup) ?? [];
+    const test = testOf(line, workspace, hidden);
+    if (test !== undefined) tests.push(test);
+    variants.set(setup, tests);
+  }
+  return [...variants].map(([setup, tests]) => ({ setup, tests: numberRepeats(tests) }));
 }
 
 function parseLine(text: string): Line[] {
@@ -113,7 +120,8 @@ function merge(processes: readonly ProcessResults[]): TestCase[] {
 }
 
 function afterRetry(earlier: TestCase | undefined, later: TestCase): TestCase {
-  if (earlier === undefined || later.status === "failed") return later;
+  if (earlier === undefined) return later;
+  if (later.status === "failed") return earlier.status === "failed" ? { ...earlier, ...later } : later;
   if (later.status !== "passed") return earlier;
   return earlier.status === "failed" || earlier.isFlaky ? { ...later, isFlaky: true } : later;
 }

@@ -1,6 +1,7 @@
 // Node refuses a reporter that is added to the user's own, and reports late. So this watches the tests themselves,
 // which are async resources, in the process that runs them.
-const { resolve } = require("node:path");
+const { readFileSync } = require("node:fs");
+const { basename, resolve } = require("node:path");
 const results = require("./results.cjs");
 
 const { guarded, messageOf } = results;
@@ -121,6 +122,9 @@ function onExit(code) {
     recordEnded(tests);
     for (const [test, finish] of tests) if (test.filtered || test.skipped) finish?.({ status: "skipped" });
   }
+  if (!hasOwnTests && results.isWorker && code === 0 && isEndedByImport()) {
+    results.fault(entry, "Something that this file loads called process.exit(0) before any test was registered.");
+  }
   if (!hasOwnTests) return;
   for (const { hooks, diagnostics } of roots) {
     const failed = hooks.after.find(({ error }) => error);
@@ -129,6 +133,13 @@ function onExit(code) {
     else if (late !== undefined) results.fault(entry, late);
     else if (code !== 0 && !hasFailure) results.fault(entry, `The process ended with exit code ${code}.`);
   }
+}
+
+/** A file may end itself, as on a system that it is not meant for. */
+function isEndedByImport() {
+  const frames = new Error().stack.split("\n");
+  const exit = frames.findIndex((frame) => frame.includes("at process.exit "));
+  return exit >= 0 && !frames[exit + 1]?.includes(basename(entry)) && readFileSync(entry, "utf8").includes("node:test");
 }
 
 /** Stands for a file that `node --test` runs in a process of its own. */

@@ -7,6 +7,7 @@ const { env } = process;
 const REPORTS = join(__dirname, "..", "..");
 const PRELOAD = /\s*--require (?:"[^"]*|\S*)donewhen-reporters[\\/]+preload\.cjs"?/;
 const MESSAGE_LENGTH = 4000;
+const WITHDRAWN = { status: "withdrawn" };
 // Shells and coverage tools set these anew for each process.
 const INCIDENTAL = /^(?:_|SHLVL|OLDPWD|NODE_V8_COVERAGE|NYC_.*)$/;
 
@@ -44,16 +45,19 @@ function includeWorkers() {
     env.NODE_OPTIONS = `${env.NODE_OPTIONS ?? ""} ${PRELOAD.exec(nodeOptions)}`;
 }
 
-/** Notes a test as unreached. Gives a function that replaces this with its result. */
-function register(file, name) {
+/** Notes a test as unreached. Gives a function that replaces this with its result. `variant` tells the projects of a run apart. */
+function register(file, name, variant) {
+  begin();
   const id = ++lastId;
-  write({ id, file, name, status: "unreached" });
-  return (result) => write({ id, file, name, ...result, message: result.message?.slice(0, MESSAGE_LENGTH) });
+  write({ id, file, name, variant, status: "unreached" });
+  return (result) => write({ id, file, name, variant, ...result, message: result.message?.slice(0, MESSAGE_LENGTH) });
 }
 
-/** A failure outside any test. Without a name, it is the file's. */
+/** A failure outside any test. Without a name, it is the file's. Gives a function that withdraws it. */
 function fault(file, message, name) {
-  register(file, name)({ status: "failed", message, isLoadFailure: true });
+  const finish = register(file, name);
+  finish({ status: "failed", message, isLoadFailure: true });
+  return () => finish(WITHDRAWN);
 }
 
 function write(record) {
@@ -90,4 +94,4 @@ function guarded(listener) {
   };
 }
 
-module.exports = { begin, fault, guarded, includeWorkers, isNested, isWorker, messageOf, register };
+module.exports = { begin, fault, guarded, includeWorkers, isNested, isWorker, messageOf, register, WITHDRAWN };
