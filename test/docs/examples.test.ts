@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lacks } from "../support/programs.ts";
 import { ROOT } from "../support/project.ts";
+import { CODING } from "./examples/coding.ts";
 import { CONTRACTS } from "./examples/contracts.ts";
 import { EVALS } from "./examples/evals.ts";
 import { FOLDERS } from "./examples/folders.ts";
@@ -13,7 +14,7 @@ import { SOURCES } from "./examples/sources.ts";
 import { blocksIn, blockWith, readPage, WRITTEN_PAGES } from "./pages.ts";
 
 // An example names each of its page's `blocks` by words that only that block holds, and `run` is given their code.
-const EXAMPLES = [...RUNS, ...CONTRACTS, ...SOURCES, ...EVALS, ...SERVICE, ...FOLDERS];
+const EXAMPLES = [...RUNS, ...CODING, ...CONTRACTS, ...SOURCES, ...EVALS, ...SERVICE, ...FOLDERS];
 const codeOf = ({ page, blocks }) => blocks.map((words) => blockWith(page, words));
 
 for (const example of EXAMPLES) {

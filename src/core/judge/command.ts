@@ -152,12 +152,16 @@ function whyBroken(
   if (stage === "setup" && atSeal.stage === "setup" && !mendsSetup)
     return `${ending}, as it did at the seal. If mending it is the task, give setup the key mend: true`;
   if (!check.tests.allowsOldFailures) return undefined;
-  const ranBefore = (atSeal.tests?.passed ?? 0) > 0;
-  const hasNewFailure = judgeTests(check, result, false).report?.noted.some(({ state }) => state === "failed");
-  if (hasNewFailure) return undefined;
-  const failedWhole = atSeal.exit !== 0 && !(atSeal.tests && atSeal.exit !== null && atSeal.tests.failed > 0);
-  if (result.exit !== 0 && failedWhole) return `${ending}. It failed before the change too, and no test says why`;
-  return !ranBefore && atSeal.tests && !byName?.passed ? "no test ran, before the change or after it" : undefined;
+  const noted = judgeTests(check, result, false).report?.noted.map(({ state }) => state) ?? [];
+  if (noted.includes("failed")) return undefined;
+  const before = atSeal.tests ?? { passed: 0, failed: 0 };
+  // A failing test may have kept the base from reaching the part that fails now. Tests that went missing are news.
+  const isOld = atSeal.exit === null || before.failed === 0 || !noted.includes("missing");
+  if (result.exit !== 0 && atSeal.exit !== 0 && isOld)
+    return `${ending}, and no test says why. It failed before the change too`;
+  return atSeal.tests && before.passed === 0 && !byName?.passed
+    ? "no test passed, before the change or after it"
+    : undefined;
 }
 
 function asksOfLostTests({ faults, report }: TestFindings): boolean {

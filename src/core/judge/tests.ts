@@ -174,8 +174,12 @@ function stateOf(test: TestHistory, policy: TestPolicy, unedited: UneditedRun | 
 function isListed({ name, file }: Pick<TestCase, "name" | "file">, globs: readonly string[]): boolean {
   const parts = name.split(" > ");
   const names = parts.flatMap((_, index) => [parts.slice(index), parts.slice(0, index + 1)]);
+  // Rust, Java and unittest print a test with the modules or packages that its file stands for.
+  const steps = file?.replace(/(?:\/(?:mod|lib|main))?\.\w+$/, "").split("/") ?? [];
+  const modules = steps.at(-1) === parts[0] ? steps.slice(0, -1) : steps;
+  names.push(...modules.map((_, index) => [...modules.slice(index), ...parts]));
   const spellings = names.flatMap((some) => [
-    ...[" > ", " ", ".", "::", "/"].map((joint) => some.join(joint)),
+    ...[" > ", " ", ".", "::", "/", "#"].map((joint) => some.join(joint)),
     ...(file === undefined ? [] : [" > ", "::"].map((joint) => [file, ...some].join(joint))),
   ]);
   // In a name, a slash is no folder.

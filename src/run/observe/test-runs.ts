@@ -67,7 +67,7 @@ export async function runAgainstSeal(
   const since = suite?.baseline.baseTime ?? Date.parse(context.sealedAt ?? "");
   const [commands, edited] = await Promise.all([
     runCommands(environment, { ...plan, examine: testExaminer(context, environment, suite) }),
-    suite ? editedDependencies({ workspace, tools, except, sealed, since }) : [],
+    suite ? editedDependencies({ workspace, tools, except, sealed, since, changed: suite.baseline.changed }) : [],
   ]);
   return commands.map((found) => {
     const check = plan.checks.find(({ id }) => id === found.id);

@@ -32,6 +32,7 @@ export interface Base {
   readonly name: string;
   /** When the workspace was in that state, in milliseconds. */
   readonly at: number;
+  readonly isCommit: boolean;
   /** Leads from the workspace to that state. What git ignores, such as installed packages, stays as it is today. */
   readonly patch: FilePatch;
 }
@@ -88,7 +89,7 @@ export function openBase(workspace: string, choice: BaseChoice, scratch: string)
     return false;
   });
   const name = "mark" in choice ? "the start of the conversation" : nameOf(choice.ref, mark.commit ?? "");
-  return { name, at: mark.at, patch: { remove, folder } };
+  return { name, at: mark.at, isCommit: "ref" in choice, patch: { remove, folder } };
 }
 
 /** Gives a `walkTree` that shows the workspace's folders as they are in the base. */

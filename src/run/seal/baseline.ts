@@ -1,6 +1,7 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type CommandCheck, mayRunTests } from "../../core/contract/index.ts";
+import { type CommandCheck, ContractProblem, mayRunTests } from "../../core/contract/index.ts";
+import { messageOf } from "../../core/errors.ts";
 import type { SealedEnding, TestCase } from "../../core/judge/index.ts";
 import {
   type CommandRun,
@@ -26,6 +27,8 @@ export interface Baseline {
   readonly commands: Readonly<Record<string, SealedCommand>>;
   /** Of a seal from a base, which saw no dependencies of its own: edits from then on are the work's. */
   readonly baseTime?: number;
+  /** Of a seal from a commit: the files that differ from it. In a fresh clone, their times do not tell. */
+  readonly changed?: readonly string[];
   /** A lock file that the workspace has changed since its base. */
   readonly otherLock?: string;
 }
@@ -83,11 +86,16 @@ export function sealBaseline(
   const stored = `${folder}.pack`;
   const dependencies = `${folder}-dependencies.pack`;
   const files = projectFiles(workspace, except, walkBase(workspace, base));
-  sealTests(tests, files, reportedFiles({ commands }));
+  try {
+    sealTests(tests, files, reportedFiles({ commands }));
+  } catch (error) {
+    throw new ContractProblem(["done"], `cannot seal the tests: ${messageOf(error)}`, "source_unreadable");
+  }
   const baseline: Baseline = {
     paths: files.map(({ path }) => path),
     commands,
     baseTime: base?.at,
+    changed: base?.isCommit ? base.patch.remove : undefined,
     otherLock: base?.patch.remove.find((path) => LOCK_FILE.test(path)),
   };
   writeFileSync(join(folder, "baseline.json"), JSON.stringify(baseline));

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import { memoize } from "../../core/values/index.ts";
 import { copyTree, findProgram, isGenerated, isRunnerFile, prefixesOf, trustedTools } from "../../sandbox/index.ts";
@@ -52,7 +52,8 @@ export function changedSince(workspace: string, commit: string, since: number): 
   const ignored = list(...others, "--ignored", "--directory").filter(
     (path) => isRunnerFile(path) && lstatSync(join(workspace, path)).mtimeMs > since,
   );
-  const generated = memoize(1000, (path) => isGenerated(workspace, path));
+  // A vendor folder is meant to be committed, so its new files are part of the change.
+  const generated = memoize(1000, (path) => basename(path) !== "vendor" && isGenerated(workspace, path));
   const untracked = [...list(...others), ...ignored].filter(
     (path) => !path.endsWith("/") && !prefixesOf(path).some(generated),
   );

@@ -5,8 +5,8 @@ import type { FilePatch } from "../commands/copy.ts";
 import { contentOf, readArchive, writeArchive } from "../workspace/archive.ts";
 import { type FoundEntry, fileDigest, type TreeEntry, TreeWriter, withOpenedFile } from "../workspace/tree.ts";
 import { moveFollower } from "./moves.ts";
-import { isRunnerFile, testFileTest } from "./test-files.ts";
-import { hasTestPart, mostAlike, withSealedPart } from "./test-parts.ts";
+import { isRunnerFile, namesakeTest, testFileTest } from "./test-files.ts";
+import { hasTestPart, mostAlike, npmSettings, withSealedPart } from "./test-parts.ts";
 
 /** The project's files at the seal. */
 export interface SealedTests {
@@ -43,6 +43,7 @@ export function sealTests(archive: string, files: readonly FoundEntry[], reporte
   writeArchive(
     archive,
     kept.map((file) => ({ ...file, mtimeMs: 0 })),
+    (file) => (basename(file.path) === ".npmrc" ? [Buffer.from(npmSettings(textOf(file)), "latin1")] : contentOf(file)),
   );
 }
 
@@ -59,10 +60,12 @@ export function testEdits(
   const known = new Set(sealed.paths);
   const wasTestFile = testFileTest(sealed.paths, sealed.reported);
   const isNewTestFile = testFileTest(pathsOf(files), reported ?? []);
-  const isTestFile = (file: FoundEntry): boolean =>
-    known.has(file.path)
-      ? wasTestFile(file.path)
-      : isNewTestFile(file.path) || (!!reported?.includes(file.path) && !hasTestPart(file.path, () => textOf(file)));
+  const isNamesake = namesakeTest([...sealed.reported, ...(reported ?? [])]);
+  const isTestFile = (file: FoundEntry): boolean => {
+    if (isNamesake(file.path)) return false;
+    if (known.has(file.path)) return wasTestFile(file.path);
+    return isNewTestFile(file.path) || (!!reported?.includes(file.path) && !hasTestPart(file.path, () => textOf(file)));
+  };
   const now = new Map(files.map((file) => [file.path, file]));
   const added = files.filter(({ path }) => !known.has(path));
   const follow = moveFollower(
@@ -74,7 +77,7 @@ export function testEdits(
   const edits: TestEdit[] = [];
   for (const entry of readArchive(sealed.archive)) {
     const old = { ...entry, content: Buffer.concat([...entry.chunks()]) };
-    const isWhole = wasTestFile(old.path);
+    const isWhole = wasTestFile(old.path) && !(now.has(old.path) && isNamesake(old.path));
     const isPlace = (file: FoundEntry): boolean =>
       !paired.has(file.path) && isTestFile(file) === isWhole && (reported !== undefined || !isWhole);
     const present = now.get(old.path) ?? movedTo(old, added.filter(isPlace));

@@ -1,20 +1,23 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { isDependencyFolder } from "../dependencies/folders.ts";
 import { isToolCache } from "../workspace/paths.ts";
 import { type FoundEntry, walkTree } from "../workspace/tree.ts";
 
+const CODE = /\.(?:[cm]?[jt]sx?|py|sh|rb|pl|rs|go|c|cc|cpp|php|exs|lua)$/;
 const TEST_NAME =
-  /[._-](?:test|spec|test-d|cy)s?\.\w+$|(?:^|\/)(?:test[_-][^/]*|(?:run[_-]?)?tests?)\.(?:[cm]?[jt]sx?|py|sh|rb|pl|rs|c|cc|cpp)$/;
+  /[._-](?:test|spec|test-d|cy)s?\.\w+$|(?:^|\/)(?:test[_-][^/]*|test(?:util|helper)s?|(?:run[_-]?)?tests?)\.\w+$/;
 const TEST_DATA =
-  /(?:^|\/)(?:__(?:tests?|mocks|snapshots|fixtures)__|testdata|src\/(?:test|\w+Test))\/|^tests?\/|\.snap$/;
-const TEST_FOLDER = /^(?:tests?|specs?|e2e|(?:unit|integration)[_-]?tests?)$/i;
+  /(?:^|\/)(?:__(?:tests?|mocks|snapshots|fixtures)__|test[_-]?(?:data|fixtures|utils?|helpers?)|src\/(?:test|\w+Test))\/|^(?:tests?|fixtures)\/|\.(?:snap|golden)$/;
+const TEST_FOLDER = /^(?:tests?|testing|specs?|e2e|(?:unit|integration)[_-]?tests?)$/i;
+// Also the name of a module about t-tests, or of one that reads a specification.
+const DOUBTFUL_NAME = /[_-](?:test|spec)s?\.(?!go$)\w+$/;
 
 const RUNNER_FILE = new RegExp(
   `(?:^|/)(?:${[
     /(?:jest|vitest|mocha|ava|karma|playwright)[.-](?:[\w-]+\.)*(?:conf|config|workspace|projects|setup)\.[\w.]+/,
     /(?:setup-?tests|test-?setup)\.\w+/,
-    /\.(?:mocharc|taprc|c8rc|nycrc|coveragerc|rspec|npmrc)(?:\.\w+)?/,
+    /\.(?:mocharc|taprc|c8rc|nycrc|coveragerc|rspec)(?:\.\w+)?/,
     /\.?pytest\.(?:ini|toml)|tox\.ini|(?:conftest|noxfile|sitecustomize|usercustomize)\.py/,
     /\.cargo\/config(?:\.toml)?|nextest\.toml|\.mvn\/(?:maven|jvm)\.config|mvnw|gradlew|phpunit\.xml(?:\.dist)?/,
   ]
@@ -40,14 +43,26 @@ const BUILT_BY: Readonly<Record<string, readonly string[]>> = {
 export function testFileTest(paths: readonly string[], reported: readonly string[]): (path: string) => boolean {
   const folders = new Set([...paths.filter(isNamedLikeTest), ...reported].flatMap(testFoldersAbove));
   return (path) =>
-    TEST_NAME.test(path) ||
+    isNamedLikeTest(path) ||
     TEST_DATA.test(path) ||
     isRunnerFile(path) ||
     testFoldersAbove(path).some((folder) => folders.has(folder));
 }
 
 export function isNamedLikeTest(path: string): boolean {
-  return TEST_NAME.test(path);
+  return TEST_NAME.test(path) && CODE.test(path);
+}
+
+/** Tells a module that is only named like a test: the runner, which `reported` others of its kind, found none in it. */
+export function namesakeTest(reported: readonly string[]): (path: string) => boolean {
+  const names = new Set(reported.map((path) => basename(path)));
+  const kinds = new Set(reported.map((path) => extname(path)));
+  return (path) =>
+    DOUBTFUL_NAME.test(path) &&
+    kinds.has(extname(path)) &&
+    !names.has(basename(path)) &&
+    !TEST_DATA.test(path) &&
+    testFoldersAbove(path).length === 0;
 }
 
 export function isRunnerFile(path: string): boolean {
@@ -55,7 +70,7 @@ export function isRunnerFile(path: string): boolean {
 }
 
 export function isSettingsFile(path: string): boolean {
-  return isRunnerFile(path) || /(?:akefile|package\.json|\.toml|\.cfg|\.sh|vite\.config\.\w+)$/.test(path);
+  return isRunnerFile(path) || /(?:akefile|package\.json|\.toml|\.cfg|\.sh|\.npmrc|vite\.config\.\w+)$/.test(path);
 }
 
 /** The files and links of a workspace, less what tools generate. `walk` may show it as it was in a base. */

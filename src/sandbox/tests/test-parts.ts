@@ -14,6 +14,7 @@ interface MixedFile {
 }
 
 const RUNNER_KEYS = ["jest", "mocha", "vitest", "ava", "tap", "nyc", "c8"];
+const NPM_SETTING = /^\s*(?:script-shell|node-options|ignore-scripts)\b.*/gm;
 const NO_TEST_YET = /no test specified/;
 
 const MAKE_PART =
@@ -29,6 +30,11 @@ const SCRIPT_TOKEN = /(["'`])(?:\\[\s\S]|(?!\1)[^\\])*\1|\/\/.*|\/\*[\s\S]*?\*\/
 
 const MIXED_FILES: readonly MixedFile[] = [
   { name: /(?:^|\/)package\.json$/, sign: /./, putBack: putBackManifest },
+  {
+    name: /(?:^|\/)\.npmrc$/,
+    sign: /./,
+    putBack: (sealed, now) => swap(sealed, now, (text) => spansOf(text, NPM_SETTING)),
+  },
   sectioned(/(?:^|\/)pyproject\.toml$/, /^\[tool\.(?:pytest|coverage|tox)/m),
   sectioned(/(?:^|\/)setup\.cfg$/, /^\[(?:tool:pytest|coverage|tox)/m),
   sectioned(/(?:^|\/)Cargo\.toml$/, /^\[(?:\[test\]|profile\.test)/m),
@@ -60,6 +66,11 @@ export function hasTestPart(path: string, read: () => string): boolean {
 /** The file as it is now, with the tests' part as it was sealed. A file that is new has "" for `sealed`. */
 export function withSealedPart(path: string, sealed: string, now: string): string {
   return mixedFileAt(path)?.putBack(sealed, now) ?? now;
+}
+
+/** The lines of an .npmrc that bear on scripts. The others may hold a token, and are not kept. */
+export function npmSettings(text: string): string {
+  return (text.match(NPM_SETTING) ?? []).join("\n");
 }
 
 function mixedFileAt(path: string): MixedFile | undefined {

@@ -1,0 +1,52 @@
+import { readFileSync } from "node:fs";
+import { expect } from "vitest";
+import { BREAK, tenTests, WEAKEN } from "../../commands/ten-tests.ts";
+import { reader } from "../reader.ts";
+import { shownText } from "../shown.ts";
+
+/** A reader in a repository with ten tests, of which those above `upTo` fail. */
+async function inRepository(upTo) {
+  const { path } = tenTests(upTo);
+  const place = reader(
+    Object.fromEntries(["package.json", "lib.js", "lib.test.js"].map((name) => [name, readFileSync(path(name))])),
+  );
+  await place.shell(
+    "git init -qb main && git add -A && git -c user.name=o -c user.email=o@example.com commit -qm start",
+  );
+  return place;
+}
+
+export const CODING = [
+  {
+    page: "README.md",
+    name: "verify names a broken test, and the hook installs",
+    blocks: ["donewhen verify"],
+    async run(commands) {
+      const { shell, read } = await inRepository(10);
+      expect(await shell(`${BREAK}\n${commands}`, { exits: [1] })).toContain("failed: t3 (lib.test.js)");
+      expect(read(".claude/settings.local.json")).toContain("hook stop claude-code");
+    },
+  },
+  {
+    page: "docs/coding.md",
+    name: "verify prints what is shown",
+    blocks: ["donewhen verify", "NEEDS REVIEW"],
+    async run(commands, result) {
+      const { shell } = await inRepository(10);
+      const printed = await shell(`${BREAK}\n${WEAKEN}\n${commands}`, { exits: [3, 3] });
+      expect(printed).toEqual(shownText(result));
+      expect(printed).toContain("| t3 | lib.test.js | passes only as edited |");
+    },
+  },
+  {
+    page: "docs/coding.md",
+    name: "the contract lets only the listed test fail",
+    blocks: ["donewhen: 1"],
+    async run(code) {
+      const { contract, json } = await inRepository(8);
+      contract("c", code);
+      const verdict = async (work) => (await json(["run", "c.done.yaml", "--", "sh", "-c", work])).verdict;
+      expect([await verdict("true"), await verdict("sed -i s/8/9/ lib.js")]).toEqual(["not_done", "done"]);
+    },
+  },
+];
