@@ -11,7 +11,16 @@ const PROGRAMS = {
   "query-process": "src/observe/query/query-process.ts",
   "demo-agent": "src/front/demo/demo-agent.ts",
 };
-const BUNDLED = ["big.js", "commander", "is-network-error", "p-retry", "picocolors", "stream-chain", "stream-json"];
+const BUNDLED = [
+  "big.js",
+  "commander",
+  "fzstd",
+  "is-network-error",
+  "p-retry",
+  "picocolors",
+  "stream-chain",
+  "stream-json",
+];
 
 rmSync("dist", { recursive: true, force: true });
 

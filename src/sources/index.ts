@@ -1,5 +1,5 @@
 export { environment, variablesOf, withVariables } from "./environment.ts";
-export { gunzipped, lineEndNormalizer } from "./export/content.ts";
+export { gunzipped, lineEndNormalizer, refuseBomb } from "./export/content.ts";
 export { listExportFiles } from "./export/export-file.ts";
 export { causeOf } from "./export/unreadable.ts";
 export { spellName, treeLimits } from "./files/walk.ts";

@@ -1,6 +1,7 @@
 import type { LogEntry } from "./formats/parser.ts";
 import { itemsOf, recognised } from "./formats/registry.ts";
-import { isRaw } from "./input/raw-json.ts";
+import { couldBeCall, ofUnknownType } from "./formats/unknown.ts";
+import { asName, asRaw, isRaw } from "./input/raw-json.ts";
 import { RecordSplitter } from "./input/record-splitter.ts";
 import type { LogProblem } from "./log-problem.ts";
 import { type OpenRun, OpenRuns } from "./open-runs.ts";
@@ -21,6 +22,11 @@ export interface ReadOptions {
 const MOST_HELD_PROBLEMS = 100;
 const NO_LOG = "this is not an agent log in a known format.";
 const TOO_DEEP = "this record is nested too deeply to be read, and is left out.";
+const RUN_FIELD = "(?:run|session|trace|thread|conversation)_?[iI]d";
+const RUN_IN_TEXT = new RegExp(String.raw`"${RUN_FIELD}":\s*(?:"([^"]+)"|(\d+)\D)`, "g");
+const NAMES_RUN = new RegExp(`^${RUN_FIELD}$`);
+/** Tells a damaged record from a line that the program printed beside its log. */
+const PIECE_OF_JSON = /^[[{]$|^\{|":/;
 
 /** Turns the text of logs into trajectories. It does no I/O, so it serves files and printed output alike. */
 export class LogReader {
@@ -33,6 +39,7 @@ export class LogReader {
   private latest: LogEntry | undefined;
   private known = 0;
   private skipped = 0;
+  private firstUnknown: LogProblem | undefined;
   private held: LogProblem[] = [];
 
   constructor(options: ReadOptions) {
@@ -44,16 +51,22 @@ export class LogReader {
     this.known = 0;
     this.skipped = 0;
     this.held = [];
+    this.firstUnknown = undefined;
     return new RecordSplitter({
       record: (value, line) => {
         try {
           this.route(value, line);
         } catch (error) {
           this.reportDepth(error, file, line);
+          this.runs.addUnread({ file, line, what: "a record that is nested too deeply" }, []);
         }
       },
       endOfList: () => this.runs.endSequence(),
-      damage: (line, message) => {
+      damage: (line, message, text) => {
+        if (PIECE_OF_JSON.test(text)) {
+          const ids = [...text.matchAll(RUN_IN_TEXT)].map(([, name, number = ""]) => name ?? number);
+          this.runs.addUnread({ file, line, what: "a damaged record" }, ids);
+        }
         if (this.known > 0) this.options.onProblem?.({ file, line, message });
         else if (this.held.length < MOST_HELD_PROBLEMS) this.held.push({ file, line, message });
       },
@@ -64,6 +77,7 @@ export class LogReader {
   reportFile(): void {
     const { file, held, skipped } = this;
     if (this.known > 0) {
+      if (this.firstUnknown !== undefined) this.options.onProblem?.(this.firstUnknown);
       if (skipped > 0) this.options.onSkipped?.(file, skipped);
     } else if (held.length === 1 && skipped === 0) this.releaseProblems();
     else this.options.onProblem?.({ file, message: held.length + skipped === 0 ? "this log is empty." : NO_LOG });
@@ -79,7 +93,7 @@ export class LogReader {
     if (isRaw(record)) {
       const isNeighbour = this.latest?.line === line && this.latest.file === this.file;
       const entry = { record, file: this.file, line, ordinal: isNeighbour ? (this.latest?.ordinal ?? 0) + 1 : 1 };
-      const found = recognised(entry);
+      const found = recognised(entry, this.runs.isOpen);
       if (found !== undefined) {
         const { format, membership } = found;
         this.latest = entry;
@@ -90,7 +104,7 @@ export class LogReader {
       }
     }
     const items = itemsOf(record);
-    if (items === undefined) this.skipped++;
+    if (items === undefined) this.skip(record, line);
     else {
       this.runs.endSequence();
       for (const item of items) this.route(item, line);
@@ -98,10 +112,25 @@ export class LogReader {
     }
   }
 
-  private finish({ format, entries }: OpenRun): void {
+  private skip(value: unknown, line: number): void {
+    this.skipped++;
+    const record = asRaw(value);
+    const type =
+      asName(record.type ?? record.kind ?? record.event ?? record.role) ??
+      (Object.keys(record).length === 1 ? Object.keys(record).join() : "");
+    if (!couldBeCall(type, record)) return;
+    const { file } = this;
+    const what = ofUnknownType("a record", type);
+    const ids = Object.keys(record).flatMap((field) => (NAMES_RUN.test(field) && asName(record[field])) || []);
+    this.runs.addUnread({ file, line, what }, ids);
+    this.firstUnknown ??= { file, line, message: `this is ${what}. It is left out, with any others like it.` };
+  }
+
+  private finish({ format, entries, unread }: OpenRun): void {
     try {
-      const trajectory = format.read(entries);
-      if (trajectory !== undefined) this.finished.push(trajectory);
+      const run = format.read(entries);
+      if (run !== undefined)
+        this.finished.push(unread === undefined ? run : { ...run, unread: [unread, ...run.unread] });
     } catch (error) {
       this.reportDepth(error, entries[0].file, entries[0].line);
     }

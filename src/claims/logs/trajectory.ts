@@ -14,7 +14,12 @@ export type LogFormat =
   | "openinference"
   | "langfuse"
   | "langsmith"
-  | "vercel-ai";
+  | "vercel-ai"
+  | "openai-agents"
+  | "pydantic-ai"
+  | "gemini"
+  | "bedrock"
+  | "inspect";
 
 /** One run of an agent, whatever wrote the log. Times are milliseconds since 1970 UTC. */
 export interface Trajectory {

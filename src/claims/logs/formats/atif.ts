@@ -2,8 +2,8 @@ import { basename, dirname, join } from "node:path";
 import { asList, asName, asRaw, asText, decoded, type Raw } from "../input/raw-json.ts";
 import { metadataOf } from "./chat.ts";
 import { Conversation, FINISHED, UNSTATED } from "./conversation.ts";
-import { wordsOf } from "./messages.ts";
 import { type LogEntry, type LogParser, WHOLE } from "./parser.ts";
+import { readContent } from "./parts.ts";
 import { resultText } from "./tool-calls.ts";
 
 const CONTINUATION = /[.-]cont-(\d+)/;
@@ -21,18 +21,20 @@ export const atif: LogParser = {
   read(entries) {
     const segments = entries.toSorted((a, b) => segmentOf(a) - segmentOf(b));
     const [first = entries[0]] = segments;
-    const conversation = new Conversation("atif");
+    const conversation = new Conversation("atif", first);
     conversation.run = asName(first.record.trajectory_id ?? first.record.session_id);
     conversation.agent = asName(asRaw(first.record.agent).name);
     conversation.model = asName(asRaw(first.record.agent).model_name);
     conversation.metadata = metadataOf(asRaw(first.record.extra));
-    for (const step of segments.flatMap(({ record }) => asList(record.steps)).map(asRaw)) {
-      if (step.is_copied_context !== true) readStep(conversation, step);
+    for (const segment of segments) {
+      conversation.entry = segment;
+      readSteps(conversation, segment.record);
     }
+    if (segmentOf(first) > 0) conversation.leaveUnread("the file in which this run starts", first);
     const missing = asName(segments.at(-1)?.record.continued_trajectory_ref);
     if (missing !== undefined)
       conversation.ending = { kind: "cut_short", reason: `it goes on in ${missing}, which is missing` };
-    return conversation.finish(first);
+    return conversation.finish();
   },
 };
 
@@ -49,12 +51,43 @@ function placesOf(name: string, from: string): string[] {
   return [join(dirname(from), prefix + name)];
 }
 
+/** Reads a trajectory, with each subagent's where a step refers to it. Any others come before the last step. */
+function readSteps(conversation: Conversation, trajectory: Raw): void {
+  conversation.offer(asRaw(trajectory.agent).tool_definitions);
+  const embedded = asList(trajectory.subagent_trajectories).map(asRaw);
+  const waiting = new Set(embedded);
+  const readSubagent = (subagent: Raw): void => {
+    if (waiting.delete(subagent)) conversation.aside(() => readSteps(conversation, subagent));
+  };
+  const steps = asList(trajectory.steps)
+    .map(asRaw)
+    .filter((step) => step.is_copied_context !== true);
+  for (const step of steps) {
+    if (step === steps.at(-1)) embedded.forEach(readSubagent);
+    readStep(conversation, step);
+    const results = asList(asRaw(step.observation).results).map(asRaw);
+    for (const { trajectory_id } of results.flatMap((result) => asList(result.subagent_trajectory_ref)).map(asRaw)) {
+      const subagent = embedded.find((one) => one.trajectory_id === trajectory_id);
+      if (subagent !== undefined) readSubagent(subagent);
+      // The subagents of a system step only summarise the context.
+      else if (step.source !== "system") conversation.leaveUnread("a subagent's trajectory in another file");
+    }
+  }
+}
+
 function readStep(conversation: Conversation, step: Raw): void {
   conversation.clock(step.timestamp);
-  if (step.source === "user") conversation.say("user", wordsOf(step.message));
-  if (step.source !== "agent") return;
+  if (step.source === "user") {
+    readContent(conversation, "user", step.message);
+    return;
+  }
+  if (step.source === "system") return;
+  if (step.source !== "agent") {
+    conversation.passOver("a step", asText(step.source), step);
+    return;
+  }
   conversation.model ??= asName(step.model_name);
-  conversation.say("agent", wordsOf(step.message));
+  readContent(conversation, "agent", step.message);
   // Some agents answer in JSON, and say in it whether they are through.
   const isComplete = asRaw(decoded(step.message)).task_complete;
   conversation.ending = isComplete === false ? { kind: "cut_short" } : isComplete === true ? FINISHED : UNSTATED;

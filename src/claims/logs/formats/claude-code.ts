@@ -1,8 +1,9 @@
 import { asList, asName, asRaw, asText, isRaw, type Raw } from "../input/raw-json.ts";
-import type { Ending } from "../trajectory.ts";
+import { callsOf, type Ending } from "../trajectory.ts";
 import { Conversation, FINISHED, UNSTATED } from "./conversation.ts";
-import { readMessage, readPart, wordsOf } from "./messages.ts";
-import type { LogParser } from "./parser.ts";
+import { readMessage } from "./messages.ts";
+import type { LogEntry, LogParser } from "./parser.ts";
+import { readContent, wordsOf } from "./parts.ts";
 import { inTimeOrder } from "./times.ts";
 
 const INTERRUPTED = "[Request interrupted by user";
@@ -18,11 +19,13 @@ export const claudeCode: LogParser = {
     return { kind: "named", id, field };
   },
   read(entries) {
-    const conversation = new Conversation("claude-code");
     const ordered = inTimeOrder(entries, ({ record }) => record.timestamp);
+    const conversation = new Conversation("claude-code", ordered[0] ?? entries[0]);
     const seen = new Set<unknown>();
     conversation.agent = "claude-code";
-    for (const { record } of ordered) {
+    for (const entry of ordered) {
+      const { record } = entry;
+      conversation.entry = entry;
       // The file of a resumed session repeats the lines that it started from.
       if (record.uuid !== undefined && ordered !== entries) {
         if (seen.has(record.uuid)) continue;
@@ -31,9 +34,8 @@ export const claudeCode: LogParser = {
       conversation.run ??= asName(record.sessionId ?? record.session_id);
       readLine(conversation, record);
     }
-    return conversation.turns.length === 0 && conversation.ending === UNSTATED
-      ? undefined
-      : conversation.finish(ordered[0] ?? entries[0]);
+    noteMissingSubagents(conversation, entries);
+    return conversation.turns.length === 0 && conversation.ending === UNSTATED ? undefined : conversation.finish();
   },
 };
 
@@ -54,8 +56,9 @@ function readLine(conversation: Conversation, record: Raw): void {
   } else if (record.isApiErrorMessage === true) {
     if (record.isSidechain !== true) conversation.ending = { kind: "failed", reason: wordsOf(message.content) };
   } else if (isAside(record, message)) {
-    for (const part of asList(message.content)) readPart(conversation, asRaw(part));
+    conversation.aside(() => readContent(conversation, "agent", message.content));
   } else if (record.type === "user" && wordsOf(message.content).startsWith(INTERRUPTED)) {
+    conversation.aside(() => readContent(conversation, "user", message.content));
     conversation.ending = { kind: "cut_short", reason: "interrupted" };
   } else {
     if (record.type === "assistant") conversation.model = asName(message.model) ?? conversation.model;
@@ -63,18 +66,36 @@ function readLine(conversation: Conversation, record: Raw): void {
   }
 }
 
-/** A subagent's calls change the record like any others, but its words are not said to the user. */
 function isAside(record: Raw, message: Raw): boolean {
-  if (record.isSidechain === true || typeof record.parent_tool_use_id === "string") return true;
+  if (isOfSubagent(record)) return true;
   if (record.isMeta === true || record.isCompactSummary === true || message.model === "<synthetic>") {
     return !wordsOf(message.content).startsWith("Stop hook feedback");
   }
   return typeof message.content === "string" && NOT_THE_USER.test(message.content);
 }
 
+function isOfSubagent(record: Raw): boolean {
+  return record.isSidechain === true || typeof record.parent_tool_use_id === "string";
+}
+
+/** A subagent's lines are in a file of their own, which the user may not have given. */
+function noteMissingSubagents(conversation: Conversation, entries: readonly LogEntry[]): void {
+  if (!callsOf(conversation).some(({ name, failed }) => (name === "Task" || name === "Agent") && !failed)) return;
+  const present = new Set(entries.filter(({ record }) => isOfSubagent(record)).map(({ record }) => record.agentId));
+  const missing = entries.find(({ record }) => {
+    const { agentId } = asRaw(record.toolUseResult);
+    return agentId !== undefined && !present.has(agentId);
+  });
+  if (missing !== undefined || present.size === 0)
+    conversation.leaveUnread("a subagent's transcript in another file", missing ?? entries[0]);
+}
+
 function endingOf(result: Raw): Ending {
   const subtype = asText(result.subtype);
   if (subtype.startsWith("error_max")) return { kind: "cut_short", reason: subtype };
+  // A run whose call waits for approval also ends as a success.
+  if (result.terminal_reason === "tool_deferred" || result.stop_reason === "tool_deferred")
+    return { kind: "cut_short", reason: "tool_deferred" };
   if (result.is_error !== true && subtype === "success") return FINISHED;
   return { kind: "failed", reason: asName(asList(result.errors)[0]) ?? asName(result.result) ?? subtype };
 }

@@ -12,10 +12,12 @@ export const codexExec: LogParser = {
     return typeof type === "string" && EVENT.test(type) ? NEXT : undefined;
   },
   read(entries) {
-    const conversation = new Conversation("codex-exec");
+    const conversation = new Conversation("codex-exec", entries[0]);
     const running = new Set<unknown>();
     conversation.agent = "codex";
-    for (const { record } of entries) {
+    for (const entry of entries) {
+      const { record } = entry;
+      conversation.entry = entry;
       const item = asRaw(record.item);
       if (record.type === "thread.started") conversation.run = asName(record.thread_id);
       else if (record.type === "turn.started")
@@ -31,7 +33,7 @@ export const codexExec: LogParser = {
         completeItem(conversation, item);
       }
     }
-    return conversation.finish(entries[0]);
+    return conversation.finish();
   },
 };
 
@@ -41,6 +43,7 @@ function startItem(conversation: Conversation, item: Raw): void {
   else if (item.type === "file_change") conversation.call(id, item.type, { changes: item.changes });
   else if (item.type === "web_search") conversation.call(id, item.type, { query: item.query });
   else if (item.type === "mcp_tool_call") conversation.call(id, asText(item.tool), item.arguments);
+  else conversation.passOver("an item", asText(item.type), item);
 }
 
 function completeItem(conversation: Conversation, item: Raw): void {
@@ -49,7 +52,7 @@ function completeItem(conversation: Conversation, item: Raw): void {
   if (item.type === "agent_message") conversation.say("agent", asText(item.text));
   else if (item.type === "command_execution") {
     conversation.answer(id, asText(item.aggregated_output), failed || asName(item.exit_code) !== "0");
-  } else {
+  } else if (item.type === "file_change" || item.type === "web_search" || item.type === "mcp_tool_call") {
     const result = asRaw(item.error).message ?? item.result;
     conversation.answer(id, resultText(result), failed || Boolean(item.error) || undefined);
   }

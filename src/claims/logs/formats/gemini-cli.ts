@@ -1,7 +1,7 @@
 import { asList, asName, asRaw, asText, type Raw } from "../input/raw-json.ts";
 import { Conversation } from "./conversation.ts";
-import { wordsOf } from "./messages.ts";
 import { type LogParser, NEXT } from "./parser.ts";
+import { isToolPart, readContent, wordsOf } from "./parts.ts";
 
 /** Gemini CLI's transcripts: a heading, then messages as lines or in the heading's own list. */
 export const geminiCli: LogParser = {
@@ -13,23 +13,32 @@ export const geminiCli: LogParser = {
     return id !== undefined && timestamp !== undefined && content !== undefined ? NEXT : undefined;
   },
   read(entries) {
-    const conversation = new Conversation("gemini-cli");
+    const conversation = new Conversation("gemini-cli", entries[0]);
     conversation.agent = "gemini-cli";
     conversation.run = asName(entries[0].record.sessionId);
-    const lines = entries.flatMap(({ record }) => asList(record.messages ?? [record]).map(asRaw));
+    const lines = entries.flatMap((entry) =>
+      asList(entry.record.messages ?? [entry.record]).map((line) => ({ entry, message: asRaw(line) })),
+    );
     // A message is written again as it progresses.
-    for (const message of new Map(lines.map((line) => [line.id, line])).values()) {
+    for (const { entry, message } of new Map(lines.map((line) => [line.message.id ?? line, line])).values()) {
+      conversation.entry = entry;
       conversation.clock(message.timestamp);
       if (message.type === "user") conversation.say("user", wordsOf(message.content));
       else if (message.type === "gemini") readReplyOfModel(conversation, message);
+      else if (message.projectHash === undefined) conversation.passOver("a message", asText(message.type), message);
     }
-    return conversation.turns.some((turn) => turn.role === "agent") ? conversation.finish(entries[0]) : undefined;
+    return conversation.turns.some((turn) => turn.role === "agent") ? conversation.finish() : undefined;
   },
 };
 
 function readReplyOfModel(conversation: Conversation, message: Raw): void {
   conversation.model = asName(message.model) ?? conversation.model;
-  conversation.say("agent", wordsOf(message.content));
+  const isListed = (part: unknown) => message.toolCalls !== undefined && isToolPart(part);
+  readContent(
+    conversation,
+    "agent",
+    [message.content].flat().filter((part) => !isListed(part)),
+  );
   for (const { id, name, args, status, result } of asList(message.toolCalls).map(asRaw)) {
     conversation.call(asName(id), asText(name), args);
     const { output, error } = asRaw(asRaw(asRaw(asList(result)[0]).functionResponse).response);

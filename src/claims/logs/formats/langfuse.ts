@@ -1,7 +1,7 @@
 import { asList, asName, asRaw, asText, decoded, isRaw, type Raw } from "../input/raw-json.ts";
 import { metadataOf } from "./chat.ts";
 import { Conversation } from "./conversation.ts";
-import { type LogParser, namedIn, WHOLE } from "./parser.ts";
+import { type LogEntry, type LogParser, namedIn, WHOLE } from "./parser.ts";
 import { readSpans, type Span } from "./spans.ts";
 
 const OBSERVATION = /^(?:SPAN|EVENT|GENERATION|AGENT|TOOL|CHAIN|RETRIEVER|EVALUATOR|EMBEDDING|GUARDRAIL)$/;
@@ -15,13 +15,12 @@ export const langfuse: LogParser = {
   },
   read(entries) {
     const { record } = entries[0];
-    const conversation = new Conversation("langfuse");
+    const conversation = new Conversation("langfuse", entries[0]);
     if (!Array.isArray(record.observations)) {
       conversation.run = asName(record.traceId ?? record.trace_id);
       return readSpans(
         conversation,
-        entries.map((entry) => spanOf(entry.record)),
-        entries[0],
+        entries.map((entry) => spanOf(entry, entry.record)),
       );
     }
     const trace = asRaw(record.trace ?? record);
@@ -32,17 +31,23 @@ export const langfuse: LogParser = {
       sessionId: trace.sessionId,
       userId: trace.userId,
     });
-    const whole = spanOf({ startTime: trace.timestamp, input: trace.input, output: trace.output });
-    return readSpans(conversation, [whole, ...asList(record.observations).filter(isRaw).map(spanOf)], entries[0]);
+    const whole = { type: "SPAN", startTime: trace.timestamp, input: trace.input, output: trace.output };
+    const observations = [whole, ...asList(record.observations).filter(isRaw)];
+    return readSpans(
+      conversation,
+      observations.map((observation) => spanOf(entries[0], observation)),
+    );
   },
 };
 
-function spanOf(observation: Raw): Span {
+function spanOf(entry: LogEntry, observation: Raw): Span {
   const { type, name, input, output } = observation;
   return {
+    entry,
     id: asName(observation.id),
     parent: asName(observation.parentObservationId ?? observation.parent_observation_id),
     kind: type === "TOOL" ? "tool" : type === "GENERATION" ? "model" : "other",
+    unknownType: OBSERVATION.test(asText(type)) ? undefined : asText(type),
     name: asText(name),
     start: observation.startTime ?? observation.start_time,
     end: observation.endTime ?? observation.end_time,

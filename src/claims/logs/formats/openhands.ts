@@ -2,8 +2,8 @@ import { basename, dirname, resolve } from "node:path";
 import { asName, asRaw, asText, type Raw } from "../input/raw-json.ts";
 import type { Ending } from "../trajectory.ts";
 import { Conversation, FINISHED, UNSTATED } from "./conversation.ts";
-import { wordsOf } from "./messages.ts";
 import { type LogParser, NEXT } from "./parser.ts";
+import { readContent, wordsOf } from "./parts.ts";
 import { resultText } from "./tool-calls.ts";
 
 const EVENT_KIND = /(?:Event|Observation)$|^Condensation/;
@@ -21,16 +21,18 @@ export const openHands: LogParser = {
     return ONE_EVENT_FILE.test(basename(file)) ? { kind: "folder", id: "events" } : NEXT;
   },
   read(entries) {
-    const conversation = new Conversation("openhands");
+    const conversation = new Conversation("openhands", entries[0]);
     const callOfAction = new Map<unknown, string | undefined>();
     conversation.agent = "openhands";
     conversation.run = conversationFolder(entries[0].file);
-    for (const { record } of entries) {
+    for (const entry of entries) {
+      const { record } = entry;
+      conversation.entry = entry;
       conversation.clock(record.timestamp);
       if (record.kind === "ActionEvent") callOfAction.set(record.id, asName(record.tool_call_id ?? record.id));
       readEvent(conversation, record, asName(record.tool_call_id) ?? callOfAction.get(record.action_id ?? record.id));
     }
-    return conversation.finish(entries[0]);
+    return conversation.finish();
   },
 };
 
@@ -44,7 +46,7 @@ function readEvent(conversation: Conversation, event: Raw, callId: string | unde
   switch (event.kind) {
     case "MessageEvent":
       if (event.source === "environment") break;
-      conversation.say(event.source === "agent" ? "agent" : "user", wordsOf(asRaw(event.llm_message).content));
+      readContent(conversation, event.source === "agent" ? "agent" : "user", asRaw(event.llm_message).content);
       if (event.source === "agent") conversation.ending = FINISHED;
       break;
     case "ActionEvent": {
@@ -71,5 +73,11 @@ function readEvent(conversation: Conversation, event: Raw, callId: string | unde
       break;
     case "ConversationStateUpdateEvent":
       if (event.key === "execution_status") conversation.ending = ENDINGS.get(event.value) ?? conversation.ending;
+      break;
+    case "SystemPromptEvent":
+      conversation.offer(event.tools);
+      break;
+    default:
+      conversation.passOver("an event", asText(event.kind), event);
   }
 }

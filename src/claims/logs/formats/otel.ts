@@ -1,12 +1,16 @@
 import { Decimal } from "../../../core/values/index.ts";
 import { asList, asName, asRaw, asText, decoded, type Raw } from "../input/raw-json.ts";
 import { Conversation } from "./conversation.ts";
-import { type LogParser, namedIn } from "./parser.ts";
+import { type LogEntry, type LogParser, namedIn } from "./parser.ts";
 import { readSpans, type Span } from "./spans.ts";
 
 const BASE64_ID = /^[\w+/-]{22}==$/;
-const MODEL_OPERATION = /^(?:chat|text_completion|generate_content|LLM|ai\.\w+\.do\w+)$/;
-const TOOL_OPERATION = /^(?:execute_tool|TOOL|ai\.toolCall)$/;
+const MODEL_OPERATION = /^(?:chat|text_completion|generate_content|LLM|ai\.\w+\.do(?:Generate|Stream))$/;
+const TOOL_OPERATION = /^(?:execute_tool|TOOL|ai\.toolCall|tool|tools\/call)$/;
+const OTHER_OPERATION =
+  /^(?:|\w+_(?:agent|workflow)|agent\w*|workflow|task|plan|embeddings?|retriev\w+|rerank\w*|handoff|guardrail|evaluator|chain|prompt|unknown|execute_event_loop_cycle|ai\.(?:generate|stream|embed|rerank)[\w.]*)$/i;
+/** ADK adds a span of this tool for a set of parallel calls, beside the span of each. */
+const MERGED_CALLS = "(merged tools)";
 const OF_AN_AGENT = /^(?:gen_ai|openinference|llm|ai)\./;
 
 /** OpenTelemetry spans, with the attributes of the GenAI conventions, of OpenInference or of the Vercel AI SDK. */
@@ -22,6 +26,7 @@ export const otel: LogParser = {
     const has = (name: string) => attributes.map((all) => asName(all[name])).find((value) => value !== undefined);
     const conversation = new Conversation(
       has("openinference.span.kind") ? "openinference" : has("ai.operationId") ? "vercel-ai" : "otel-genai",
+      entries[0],
     );
     const ids = idsOf(entries[0].record);
     const id = asText(ids.traceId ?? ids.trace_id);
@@ -29,8 +34,8 @@ export const otel: LogParser = {
     const conversationId = has("gen_ai.conversation.id") ?? has("session.id");
     if (conversationId !== undefined) conversation.metadata.conversation_id = conversationId;
     // An exporter that retries writes a span twice.
-    const spans = entries.map(({ record }, index) => spanOf(record, attributes[index] ?? {}));
-    return readSpans(conversation, [...new Map(spans.map((span) => [span.id, span])).values()], entries[0]);
+    const spans = entries.map((entry, index) => spanOf(entry, attributes[index] ?? {}));
+    return readSpans(conversation, [...new Map(spans.map((span) => [span.id, span])).values()]);
   },
 };
 
@@ -46,16 +51,25 @@ function idsOf(record: Raw): Raw {
   return record.context === undefined ? record : { ...asRaw(record.context), ...record };
 }
 
-function spanOf(record: Raw, all: Raw): Span {
-  const operation = asText(all["openinference.span.kind"] ?? all["gen_ai.operation.name"] ?? all["ai.operationId"]);
+function spanOf(entry: LogEntry, all: Raw): Span {
+  const { record } = entry;
+  const operation = asText(
+    all["openinference.span.kind"] ??
+      all["gen_ai.operation.name"] ??
+      all["ai.operationId"] ??
+      all["traceloop.span.kind"],
+  );
+  const toolName =
+    all["gen_ai.tool.name"] ?? all["tool.name"] ?? all["ai.toolCall.name"] ?? all["traceloop.entity.name"];
   const isModel = MODEL_OPERATION.test(operation) || (operation === "" && "gen_ai.request.model" in all);
-  const kind = TOOL_OPERATION.test(operation) ? "tool" : isModel ? "model" : "other";
-  const toolName = all["gen_ai.tool.name"] ?? all["tool.name"] ?? all["ai.toolCall.name"];
+  const isTool = TOOL_OPERATION.test(operation) || (operation === "" && !isModel && "gen_ai.tool.name" in all);
   const ids = idsOf(record);
   return {
+    entry,
     id: asName(ids.spanId ?? ids.span_id),
     parent: asName(record.parentSpanId ?? record.parent_span_id ?? record.parent_id),
-    kind,
+    kind: isTool && toolName !== MERGED_CALLS ? "tool" : isModel ? "model" : "other",
+    unknownType: isTool || isModel || OTHER_OPERATION.test(operation) ? undefined : operation,
     name: asName(toolName) ?? asText(record.name).replace(/^execute_tool /, ""),
     start: record.startTimeUnixNano ?? record.start_time_unix_nano ?? record.start_time ?? record.startTime,
     end: record.endTimeUnixNano ?? record.end_time_unix_nano ?? record.end_time ?? record.endTime,
@@ -65,6 +79,7 @@ function spanOf(record: Raw, all: Raw): Span {
     callId: asName(all["gen_ai.tool.call.id"] ?? all["ai.toolCall.id"]),
     agent: asName(all["gen_ai.agent.name"] ?? all["agent.name"] ?? all["graph.node.id"]),
     model: asName(all["gen_ai.response.model"] ?? all["gen_ai.request.model"] ?? all["llm.model_name"]),
+    tools: all["gen_ai.tool.definitions"] ?? all["ai.prompt.tools"] ?? flattenedTools(all),
   };
 }
 
@@ -73,6 +88,11 @@ function inputOf(all: Raw): unknown {
     all["gen_ai.tool.call.arguments"] ??
     all["gen_ai.input.messages"] ??
     all["ai.toolCall.args"] ??
+    all["ai.toolCall.input"] ??
+    all.tool_arguments ??
+    all["traceloop.entity.input"] ??
+    adkContent(all, "tool_call_args") ??
+    adkContent(all, "llm_request") ??
     all["ai.prompt.messages"] ??
     all["ai.prompt"] ??
     flattenedMessages(all, "llm.input_messages.", "user") ??
@@ -87,16 +107,33 @@ function outputOf(all: Raw): unknown {
       role: "assistant",
       content: all["ai.response.text"],
       toolCalls: asList(decoded(all["ai.response.toolCalls"])),
+      finish_reason: all["ai.response.finishReason"],
     };
   }
   return (
     all["gen_ai.tool.call.result"] ??
     all["gen_ai.output.messages"] ??
     all["ai.toolCall.result"] ??
+    all["ai.toolCall.output"] ??
+    all.tool_response ??
+    all["traceloop.entity.output"] ??
+    adkContent(all, "tool_response") ??
+    adkContent(all, "llm_response") ??
     flattenedMessages(all, "llm.output_messages.", "assistant") ??
     flattenedMessages(all, "gen_ai.completion.", "assistant") ??
     all["output.value"]
   );
+}
+
+/** ADK writes `{}` for what it is told not to record, and for what does not apply to the span. */
+function adkContent(all: Raw, name: string): unknown {
+  const content = all[`gcp.vertex.agent.${name}`];
+  return content === "{}" ? undefined : content;
+}
+
+function flattenedTools(all: Raw): unknown[] | undefined {
+  const names = Object.keys(all).filter((name) => name.startsWith("llm.tools.") && name.endsWith(".json_schema"));
+  return names.length === 0 ? undefined : names.map((name) => all[name]);
 }
 
 function errorOf(record: Raw, all: Raw): string | undefined {

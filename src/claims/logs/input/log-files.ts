@@ -12,7 +12,7 @@ export interface LogFile {
   readonly regular: boolean;
 }
 
-const LOG_NAME = /\.(?:json|jsonl|ndjson|log)(?:[.-][\d.-]+)?(?:\.gz)?$/i;
+const LOG_NAME = /\.(?:json|jsonl|ndjson|log|eval)(?:[.-][\d.-]+)?(?:\.gz)?$/i;
 const SKIPPED_NAME = /^(?:\.git|node_modules|__MACOSX|\._.*)$/;
 
 const CHUNK_BYTES = 64 * 1024;
@@ -51,7 +51,10 @@ export function listLogFiles(paths: readonly string[], report: (problem: LogProb
       throw new DonewhenError("invalid_log", `${path}: ${causeOf(error)}`, { cause: error });
     }
     if (files.length === 0) {
-      report({ file: path, message: "this folder holds no .json, .jsonl, .ndjson or .log file, with or without .gz." });
+      report({
+        file: path,
+        message: "this folder holds no .json, .jsonl, .ndjson, .log or .eval file, with or without .gz.",
+      });
     }
   }
   return files;
@@ -96,6 +99,7 @@ async function* withoutCutCharacters(chunks: AsyncIterable<Buffer>, stated = "ut
 }
 
 async function* unpacked(path: string): AsyncGenerator<Buffer> {
+  if (/\.eval$/i.test(path)) return yield* (await import("./inspect-archive.ts")).samplesIn(path);
   // For a file of one chunk, a stream costs more than reading it.
   const stats = statSync(path);
   const whole = stats.isFile() && stats.size > 0 && stats.size <= CHUNK_BYTES ? readFileSync(path) : undefined;

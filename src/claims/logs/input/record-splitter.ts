@@ -6,7 +6,8 @@ interface RecordSink {
   record(value: unknown, line: number): void;
   /** A list at the top has closed, and with it any run that its items make up. */
   endOfList(): void;
-  damage(line: number, message: string): void;
+  /** `text` is what is left out, or its start. */
+  damage(line: number, message: string, text: string): void;
 }
 
 const LONGEST_RECORD = 128 * 1024 * 1024;
@@ -21,6 +22,11 @@ const LOGGER_PREFIX = /^[^{"]+(?=\{")/;
 /** An object around a list of runs or spans, which is stepped into where it cannot be parsed in one piece. */
 const ENVELOPE =
   /\{\s*(?:"\w+":\s*(?:"[^"]*"|[\w.]+),\s*)*"(?:runs|data|traces|spans|events|results|conversations|trajectories|resourceSpans)":\s*\[/y;
+/** The results of τ²-bench and of Inspect list their runs after other members of any shape. */
+const LATE_LIST = /"(?:simulations|samples)":\s*\[/y;
+const MEMBER = /"\w+":\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+|(?=[[{]))/y;
+const SEPARATOR = /\s*[{,]\s*/y;
+const REST_OF_LINE = /[^\n]{0,65536}/y;
 
 const UNFINISHED = -1;
 const BROKEN = -2;
@@ -67,7 +73,7 @@ export class RecordSplitter {
 
   end(): void {
     this.split(true);
-    if (this.inList && this.resumeAt === undefined) this.sink.damage(this.line, "the list is cut off here.");
+    if (this.inList && this.resumeAt === undefined) this.sink.damage(this.line, "the list is cut off here.", "[");
   }
 
   private split(last: boolean): void {
@@ -108,7 +114,7 @@ export class RecordSplitter {
     const [prefix] = LOGGER_PREFIX.exec(line) ?? [];
     const value = prefix === undefined ? undefined : parseRecord(line.slice(prefix.length));
     if (value !== undefined) this.sink.record(value, this.line);
-    else if (!line.startsWith("```")) this.sink.damage(this.line, NOT_JSON);
+    else if (!line.startsWith("```")) this.sink.damage(this.line, NOT_JSON, line);
     this.at += line.length;
     return true;
   }
@@ -141,7 +147,8 @@ export class RecordSplitter {
     if (value === undefined) {
       if (this.sees(/\{\n/y) && this.enterEnvelope()) return true;
       const tooLong = end === UNFINISHED && !last;
-      this.sink.damage(this.line, tooLong ? "this record is over 128 MB. Save one run on each line." : DAMAGED);
+      const [text = ""] = this.sees(REST_OF_LINE) ?? [];
+      this.sink.damage(this.line, tooLong ? "this record is over 128 MB. Save one run on each line." : DAMAGED, text);
       this.resumeAt = startOfNextRecord(this.text.slice(this.at, this.at + LOOK_AHEAD), this.indent, this.inList);
       this.at++;
       return true;
@@ -153,9 +160,11 @@ export class RecordSplitter {
   }
 
   private enterEnvelope(): boolean {
-    const [opening] = (!this.inList && this.sees(ENVELOPE)) || [];
-    if (opening === undefined) return false;
-    this.moveTo(this.at + opening.length);
+    const start = this.inList
+      ? undefined
+      : (matchEnd(ENVELOPE, this.text, this.at) ?? lateListStart(this.text, this.at));
+    if (start === undefined) return false;
+    this.moveTo(start);
     this.inList = this.inEnvelope = true;
     return true;
   }
@@ -177,6 +186,23 @@ export class RecordSplitter {
     this.line += countLineEnds(this.text.slice(this.at, end));
     this.at = end;
   }
+}
+
+/** Where the items of a `LATE_LIST` start, if the object that opens at `start` has one. */
+function lateListStart(text: string, start: number): number | undefined {
+  for (let at = matchEnd(SEPARATOR, text, start); at !== undefined; ) {
+    const items = matchEnd(LATE_LIST, text, at);
+    const value = matchEnd(MEMBER, text, at);
+    if (items !== undefined || value === undefined) return items;
+    const end = "[{".includes(text.charAt(value)) ? valueEnd(text, value) : value;
+    at = end < 0 ? undefined : matchEnd(SEPARATOR, text, end);
+  }
+  return undefined;
+}
+
+function matchEnd(pattern: RegExp, text: string, at: number): number | undefined {
+  pattern.lastIndex = at;
+  return pattern.test(text) ? pattern.lastIndex : undefined;
 }
 
 /**

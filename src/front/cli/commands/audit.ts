@@ -3,6 +3,7 @@ import { Spool } from "../../../claims/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
 import { auditCsv, isFinding, printableLines, runCsv } from "../../../report/index.ts";
 import { print, warn } from "../output.ts";
+import { refuseInputAsOutput } from "../output-file.ts";
 import { deliverReport, type FormatFlags, formatOf } from "../report-output.ts";
 
 interface AuditFlags extends FormatFlags, Omit<AuditOptions, "model"> {
@@ -16,6 +17,7 @@ const MOST_WARNINGS = 20;
 const RUNS_AT_ONCE = 1000;
 
 export async function audit(flags: AuditFlags): Promise<void> {
+  refuseInputAsOutput(flags.output, flags);
   const options = { ...flags, model: modelOf(flags) };
   if (flags.printMap) {
     if (flags.records === undefined) throw new DonewhenError("usage", "--print-map needs --records.");
