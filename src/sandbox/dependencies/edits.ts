@@ -28,19 +28,23 @@ const MAX_NAMED = 20;
 
 /** The installed files that were edited, added or removed by hand: from the workspace, or absolute if outside it. */
 export async function editedDependencies(baseline: DependencyBaseline): Promise<string[]> {
-  const { workspace, except, since } = baseline;
+  const { workspace, except } = baseline;
   const survey = surveyWorkspace(baseline);
   const seal = baseline.sealed === undefined ? undefined : readSeal(baseline.sealed);
   const edited: string[] = [];
+  // A machine is often set up after the base commit, but no work on a workspace is older than the workspace.
+  const sharedSince = Math.max(baseline.since, statsAt(workspace)?.birthtimeMs ?? 0);
   for (const folder of [...survey.folders, ...(await sharedFolders(survey, baseline))]) {
     const entries = listEntries(folder, except);
+    const isOwn = survey.folders.includes(folder);
+    const since = isOwn ? baseline.since : sharedSince;
     let paths: string[] = [];
-    if (seal !== undefined && survey.folders.includes(folder)) {
+    if (seal !== undefined && isOwn) {
       const sealed = seal.get(relative(workspace, folder.root));
       if (sealed?.fingerprint === fingerprintOf(entries)) continue;
       paths = await editedSinceSeal(folder, entries, sealed?.open() ?? { packages: [], inputs: {} }, baseline);
     } else if (entries.some(({ stats }) => stats.ctimeMs > since)) {
-      paths = await editedByRecords(folder, entries, baseline);
+      paths = await editedByRecords(folder, entries, { ...baseline, since });
     }
     for (const path of paths.sort().slice(0, MAX_NAMED)) edited.push(join(folder.root, path));
     if (edited.length >= MAX_NAMED) break;

@@ -5,6 +5,8 @@ import { fileDigest, walkTree } from "../workspace/tree.ts";
 import { type DependencyFolder, filesOf, groupEntries, type InstalledEntry, statsAt, textAt } from "./installed.ts";
 import { differingFromFolder } from "./published.ts";
 
+const UNPACKING_MS = 50;
+
 /** The modules in the cache that these go.sum files name. Go checks a module's files only when it downloads them. */
 export function goModuleCache(sumFiles: readonly string[]): DependencyFolder[] {
   const lines = sumFiles.flatMap((file) => [...textAt(file).matchAll(/^(\S+) (v[^\s/]+) h1:(\S+)/gm)]);
@@ -23,12 +25,14 @@ export function goModuleCache(sumFiles: readonly string[]): DependencyFolder[] {
         ...{ path, entries, release: path, request: path, isWanted: true },
         // Go leaves no file in its cache writable.
         isSuspect: filesOf(entries).some(({ stats }) => stats.mode & 0o200),
-        async compare(files) {
+        async compare() {
           const { name = "", sum } = modules.get(path) ?? {};
           if (moduleSum(name, join(root, path)) === sum) return [];
-          // The sum does not say which file differs, so the last to be written stands for it.
-          const last = files.toSorted((a, b) => a.stats.mtimeMs - b.stats.mtimeMs).at(-1);
-          return [last !== undefined && files.length < filesOf(entries).length ? last.path : path];
+          // The sum does not say which file differs, so one that was written after the rest stands for it.
+          const [last, earlier] = filesOf(entries).sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+          return [
+            last !== undefined && last.stats.mtimeMs > (earlier?.stats.mtimeMs ?? 0) + UNPACKING_MS ? last.path : path,
+          ];
         },
       })),
   };

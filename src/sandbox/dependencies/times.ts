@@ -77,9 +77,9 @@ export class WriteTimes {
       .flatMap((installed) => {
         const recent = this.recent(installed);
         if (recent.length === 0) return [];
-        const quiet = recent.reduce((most, { stats }) => Math.max(most, this.quiet.get(stats.mtimeMs) ?? 0), 0);
+        const quiet = recent.flatMap(timesOf).reduce((most, time) => Math.max(most, this.quiet.get(time) ?? 0), 0);
         const isBackdated = recent.some(({ stats }) => stats.mtimeMs <= this.since);
-        const hasSign = installed.isSuspect || isBackdated || quiet >= LONG_PAUSE_MS || this.late(installed).length > 0;
+        const hasSign = installed.isSuspect || isBackdated || quiet > LONG_PAUSE_MS || this.late(installed).length > 0;
         return { installed, quiet, hasSign };
       })
       .sort((a, b) => b.quiet - a.quiet);

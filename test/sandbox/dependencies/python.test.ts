@@ -62,6 +62,14 @@ describe.skipIf(!works("python3 -m pip --help | grep -q -e --python && python3 -
       expect((await trial(copy(), `${PIP} inner`)).sealed).toEqual([`${site}/inner-1.0.dist-info`]);
     });
 
+    test("what was done to the Python on PATH before the workspace was made is no edit", async () => {
+      const outside = copy();
+      shell(outside, `echo >${site}/machine.pth; sleep 0.02`);
+      const workspace = join(scratch, "later");
+      shell(workspace, "touch app.py");
+      expect(await trial(workspace, ":", { since: 1, tools: [join(outside, "env/bin")] })).toEqual(both());
+    });
+
     test("the Python on PATH is covered too", async () => {
       const outside = copy();
       const workspace = join(scratch, "plain");

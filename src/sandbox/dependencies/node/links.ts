@@ -16,6 +16,9 @@ import { isFolderRange, type NodeProject } from "./manifests.ts";
 // The script by which pnpm, and every package manager on Windows, starts a program.
 const LAUNCHER = /(?:\$basedir|%~?dp0%?)[\\/]\.\./;
 
+/** pnpm writes its launchers after its marker. */
+const LINKING_MS = 10_000;
+
 /** A link to a workspace or into a store is no edit. One that takes the place of a published package is. */
 export function linkedPackage(link: InstalledEntry, project: NodeProject): InstalledPackage {
   const target = linkTarget(link.location);
@@ -56,7 +59,7 @@ export class Programs {
     // Each install may write a launcher anew.
     const release = isLauncher ? String(marker?.time) : "";
     return {
-      ...{ path, release, request: release, installedAt: marker?.time },
+      ...{ path, release, request: release, installedAt: marker && marker.time + (isLauncher ? LINKING_MS : 0) },
       entries: [entry, ...[this.folders.get(dirname(path)) ?? []].flat()],
       isWanted: isRight || isLauncher || targets.length > 0,
       isSuspect: isWrong,

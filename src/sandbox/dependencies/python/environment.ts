@@ -70,7 +70,7 @@ function pythonPackages(
   const recorded = distributions
     .filter(({ record }) => record.size > 0)
     .map(({ info, name, version, record }): InstalledPackage => {
-      const installedAt = byPath.get(`${info.path}/RECORD`)?.stats.mtimeMs ?? 0;
+      const { mtimeMs: installedAt = 0, ctimeMs: recordedAt = 0 } = byPath.get(`${info.path}/RECORD`)?.stats ?? {};
       const isLocal = /^file:/.test(String(jsonAt(join(info.location, "direct_url.json")).url));
       // What is built from the project's own files may differ at each install.
       const release = isLocal && wanted.has(name) ? `${version} ${installedAt}` : version;
@@ -82,11 +82,15 @@ function pythonPackages(
         isSuspect: files.some(({ path, stats }) => (record.get(path)?.size ?? stats.size) !== stats.size),
         // Two distributions may hold one file, and the last to be installed wins.
         compare: async (written) => [
+          // Some wheels come with a wrong RECORD. It is written last, so what is older came from the wheel.
           ...written
+            .filter(({ stats }) => stats.mtimeMs > installedAt || stats.ctimeMs > recordedAt)
             .filter((file) => record.get(file.path)?.digest && !published.has(file.path + digestOf(file)))
             .map(({ path }) => path),
           ...[...record.keys()].filter((path) => /\.py$/.test(path) && !path.startsWith("../") && !byPath.has(path)),
         ],
+        // Those who set up machines patch pip and add certificates, and no test rests on either.
+        explains: (path) => (name === "pip" ? /^pip\b/.test(inSite(path)) : path.endsWith(".pem")),
         publishedDigest({ path, stats }) {
           const { digest, size } = record.get(path) ?? {};
           if (stats.mtimeMs > installedAt || stats.size !== size) return undefined;
