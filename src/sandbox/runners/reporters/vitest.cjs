@@ -1,6 +1,7 @@
 // `--reporter` would replace the project's own, so this listens to the method that calls them all.
-const { existsSync, readdirSync } = require("node:fs");
-const { join } = require("node:path");
+const { existsSync, readdirSync, readFileSync } = require("node:fs");
+const { register } = require("node:module");
+const { basename, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 const results = require("./results.cjs");
 
@@ -22,23 +23,26 @@ const LISTENERS = {
   },
 };
 
+/** No entry of the package exports the class. Since version 3 its chunk does, and before that a loader must add a line. */
 async function attach(folder) {
-  const { prototype } = await vitestClass(folder);
+  const chunks = ["chunks", "vendor"].map((name) => join(folder, "dist", name)).filter(existsSync);
+  const files = chunks.flatMap((chunk) => readdirSync(chunk).map((name) => join(chunk, name)));
+  for (const file of files.filter((path) => basename(path).startsWith("cli-api."))) {
+    const url = pathToFileURL(file).href;
+    const source = readFileSync(file, "utf8");
+    const [, exported] = /^export \{.*\bVitest as (\w+)/m.exec(source) ?? [];
+    if (exported !== undefined) listenTo((await import(url))[exported]);
+    else if (source.includes("class Vitest "))
+      register("./vitest-loader.mjs", pathToFileURL(__filename), { data: url });
+  }
+}
+
+function listenTo({ prototype }) {
   const { report } = prototype;
   prototype.report = function (event, ...args) {
     if (this.mode !== "benchmark") guarded(() => LISTENERS[event]?.(this.state, ...args))();
     return report.call(this, event, ...args);
   };
-}
-
-/** No entry of the package exports the class. */
-async function vitestClass(folder) {
-  const chunks = ["chunks", "vendor"].map((name) => join(folder, "dist", name)).find(existsSync);
-  for (const name of readdirSync(chunks).filter((file) => file.startsWith("cli-api."))) {
-    const exported = Object.values(await import(pathToFileURL(join(chunks, name))));
-    const found = exported.find((value) => value?.name === "Vitest");
-    if (found !== undefined) return found;
-  }
 }
 
 function recordAll(state) {
@@ -89,4 +93,4 @@ function nameOf(task) {
   return [nameOf(task.suite), task.name].filter(Boolean).join(" > ") || undefined;
 }
 
-module.exports = { attach };
+module.exports = { attach, listenTo };
