@@ -26,6 +26,8 @@ export interface SharedFolder {
 export interface RunnerWatch {
   /** Added to the command's variables. */
   readonly env?: Readonly<Record<string, string>>;
+  /** A program and its arguments, to put before the command. It sees the variables of a container's image. */
+  readonly wrapper?: readonly string[];
   /** Gets all that the command prints, as it comes. */
   onOutput?(chunk: Buffer, stream: "stdout" | "stderr"): void;
   /** Called once the command has ended. Undefined if this runner did not run, and empty if it found no test. */

@@ -8,6 +8,7 @@ export function watchTests(context: RunnerContext): Required<RunnerWatch> {
   const watches = RUNNERS.map((runner) => runner(context));
   return {
     env: Object.assign({}, ...watches.map(({ env }) => env)),
+    wrapper: watches.flatMap(({ wrapper = [] }) => wrapper),
     onOutput(chunk, stream) {
       for (const watch of watches) watch.onOutput?.(chunk, stream);
     },
