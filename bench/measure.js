@@ -57,6 +57,7 @@ export const BARS = {
   smallCommand: { atMost: 5.5 },
   libraryCheck: { atMost: 5 },
   installedPackages: { atMost: 2 },
+  audit: { atMost: 6 },
   service: { atLeast: 0.07 },
 };
 

@@ -2,10 +2,12 @@ import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { donewhen, inTurns, timed } from "../measure.js";
+import { closingMessage } from "../closing-messages.js";
+import { BARS, checkBar, donewhen, inTurns, timed } from "../measure.js";
 
 const SIZE = Number(process.env.BENCH_SIZE ?? 1_000_000);
 const REPEATS = Number(process.env.BENCH_REPEATS ?? 3);
+const MOST_MEGABYTES = 500;
 const PARSE_ONLY = fileURLToPath(new URL("../parse-only.js", import.meta.url));
 const SUBJECTS = ["parcel is late", "lamp came cracked", "invoice is wrong", "address has changed"];
 
@@ -30,7 +32,6 @@ function csvLine(line, stride) {
 }
 
 const askOf = (ticket) => `Hello, my ${SUBJECTS[ticket % 4]}. It is ticket ${ticket}. Can you help?`;
-const answerOf = (ticket) => `I have put ticket ${ticket} on hold until the courier answers.`;
 
 /** Claude Code's transcript: a line for each message, six to a run. */
 function eventsOf(run, ticket) {
@@ -45,7 +46,7 @@ function eventsOf(run, ticket) {
     result("a", { id: ticket, subject: SUBJECTS[ticket % 4], status: "open", priority: "normal" }),
     use("b", "update_ticket", { ticket_id: ticket, status: "hold" }),
     result("b", { id: ticket, status: "hold" }),
-    ["assistant", [{ type: "text", text: answerOf(ticket) }]],
+    ["assistant", [{ type: "text", text: closingMessage(ticket) }]],
   ].map(([role, content], step) => {
     const uuid = `${run}-${step}`;
     const parentUuid = step === 0 ? null : `${run}-${step - 1}`;
@@ -67,7 +68,7 @@ function conversationOf(run, ticket) {
     { role: "user", content: askOf(ticket) },
     { role: "assistant", content: null, tool_calls: [{ id: "a", type: "function", function: call }] },
     { role: "tool", tool_call_id: "a", content: JSON.stringify({ id: ticket, status: "hold" }) },
-    { role: "assistant", content: answerOf(ticket) },
+    { role: "assistant", content: closingMessage(ticket) },
   ];
   return [JSON.stringify({ id: `run-${run}`, timestamp: timeOf(ticket), messages })];
 }
@@ -90,6 +91,8 @@ function measure(name, linesPerRun, linesOf) {
     const ratio = (audit.seconds / base.seconds).toFixed(1);
     const cost = `${audit.seconds.toFixed(1)} s, ${audit.megabytes.toFixed(0)} MB`;
     console.log(`| ${name} | ${runs.toLocaleString("en-US")} | ${cost} | ${base.seconds.toFixed(1)} s | ${ratio} |`);
+    checkBar(name, audit.seconds / base.seconds, BARS.audit);
+    if (audit.megabytes >= MOST_MEGABYTES) throw new Error(`${name} takes ${MOST_MEGABYTES} MB or more.`);
   } finally {
     if (process.env.BENCH_KEEP === undefined) rmSync(folder, { recursive: true, force: true });
   }
