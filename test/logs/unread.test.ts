@@ -34,6 +34,11 @@ test.each<[string, number, ...object[]]>([
   ["a part with no type", 1, inMessage(HIDDEN)],
   ["a part beside words", 1, inMessage({ text: "One moment.", ...HIDDEN })],
   ["a part named like a harmless one", 1, inMessage({ type: "file_write", path: "a.txt" })],
+  ["a part named half like one", 1, inMessage({ type: "document_sign", document: 41, signer: "desk" })],
+  ["a part as Python prints it", 1, chat({ role: "assistant", content: ["ToolUseBlock(id='c', name='close')"] })],
+  ["a message as Python prints it", 1, { messages: [ASK, "ChatCompletionMessage(content=None)", DONE] }],
+  ["a line with a vague name", 2, ASK, { type: "agent_event", ...HIDDEN }, DONE],
+  ["a line with a list", 2, ASK, { type: "quill_step", results: [HIDDEN] }, DONE],
   ["a part that holds code", 1, inMessage({ type: "quill", source: "close(41)" })],
   ["a message's field", 1, chat({ ...DONE, tool_uses: [HIDDEN] })],
   ["a message's role", 1, chat({ role: "action", content: "close 41" })],
@@ -133,6 +138,21 @@ test("Anthropic's whole replies in a list of messages stay in that run", async (
   const answer = { role: "user", content: [{ type: "tool_result", tool_use_id: "c", content: "ok" }] };
   const { runs } = await read(lines([ASK, reply([{ type: "tool_use", id: "c", name: "close" }]), answer, reply([])]));
   expect(runs.map(callsOf)).toMatchObject([[{ name: "close", result: "ok" }]]);
+});
+
+test.each([
+  ["a list among the messages", [{ type: "function_call", call_id: "c", name: "close" }]],
+  ["a message as JSON text", JSON.stringify(calling("c"))],
+  ["parts as JSON text", { role: "assistant", content: JSON.stringify([{ type: "tool_use", name: "close" }]) }],
+  [
+    "LangChain's unparsed calls",
+    { type: "ai", content: "", additional_kwargs: { tool_calls: calling("c").tool_calls } },
+  ],
+  ["a UI message of the AI SDK 4", { ...DONE, toolInvocations: [{ toolCallId: "c", toolName: "close", args: {} }] }],
+])("the call in %s is read", async (_, message) => {
+  const { runs } = await read(lines({ messages: [["user", "Close it."], message, DONE] }));
+  expect(runs).toMatchObject([{ unread: [] }]);
+  expect(runs.flatMap(callsOf)).toMatchObject([{ name: "close" }]);
 });
 
 test("MCP's annotations are kept", async () => {

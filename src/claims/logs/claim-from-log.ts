@@ -77,7 +77,7 @@ export function statusOf(trajectory: Trajectory, { status } = claimOf(trajectory
   if (status === "done" || status === "partial") return status;
   if (status !== "cut_short") return "gave_up";
   const { kind, reason = "" } = trajectory.ending;
-  if (/time[ds]?.?out|max_turns|max.?iterations|budget/i.test(reason)) return "timed_out";
+  if (/time[ds]?.?out|max_(?:turns|steps)|max.?iterations|budget/i.test(reason)) return "timed_out";
   if (kind === "failed" || kind === "cut_short") return reason === "refusal" ? "gave_up" : "crashed";
   // An agent that ends on a question or a promise stopped by choice. One whose last turn is a tool call was cut off.
   const last = trajectory.turns.findLast((turn) => turn.role === "agent");

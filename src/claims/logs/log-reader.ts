@@ -104,7 +104,7 @@ export class LogReader {
       }
     }
     const items = itemsOf(record);
-    if (items === undefined) this.skip(record, line);
+    if (items === undefined || this.isEventWithList(record, items, line)) this.skip(record, line);
     else {
       this.runs.endSequence();
       for (const item of items) this.route(item, line);
@@ -112,9 +112,16 @@ export class LogReader {
     }
   }
 
+  /** An event amid a run may have a list named as an envelope's is, such as `results`. It must not end the run. */
+  private isEventWithList(record: unknown, items: readonly unknown[], line: number): boolean {
+    const isKnown = (item: unknown) =>
+      isRaw(item) && recognised({ record: item, file: this.file, line, ordinal: 1 }, () => false) !== undefined;
+    return asRaw(record).type !== undefined && !items.some(isKnown);
+  }
+
   private skip(value: unknown, line: number): void {
     this.skipped++;
-    const record = asRaw(value);
+    const record = typeof value === "string" ? { value } : asRaw(value);
     const type =
       asName(record.type ?? record.kind ?? record.event ?? record.role) ??
       (Object.keys(record).length === 1 ? Object.keys(record).join() : "");

@@ -41,7 +41,10 @@ export function unwrapped(value: unknown): Raw {
 
 /** An event of Google's ADK, or a reply of a model as ADK records it. */
 function isEvent({ author, invocationId, invocation_id, content }: Raw): boolean {
-  return (author !== undefined && (invocationId ?? invocation_id) !== undefined) || Array.isArray(asRaw(content).parts);
+  return (
+    (author !== undefined && (invocationId ?? invocation_id) !== undefined) ||
+    (asRaw(content).role !== undefined && Array.isArray(asRaw(content).parts))
+  );
 }
 
 function messageOfEvent(event: Raw): Raw {
@@ -66,6 +69,10 @@ export function roleOf(message: Raw): "user" | "agent" | "tool" | "system" | und
 
 /** Adds one message in any provider's shape. Gateways and traces mix the shapes, so one reader knows them all. */
 export function readMessage(conversation: Conversation, value: unknown): void {
+  if (typeof value === "string" || Array.isArray(value)) {
+    readOddMessage(conversation, decoded(value));
+    return;
+  }
   const message = unwrapped(value);
   const role = roleOf(message);
   if (role === "system") return;
@@ -84,6 +91,14 @@ export function readCall(conversation: Conversation, call: Raw): void {
   if (sent === undefined && Object.values(inner).some((value) => isRaw(value) && isFilled(value)))
     conversation.leaveUnread("the arguments of a call");
   conversation.call(asName(call.id ?? call.toolCallId), name, sent);
+}
+
+/** In a message's place, programs put a pair of a role and words, a reply's whole list, or whatever an object printed. */
+function readOddMessage(conversation: Conversation, value: unknown): void {
+  if (typeof value === "string") conversation.leaveUnread("a message that was saved as text");
+  else if (!Array.isArray(value)) readMessage(conversation, value);
+  else if (ROLES.has(value[0])) readMessage(conversation, { role: value[0], content: value[1] });
+  else for (const message of value) readMessage(conversation, message);
 }
 
 function readAgentMessage(conversation: Conversation, message: Raw, given: unknown): void {

@@ -1,4 +1,4 @@
-import { asList, asName, asRaw, asText, isRaw, type Raw } from "../input/raw-json.ts";
+import { asList, asName, asRaw, asText, decoded, isRaw, type Raw } from "../input/raw-json.ts";
 import type { Turn } from "../trajectory.ts";
 import { type Conversation, UNSTATED } from "./conversation.ts";
 import { isItem, readItem } from "./items.ts";
@@ -7,18 +7,21 @@ import { couldBeCall, ofUnknownType, payloadOf } from "./unknown.ts";
 
 const TEXT_PARTS = new Set<unknown>(["text", "output_text", "input_text", "refusal", "user-prompt", undefined]);
 const VERCEL_FAILURE = /^(?:error-|execution-denied|output-error|output-denied)/;
+/** What Python prints for an SDK's object, such as `ToolUseBlock(id='a', …)`, where it was not made JSON first. */
+const PRINTED_CALL = /(?:Tool|Function)[A-Za-z]{0,20}\(\w{1,30}=|'type': '\w{0,20}(?:tool|call)/;
 /** ADK asks for an approval through a call of its own, which the model never made. */
 const ADK_REQUEST = /^adk_request_/;
 
 /** Adds the content of a message: its words, calls and results, in their order. */
 export function readContent(conversation: Conversation, role: Turn["role"], content: unknown): void {
   if (typeof content === "string") {
-    conversation.say(role, content);
+    readText(conversation, role, content);
     return;
   }
   let words = "";
   for (const part of isRaw(content) ? [content] : asList(content)) {
     const text = textOfPart(part);
+    if (typeof part === "string") notePrintedCall(conversation, part);
     if (text !== "") words = words === "" ? text : `${words}\n${text}`;
     if (!isRaw(part) || (text !== "" && (part.type ?? part.part_kind) !== undefined)) continue;
     const read = readerOf(part);
@@ -43,6 +46,20 @@ export function wordsOf(content: unknown): string {
 /** Whether a part is a call or a result. */
 export function isToolPart(part: unknown): boolean {
   return isRaw(part) && readerOf(part) !== undefined;
+}
+
+/** A table's export keeps a message's parts as text. */
+function readText(conversation: Conversation, role: Turn["role"], text: string): void {
+  const parts = text.startsWith("[{") ? asList(decoded(text)) : [];
+  if (parts.some((part) => isToolPart(part) || asRaw(part).type === "text")) readContent(conversation, role, parts);
+  else {
+    if (text.startsWith("[")) notePrintedCall(conversation, text);
+    conversation.say(role, text);
+  }
+}
+
+function notePrintedCall(conversation: Conversation, text: string): void {
+  if (PRINTED_CALL.test(text)) conversation.leaveUnread("a call that was saved as Python prints it");
 }
 
 function textOfPart(value: unknown): string {

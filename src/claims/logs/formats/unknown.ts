@@ -1,16 +1,24 @@
 import { isRaw, type Raw } from "../input/raw-json.ts";
 
-/** Types whose names sound like acts, or say nothing, and that are known to hold no call of their own. */
-const NO_CALL =
-  /^(?:data(?:-.*)?|step-start|step_start|started|result|fallback|redacted_thinking|container_upload|stream_event|tool.approval.*|mcp_approval_.*|mcp_list_tools|additional_tools|tool.reference|tool_progress|tool_use_summary|tool-availability-delta|tool_search_output|view_image_tool_call|queue-operation|api-request-blob|ghost_snapshot|inter_agent_communication_metadata|agent_message|__interrupt__)$/;
-const ACTS =
-  wordSet(`tool tools function call calls invoke invocation action actions op exec execute executable execution
-  command code script shell mcp args arguments write change edit patch create update delete remove send`);
+/** Known types that hold no call of their own, though their words do not show it. */
+const NO_CALL = wordSet(`data started result fallback step-start step-finish container_upload stream_event plan_update
+  mcp_list_tools additional_tools tool_reference tool_progress tool_use_summary tool-availability-delta
+  tool_search_output view_image_tool_call queue-operation api-request-blob ghost_snapshot agent_message
+  guardian_assessment inter_agent_communication_metadata HookExecutionEvent __interrupt__`);
+/** An app's own data in a message of the AI SDK, and the asking for an approval, whose call stands beside it. */
+const NO_CALL_PREFIX = /^(?:data-|(?:tool|mcp).approval)/;
+const ACTS = wordSet(`tool tools function call calls invoke invocation action actions op exec execute executable
+  execution command code script shell mcp args arguments write change edit patch create update delete remove send`);
+/** A type is harmless if it has one of these words, and no others but `NEUTRAL` ones. */
 const HARMLESS = wordSet(`text refusal reasoning thinking thought signature plan todo summary compaction compacted
-  condensation image audio video speech transcription media file document source citation citations annotation inline
-  search attachment usage token tokens cost limit cache guard guardrail prompt instruction feedback settings context
-  metadata title name link mode session thread state status progress error warning snapshot goal review assessment
-  capability pause heartbeat ping log`);
+  condensation image audio video speech transcription media file document blob uri source citation citations annotation
+  inline search attachment usage token tokens cost limit cache guard guardrail prompt instruction feedback settings
+  context metadata title link mode session thread state progress error warning info snapshot goal review capability
+  pause heartbeat log diff auth undo`);
+const NEUTRAL = wordSet(`input output result content data url plain redacted encrypted raw delta part list count rate
+  point web system retry history digest baseline load model llm completion event request agent user turn stream name
+  status trigger section break resolution pr frame bridge worktree world last entered exited updated applied completed
+  begin end generation`);
 const BOOKKEEPING =
   /^(?:type|kind|part_kind|role|id|uuid|parentUuid|index|version|cwd|(?:session|run|trace|thread|turn|conversation)_?[iI]d|timestamp|time|ts|\w+_at|\w+At)$/;
 const MOST_NAME_LENGTH = 60;
@@ -20,12 +28,13 @@ const MOST_NAME_LENGTH = 60;
  * SDK, so it could unless its name says what else it is, or it holds too little to name a tool and its arguments.
  */
 export function couldBeCall(type: string, value: unknown): boolean {
-  if (!isRaw(value) || NO_CALL.test(type)) return false;
+  if (!isRaw(value) || NO_CALL.has(type) || NO_CALL_PREFIX.test(type)) return false;
   const words = wordsIn(type);
   if (words.some((word) => ACTS.has(word))) return true;
   const fields = payloadOf(value);
   if (fields.some(namesAct)) return true;
-  if (words.some((word) => HARMLESS.has(word))) return false;
+  const telling = words.filter((word) => !NEUTRAL.has(word));
+  if (telling.length > 0 && telling.every((word) => HARMLESS.has(word))) return false;
   return fields.length > 1 || fields.some((field) => isStructured(value[field]));
 }
 
@@ -59,7 +68,7 @@ function isStructured(value: unknown): boolean {
 }
 
 function wordsIn(name: string): string[] {
-  return name.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])/).map((word) => word.toLowerCase());
+  return name.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z])/).flatMap((word) => word.toLowerCase() || []);
 }
 
 function wordSet(words: string): ReadonlySet<string> {
