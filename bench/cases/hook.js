@@ -1,9 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { BARS, checkBar, donewhen, median, timed } from "../measure.js";
 
 const REPEATS = 21;
+const FILES = 1000;
 const folder = mkdtempSync(join(tmpdir(), "donewhen-bench-"));
 
 const transcript = join(folder, "transcript.jsonl");
@@ -31,6 +32,27 @@ function stop(command, expected) {
   return { seconds, baseline };
 }
 
+function report(label, command, decision) {
+  const stops = Array.from({ length: REPEATS }, () => stop(command, decision));
+  const { seconds } = median(REPEATS, (_, index) => stops[index]);
+  const base = median(REPEATS, (_, index) => ({ seconds: stops[index].baseline })).seconds;
+  console.log(`| ${label} | ${seconds.toFixed(3)} s | ${base.toFixed(3)} s | ${(seconds / base).toFixed(1)} |`);
+  checkBar(`A hook stop that is ${label}`, seconds / base, BARS.smallCommand);
+}
+
+/** The command of a hook without a contract, in a repository where a conversation has started. */
+function bareHook() {
+  const cwd = join(folder, "repository");
+  mkdirSync(join(cwd, "src"), { recursive: true });
+  for (let index = 0; index < FILES; index++) writeFileSync(join(cwd, "src", `${index}.js`), `exports.n = ${index};\n`);
+  const commit = "git init && git add . && git -c user.name=owner -c user.email=owner@example.com commit -qm Start";
+  timed(commit, [], { shell: true, cwd });
+  const install = ["hook", "install", "claude-code", "--workspace", cwd, "--test", "node --test", "--json"];
+  const { command } = JSON.parse(donewhen(folder, install).stdout);
+  timed(command, [], { shell: true, input: JSON.stringify({ session_id: "A", hook_event_name: "SessionStart" }) });
+  return command;
+}
+
 try {
   writeTickets("open");
   writeTranscript(100);
@@ -45,12 +67,9 @@ try {
     ["done", "hold", undefined],
   ]) {
     writeTickets(status);
-    const stops = Array.from({ length: REPEATS }, () => stop(command, decision));
-    const { seconds } = median(REPEATS, (_, index) => stops[index]);
-    const base = median(REPEATS, (_, index) => ({ seconds: stops[index].baseline })).seconds;
-    console.log(`| ${verdict} | ${seconds.toFixed(3)} s | ${base.toFixed(3)} s | ${(seconds / base).toFixed(1)} |`);
-    checkBar(`A hook stop that is ${verdict}`, seconds / base, BARS.smallCommand);
+    report(verdict, command, decision);
   }
+  report("unchanged, without a contract", bareHook());
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

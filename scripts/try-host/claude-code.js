@@ -8,7 +8,7 @@ export function prepare({ url, task }) {
 // Requests without tools are for titles and the like.
 export const isTurn = (path, body) => /^\/v1\/messages(?:\?|$)/.test(path) && body.includes('"name":"Bash"');
 
-export function events({ words, command }, turn) {
+export function events({ words, command }, turn, shell = "Bash") {
   const usage = { input_tokens: 1, output_tokens: 1 };
   const [block, delta] = words
     ? [
@@ -16,8 +16,8 @@ export function events({ words, command }, turn) {
         { type: "text_delta", text: words },
       ]
     : [
-        { type: "tool_use", id: `toolu_${turn}`, name: "Bash", input: {} },
-        { type: "input_json_delta", partial_json: JSON.stringify({ command }) },
+        { type: "tool_use", id: `toolu_${turn}`, name: shell, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify({ command, description: "Work" }) },
       ];
   const message = { id: `msg_${turn}`, type: "message", role: "assistant", model: "script", content: [], usage };
   return [

@@ -46,7 +46,7 @@ export { MAX_REASON, recordReview } from "./review.ts";
 export type { AgentRun, RunListFilter, Runs, SealableContract, SealedRun, SealRequest } from "./runs.ts";
 export { contactCustomer, type LoggedContact, logContact } from "./score/contact.ts";
 export type { CustomerReply, CustomerRequest } from "./score/customer-request.ts";
-export { type Base, type BaseChoice, locationInBase, markBase, walkBase, withBase } from "./seal/base.ts";
+export { type Base, type BaseChoice, locationInBase, markBase, markCommit, walkBase, withBase } from "./seal/base.ts";
 export { repositoryRoot } from "./seal/git.ts";
 export { gradeSolution, whyUngraded } from "./seal/score-bounds.ts";
 export { type Run, type SealOptions, sealLoaded, workspaceOf } from "./seal/seal.ts";

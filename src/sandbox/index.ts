@@ -8,6 +8,7 @@ export { runStep } from "./commands/step.ts";
 export { editedDependencies } from "./dependencies/edits.ts";
 export { isDependencyFolder } from "./dependencies/folders.ts";
 export { sealDependencies } from "./dependencies/seal.ts";
+export { git, nestedWorktrees, tryGit } from "./git.ts";
 export { findProgram, SYSTEM_FOLDERS, toolFolders, trustedTools } from "./host-tools.ts";
 export { commandFile, guardAgainstShadowing, installation, packageRoot } from "./installation.ts";
 export { escapeRouteMounts, grantedMounts, grantedVariables } from "./mounts.ts";

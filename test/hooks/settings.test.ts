@@ -30,7 +30,9 @@ function strictly(text) {
 
 test("a hook is added in the file's own layout, beside other hooks and comments", () => {
   const added = JSON.stringify(entry, null, "\t").replaceAll("\n", "\n\t\t\t");
-  expect(withHook(LIVED_IN, host, entry).text).toBe(LIVED_IN.replace(" // Loud.", `, // Loud.\n\t\t\t${added}`));
+  expect(withHook(LIVED_IN, host, { stop: entry }).text).toBe(
+    LIVED_IN.replace(" // Loud.", `, // Loud.\n\t\t\t${added}`),
+  );
 });
 
 test("whatever the layout, the hook is the only change and can be taken out again", () => {
@@ -47,7 +49,7 @@ test("whatever the layout, the hook is the only change and can be taken out agai
   const gaps = fc.infiniteStream(fc.constantFrom("", " ", "\n  ", "\r\n\t", " // a, }\n", "/* ] */"));
   const property = fc.property(shapes, gaps, (shape, gap) => {
     const original = shape.replaceAll("~", () => gap.next().value);
-    const { text, inserted } = withHook(original, host, entry);
+    const { text, inserted } = withHook(original, host, { stop: entry });
     const before = strictly(original);
     const others = before.hooks?.Stop ?? [];
     expect(strictly(text)).toEqual({ ...before, hooks: { ...before.hooks, Stop: [...others, entry] } });
@@ -113,6 +115,6 @@ test("a contract that is refused leaves no settings", async () => {
 });
 
 test("OpenHands settings in Claude Code's layout keep to it", () => {
-  const { text } = withHook('{"hooks":{"Stop":[]}}', hostNamed("openhands"), entry);
+  const { text } = withHook('{"hooks":{"Stop":[]}}', hostNamed("openhands"), { stop: entry });
   expect(JSON.parse(text)).toEqual({ hooks: { Stop: [entry] } });
 });

@@ -5,7 +5,7 @@ import { DonewhenError } from "../../core/errors.ts";
 import { PROBE } from "./event.ts";
 import type { Host } from "./hosts.ts";
 
-const OWN_COMMAND = /\bhook stop (\S+) --run (run-[0-9a-f]+)\b/;
+const OWN_COMMAND = /\bhook stop (\S+) --(?:run|tests) ((?:run|hook)-[0-9a-f]+)\b/;
 
 const READING_MILLIS = 60_000;
 // Hosts set a timer for it, and a timer of more than about 24 days fires at once.
@@ -14,9 +14,19 @@ const LONGEST_MILLIS = 7 * 24 * 3_600_000;
 const TIMEOUT_MILLIS = 90_000;
 
 /** Every path is absolute, since a host runs hooks with a PATH, a folder and variables of its own choosing. */
-export function hookCommand(host: Host, run: string, home: string): string {
+export function hookCommand(host: Host, id: string, home: string): string {
   const cli = createRequire(import.meta.url).resolve("#cli");
-  const words = [process.execPath, cli, "hook", "stop", host.name, "--run", run, "--home", home];
+  const words = [
+    process.execPath,
+    cli,
+    "hook",
+    "stop",
+    host.name,
+    isBare(id) ? "--tests" : "--run",
+    id,
+    "--home",
+    home,
+  ];
   // PowerShell takes a command that starts with a quoted path for a string, unless `&` comes first.
   if (isInPowerShell(host)) return `& ${words.map(quoteForPowerShell).join(" ")}`;
   const command = words.map(quote).join(" ");
@@ -24,10 +34,15 @@ export function hookCommand(host: Host, run: string, home: string): string {
   return process.platform === "win32" ? command : `${command} || echo '{}'`;
 }
 
-/** The run that a command judges, if it is donewhen's hook for this host. */
-export function runIn(command: unknown, host: Host): string | undefined {
-  const [, name, run] = OWN_COMMAND.exec(typeof command === "string" ? command : "") ?? [];
-  return name === host.name ? run : undefined;
+/** A hook with a contract has its run's id. */
+export function isBare(id: string): boolean {
+  return id.startsWith("hook-");
+}
+
+/** The id in a command, if it is donewhen's hook for this host. */
+export function idIn(command: unknown, host: Host): string | undefined {
+  const [, name, id] = OWN_COMMAND.exec(typeof command === "string" ? command : "") ?? [];
+  return name === host.name ? id : undefined;
 }
 
 export function quote(word: string): string {
@@ -55,14 +70,14 @@ export function hookTimeoutSeconds({ settle, retryFor, setup, done, never }: Con
   return Math.ceil(Math.min(longest, LONGEST_MILLIS) / 1000);
 }
 
-/** Runs the hook as its host would. It must find its run and give the host's own "keep working". */
-export function probeHook(host: Host, { run, command }: { run: string; command: string }, workspace: string): void {
+/** Runs the hook as its host would. It must find its run or its options, and give the host's own "keep working". */
+export function probeHook(host: Host, { id, command }: { id: string; command: string }, workspace: string): void {
   const { DONEWHEN_HOME: _notPassedOn, DONEWHEN_TOKEN: _theOwners, ...env } = process.env;
   const input = JSON.stringify({ session_id: PROBE });
   const shell = isInPowerShell(host) ? "powershell.exe" : true;
   const options = { shell, cwd: workspace, env, input, timeout: TIMEOUT_MILLIS, encoding: "utf8" } as const;
   const { status, stdout, stderr, error } = spawnSync(command, options);
-  if (status === 0 && stdout.trim() === JSON.stringify(host.keepWorking(run))) return;
+  if (status === 0 && stdout.trim() === JSON.stringify(host.keepWorking(id))) return;
   const said = error?.message ?? `${stdout}\n${stderr}`.replace(/\s+/g, " ").trim().slice(0, 500);
   const message = `The hook did not answer as ${host.title} needs, so the settings are as they were. It said: ${said}`;
   throw new DonewhenError("hook_unusable", message);

@@ -17,7 +17,6 @@ export interface HookAnswer {
 
 /** The conversation id with which `hook install` tests the hook. A stop with this id claims nothing. */
 export const PROBE = "donewhen-install-probe";
-export const LET_IT_STOP = {};
 
 const STDIN_WAIT_MILLIS = 5000;
 const LONGEST_EVENT = 16 * 1024 * 1024;
@@ -37,6 +36,15 @@ function startIn({ hook_event_name, event_type, source }: JsonObject): HookEvent
   const name = textIn(hook_event_name ?? event_type);
   if (name === undefined ? source === undefined : !/^session_?start$/i.test(name)) return undefined;
   return source === "resume" || source === "compact" ? "resumed" : "new";
+}
+
+export function letGo(note: string): HookAnswer {
+  return { reply: {}, note };
+}
+
+/** Lets the agent stop, with a note that the user must see. */
+export function letGoTelling({ showsMessages }: Host, note: string): HookAnswer {
+  return { reply: showsMessages ? { systemMessage: `donewhen: ${note}` } : {}, note };
 }
 
 /** Whether a stop only waits for background work, which will wake the agent again. */

@@ -18,11 +18,14 @@ export interface StopEvent {
   readonly background?: "ending" | "lasting";
 }
 
+/** When a host calls a hook: at the start of a conversation, or when its agent wants to stop. */
+export type Moment = "start" | "stop";
+
 interface Registration {
   readonly command: string;
   readonly timeoutSeconds: number;
-  /** How many stops in a row the hook may block. */
-  readonly maxBlockedStops: number;
+  /** How many stops in a row the hook may block. Null leaves that to the hook. */
+  readonly maxBlockedStops?: number | null;
 }
 
 /** The adapter for one coding agent that can run a stop hook. Every host lets its agent stop on the reply `{}`. */
@@ -31,12 +34,18 @@ export interface Host {
   readonly title: string;
   /** Relative to the workspace. */
   readonly settingsFile: string;
+  /** The settings that teams do not commit, where the host has such. */
+  readonly privateSettingsFile?: string;
   /** Top-level settings without which the host reads no hooks. */
   readonly required?: JsonObject;
   /** On Windows. */
   readonly usesPowerShell?: boolean;
-  /** Where the list of stop hooks is, or belongs, in these settings. */
-  listPath(settings: JsonObject): readonly string[];
+  /** Whether it shows the user a reply's `systemMessage`. */
+  readonly showsMessages?: boolean;
+  /** When it keeps the user's variables from hooks. */
+  readonly variablesCaveat?: string;
+  /** Where the list of hooks for that moment is, or belongs, in these settings. */
+  listPath(moment: Moment, settings: JsonObject): readonly string[];
   entry(registration: Registration): JsonObject;
   read(payload: JsonObject): StopEvent;
   keepWorking(reason: string): JsonObject;
@@ -51,7 +60,9 @@ const claudeCode: Host = {
   name: "claude-code",
   title: "Claude Code",
   settingsFile: ".claude/settings.json",
-  listPath: () => ["hooks", "Stop"],
+  privateSettingsFile: ".claude/settings.local.json",
+  showsMessages: true,
+  listPath: listedAs({ start: "SessionStart", stop: "Stop" }),
   entry: ({ command, timeoutSeconds }) => ({ hooks: [{ type: "command", command, timeout: timeoutSeconds }] }),
   read: (payload) => ({ ...commonFields(payload), background: backgroundIn(payload) }),
   keepWorking: (reason) => ({ decision: "block", reason }),
@@ -68,7 +79,8 @@ const codex: Host = {
   name: "codex",
   title: "Codex",
   settingsFile: ".codex/hooks.json",
-  listPath: () => ["hooks", "Stop"],
+  showsMessages: true,
+  listPath: listedAs({ start: "SessionStart", stop: "Stop" }),
   entry: ({ command, timeoutSeconds }) => ({ hooks: [{ type: "command", command, timeout: timeoutSeconds }] }),
   read: commonFields,
   // Codex rejects a reply that has any other key.
@@ -82,8 +94,9 @@ const copilot: Host = {
   name: "copilot",
   title: "Copilot CLI",
   settingsFile: ".github/copilot/settings.local.json",
+  privateSettingsFile: ".github/copilot/settings.local.json",
   usesPowerShell: true,
-  listPath: () => ["hooks", "agentStop"],
+  listPath: listedAs({ start: "sessionStart", stop: "agentStop" }),
   entry: ({ command, timeoutSeconds }) => ({ type: "command", command, timeoutSec: timeoutSeconds }),
   // Under Claude Code's names for events, it uses Claude Code's names for fields too.
   read: (payload) => ({ conversation: textIn(payload.sessionId ?? payload.session_id), folder: textIn(payload.cwd) }),
@@ -99,7 +112,7 @@ const cursor: Host = {
   title: "Cursor",
   settingsFile: ".cursor/hooks.json",
   required: { version: 1 },
-  listPath: () => ["hooks", "stop"],
+  listPath: listedAs({ start: "sessionStart", stop: "stop" }),
   entry: ({ command, timeoutSeconds, maxBlockedStops }) => ({
     command,
     timeout: timeoutSeconds,
@@ -123,7 +136,9 @@ const gemini: Host = {
   title: "Gemini CLI",
   settingsFile: ".gemini/settings.json",
   usesPowerShell: true,
-  listPath: () => ["hooks", "AfterAgent"],
+  showsMessages: true,
+  variablesCaveat: "With GITHUB_SHA set, as in GitHub Actions, Gemini CLI keeps most variables from hooks.",
+  listPath: listedAs({ start: "SessionStart", stop: "AfterAgent" }),
   entry: ({ command, timeoutSeconds }) => ({
     hooks: [{ name: "donewhen", type: "command", command, timeout: timeoutSeconds * 1000 }],
   }),
@@ -141,10 +156,12 @@ const openhands: Host = {
   title: "OpenHands",
   settingsFile: ".openhands/hooks.json",
   // OpenHands also reads Claude Code's layout. It then ignores all outside `hooks`, and refuses `stop` beside `Stop`.
-  listPath(settings) {
+  listPath(moment, settings) {
     const isWrapped = "hooks" in settings;
     const events = isWrapped ? settings.hooks : settings;
-    const event = isObject(events) && "Stop" in events ? "Stop" : "stop";
+    const [borrowed, own] =
+      moment === "start" ? (["SessionStart", "session_start"] as const) : (["Stop", "stop"] as const);
+    const event = isObject(events) && borrowed in events ? borrowed : own;
     return isWrapped ? ["hooks", event] : [event];
   },
   entry: ({ command, timeoutSeconds }) => ({
@@ -173,6 +190,14 @@ export function senderOf(payload: JsonObject, installedFor: Host): Host {
   if (installedFor !== claudeCode) return installedFor;
   if ("conversation_id" in payload) return cursor;
   return "timestamp" in payload && !("last_assistant_message" in payload) ? copilot : claudeCode;
+}
+
+export function settingsFilesOf({ settingsFile, privateSettingsFile = settingsFile }: Host): string[] {
+  return [...new Set([settingsFile, privateSettingsFile])];
+}
+
+function listedAs(events: Record<Moment, string>): Host["listPath"] {
+  return (moment) => ["hooks", events[moment]];
 }
 
 function commonFields(payload: JsonObject): StopEvent {

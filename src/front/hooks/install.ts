@@ -1,12 +1,9 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { DonewhenError } from "../../core/errors.ts";
 import type { LoadedContract } from "../../io/load-contract.ts";
 import {
   ATTEMPTS_UNDER_A_HOOK,
-  type OwnEdit,
   type Runs,
-  record,
   type SealableContract,
   type SealedRun,
   type SealRequest,
@@ -14,11 +11,14 @@ import {
   workspaceOf,
 } from "../../run/index.ts";
 import { variablesOf } from "../../sources/index.ts";
-import type { Home, LedgerReader } from "../../store/index.ts";
-import { hookCommand, hookTimeoutSeconds, probeHook } from "./command.ts";
-import type { Host, JsonObject } from "./hosts.ts";
-import { digestOf, readSettings, removeEmptyFolders, type SettingsFile, writeSettings } from "./settings-file.ts";
-import { installedHooks, parseSettings, withHook, withoutHooks, withoutInsertions } from "./settings-text.ts";
+import type { Home } from "../../store/index.ts";
+import { removeBareHook } from "./bare/baselines.ts";
+import { hookCommand, hookTimeoutSeconds, isBare, probeHook } from "./command.ts";
+import { excludeFromGit, removeExclusion } from "./git-exclude.ts";
+import { type Host, settingsFilesOf } from "./hosts.ts";
+import { type RemovedHook, register, registeredIn, unregister } from "./registration.ts";
+import { readSettings } from "./settings-file.ts";
+import { parseSettings } from "./settings-text.ts";
 import { type HookedRun, maxBlockedStops } from "./stop.ts";
 import { homeOfRemoteHooks, readStoredToken, removeStoredToken, storeToken } from "./stored-token.ts";
 
@@ -49,13 +49,6 @@ interface Uninstalled {
   readonly removed: readonly string[];
 }
 
-interface Restored {
-  readonly bare: SettingsFile;
-  readonly runs: readonly string[];
-  /** The entry that installed the hook, if this home has it. */
-  readonly installEdit?: OwnEdit;
-}
-
 /** Seals a contract and has the host ask about it at every stop. Whatever fails, the settings stay as they were. */
 export async function installHook(
   { runs, home, host }: Omit<HookedRun, "run">,
@@ -65,9 +58,8 @@ export async function installHook(
   const { contract } = loaded;
   const workspace = workspaceOf(loaded, request.workspace);
   refuseExposure(loaded, runs, home, host);
-  const path = join(workspace, host.settingsFile);
   // The settings are validated before sealing, so that a bad file leaves no open run behind.
-  const { text, file } = readSettings(path);
+  const { text, file } = readSettings(join(workspace, host.settingsFile));
   const settings = parseSettings(text ?? "", host, file);
 
   const { id: run, task, token } = await request.seal(loaded, { defaultAttempts: ATTEMPTS_UNDER_A_HOOK });
@@ -77,9 +69,11 @@ export async function installHook(
   const command = hookCommand(host, run, home.path);
   const { attempts } = termsOf(contract, "hook");
   const entry = host.entry({ command, timeoutSeconds, maxBlockedStops: maxBlockedStops(attempts) });
-  probeHook(host, { run, command }, workspace);
-  const replaced = await register(home, host, { run, path, entry });
-  for (const earlier of replaced) removeStoredToken(home.path, earlier);
+  probeHook(host, { id: run, command }, workspace);
+  const removed = await register(home, host, { id: run, workspace, file: host.settingsFile, entries: { stop: entry } });
+  await cleanUpAfter(home, host, workspace, removed);
+  if (host.settingsFile === host.privateSettingsFile) excludeFromGit(workspace, host.settingsFile);
+  const replaced = removed.map(({ id }) => id);
 
   const needs = [...host.needs(settings, attempts), ...(runs.service ? secrecyNeeded : variablesNeeded)(loaded, host)];
   return { run, task, host: host.name, workspace, settings: file, command, attempts, replaced, needs };
@@ -104,37 +98,11 @@ function refuseExposure({ contract, file }: LoadedContract, { service }: Runs, h
   }
 }
 
-interface HookEntry {
-  readonly run: string;
-  readonly path: string;
-  readonly entry: JsonObject;
-}
-
-/**
- * Writes the hook into the settings. It holds the ledger's lock, so that concurrent installs cannot overwrite each
- * other.
- */
-function register(home: Home, host: Host, { run, path, entry }: HookEntry): Promise<readonly string[]> {
-  return home.ledger.transaction(async (ledger) => {
-    const current = readSettings(path);
-    const { bare, runs, installEdit } = await withoutOwnHooks(ledger, host, current);
-    const { text, inserted } = withHook(bare.text ?? "", host, entry);
-    const { file } = current;
-    const next = { ...current, text };
-    const created = bare.text !== null ? undefined : (installEdit?.created ?? firstMissing(file));
-    await record(ledger, run, "edit", { file, from: digestOf(current), to: digestOf(next), inserted, created });
-    writeSettings(next);
-    return runs;
-  });
-}
-
-function firstMissing(file: string): "file" | "folder" {
-  return existsSync(dirname(file)) ? "file" : "folder";
-}
-
-function variablesNeeded({ contract: { sources } }: LoadedContract, { title }: Host): string[] {
+function variablesNeeded({ contract: { sources } }: LoadedContract, host: Host): string[] {
   const names = [...new Set(sources.flatMap(variablesOf))].join(", ");
-  return names === "" ? [] : [`Set ${names} where ${title} passes it on to hooks. The agent can then read it too.`];
+  if (names === "") return [];
+  const need = `Set ${names} where ${host.title} passes it on to hooks. The agent can then read it too.`;
+  return host.variablesCaveat ? [need, host.variablesCaveat] : [need];
 }
 
 function secrecyNeeded({ file }: LoadedContract, { title }: Host): string[] {
@@ -148,37 +116,29 @@ function secrecyNeeded({ file }: LoadedContract, { title }: Host): string[] {
  * The home that recorded the install of this workspace's hook: `home` itself, or the separate one for a service's runs.
  */
 export function homeOfHook(home: string, host: Host, workspace: string): string {
-  const [hook] = installedHooks(readSettings(resolve(workspace, host.settingsFile)).text ?? "", host);
+  const [run] = registeredIn(host, workspace);
   const remote = homeOfRemoteHooks(home);
-  return hook !== undefined && readStoredToken(remote, hook.run) !== undefined ? remote : home;
+  return run !== undefined && readStoredToken(remote, run) !== undefined ? remote : home;
 }
 
-export function uninstallHook(home: Home, host: Host, workspace: string): Promise<Uninstalled> {
-  return home.ledger.transaction(async (ledger) => {
-    const current = readSettings(resolve(workspace, host.settingsFile));
-    const { bare, runs, installEdit } = await withoutOwnHooks(ledger, host, current);
-    const [run] = runs;
-    if (run !== undefined && installEdit !== undefined) {
-      await record(ledger, run, "edit", { file: current.file, from: digestOf(current), to: digestOf(bare) });
-    }
-    if (run !== undefined) writeSettings(bare);
-    for (const removed of runs) removeStoredToken(home.path, removed);
-    if (installEdit?.created === "folder") removeEmptyFolders(current.file, workspace);
-    return { host: host.name, settings: current.file, removed: runs };
-  });
+export async function uninstallHook(home: Home, host: Host, workspace: string): Promise<Uninstalled> {
+  const removed = await unregister(home, host, workspace);
+  await cleanUpAfter(home, host, workspace, removed);
+  const settings = removed[0]?.file ?? readSettings(resolve(workspace, host.settingsFile)).file;
+  return { host: host.name, settings, removed: removed.map(({ id }) => id) };
 }
 
-/** The settings as they were before the hook, to the byte if no one has edited them since. */
-async function withoutOwnHooks(ledger: LedgerReader, host: Host, current: SettingsFile): Promise<Restored> {
-  const text = current.text ?? "";
-  parseSettings(text, host, current.file);
-  const runs = installedHooks(text, host).map(({ run }) => run);
-  if (runs[0] === undefined) return { bare: current, runs };
-  const entry = (await ledger.history(runs[0])).find(({ kind }) => kind === "edit");
-  const installEdit: OwnEdit | undefined = entry && JSON.parse(entry.body);
-  if (installEdit?.inserted === undefined || installEdit.to !== digestOf(current)) {
-    return { bare: { ...current, text: withoutHooks(text, host) }, runs, installEdit };
+/** Deletes what was kept for hooks that are no longer in the settings. */
+export async function cleanUpAfter(
+  home: Home,
+  host: Host,
+  workspace: string,
+  removed: readonly RemovedHook[],
+): Promise<void> {
+  if (removed.length === 0) return;
+  for (const name of settingsFilesOf(host)) {
+    if (registeredIn(host, workspace, [name]).length === 0) removeExclusion(workspace, name);
   }
-  const original = installEdit.created ? null : withoutInsertions(text, installEdit.inserted);
-  return { bare: { ...current, text: original }, runs, installEdit };
+  for (const { id } of removed)
+    await (isBare(id) ? removeBareHook({ home: home.path, id }) : removeStoredToken(home.path, id));
 }

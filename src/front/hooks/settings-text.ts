@@ -1,13 +1,15 @@
 import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { DonewhenError } from "../../core/errors.ts";
 import type { OwnEdit } from "../../run/index.ts";
-import { runIn } from "./command.ts";
-import type { Host, JsonObject } from "./hosts.ts";
+import { idIn } from "./command.ts";
+import type { Host, JsonObject, Moment } from "./hosts.ts";
 
 interface InstalledHook {
-  readonly run: string;
+  readonly id: string;
   readonly node: Node;
 }
+
+const MOMENTS = ["start", "stop"] as const;
 
 type Inserted = NonNullable<OwnEdit["inserted"]>;
 
@@ -17,7 +19,12 @@ type Inserted = NonNullable<OwnEdit["inserted"]>;
 type Insertion = readonly [offset: number, text: string];
 
 /** Refuses settings that a hook cannot be added to without guessing what they mean. */
-export function parseSettings(text: string, host: Host, file: string): JsonObject {
+export function parseSettings(
+  text: string,
+  host: Host,
+  file: string,
+  moments: readonly Moment[] = ["stop"],
+): JsonObject {
   const errors: ParseError[] = [];
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const refuse = (offset: number, fault: string): never => {
@@ -32,18 +39,23 @@ export function parseSettings(text: string, host: Host, file: string): JsonObjec
   if (root === undefined) return {};
   if (root.type !== "object") refuse(root.offset, "the settings must be an object");
   const settings: JsonObject = getNodeValue(root);
-  const path = host.listPath(settings);
-  let node: Node | undefined = root;
-  for (const [index, key] of path.entries()) {
-    node = valueAt(node, key);
-    const type = index === path.length - 1 ? "array" : "object";
-    if (node !== undefined && node.type !== type) refuse(node.offset, `"${key}" must be an ${type}`);
+  for (const path of moments.map((moment) => host.listPath(moment, settings))) {
+    let node: Node | undefined = root;
+    for (const [index, key] of path.entries()) {
+      node = valueAt(node, key);
+      const type = index === path.length - 1 ? "array" : "object";
+      if (node !== undefined && node.type !== type) refuse(node.offset, `"${key}" must be an ${type}`);
+    }
   }
   return settings;
 }
 
 /** Adds the hook by insertions alone, so that uninstalling can restore the file byte for byte. */
-export function withHook(original: string, host: Host, entry: JsonObject): { text: string; inserted: Inserted } {
+export function withHook(
+  original: string,
+  host: Host,
+  entries: Partial<Record<Moment, JsonObject>>,
+): { text: string; inserted: Inserted } {
   let text = original;
   const inserted: [number, number][] = [];
   const insert = (insertions: readonly Insertion[]): void => {
@@ -57,7 +69,10 @@ export function withHook(original: string, host: Host, entry: JsonObject): { tex
   for (const [key, value] of Object.entries(host.required ?? {})) {
     if (valueAt(root(), key) === undefined) insert(appending(text, root(), value, key));
   }
-  insert(adding(text, root(), host.listPath(getNodeValue(root())), entry));
+  for (const moment of MOMENTS) {
+    const entry = entries[moment];
+    if (entry !== undefined) insert(adding(text, root(), host.listPath(moment, getNodeValue(root())), entry));
+  }
   return { text, inserted };
 }
 
@@ -75,12 +90,13 @@ export function withoutInsertions(text: string, inserted: Inserted): string {
 
 export function installedHooks(text: string, host: Host): InstalledHook[] {
   const root = treeOf(text);
-  const list = root && host.listPath(getNodeValue(root)).reduce<Node | undefined>(valueAt, root);
-  return (list?.children ?? [])
+  if (root?.type !== "object") return [];
+  return MOMENTS.map((moment) => host.listPath(moment, getNodeValue(root)))
+    .flatMap((path) => path.reduce<Node | undefined>(valueAt, root)?.children ?? [])
     .flatMap((entry) => valueAt(entry, "hooks")?.children ?? entry)
     .flatMap((node) => {
-      const run = runIn(valueAt(node, "command")?.value, host);
-      return run === undefined ? [] : { run, node };
+      const id = idIn(valueAt(node, "command")?.value, host);
+      return id === undefined ? [] : { id, node };
     });
 }
 

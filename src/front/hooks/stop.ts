@@ -14,7 +14,7 @@ import {
 } from "../../run/index.ts";
 import type { Home, LedgerReader } from "../../store/index.ts";
 import { worktreeHolding } from "./checkout.ts";
-import { type HookAnswer, isPause, LET_IT_STOP, PROBE } from "./event.ts";
+import { type HookAnswer, isPause, letGo, PROBE } from "./event.ts";
 import type { Host, StopEvent } from "./hosts.ts";
 
 /** `home` is where the hook records its conversation and its stops. For a service's run it holds nothing else. */
@@ -33,30 +33,30 @@ const MOST_UNKNOWNS_IN_A_ROW = 3;
 /** Decides whether an agent may stop. The answer never decides the verdict, which stands in the ledger. */
 export async function answerStop(hooked: HookedRun, event: StopEvent): Promise<HookAnswer> {
   const { runs, host, run } = hooked;
-  const letGo = (why: string): HookAnswer => ({ reply: LET_IT_STOP, note: `${run}: ${why}` });
+  const release = (why: string): HookAnswer => letGo(`${run}: ${why}`);
   const agent = await runs.agent({ id: run }, { via: "hook" });
   if (event.conversation === PROBE) {
     await agent.standing(0);
     return { reply: host.keepWorking(run), note: `${run}: the hook works.` };
   }
-  if (event.interrupted) return letGo("the turn was interrupted, so nothing was checked.");
-  if (!(await belongsToRun(hooked, event))) return letGo("the run belongs to another conversation.");
-  if (isPause(event)) return letGo("the agent waits for background work, so nothing was checked.");
+  if (event.interrupted) return release("the turn was interrupted, so nothing was checked.");
+  if (!(await belongsToRun(hooked, event))) return release("the run belongs to another conversation.");
+  if (isPause(event)) return release("the agent waits for background work, so nothing was checked.");
 
   await followFolder(hooked, event.folder);
   const claim = await claimIn(hooked, event);
-  if (event.background !== undefined && claim.status === "stopped") return letGo(await checkInPassing(hooked, claim));
+  if (event.background !== undefined && claim.status === "stopped") return release(await checkInPassing(hooked, claim));
   const answer = await agent.claim(claim).catch((error: unknown) => {
     if (error instanceof DonewhenError && [...TEMPORARY, "run_closed"].includes(error.code)) return error;
     throw error;
   });
   if (answer instanceof DonewhenError && answer.code === "run_closed") {
-    return letGo(`${answer.message.replace(run, "the run")} See donewhen show ${run}`);
+    return release(`${answer.message.replace(run, "the run")} See donewhen show ${run}`);
   }
   const standing = answer instanceof DonewhenError ? undefined : answer;
   const verdict = standing?.verdict ?? "unknown";
   const note = `${verdict.replace("_", " ")}.${answer instanceof DonewhenError ? ` ${answer.message}` : ""}`;
-  if (await countStop(hooked, standing)) return letGo(note);
+  if (await countStop(hooked, standing)) return release(note);
   return { reply: host.keepWorking(standing?.feedback || UNVERIFIED), note: `${run}: ${note}` };
 }
 

@@ -7,6 +7,7 @@ import {
   type CommandEnvironment,
   chooseSandbox,
   extractArchive,
+  nestedWorktrees,
   openSandbox,
   realPaths,
   TreeWriter,
@@ -51,7 +52,8 @@ export async function openCommandEnvironment(
     tools: sealed.tools,
     workspace,
     mountedAt: context.mountedAt,
-    secrets: secretsOf(context, sealed),
+    // A test runner would find the tests of a nested worktree too.
+    secrets: [...secretsOf(context, sealed), ...nestedWorktrees(workspace)],
     grants: contract.sandbox.checks,
     run,
     params: paramsAsText(params),

@@ -20,6 +20,7 @@ import {
   isSettingsFile,
   isWithin,
   mergeRuns,
+  nestedWorktrees,
   patchOf,
   pathGlobs,
   programNotFound,
@@ -67,7 +68,7 @@ export async function runAgainstSeal(
   const since = suite?.baseline.baseTime ?? Date.parse(context.sealedAt ?? "");
   const [commands, edited] = await Promise.all([
     runCommands(environment, { ...plan, examine: testExaminer(context, environment, suite) }),
-    suite ? editedDependencies({ workspace, tools, except, sealed, since, changed: suite.baseline.changed }) : [],
+    suite ? editedInstalls(context, { workspace, tools, except, sealed, since, changed: suite.baseline.changed }) : [],
   ]);
   return commands.map((found) => {
     const check = plan.checks.find(({ id }) => id === found.id);
@@ -76,6 +77,21 @@ export async function runAgainstSeal(
       (isAbsolute(path) || isDelivered(path)) && !listsPath(check?.tests.mayChange ?? [], path);
     return "error" in found || !edited.some(counts) ? found : { ...found, editedDependencies: edited.filter(counts) };
   });
+}
+
+/** Edits are told by files' times, which a copy lacks. So for a worktree, both real folders are asked. */
+async function editedInstalls(
+  { worktree }: RunContext,
+  baseline: Parameters<typeof editedDependencies>[0],
+): Promise<string[]> {
+  if (worktree === undefined) return editedDependencies(baseline);
+  const borrowed = await editedDependencies({
+    ...baseline,
+    workspace: worktree.of,
+    except: [...baseline.except, ...nestedWorktrees(worktree.of)],
+  });
+  const own = await editedDependencies({ ...baseline, workspace: worktree.path, sealed: undefined });
+  return [...new Set([...borrowed, ...own])];
 }
 
 /**

@@ -1,9 +1,18 @@
-import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { join, posix, relative } from "node:path";
+import { join, relative } from "node:path";
 import { runsCommands, type Source } from "../../core/contract/index.ts";
 import type { RunContext } from "../../observe/index.ts";
-import { isToolCache, isWithin, realPath, TreeWriter, walkTree } from "../../sandbox/index.ts";
+import {
+  git,
+  isGenerated,
+  isToolCache,
+  isWithin,
+  nestedWorktrees,
+  prefixesOf,
+  realPath,
+  TreeWriter,
+  walkTree,
+} from "../../sandbox/index.ts";
 import { locationOf } from "../../sources/index.ts";
 import type { OwnEdit, RunHistory } from "../history.ts";
 import { watchesFiles } from "./own-edits.ts";
@@ -20,7 +29,8 @@ export function inWorktree(context: RunContext, history: RunHistory, scratch: st
   const joined = join(realpathSync(scratch), "worktree");
   if (runsCommands(context.contract) || watchesFiles(context.contract)) {
     const secrets = secretsOf(context, history.seal.body.premises ?? { secrets: [], tools: [] });
-    joinTrees({ workspace, worktree: path, secrets }, new TreeWriter(joined));
+    const untracked = untrackedIn(workspace, history.seal.body.base !== undefined);
+    joinTrees({ workspace, worktree: path, secrets, untracked }, new TreeWriter(joined));
     takeCheckout(path, joined);
   }
   // A virtual environment works only at the path where it was made.
@@ -48,18 +58,17 @@ interface Trees {
   readonly workspace: string;
   readonly worktree: string;
   readonly secrets: readonly string[];
+  /** What the worktree may borrow, as paths from the workspace. */
+  readonly untracked: readonly string[];
 }
 
-function joinTrees({ workspace, worktree, secrets }: Trees, writer: TreeWriter): void {
-  const untracked = git(workspace, "ls-files", "-z", "--others", "--directory").map((path) => path.replace(/\/$/, ""));
+function joinTrees({ workspace, worktree, secrets, untracked }: Trees, writer: TreeWriter): void {
   const borrowed = new Set([".git", ...untracked].filter((path) => !isOwnInstall(join(worktree, path))));
-  const above = new Set([...borrowed].flatMap(foldersAbove));
-  const isBorrowed = (path: string): boolean => [path, ...foldersAbove(path)].some((part) => borrowed.has(part));
-  const worktrees = git(workspace, "worktree", "list", "--porcelain", "-z").flatMap(
-    (field) => /^worktree (.*)/s.exec(field)?.[1] ?? [],
-  );
+  const above = new Set([...borrowed].flatMap(prefixesOf));
+  const isBorrowed = (path: string): boolean => prefixesOf(path).some((part) => borrowed.has(part));
   const skips = (path: string): boolean => isToolCache(path) || !(above.has(path) || isBorrowed(path));
-  for (const entry of walkTree(workspace, { except: [...secrets, ...worktrees], skips })) writer.copy(entry);
+  for (const entry of walkTree(workspace, { except: [...secrets, ...nestedWorktrees(workspace)], skips }))
+    writer.copy(entry);
 
   const except = [".git", ...secrets.map((secret) => relative(workspace, secret))].map((path) => join(worktree, path));
   for (const entry of walkTree(worktree, { except, skips: isToolCache })) {
@@ -72,8 +81,8 @@ function joinTrees({ workspace, worktree, secrets }: Trees, writer: TreeWriter):
 /** Has the borrowed repository show the worktree's branch and index, for a check that asks git. */
 function takeCheckout(worktree: string, joined: string): void {
   if (!statSync(join(joined, ".git"), { throwIfNoEntry: false })?.isDirectory()) return;
-  const [own = ""] = git(worktree, "rev-parse", "--absolute-git-dir");
-  for (const name of ["HEAD", "index"]) copyFileSync(join(own.trimEnd(), name), join(joined, ".git", name));
+  const own = git(worktree, ["rev-parse", "--absolute-git-dir"]).trimEnd();
+  for (const name of ["HEAD", "index"]) copyFileSync(join(own, name), join(joined, ".git", name));
 }
 
 /** Dependencies that were installed in the worktree itself. A test runner's cache in node_modules is not that. */
@@ -90,14 +99,12 @@ function isReal(path: string): boolean {
   return existsSync(path) && realpathSync(path) === path;
 }
 
-function foldersAbove(path: string): string[] {
-  const folder = posix.dirname(path);
-  return folder === "." ? [] : [folder, ...foldersAbove(folder)];
-}
-
-function git(cwd: string, ...args: string[]): string[] {
-  const options = { cwd, encoding: "utf8", stdio: "pipe", maxBuffer: Infinity } as const;
-  return execFileSync("git", ["-c", "core.fsmonitor=false", ...args], options)
-    .split("\0")
-    .filter(Boolean);
+/** A base was sealed without the workspace's new files, so then only what is ignored or generated is borrowed. */
+function untrackedIn(workspace: string, hasBase: boolean): string[] {
+  const list = (...flags: string[]): string[] =>
+    git(workspace, ["ls-files", "-z", "--others", "--directory", ...flags])
+      .split(/\/?\0/)
+      .filter(Boolean);
+  if (!hasBase) return list();
+  return [...list("--ignored", "--exclude-standard"), ...list().filter((path) => isGenerated(workspace, path))];
 }

@@ -54,9 +54,18 @@ export async function markBase(given: string, file: string): Promise<void> {
   const at = Date.now();
   const commit = headOf(workspace);
   const differing = candidates(workspace, commit, at).filter((path) => !isLarge(workspace, path));
-  await withFolder((folder) => {
-    writeFileSync(join(folder, "mark.json"), JSON.stringify({ at, commit, differing } satisfies Mark));
-    const files = entriesAt(workspace, differing).map((entry) => {
+  await writeMark(file, { at, commit, differing }, entriesAt(workspace, differing));
+}
+
+/** Saves a commit as the state in which the work began `at` that time. */
+export function markCommit(commit: string, at: number, file: string): Promise<void> {
+  return writeMark(file, { at, commit, differing: [] }, []);
+}
+
+function writeMark(file: string, mark: Mark, entries: readonly FoundEntry[]): Promise<void> {
+  return withFolder((folder) => {
+    writeFileSync(join(folder, "mark.json"), JSON.stringify(mark));
+    const files = entries.map((entry) => {
       const path = `files/${entry.path}`;
       return { ...entry, path, name: Buffer.from(path) };
     });

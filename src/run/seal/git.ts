@@ -1,13 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync } from "node:fs";
 import { basename, join } from "node:path";
-import { DonewhenError, messageOf } from "../../core/errors.ts";
+import { DonewhenError } from "../../core/errors.ts";
 import { memoize } from "../../core/values/index.ts";
-import { copyTree, findProgram, isGenerated, isRunnerFile, prefixesOf, trustedTools } from "../../sandbox/index.ts";
+import { copyTree, git, isGenerated, isRunnerFile, prefixesOf, tryGit } from "../../sandbox/index.ts";
 
 // What a base needs from git. Nothing here writes to the repository.
-
-const LONGEST_LISTING = 2 ** 30;
 
 /** The top folder of the repository that `folder` is in. */
 export function repositoryRoot(folder: string): string | undefined {
@@ -77,26 +74,4 @@ export function checkOut(
   git(workspace, ["checkout-index", "-z", "--stdin", `--prefix=${top}/`], { env, input });
   const written = join(top, git(workspace, ["rev-parse", "--show-prefix"]).trim());
   if (existsSync(written)) copyTree(written, folder);
-}
-
-function git(folder: string, args: readonly string[], { env, input }: { env?: object; input?: string } = {}): string {
-  const program = findProgram("git", trustedTools(folder));
-  if (program === undefined) throw new DonewhenError("usage", "git is not on the PATH. Install it.");
-  const { status, stdout, stderr, error } = spawnSync(program, ["-c", "core.fsmonitor=false", ...args], {
-    cwd: folder,
-    env: { ...process.env, GIT_OPTIONAL_LOCKS: "0", ...env },
-    input,
-    encoding: "utf8",
-    maxBuffer: LONGEST_LISTING,
-  });
-  if (status === 0) return stdout;
-  throw new DonewhenError("usage", `git ${args[0]} failed in ${folder}: ${error ? messageOf(error) : stderr.trim()}`);
-}
-
-function tryGit(folder: string, args: readonly string[]): string | undefined {
-  try {
-    return git(folder, args).trim();
-  } catch {
-    return undefined;
-  }
 }

@@ -84,7 +84,7 @@ export async function runStep(
   }
 
   const reports = step.junit === undefined ? undefined : await readReports(copy.workspace, step.junit, !!watch);
-  const cwd = environment.sandbox.kind === "none" ? copy.workspace : environment.workspace;
+  const cwd = environment.sandbox.kind === "none" ? copy.workspace : job.cwd;
   const named = watch && withReported(await watch.collect(), reports?.cases ?? [], cwd);
   if (named !== undefined) options.onTests?.(named);
   const out = stdout.output;
@@ -149,7 +149,7 @@ function withTestWatch(
 ): { job: SandboxJob; watch?: RunnerWatch } {
   const shared = (onHost: string, path: string) => ({ onHost, inside: sandbox.kind === "none" ? onHost : path });
   const reports = shared(mkdtempSync(join(scratch, "reports-")), `${INSIDE}/reports`);
-  const workspace = shared(copy.workspace, project);
+  const workspace = shared(copy.workspace, job.cwd);
   const watch = watchTests({ command, tools: job.tools, env: job.env, workspace, project, reports });
   const mount: Mount = { path: reports.inside, access: "write", from: reports.onHost };
   return { job: { ...job, env: { ...job.env, ...watch.env }, mounts: [...job.mounts, mount] }, watch };

@@ -28,6 +28,18 @@ export const CODING = [
     },
   },
   {
+    page: "docs/hooks.md",
+    name: "the hook without a contract judges a conversation that broke a test",
+    blocks: ["donewhen list"],
+    async run(commands) {
+      const { shell, install } = await inRepository(10);
+      const hook = `sh -c "$(node -p 'require("./.claude/settings.local.json").hooks.Stop[0].hooks[0].command')"`;
+      const event = (name) => `echo '{"session_id": "1", "hook_event_name": "${name}"}' | ${hook}`;
+      install("claude", [event("SessionStart"), BREAK, event("Stop")].join("\n"));
+      expect(await shell(commands)).toMatch(/"decision":"block".*t3.*NOT DONE.*^Took the hook/ms);
+    },
+  },
+  {
     page: "docs/coding.md",
     name: "verify prints what is shown",
     blocks: ["donewhen verify", "NEEDS REVIEW"],

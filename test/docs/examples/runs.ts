@@ -105,7 +105,7 @@ export const RUNS = [
   {
     page: "docs/hooks.md",
     name: "the hook judges the host's stop",
-    blocks: ["hook install"],
+    blocks: ["fix-build.done.yaml"],
     async run(commands) {
       const { shell, install, read, write } = await readerOfDemo();
       const withoutParams = { "params: { order: string }\n": "", "${order}": "A-1042" };

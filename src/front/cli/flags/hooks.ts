@@ -11,9 +11,10 @@ export function declareHooks(program: Command): void {
     .description("send a coding agent back to work until the verdict is green")
     .addHelpText("afterAll", HOSTS);
 
-  withSealFlags(command(hook, "install <host> <contract>", "seal, and add a stop hook to the host's settings")).action(
-    async (host, contract, flags) => (await commands()).hookInstall(host, contract, flags),
-  );
+  withSealFlags(command(hook, "install <host> [contract]", "add a stop hook for a contract, or else for the tests"))
+    .option("--test <command>", "without a contract: the test command (default: the project's own)")
+    .option("--network", "without a contract: let the tests reach the network")
+    .action(async (host, contract, flags) => (await commands()).hookInstall(host, contract, flags));
 
   command(hook, "uninstall <host>", "take the stop hook out of the host's settings")
     .option("--workspace <folder>", "where it was installed", ".")
@@ -24,6 +25,7 @@ export function declareHooks(program: Command): void {
   command(hook, "stop [host]", "answer a host that asks whether its agent may stop")
     .usage("<host> --run <run>")
     .option("--run [run]", "the run that the hook was installed for")
+    .option("--tests [hook]", "in place of --run: the id of a hook without a contract")
     .option("--home [folder]", "in place of $DONEWHEN_HOME")
     .allowUnknownOption()
     .allowExcessArguments()
