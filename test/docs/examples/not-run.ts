@@ -5,6 +5,12 @@ import { loadContract } from "../../../src/io/load-contract.ts";
 /** Blocks that a test of another part reads from their page and runs. */
 export const RUN_ELSEWHERE = [
   {
+    page: "docs/github-action.md",
+    blocks: ["on: pull_request"],
+    file: "test/hooks/action.test.ts",
+    name: "the documented workflow that uses it passes actionlint",
+  },
+  {
     page: "docs/operations.md",
     blocks: ["mkdir -m 700"],
     file: "test/service/commands.test.ts",
