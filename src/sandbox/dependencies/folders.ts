@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { cargoRegistry, cargoVendor, isCargoVendor } from "./cargo.ts";
 import { goModuleCache, goVendor } from "./go.ts";
 import type { DependencyFolder } from "./installed.ts";
+import { gradleCache, mavenRepository } from "./java.ts";
 import { nodeModules } from "./node/modules.ts";
 import { pythonEnvironment, pythonOnPath } from "./python/environment.ts";
 
@@ -22,7 +23,7 @@ interface WorkspaceSurvey {
 }
 
 const MANIFEST =
-  /(?:^|\/)(?:package\.json|go\.sum|Cargo\.lock|pyproject\.toml|setup\.(?:py|cfg)|Pipfile(?:\.lock)?|(?:uv|poetry|pdm)\.lock|pylock[^/]*\.toml|tox\.ini|environment\.ya?ml|[^/]*(?:requirements|constraints)[^/]*(?:\/[^/]+)?\.(?:txt|in))$/;
+  /(?:^|\/)(?:package\.json|go\.sum|pom\.xml|build\.gradle(?:\.kts)?|Cargo\.lock|pyproject\.toml|setup\.(?:py|cfg)|Pipfile(?:\.lock)?|(?:uv|poetry|pdm)\.lock|pylock[^/]*\.toml|tox\.ini|environment\.ya?ml|[^/]*(?:requirements|constraints)[^/]*(?:\/[^/]+)?\.(?:txt|in))$/;
 
 // What looks installed in here is the input of some test, and part of the project.
 const FIXTURES = /(?:^|[\\/])_*(?:(?:test[-_]?)?fixtures?|testdata)_*[\\/]/;
@@ -62,6 +63,8 @@ export async function sharedFolders(survey: WorkspaceSurvey, scope: DependencySc
   return [
     ...goModuleCache(named("go.sum")),
     ...cargoRegistry(named("Cargo.lock")),
+    ...(named("pom.xml").length > 0 ? [mavenRepository()] : []),
+    ...([...named("build.gradle"), ...named("build.gradle.kts")].length > 0 ? [gradleCache()] : []),
     ...(survey.hasPython ? await pythonOnPath(scope.workspace, scope.tools) : []),
   ];
 }

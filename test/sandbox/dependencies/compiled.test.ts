@@ -1,8 +1,9 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { both, scratchFolder, shell, trial, works } from "./trial.ts";
 
 const scratch = scratchFolder();
+const EMPTY_SHA1 = "da39a3ee5e6b4b0d3255bfef95601890afd80709";
 
 describe.skipIf(!works("go version && python3 -V"))("Go", () => {
   const workspace = join(scratch, "go");
@@ -81,4 +82,18 @@ describe("Cargo", () => {
     const work = "cd vendor/dep; echo // >>src/lib.rs; echo >>.cargo-checksum.json";
     expect(await trial(workspace, work)).toEqual(both("vendor/dep/src/lib.rs"));
   });
+});
+
+test.each([
+  ["Maven", "pom.xml", ".m2/repository/org/dep/1/dep-1.jar"],
+  ["Gradle", "build.gradle", `.gradle/caches/modules-2/files-2.1/org/dep/1/${EMPTY_SHA1}/dep-1.jar`],
+])("a download of %s is no edit until it stops fitting its SHA-1", async (tool, manifest, path) => {
+  vi.stubEnv("HOME", scratch);
+  vi.stubEnv("GRADLE_USER_HOME", "");
+  const workspace = join(scratch, tool);
+  const jar = join(scratch, path);
+  shell(workspace, `touch ${manifest}`);
+  const download = `mkdir -p ${dirname(jar)}; touch ${jar}; echo ${EMPTY_SHA1} >${jar}.sha1`;
+  expect(await trial(workspace, download)).toEqual(both());
+  expect(await trial(workspace, `echo >${jar}`)).toEqual(both(jar));
 });

@@ -9,21 +9,26 @@ export interface Distribution {
 
 const INSTALLERS = ["pip", "setuptools", "wheel", "uv"];
 
-/**
- * What a project's manifests call for, with all that it requires. They come in many formats, one of them a program, so
- * a name counts wherever it stands in one.
- */
-export function wantedDistributions(installed: readonly Distribution[], manifests: readonly string[]): Set<string> {
-  const text = manifests
-    .filter((location) => !/(?:package\.json|go\.sum|Cargo\.lock)$/.test(location))
-    .map((location) => textAt(location).replace(/(?:^|\s)#(?!egg=).*/g, ""))
-    .join("\n");
-  const words = new Set(text.match(/[A-Za-z0-9][\w.-]*/g)?.flatMap((word) => [word, word.replace(/-\d.*/, "")]));
-  const named = new Set([...words].map(normalName));
-  const wanted = new Set([...INSTALLERS, ...installed.map(({ name }) => name).filter((name) => named.has(name))]);
+/** The names that a project's manifests call for, with all that those require. */
+export function wantedDistributions(installed: readonly Distribution[], named: readonly string[]): Set<string> {
+  const wanted = new Set([...INSTALLERS, ...named]);
   const byName = new Map(installed.map((distribution) => [distribution.name, distribution]));
   for (const name of wanted) for (const required of byName.get(name)?.requires ?? []) wanted.add(required);
   return wanted;
+}
+
+/** Manifests come in many formats, one of them a program, so a name counts wherever it stands in one. */
+export function namesInManifests(manifests: readonly string[]): string[] {
+  return manifests
+    .filter((location) => !/(?:package\.json|go\.sum|Cargo\.lock|pom\.xml|\.gradle(?:\.kts)?)$/.test(location))
+    .flatMap(
+      (location) =>
+        textAt(location)
+          .replace(/(?:^|\s)#(?!egg=).*/g, "")
+          .match(/[A-Za-z0-9][\w.-]*/g) ?? [],
+    )
+    .flatMap((word) => [word, word.replace(/-\d.*/, "")])
+    .map(normalName);
 }
 
 export function readDistribution(infoFolder: string, folderName: string): Distribution {
