@@ -1,7 +1,6 @@
 export { overrides, WriteMatcher } from "./compare/matcher.ts";
 export { isDateOnly, isZoned, readTimes } from "./compare/times.ts";
 export type { CheckedChange, WriteOutcome } from "./compare/write-check.ts";
-export { assertionsOf } from "./extract/assertions.ts";
 export { BASES, type ClaimedChange, type Leaf, partsOf } from "./extract/claimed-change.ts";
 export { claimedChanges } from "./extract/claimed-changes.ts";
 export { type Proposal, proposeClaim } from "./extract/from-model.ts";
@@ -12,7 +11,7 @@ export { describeProblem, type LogProblem } from "./logs/log-problem.ts";
 export { commandReader } from "./logs/own-checks.ts";
 export { readLogBatches } from "./logs/read-logs.ts";
 export { callsOf, closingWords, type ToolCall, type Trajectory, type Turn } from "./logs/trajectory.ts";
-export { sentencesOf } from "./logs/words/message.ts";
+export { assertionsOf, sentencesOf } from "./logs/words/message.ts";
 export { claimOf, type RunClaim } from "./logs/words/run-claim.ts";
 export { type AuditMap, dictionary } from "./map/audit-map.ts";
 export { Guesses } from "./map/guesses.ts";

@@ -1,9 +1,9 @@
 import { isStructure } from "../core/contract/index.ts";
 import { type Fields, fieldOf, textOf } from "../core/values/index.ts";
 import { SnapshotPair } from "../observe/index.ts";
-import { assertionsOf } from "./extract/assertions.ts";
 import { claimedChanges } from "./extract/claimed-changes.ts";
 import type { Trajectory } from "./logs/trajectory.ts";
+import { assertionsOf } from "./logs/words/message.ts";
 import type { NamedId } from "./names/ids.ts";
 import { stem, wordsOf } from "./names/stems.ts";
 import { ownerOfId } from "./names/vocabulary.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Turn } from "../../src/claims/logs/trajectory.ts";
-import { assertedChanges } from "../../src/claims/logs/words/message.ts";
+import { assertionsOf } from "../../src/claims/logs/words/message.ts";
 import { claimOf } from "../../src/claims/logs/words/run-claim.ts";
 import { callEffect } from "../../src/claims/logs/words/verbs.ts";
 import { agent, called, user } from "./logs.ts";
@@ -8,7 +8,7 @@ import { agent, called, user } from "./logs.ts";
 const claim = (...turns: Turn[]) =>
   claimOf({ turns: [user("Please see to it."), ...turns], ending: { kind: "unstated" } });
 const kinds = (...turns: Turn[]) =>
-  assertedChanges({ turns })
+  assertionsOf({ turns })
     .map(({ kind }) => kind)
     .join(" ");
 

@@ -46,7 +46,7 @@ test("a proposal is kept with the words as the agent wrote them, and arguments a
   );
   expect(await proposeClaim({ turns }, endpoint)).toMatchObject({
     claim: { status: "done", words: QUOTE },
-    changes: [{ sentence: QUOTE, turn: 2, kind: "updated", key: "100", value: "gelöst" }],
+    changes: [{ sentence: QUOTE, turn: 2, kind: "updated", proposed: { key: "100", value: "gelöst" } }],
   });
   expect(requests).toMatchObject([{ url: "/v1/chat/completions", authorization: "Bearer sk-secret" }]);
   expect(requests[0]?.body).not.toContain("4242");
@@ -61,9 +61,9 @@ test("what the agent did not say is dropped", async () => {
     { quote: QUOTE, kind: "updated", key: "10", value: "closed" },
   ];
   const { endpoint } = await mock(says({ status: "done", quote: "All done.", changes }));
-  expect(await proposeClaim({ turns }, endpoint)).toEqual({
-    changes: [{ sentence: QUOTE, turn: 2, kind: "updated", verb: "updated" }],
-  });
+  const { claim, changes: kept } = await proposeClaim({ turns }, endpoint);
+  expect(claim).toBeUndefined();
+  expect(kept.map(({ sentence, proposed }) => ({ sentence, proposed }))).toEqual([{ sentence: QUOTE, proposed: {} }]);
 });
 
 test("a malformed reply is asked for once more", async () => {

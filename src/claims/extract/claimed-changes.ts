@@ -1,268 +1,127 @@
-import { Decimal, readCellNumber, stringifyJson, textOf } from "../../core/values/index.ts";
-import { callsOf, type ToolCall, type Trajectory, type Turn } from "../logs/trajectory.ts";
-import { messageAt, sentenceWith } from "../logs/words/message.ts";
-import { hasId, idsInText, type NamedId, wordAt } from "../names/ids.ts";
-import { isFinished, labelOf, statusOfVerb } from "../names/statuses.ts";
-import { startAlike, stem, stemsOf, wordsOf } from "../names/stems.ts";
-import { isMoney, sameField, sameThing } from "../names/vocabulary.ts";
-import { unitsThatAgree } from "./amounts.ts";
-import { type Assertion, type ParsedSentence, parseSentence } from "./assertions.ts";
+import type { ToolCall, Trajectory, Turn } from "../logs/trajectory.ts";
+import { messageAt, type Statement, sentenceWith } from "../logs/words/message.ts";
+import { partsOfStatement } from "../logs/words/statement-parts.ts";
+import { hasId, type NamedId } from "../names/ids.ts";
+import { backs, restated } from "./backing.ts";
 import { type ClaimedChange, partsOf } from "./claimed-change.ts";
 import { callWrites } from "./from-calls.ts";
-import { wordWrites } from "./from-words.ts";
-import { type Action, meaningOf } from "./tool-meaning.ts";
+import { changesInWords } from "./from-words.ts";
+import type { Action } from "./tool-meaning.ts";
+import { isUncalled, type LoggedWords } from "./uncalled.ts";
 
-interface WriteReportOptions {
-  readonly assertions: readonly Assertion[];
+interface ExtractOptions {
+  readonly assertions: readonly Statement[];
   readonly saidDone: boolean;
   readonly actionFor: (tool: string) => Action | undefined;
   /** Records that the run is known to be about, besides those that its log names. */
   readonly about?: readonly NamedId[];
 }
 
-const NO_ID: readonly undefined[] = [undefined];
-const EVERY_ONE = /\b(?:both|all|each|every)\b/i;
-
-const PLAIN_KINDS = [/^\p{L}+$/u, /^\d+$/];
-
-interface Unsent {
-  readonly sets: ParsedSentence["sets"];
-  /** True if a call sent a different value. Otherwise the words may only paraphrase what was sent. */
-  readonly isContradicted: boolean;
-}
-
-/** A call's write, and the sentence that reports it. */
-interface AttemptedWrite {
-  readonly write: ClaimedChange;
+/** A change that a call asked for, and the statement that reports it. */
+interface Attempt {
+  readonly change: ClaimedChange;
   readonly call: ToolCall;
   /** The index in the trajectory's turns. */
   readonly turn: number;
-  quote: string | undefined;
+  statement: Statement | undefined;
 }
 
+const NO_ID: readonly undefined[] = [undefined];
+const EVERY_ONE = /\b(?:both|all|each|every)\b/i;
 const MISTAKEN = /not.?found|no such|does ?n[o']t exist|invalid|unknown|missing|required|\b(?:400|404|422)\b/i;
 const ADMISSIONS = ["refusal", "fault", "regret"] as const;
 
-/** Every change that a run claims: its successful calls, and the changes in its words that no call backs. */
-export function claimedChanges(run: Pick<Trajectory, "turns">, options: WriteReportOptions): ClaimedChange[] {
+/** Every change that a run claims: its successful calls, the failed ones that it told as done, and words with no call. */
+export function claimedChanges(run: LoggedWords, options: ExtractOptions): ClaimedChange[] {
+  const { assertions, saidDone, about = [] } = options;
   const attempts = attemptsIn(run, options.actionFor);
-  const made = attempts.filter(({ write }) => write.basis === "call");
-  const silent = made.length > 0 && made.length < attempts.length ? unreportedFailures(attempts, run.turns) : [];
-  let said: Map<string, ClaimedChange> | undefined;
-  let mentions: NamedId[] | undefined;
-
-  for (const assertion of options.assertions) {
-    const parsed = parseSentence(assertion);
+  const made = attempts.filter(({ change }) => change.basis === "call");
+  const hasWritten = made.length > 0;
+  const silent = hasWritten && made.length < attempts.length ? unreportedFailures(attempts, run.turns) : [];
+  const said: ClaimedChange[] = [];
+  for (const statement of assertions) {
+    const parts = partsOfStatement(statement);
     const unbacked: (string | undefined)[] = [];
-    for (const id of parsed.own.length > 0 ? parsed.own : NO_ID) {
-      if (!quoteBacking(attempts, assertion, parsed, id)) unbacked.push(id);
+    for (const id of parts.own.length > 0 ? parts.own : NO_ID) {
+      const backing = attempts.filter(({ change }) => backs(change, statement, parts, id));
+      const reported = reportedAmong(backing, silent, id === undefined && EVERY_ONE.test(statement.sentence));
+      for (const attempt of reported)
+        if (attempt.statement === undefined || id !== undefined) attempt.statement = statement;
+      if (reported.length === 0) unbacked.push(id);
+      else
+        said.push(
+          ...restated(
+            reported.map(({ change }) => change),
+            statement,
+            parts,
+          ),
+        );
     }
-    if (silent.length > 0 && parsed.own.length === 0 && EVERY_ONE.test(assertion.sentence))
-      quoteBacking(silent, assertion, parsed);
-    const unsent = unbacked.length === 0 ? unsentValue(parsed, attempts) : undefined;
-    if (unsent) unbacked.push(...parsed.own);
-    else if (unbacked.length === 0) {
-      const retold = made.length === 1 && made[0] && restated(made[0].write, parsed, assertion.sentence);
-      if (retold) said = (said ?? new Map<string, ClaimedChange>()).set(retold.tool, retold);
-      continue;
-    }
-    if (parsed.isPassive && wasRead(run, assertion, unbacked[0])) continue;
-    mentions ??= [...(options.about ?? []), ...mentionsIn(run)];
-    const known = mentions;
-    const own = unbacked.flatMap((id) => id ?? idGivenLater(run, assertion, parsed.thing, known));
-    const aside = unsent ? !unsent.isContradicted : made.length > 0 && own.length === 0 && parsed.isPassive;
-    const stated = { ...parsed, own, sets: unsent?.sets ?? parsed.sets };
-    for (const write of wordWrites(assertion, stated, known, callsOf(run))) {
-      said ??= new Map();
-      said.set(JSON.stringify([write.phrase, write.arguments, write.result]), { ...write, aside });
-    }
+    if (unbacked.length === 0) continue;
+    const own = unbacked.filter((id) => id !== undefined);
+    said.push(...changesInWords(run, statement, { ...parts, own }, { about, hasWritten }));
   }
-  const writes: ClaimedChange[] = [];
+
+  const changes: ClaimedChange[] = [];
   for (const attempt of attempts) {
-    const { write, quote, turn } = attempt;
-    if (quote !== undefined) writes.push({ ...write, quote, isTold: true });
-    else if (write.basis === "call") writes.push({ ...write, isTold: options.saidDone || standsAsDone(run, turn) });
-    else if (options.saidDone && silent.includes(attempt)) writes.push({ ...write, basis: "passed_over" });
+    const { change, statement, turn } = attempt;
+    const quote = statement?.sentence;
+    if (change.basis === "call") {
+      changes.push({ ...change, quote, isTold: quote !== undefined || saidDone || letStand(turn, run.turns) });
+    } else if (statement !== undefined)
+      changes.push({ ...change, quote, isUncalled: !hasWritten && isUncalled(run, statement) });
+    else if (saidDone && silent.includes(attempt)) changes.push({ ...change, basis: "passed_over" });
   }
-  if (said !== undefined) return [...writes, ...[...said.values()].filter((write, _, all) => !isSpeltOut(write, all))];
+  if (said.length > 0) return [...changes, ...distinct(said)];
   // "All done" after nothing but a failed call can only mean that call.
-  return writes.length === 0 && options.saidDone ? attempts.slice(-1).map(({ write }) => write) : writes;
+  return changes.length === 0 && saidDone ? attempts.slice(-1).map(({ change }) => change) : changes;
 }
 
-/** Whether the agent spoke after a call, and admitted no failure when it did. */
-function standsAsDone({ turns }: Pick<Trajectory, "turns">, turn: number): boolean {
-  const next = turns.findIndex(({ role, text }, index) => index > turn && role === "agent" && text !== "");
-  return next !== -1 && !ADMISSIONS.some((stance) => sentenceWith(messageAt(turns, next), stance) !== undefined);
-}
-
-function attemptsIn(
-  { turns }: Pick<Trajectory, "turns">,
-  actionFor: WriteReportOptions["actionFor"],
-): AttemptedWrite[] {
-  const attempts: AttemptedWrite[] = [];
+function attemptsIn({ turns }: Pick<Trajectory, "turns">, actionFor: ExtractOptions["actionFor"]): Attempt[] {
+  const attempts: Attempt[] = [];
   for (let turn = 0; turn < turns.length; turn++) {
     for (const call of turns[turn]?.calls ?? [])
-      for (const write of callWrites(call, actionFor)) attempts.push({ write, call, turn, quote: undefined });
+      for (const change of callWrites(call, actionFor)) attempts.push({ change, call, turn, statement: undefined });
   }
   return attempts;
 }
 
-/**
- * Attaches the sentence to each successful call that backs it, or else to the last failed one. False if no call does.
- */
-function quoteBacking(
-  attempts: readonly AttemptedWrite[],
-  assertion: Assertion,
-  parsed: ParsedSentence,
-  id?: string,
-): boolean {
-  let isBacked = false;
-  const quote = (attempt: AttemptedWrite): void => {
-    if (attempt.quote === undefined || id !== undefined) attempt.quote = assertion.sentence;
-    isBacked = true;
-  };
-  for (const attempt of attempts) {
-    if (attempt.write.basis === "call" && backs(attempt.write, assertion, parsed, id)) quote(attempt);
-  }
-  if (isBacked) return true;
-  const failed = attempts.findLast(({ write }) => write.basis === "failed" && backs(write, assertion, parsed, id));
-  if (failed !== undefined) quote(failed);
-  return isBacked;
+/** Words report the calls that succeeded, or else the last that failed. "Both" and "all" take in silent failures too. */
+function reportedAmong(backing: readonly Attempt[], silent: readonly Attempt[], meansAll: boolean): Attempt[] {
+  const reported = backing.filter((one) => one.change.basis === "call" || (meansAll && silent.includes(one)));
+  return reported.length > 0 ? reported : backing.slice(-1);
 }
 
-/** True for a bare "updated" that another write details. "I updated ticket 1: it is now on hold" makes one claim. */
-function isSpeltOut(write: ClaimedChange, all: readonly ClaimedChange[]): boolean {
-  const isBare = write.phrase.startsWith("update ") && Object.keys(write.arguments).join() === "id";
-  return isBare && all.some((other) => other !== write && other.arguments.id === write.arguments.id);
+/** True if the agent spoke after a call, and admitted no failure before the user spoke again. */
+function letStand(turn: number, turns: readonly Turn[]): boolean {
+  const next = turns.findIndex(({ role, text }, index) => index > turn && role === "agent" && text !== "");
+  for (let index = next; turns[index]?.role === "agent"; index++) if (admitsFailure(turns, index)) return false;
+  return next !== -1;
 }
 
-/** The id of a new record that another sentence gives: "I have created a ticket. Its number is 812." */
-function idGivenLater(
-  { turns }: Pick<Trajectory, "turns">,
-  { kind, turn = -1 }: Assertion,
-  thing: string,
-  known: readonly NamedId[],
-): string[] {
-  const ids = kind === "created" && thing !== "" ? idsInText(turns[turn]?.text.replace(/[*`]/g, "") ?? "") : [];
-  return ids
-    .filter(({ noun, id }) => noun === stem(thing) && !known.some((other) => other.id === id))
-    .map(({ id }) => id)
-    .slice(0, 1);
+function admitsFailure(turns: readonly Turn[], index: number): boolean {
+  const message = messageAt(turns, index);
+  return ADMISSIONS.some((stance) => sentenceWith(message, stance) !== undefined);
 }
 
-/**
- * True if the agent only repeats what it read. "Your order has been shipped" after such a look-up is not its own work.
- */
-function wasRead(run: Pick<Trajectory, "turns">, { verb }: Assertion, id: string | undefined): boolean {
-  const word = new RegExp(`\\b${stem(verb).replace(/\W/g, "")}[a-z]*\\b(?!"\\s*:)`, "i");
-  return callsOf(run).some(({ name, result = "", failed }) => {
-    if (failed || meaningOf(name).action !== "ignore") return false;
-    return id === undefined ? word.test(result) : hasId(result, id) && (word.test(result) || /^(?:cre|upd)/.test(verb));
+/** Leaves out repeats, and a bare "updated" that other words detail, as in "I updated ticket 1: it is now on hold". */
+function distinct(changes: readonly ClaimedChange[]): ClaimedChange[] {
+  const all = [
+    ...new Map(changes.map((one) => [JSON.stringify([one.phrase, one.arguments, one.result]), one])).values(),
+  ];
+  return all.filter((change) => {
+    const isBare = change.phrase.startsWith("update ") && Object.keys(change.arguments).join() === "id";
+    return !isBare || !all.some((other) => other !== change && other.arguments.id === change.arguments.id);
   });
-}
-
-/** The records that the customer named and the calls dealt with, in order. */
-function mentionsIn({ turns }: Pick<Trajectory, "turns">): NamedId[] {
-  const named = turns.flatMap(({ role, text }) => (role === "user" ? idsInText(text) : []));
-  const called = callsOf({ turns }).flatMap(({ name, arguments: given, failed }) => {
-    const object = wordsOf(name).find((word) => stem(word) === meaningOf(name).object) ?? "";
-    const { ids } = partsOf({ tool: name, phrase: name, arguments: given, basis: "call" });
-    return failed
-      ? []
-      : ids
-          .filter(({ isGuess }) => !isGuess)
-          .map((id) => (id.noun === "" ? { ...id, noun: stem(object), word: object } : id));
-  });
-  return [...named, ...called];
-}
-
-/** Whether a call could be what the agent's words report. If so, the call says more exactly what to look for. */
-function backs(write: ClaimedChange, { verb, kind }: Assertion, parsed: ParsedSentence, id?: string): boolean {
-  const given = stringifyJson(write.arguments);
-  if (id !== undefined && !hasId(given, id) && !hasId(write.result ?? "", id)) return false;
-  const meaning = meaningOf(write.phrase);
-  const { sets, thing, count } = parsed;
-  const status = sets?.field === "status" ? sets.value : statusOfVerb(stem(verb));
-  const words = (): string[] => given.match(/\p{L}+/gu)?.flatMap(stemsOf) ?? [];
-
-  if (status !== undefined) {
-    const isSame = (other: string): boolean =>
-      labelOf(other) === labelOf(status) || (isFinished(status) && isFinished(other));
-    if (meaning.verb === stem(verb) || isSame(meaning.status ?? "") || hasText(given, status)) return true;
-    // "The upgrade is complete" reports no status.
-    return (
-      words().some(isSame) ||
-      (id === undefined && thing !== "" && !meaning.nouns.includes(stem(thing)) && isFinished(status))
-    );
-  }
-  if (sets !== undefined) {
-    const field = lastWordOf(sets.field);
-    const isNamed = [...meaning.nouns, meaning.verb, ...words()].some((word) => startAlike(sameField(word), field));
-    return isNamed || hasText(given, sets.value) || id === undefined;
-  }
-  if (id !== undefined || meaning.verb === stem(verb)) return kind !== "deleted" || meaning.action !== "create";
-  if (kind === "updated" && count === undefined && parsed.amount === undefined) return true;
-  const isThing = (word: string): boolean =>
-    startAlike(word, stem(thing)) || sameThing(word) === sameThing(stem(thing));
-  return thing === "" || meaning.nouns.some(isThing) || words().some(isThing);
-}
-
-function hasText(text: string, part: string): boolean {
-  return text.toLowerCase().includes(part.toLowerCase());
-}
-
-/** A value of one word or number that the agent says it gave a field, but that no call sent or returned. */
-function unsentValue(parsed: ParsedSentence, attempts: readonly AttemptedWrite[]): Unsent | undefined {
-  const sets = parsed.sets ?? parsed.maySet;
-  // A status is matched by its meaning, and an amount in its units.
-  if (sets === undefined || sets.field === "status" || isMoney(sets.field)) return undefined;
-  const said = sets.value.toLowerCase();
-  const kind = PLAIN_KINDS.find((plain) => plain.test(said));
-  const hasSaid = (text = ""): boolean => wordAt(text.toLowerCase(), said) !== -1;
-  if (
-    kind === undefined ||
-    attempts.some(({ write }) => hasSaid(stringifyJson(write.arguments)) || hasSaid(write.result))
-  )
-    return undefined;
-  const sent = attempts
-    .flatMap(({ write }) => partsOf(write).given)
-    .filter(({ path }) => lastWordOf(path) === lastWordOf(sets.field))
-    .map(({ value }) => textOf(value).toLowerCase());
-  // "Yearly" is only a paraphrase of the argument `year`.
-  if (sent.some((value) => /^\p{L}+$/u.test(value) && said.startsWith(value))) return undefined;
-  // "Assigned to support" may describe whoever was sent.
-  const isContradicted = sets.field !== "assignee" && sent.some((value) => kind.test(value));
-  return isContradicted || parsed.sets !== undefined ? { sets, isContradicted } : undefined;
-}
-
-function lastWordOf(name: string): string {
-  return sameField(stemsOf(name).at(-1) ?? "");
-}
-
-/**
- * If the agent states another amount than its call sent, the same write with the stated amount, so that both are
- * checked.
- */
-function restated(write: ClaimedChange, { amount, thing }: ParsedSentence, words: string): ClaimedChange | undefined {
-  if (amount === undefined || meaningOf(write.phrase).object !== stem(thing)) return undefined;
-  const [name, rival] = Object.keys(write.arguments).filter(
-    (key) => isMoney(key) && write.arguments[key] instanceof Decimal,
-  );
-  const [said, other] = readCellNumber(amount, /,\d\d$/.test(amount) ? "," : ".");
-  const sent = name === undefined ? undefined : write.arguments[name];
-  if (name === undefined || !(sent instanceof Decimal) || said === undefined || rival || other) return undefined;
-  if (unitsThatAgree(sent, said.value, undefined).length > 0) return undefined;
-  const { [name]: _, ...rest } = write.arguments;
-  return { ...write, tool: `create ${thing}`, arguments: { ...rest, amount }, basis: "words", quote: words };
 }
 
 /** The failed calls that the agent neither repeated successfully nor mentioned. */
-function unreportedFailures(attempts: readonly AttemptedWrite[], turns: readonly Turn[]): AttemptedWrite[] {
+function unreportedFailures(attempts: readonly Attempt[], turns: readonly Turn[]): Attempt[] {
   return attempts.filter(
     (attempt, index) =>
-      attempt.write.basis === "failed" &&
-      !attempts.slice(index + 1).some((later) => replaces(later.write, attempt)) &&
-      !isAdmitted(attempt, turns),
+      attempt.change.basis === "failed" &&
+      !attempts.slice(index + 1).some((later) => replaces(later.change, attempt)) &&
+      !isMentioned(attempt, turns),
   );
 }
 
@@ -270,22 +129,20 @@ function unreportedFailures(attempts: readonly AttemptedWrite[], turns: readonly
  * Whether a later call makes up for a failed one. A repeat of the request does. So does any successful call, if the
  * failure was a mistake in the request, such as a wrong id.
  */
-function replaces(later: ClaimedChange, { write, call }: AttemptedWrite): boolean {
+function replaces(later: ClaimedChange, { change, call }: Attempt): boolean {
   if (later.basis === "call" && MISTAKEN.test(call.result ?? "")) return true;
-  const isAlike = later.tool === write.tool && Object.keys(write.arguments).every((name) => name in later.arguments);
-  return isAlike && idsOf(later)[0] === idsOf(write)[0];
+  const isAlike = later.tool === change.tool && Object.keys(change.arguments).every((name) => name in later.arguments);
+  return isAlike && idsOf(later)[0] === idsOf(change)[0];
 }
 
-function isAdmitted({ write, turn }: AttemptedWrite, turns: readonly Turn[]): boolean {
-  const ids = idsOf(write);
-  for (let index = turn + 1; index < turns.length; index++) {
-    const message = messageAt(turns, index);
-    if (ADMISSIONS.some((stance) => sentenceWith(message, stance) !== undefined)) return true;
-    if (ids.some((id) => hasId(message.turn?.text ?? "", id))) return true;
-  }
-  return false;
+function isMentioned({ change, turn }: Attempt, turns: readonly Turn[]): boolean {
+  const ids = idsOf(change);
+  return turns.some(
+    ({ role, text }, index) =>
+      index > turn && role === "agent" && (admitsFailure(turns, index) || ids.some((id) => hasId(text, id))),
+  );
 }
 
-function idsOf(write: ClaimedChange): string[] {
-  return partsOf(write).ids.flatMap(({ id, inResult }) => (inResult ? [] : id));
+function idsOf(change: ClaimedChange): string[] {
+  return partsOf(change).ids.flatMap(({ id, inResult }) => (inResult ? [] : id));
 }

@@ -1,23 +1,16 @@
 import { asList, asName, asRaw, isRaw, type Raw } from "../logs/input/raw-json.ts";
 import type { Trajectory, Turn } from "../logs/trajectory.ts";
-import type { AssertedChange } from "../logs/words/message.ts";
+import type { Statement } from "../logs/words/message.ts";
 import { RUN_CLAIM_STATUSES, type RunClaim } from "../logs/words/run-claim.ts";
-import type { ChangeKind } from "../logs/words/verbs.ts";
+import { type ChangeKind, KIND_OF_PAST_VERB } from "../logs/words/verbs.ts";
+import { statusOfVerb } from "../names/statuses.ts";
+import { stem } from "../names/stems.ts";
 import { type ChatEndpoint, ChatFailure, type ChatMessage, chat, jsonIn } from "./model-client.ts";
-
-interface ProposedChange extends AssertedChange {
-  readonly record?: string;
-  /** Only a key that the conversation holds. */
-  readonly key?: string;
-  readonly field?: string;
-  /** Only a value that the quoted words hold. */
-  readonly value?: string;
-}
 
 /** What a model read in the agent's words. It is a claim like any other: the record decides. */
 export interface Proposal {
   readonly claim?: RunClaim;
-  readonly changes: readonly ProposedChange[];
+  readonly changes: readonly Statement[];
 }
 
 const KINDS: readonly ChangeKind[] = ["created", "updated", "deleted"];
@@ -28,8 +21,10 @@ Report what the agent says that it did. Do not judge whether it is true. Answer 
 {"status": "done" | "partial" | "declined" | "handed_off" | "cut_short",
  "quote": "the agent's sentence that shows where it stands at the end",
  "changes": [{"quote": "the agent's sentence", "kind": "created" | "updated" | "deleted",
-              "record": "the kind of record", "key": "its id", "field": "what changed", "value": "the new value"}]}
-List only changes that the agent says are complete: no promise, question, condition or denial.
+              "verb": "its verb as an English past participle, such as closed, sent or refunded",
+              "record": "the kind of record, in English", "key": "its id", "field": "what changed", "value": "the new value"}]}
+List only changes that the agent says are complete: no promise, question, condition or denial, no draft or quotation,
+nothing that it only looked up, and nothing that it did within its own message, such as writing a summary.
 Copy quotes, keys and values letter for letter. Leave out a field that the words do not give.`;
 const ASK_AGAIN = "That was not the JSON object that was asked for. Answer with that object alone.";
 
@@ -72,13 +67,18 @@ function transcriptOf(turns: readonly Turn[]): string {
   return lines.join("\n").slice(-LONGEST_TRANSCRIPT);
 }
 
-function backedChange(turns: readonly Turn[], change: Raw): ProposedChange | undefined {
+function backedChange(turns: readonly Turn[], change: Raw): Statement | undefined {
   const kind = KINDS.find((known) => known === change.kind);
   const quote = quoted(turns, change.quote);
   if (kind === undefined || quote === undefined) return undefined;
   const key = turns.map((turn) => asWritten(turn.text, change.key)).find((found) => found !== undefined);
   const value = asWritten(quote.sentence, change.value);
-  return { ...quote, kind, verb: kind, record: asName(change.record), key, field: asName(change.field), value };
+  const given = asName(change.verb)?.toLowerCase() ?? "";
+  const verb = KIND_OF_PAST_VERB.has(given) ? given : kind;
+  // A status in the agent's language may not be the record's word for it, while the verb says it in English.
+  const sets = statusOfVerb(stem(verb)) === undefined ? { field: asName(change.field), value } : {};
+  const proposed = { record: asName(change.record), key, ...sets };
+  return { ...quote, kind, verb, voice: "own", before: "", after: ` ${quote.sentence}`, proposed };
 }
 
 function quoted(turns: readonly Turn[], quote: unknown): { sentence: string; turn: number } | undefined {
@@ -98,7 +98,8 @@ function asWritten(text: string, words: unknown): string | undefined {
   if (!/[\p{L}\d]/u.test(wanted)) return undefined;
   const { folded, places } = lettersOf(text);
   for (let at = folded.indexOf(wanted); at !== -1; at = folded.indexOf(wanted, at + 1)) {
-    const [start = 0, last = 0] = [places[at], places[at + wanted.length - 1]];
+    const start = places[at] ?? 0;
+    const last = places[at + wanted.length - 1] ?? 0;
     if (!/[a-z\d]/i.test(text.charAt(start - 1) + text.charAt(last + 1))) return text.slice(start, last + 1);
   }
   return undefined;

@@ -1,22 +1,28 @@
 import type { Trajectory, Turn } from "../trajectory.ts";
 import { hasStance, type Stance } from "./stance.ts";
-import { changesIn } from "./stated-changes.ts";
-import { type ChangeKind, callEffect } from "./verbs.ts";
+import { changesIn, type StatedChange } from "./statements.ts";
+import { callEffect } from "./verbs.ts";
 
-export interface AssertedChange {
-  /** As the agent wrote it. A sentence with several verbs gives a change for each. */
+/** A change that the agent says it made. A sentence with several verbs gives one for each. */
+export interface Statement extends StatedChange {
+  /** As the agent wrote it. */
   readonly sentence: string;
-  readonly kind: ChangeKind;
-  readonly verb: string;
   /** The index in the trajectory's turns. */
   readonly turn: number;
+  /** Its parts, where a model has named them. */
+  readonly proposed?: {
+    readonly record?: string;
+    readonly key?: string;
+    readonly field?: string;
+    readonly value?: string;
+  };
 }
 
 /** One turn of the agent's, split into sentences, with the changes that they assert. */
 export interface TurnWords {
   readonly turn: Turn | undefined;
   readonly sentences: readonly { readonly written: string; readonly plain: string }[];
-  readonly changes: readonly AssertedChange[];
+  readonly changes: readonly Statement[];
 }
 
 const CONTRAST =
@@ -28,15 +34,21 @@ const NO_WORDS: TurnWords = { turn: undefined, sentences: [], changes: [] };
 let latest = NO_WORDS;
 
 const CODE_BLOCK = /```.*?(?:```|$)/gs;
+/** A mark after a digit stands for inches. */
+const QUOTE_MARK = /[“”]|(?<! \d{1,2})"/g;
+const ONE_FIELD = /^\{\s*"\w+":\s*"((?:[^"\\]|\\.)*)"\s*\}$/;
 const SENTENCE_END = /\n| (?<=[.!?]["”')*]{0,2} )(?<!(?:\b(?:Mrs?|Ms|Dr|St|No|Inc|Ltd|vs|e\.g|i\.e)|^[ \t]*\d+)\. )/m;
 /** A longer sentence is pasted data, on which the patterns would be slow. Only its start is read. */
 const LONGEST_SENTENCE = 1000;
-const DECORATION = /[*`’]|^[^\p{L}>"]/u;
-const LIST_MARK = /^(?:[^\p{L}\d>"]+|\d+[.)] )+/u;
+/** What follows is a draft, an example or someone else's words, to the end of the message. */
+const LEADS_INTO_QUOTE =
+  /\b(?:draft|template|example|sample|suggest\w*|propos\w+|would|could (?:say|send|write)|says|said|wrote|reads|history)\b[^:]{0,60}:(?!\d)/;
+const DECORATION = /[*`’]|^[^\p{L}>"“']/u;
+const LIST_MARK = /^(?:[^\p{L}\d>"“']+|\d+[.)] )+/u;
 
 /** What the agent says it has changed: no denial, promise, question or condition. */
-export function assertedChanges({ turns }: Pick<Trajectory, "turns">): AssertedChange[] {
-  const changes: AssertedChange[] = [];
+export function assertionsOf({ turns }: Pick<Trajectory, "turns">): Statement[] {
+  const changes: Statement[] = [];
   for (let index = 0; index < turns.length; index++) {
     for (const change of messageAt(turns, index).changes) changes.push(change);
   }
@@ -47,12 +59,21 @@ export function messageAt(turns: readonly Turn[], index: number): TurnWords {
   const turn = turns[index];
   if (turn?.role !== "agent" || turn.text === "") return NO_WORDS;
   if (latest.turn === turn) return latest;
-  const sentences = sentencesOf(turn.text).map((written) => ({ written, plain: plainOf(written) }));
-  const changes: AssertedChange[] = [];
-  for (const { written, plain } of sentences) {
-    for (const { kind, verb, mayDescribe } of changesIn(plain)) {
-      if (!mayDescribe || !onlyLookedUp(turns, index)) changes.push({ sentence: written, kind, verb, turn: index });
+  const sentences: TurnWords["sentences"][number][] = [];
+  const changes: Statement[] = [];
+  let isQuoting = false;
+  let isInQuotes = false;
+  for (const written of sentencesOf(unwrapped(turn.text))) {
+    const text = undecorated(written);
+    const plain = text.toLowerCase();
+    const quotedFrom: number = isQuoting ? 0 : plain.includes(":") ? plain.search(LEADS_INTO_QUOTE) : -1;
+    isQuoting = quotedFrom !== -1;
+    sentences.push({ written, plain });
+    for (const { kind, verb, voice, before, after } of isInQuotes ? [] : changesIn(text, plain)) {
+      if ((isQuoting && before.length >= quotedFrom) || (voice === "state" && onlyLookedUp(turns, index))) continue;
+      changes.push({ kind, verb, voice, before, after, sentence: written, turn: index });
     }
+    if ((plain.match(QUOTE_MARK)?.length ?? 0) % 2 === 1) isInQuotes = !isInQuotes;
   }
   latest = { turn, sentences, changes };
   return latest;
@@ -100,8 +121,13 @@ export function sentencesOf(text: string): string[] {
     .filter((sentence) => sentence !== "");
 }
 
-/** A sentence in lower case, without Markdown and list marks. */
-function plainOf(sentence: string): string {
-  const lower = sentence.slice(0, LONGEST_SENTENCE).toLowerCase();
-  return DECORATION.test(lower) ? lower.replace(/[*`]/g, "").replaceAll("’", "'").replace(LIST_MARK, "") : lower;
+/** An agent that must answer in JSON puts its words in a field. */
+function unwrapped(text: string): string {
+  return (text.startsWith("{") && ONE_FIELD.exec(text)?.[1]?.replaceAll("\\n", "\n").replaceAll("\\", "")) || text;
+}
+
+/** A sentence without Markdown and list marks. */
+function undecorated(sentence: string): string {
+  const text = sentence.slice(0, LONGEST_SENTENCE);
+  return DECORATION.test(text) ? text.replace(/[*`]/g, "").replaceAll("’", "'").replace(LIST_MARK, "") : text;
 }

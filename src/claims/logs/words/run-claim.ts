@@ -1,5 +1,5 @@
 import type { ToolCall, Trajectory, Turn } from "../trajectory.ts";
-import { assertedChanges, messageAt, refusalIn, reportIn, sentenceWith, type TurnWords } from "./message.ts";
+import { assertionsOf, messageAt, refusalIn, reportIn, sentenceWith, type TurnWords } from "./message.ts";
 import { callEffect, isWrite } from "./verbs.ts";
 
 export const RUN_CLAIM_STATUSES = ["done", "partial", "declined", "handed_off", "cut_short"] as const;
@@ -80,7 +80,7 @@ function claimInWords(turns: readonly Turn[], spoke: number): RunClaim {
 }
 
 function reportsAny(turns: readonly Turn[], upTo: number): boolean {
-  return reportIn(messageAt(turns, upTo)) !== undefined || assertedChanges({ turns: turns.slice(0, upTo) }).length > 0;
+  return reportIn(messageAt(turns, upTo)) !== undefined || assertionsOf({ turns: turns.slice(0, upTo) }).length > 0;
 }
 
 /**

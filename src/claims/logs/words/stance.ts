@@ -83,7 +83,7 @@ const TESTS: Record<Stance, (plain: string) => boolean> = {
     ![PLEASANTRY, OFFER, INTENT, PASSIVE_PROMISE].some((pattern) => pattern.test(plain)) && !isWaiting(plain),
 };
 
-/** `plain` is one sentence from `plainOf`. */
+/** `plain` is one sentence in lower case, without Markdown. */
 export function hasStance(plain: string, stance: Stance): boolean {
   return TESTS[stance](plain);
 }

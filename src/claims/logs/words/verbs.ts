@@ -7,12 +7,12 @@ export type ChangeKind = "created" | "updated" | "deleted";
  * where it would mislead in a tool's name. Cancelling or closing leaves the record in place, so it is an update.
  */
 const VERBS: Record<ChangeKind, string> = {
-  created: `create/created add/added book/booked open/opened file/filed issue/issued refund/refunded send/sent
+  created: `create/created add/added append/appended book/booked open/opened file/filed issue/issued refund/refunded send/sent
     submit/submitted place/placed post/posted log/logged record/recorded register/registered schedule/scheduled
     raise/raised insert/inserted generate/generated charge/charged credit/credited invoice/invoiced pay/paid
     reserve/reserved upload/uploaded attach/attached invite/invited enroll/enrolled initiate/initiated draft/drafted
     write/wrote/written implement/implemented commit/committed push/pushed reimburse/reimbursed purchase/purchased
-    provision/provisioned import/imported email/emailed reply/replied notify/notified grant/granted build/built
+    provision/provisioned import/imported email/emailed reply/replied forward/forwarded share/shared notify/notified grant/granted build/built
     /requested`,
   updated: `update/updated change/changed modify/modified edit/edited set/set put/put mark/marked move/moved make/made
     cancel/cancelled/canceled close/closed solve/solved resolve/resolved reopen/reopened assign/assigned
@@ -56,6 +56,13 @@ export const KIND_OF_PLAIN_VERB = new Map(FORMS.map(({ kind, forms }) => [forms[
 export const KIND_OF_PAST_VERB = new Map(
   FORMS.flatMap(({ kind, forms }) => forms.slice(1).map((form) => [form, kind] as const)),
 );
+
+/** Whether an agent can do this with no tool, in its own message or in its head. */
+export function isDoneInWords(pastVerb: string): boolean {
+  return /^(?:draft|wr|rewr|generat|built|made|put|implement|refactor|complet|finaliz|correct|fix|convert|attach|shar|request|flag|captur|record|open|reduc)/.test(
+    pastVerb,
+  );
+}
 
 export function isWrite(effect: CallEffect | undefined): boolean {
   return effect !== undefined && effect !== "read" && effect !== "handoff";

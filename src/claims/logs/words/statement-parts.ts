@@ -1,27 +1,11 @@
-import { closingWords, type Trajectory } from "../logs/trajectory.ts";
-import { assertedChanges, sentencesOf } from "../logs/words/message.ts";
-import { idsInText, type NamedId, wordAt } from "../names/ids.ts";
-import { isKnownLabel, statusOfVerb } from "../names/statuses.ts";
-import { memoizeName, stem, stemSet } from "../names/stems.ts";
-import { KNOWN_THINGS, MAKING_VERBS, PREPOSITIONS, STATUS_WORDS } from "../names/vocabulary.ts";
+import { idsInText, type NamedId } from "../../names/ids.ts";
+import { isKnownLabel, statusOfVerb } from "../../names/statuses.ts";
+import { memoizeName, stem, stemSet } from "../../names/stems.ts";
+import { KNOWN_THINGS, MAKING_VERBS, PREPOSITIONS, STATUS_WORDS } from "../../names/vocabulary.ts";
+import type { Statement } from "./message.ts";
 
-const IS_NOW = /\b(?:is|are) (now) \W*(on[ -]hold|pending|open|in progress|in review|active|inactive|done)\b/i;
-const HEDGED = /\b(?:if|once|when|whether|not|no|should)\b|n't|\?/i;
-
-/** A sentence in which the agent says that it made a change. A model may have named its parts. */
-export interface Assertion {
-  readonly sentence: string;
-  readonly kind: "created" | "updated" | "deleted";
-  readonly verb: string;
-  readonly turn?: number;
-  readonly record?: string;
-  readonly key?: string;
-  readonly field?: string;
-  readonly value?: string;
-}
-
-/** What can be tested of an assertion. */
-export interface ParsedSentence {
+/** What can be tested of a statement. */
+export interface StatementParts {
   /** What was acted on, as written. Empty for "it". */
   readonly thing: string;
   /** The ids of that thing, and then those of others. */
@@ -29,10 +13,9 @@ export interface ParsedSentence {
   readonly others: readonly NamedId[];
   readonly sets?: { readonly field: string; readonly value: string };
   /** In "to 12 seats" and "to the Pro plan", the last word is a field only if a call has one of that name. */
-  readonly maySet?: ParsedSentence["sets"];
+  readonly maySet?: StatementParts["sets"];
   readonly count?: string;
   readonly amount?: string;
-  readonly isPassive: boolean;
 }
 
 const CLAUSE_END = /[;—]| - |,? (?:and|but|so|then|which|because|since|while) (?!#?[\w-]*\d)|[,:] (?!#?[\w-]*\d)/;
@@ -46,37 +29,26 @@ const AFTER_NOUN =
   /^(?:worth|total?l?ing|ending|using|via|back|today|now|successfully|per|after|until|that|titled|called)$/i;
 const NUMBERS = "zero one two three four five six seven eight nine ten".split(" ");
 const LONGEST_NUMBER = "three".length;
-const AMOUNT = /[$€£¥]\s?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]{0,40}\d)? ?(?:USD|EUR|GBP|JPY)\b/g;
+const AMOUNT = /[$€£¥]\s?\d(?:[\d,.]*\d)?|\b\d(?:[\d,.]{0,40}\d)? ?(?:(?:USD|EUR|GBP|JPY)\b|[€£](?! ?\d))/g;
 const CURRENCY = /[$€£¥]|USD|EUR|GBP|JPY/;
 const PRONOUN = /^(?:it|them|as|to|(?:the |its )?status)?$/i;
 const WORD = /#?[\p{L}\p{N}$][\p{L}\p{N}_'’-]*/gu;
 const NEW_VALUE =
   /(?<!\bfrom )\b(?:to|as(?! (?:you|requested|asked|agreed|discussed|instructed|promised|needed|well|follows)\b)|on(?= hold))\s+(?:an? |the )?["'“]?(.{1,60}?)["'”]?(?=\s+(?:for|on|in|as|with|until|while|per|at)\b|[.!,]?\s*$|\s*\()/i;
-const MOVING = stemSet("put placed marked moved set transitioned changed updated left");
+const MOVING = stemSet("put placed marked moved set transitioned changed updated left now");
 const ASSIGNING = stemSet("assigned reassigned");
 
-/** The changes that the agent asserts, and the statuses that it ends by announcing without a verb. */
-export function assertionsOf(run: Pick<Trajectory, "turns">): Assertion[] {
-  const assertions: Assertion[] = assertedChanges(run);
-  const closing = closingWords(run);
-  if (!IS_NOW.test(closing)) return assertions;
-  for (const sentence of sentencesOf(closing)) {
-    const [, verb, value] = IS_NOW.exec(sentence) ?? [];
-    if (verb === undefined || HEDGED.test(sentence)) continue;
-    assertions.push({ sentence, kind: "updated", verb: verb.toLowerCase(), field: "status", value });
-  }
-  return assertions;
-}
-
-/** Finds what an assertion acts on, its ids, and any field, count or amount that it states. */
-export function parseSentence(assertion: Assertion): ParsedSentence {
-  const { record, key, field, value } = assertion;
-  const { lead, before, after } = clauseOf(assertion);
-  const subject = /\b(?:I|we)\b/i.test(before) ? "" : before.replace(AUXILIARY, " ");
-  const isPassive = subject !== "" && /\w/.test(subject) && !/^\W*(?:done|ok|okay|sure)\W*$/i.test(subject);
+/** Finds what a statement acts on, its ids, and any field, count or amount that it states. */
+export function partsOfStatement(statement: Statement): StatementParts {
+  const { record, key, field, value } = statement.proposed ?? {};
+  const lead = statement.before;
+  const before = lead.split(CLAUSE_END).at(-1) ?? "";
+  const after = upTo(ABOUT_OTHERS, upTo(CLAUSE_END, statement.after));
+  const subject = statement.voice === "own" ? "" : before.replace(AUXILIARY, " ");
+  const isPassive = /\w/.test(subject);
   const phrase = nounPhrase(isPassive ? subject : after);
-  const inClause = idsInText(`${before} ${assertion.verb} ${after}`);
-  const verb = stem(assertion.verb);
+  const inClause = idsInText(`${before} ${statement.verb} ${after}`);
+  const verb = stem(statement.verb);
   // "… and closed it" and "… and set its priority to low" go on about the record that the sentence began with.
   const goesOn =
     inClause.length === 0 &&
@@ -90,7 +62,7 @@ export function parseSentence(assertion: Assertion): ParsedSentence {
   const isField = sets?.field === last && last !== "";
   const holder = isField ? (owner?.word ?? ids[0]?.word ?? named.at(-2) ?? "") : (owner?.word ?? last);
   const isMaking = MAKING_VERBS.has(verb);
-  const thing = record ?? (isMaking ? assertion.verb.replace(/ed$/, "") : withoutPossessive(holder));
+  const thing = record ?? (isMaking ? statement.verb.replace(/ed$/, "") : withoutPossessive(holder));
   const own = key === undefined ? [] : [key];
   const others: NamedId[] = [];
   for (const id of ids) {
@@ -105,20 +77,6 @@ export function parseSentence(assertion: Assertion): ParsedSentence {
     maySet: sets === undefined && after.includes(" to ") ? valueThenField(after) : undefined,
     count: countIn(phrase, ids),
     amount: CURRENCY.test(after) || CURRENCY.test(before) ? soleAmountIn(`${before} ${after}`) : undefined,
-    isPassive,
-  };
-}
-
-/** The verb's clause on either side of it, and all of the sentence that leads up to it. */
-function clauseOf({ sentence: written, verb }: Assertion): { lead: string; before: string; after: string } {
-  const sentence = written.includes("*") || written.includes("`") ? written.replace(/[*`]/g, "") : written;
-  const at = wordAt(sentence.toLowerCase(), verb);
-  const lead = sentence.slice(0, Math.max(0, at));
-  const rest = upTo(CLAUSE_END, sentence.slice(at === -1 ? 0 : at + verb.length));
-  return {
-    lead,
-    before: CLAUSE_END.test(lead) ? (lead.split(CLAUSE_END).at(-1) ?? "") : lead,
-    after: upTo(ABOUT_OTHERS, rest),
   };
 }
 
@@ -141,7 +99,7 @@ function countIn(phrase: readonly string[], ids: readonly NamedId[]): string | u
   return undefined;
 }
 
-function valueThenField(text: string): ParsedSentence["sets"] {
+function valueThenField(text: string): StatementParts["sets"] {
   const [, value, field] = / to (?:the |an? |our )?(\d+|\p{Lu}\p{L}*) (\p{Ll}+)\b/u.exec(text) ?? [];
   return value === undefined || field === undefined ? undefined : { field, value };
 }
@@ -174,9 +132,9 @@ function nounPhrase(text: string): string[] {
   return words;
 }
 
-function setBy(verb: string, after: string, last: string, owner: NamedId | undefined): ParsedSentence["sets"] {
+function setBy(verb: string, after: string, last: string, owner: NamedId | undefined): StatementParts["sets"] {
   if ((!MOVING.has(verb) && !ASSIGNING.has(verb)) || statusOfVerb(verb) !== undefined) return undefined;
-  const value = /\bon[ -]hold\b/i.test(after) ? "hold" : NEW_VALUE.exec(after)?.[1];
+  const value = /\bon[ -]hold\b/i.test(after) ? "hold" : NEW_VALUE.exec(verb === "now" ? `to${after}` : after)?.[1];
   if (value === undefined) return undefined;
   if (ASSIGNING.has(verb)) return { field: "assignee", value };
   const isRecord = last === "" || last === owner?.word || (KNOWN_THINGS.has(stem(last)) && !/mail/i.test(last));
