@@ -97,6 +97,24 @@ test("a model may read a claim that the rules cannot, and the record still decid
   expect(runs).toMatchObject([{ result: "false_completion", changes: [{ key: "2", observed: "open" }] }]);
 });
 
+test("with a model, words in another language need a call too, and a status goes by its verb", async () => {
+  const quote = "Ich habe Ticket 1 geschlossen.";
+  const change = {
+    quote,
+    kind: "updated",
+    verb: "closed",
+    record: "ticket",
+    key: "1",
+    field: "Status",
+    value: "geschlossen",
+  };
+  const model = await modelThat(200, { status: "done", quote, changes: [change] });
+  const said = run(quote, [["get_user", { id: 5 }]]);
+  const resultWith = async (records) => (await auditProject([said], records).audit({ model })).runs[0].result;
+  expect(await resultWith({ "tickets.csv": "id,status\n1,closed\n2,open\n" })).toBe("confirmed");
+  expect(await resultWith({ "rooms.csv": "room,floor\nOak,3\n" })).toBe("false_completion");
+});
+
 test("a model that fails is given up on, and the audit goes on without it", async () => {
   const { audit } = auditProject(
     Array.from({ length: 9 }, () => set(2, { status: "hold" })),

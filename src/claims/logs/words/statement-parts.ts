@@ -3,6 +3,7 @@ import { isKnownLabel, statusOfVerb } from "../../names/statuses.ts";
 import { memoizeName, stem, stemSet } from "../../names/stems.ts";
 import { KNOWN_THINGS, MAKING_VERBS, PREPOSITIONS, STATUS_WORDS } from "../../names/vocabulary.ts";
 import type { Statement } from "./message.ts";
+import { OPENER } from "./statements.ts";
 
 /** What can be tested of a statement. */
 export interface StatementParts {
@@ -42,7 +43,7 @@ const ASSIGNING = stemSet("assigned reassigned");
 export function partsOfStatement(statement: Statement): StatementParts {
   const { record, key, field, value } = statement.proposed ?? {};
   const lead = statement.before;
-  const before = lead.split(CLAUSE_END).at(-1) ?? "";
+  const before = lead.split(CLAUSE_END).at(-1)?.replace(OPENER, "") ?? "";
   const after = upTo(ABOUT_OTHERS, upTo(CLAUSE_END, statement.after));
   const subject = statement.voice === "own" ? "" : before.replace(AUXILIARY, " ");
   const isPassive = /\w/.test(subject);

@@ -31,8 +31,8 @@ const SETS_SCENE = setOf("after before until since because although while");
 const BEFORE_NOUN = setOf("the a an your my with for");
 const CLAUSE_START = /^.*(?:[,;:–—] ?| - |\b(?:but|however|so|and(?= (?:i|we|the|your|it)\b)) )/;
 /** Courtesies that lead up to a statement, and leave it one. */
-const OPENER =
-  /^(?:that (?=\w+ )|as (?:you can see|\w+ed)|no (?:worries|problem)|(?:after|before) \w+ing|please (?:note|be \w+)|i can confirm|(?:i'm|i am|we're|we are) (?!sorry)\w+ to (?:let you know|\w+(?: you)?))(?: that)?/;
+export const OPENER =
+  /^(?:that (?=\w+ )|as (?:you can see|\w+ed)|no (?:worries|problem)|(?:after|before) \w+ing|please (?:note|be \w+)|i can confirm|(?:i wanted|just) to let you know|(?:i'm|i am|we're|we are) (?!sorry)\w+ to (?:let you know|\w+(?: you)?))(?: that)?/i;
 const RELATIVE_CLAUSE = / (?:that|which|who|you) (?:(?! ha(?:s|ve) been ).)+(?= ha(?:s|ve) )/;
 const SUPPOSES = /^(?:if|once|when|unless|had|since|now that|according to|in your)\b/;
 const HISTORY =
