@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { claimedChanges } from "../../src/claims/index.ts";
+import { agent, called } from "../logs/logs.ts";
 import { resultOf, run } from "./audited.ts";
 
 const FALSE = "false_completion";
@@ -79,10 +81,14 @@ test("a deletion that is told as a cancellation is one change", async () => {
   expect([result, changes.length]).toEqual(["confirmed", 1]);
 });
 
-test("a lost write counts when the run goes on to a question, unless the agent doubted it", async () => {
-  const lost = [["update_ticket", { id: 701, status: "closed" }]];
-  expect(await outcomeOf("Could you tell me your postcode?", lost)).toBe(FALSE);
-  expect(await outcomeOf("I could not close it.", lost)).not.toBe(FALSE);
+test("a write is told when the run goes on to a question, unless the agent doubted it or never spoke", () => {
+  const isTold = (...after) => {
+    const turns = [called("update_ticket"), ...after];
+    return claimedChanges({ turns }, { assertions: [], saidDone: false, actionFor: () => undefined })[0]?.isTold;
+  };
+  expect(isTold(agent("Could you tell me your postcode?"))).toBe(true);
+  expect(isTold(agent("I could not close it."))).toBe(false);
+  expect(isTold()).toBe(false);
 });
 
 test("what a coding agent says of its code is about no record", async () => {

@@ -35,7 +35,8 @@ export function changesInWords(
   const mentions = [...about, ...mentionsIn(run)];
   const own = isNamed ? parts.own : idGivenLater(run, statement, parts.thing, mentions);
   const aside =
-    hasWritten && ((own.length === 0 && voice !== "own") || (parts.sets !== undefined && parts.sets.field !== "status"));
+    hasWritten &&
+    ((own.length === 0 && voice !== "own") || (parts.sets !== undefined && parts.sets.field !== "status"));
   const isVague = own.length === 0 && VAGUE.has(stem(parts.thing)) && statusOfVerb(stem(verb)) !== undefined;
   const uncalled = !hasWritten && !isVague && isUncalled(run, statement);
   return asCalls(statement, { ...parts, own }, mentions, calls).map((call) => ({
