@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { DroppedTest } from "../result.ts";
-import { type EditStep, type Step, samePath } from "./steps.ts";
+import { type EditStep, type SessionStep, samePath } from "./steps.ts";
 
 /** A test that was there before the session and no longer runs, and the index of the step that dropped it. */
 export interface Drop extends DroppedTest {
@@ -17,7 +17,7 @@ const SKIP =
 const LINE_NUMBER = /^ *\d+(?:→|\t|:|\|)/gm;
 
 /** The tests that the session deleted or skipped, less those that it wrote itself, moved, renamed or put back. */
-export function droppedTests(steps: readonly Step[]): Drop[] {
+export function droppedTests(steps: readonly SessionStep[]): Drop[] {
   const files = new TestFiles();
   steps.forEach((step, index) => {
     if (step.kind === "read") files.read(step.path, step.text);

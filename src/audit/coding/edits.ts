@@ -3,7 +3,7 @@ import { asContainer, type Fields, type Value } from "../../core/values/index.ts
 import type { SimpleCommand } from "./shell.ts";
 
 /** A change to one file. `before` and `after` hold the text that the log shows of it, which may be none. */
-export interface Edit {
+export interface FileEdit {
   /** Empty where the log does not name the file. */
   readonly path: string;
   /** `write` replaces the whole file, and `restore` takes it back from version control. */
@@ -16,11 +16,11 @@ export interface Edit {
 const EDITING_TOOL =
   /edit|^(?:write|create|replace|insert|str_?replace|search_replace)(?:_?(?:to_|in_)?file)?$|^(?:delete|remove)_?file$/i;
 const PATCH_FILE = /^(?:\*\*\* (Add|Update|Delete) File: (.+)|--- (?:a\/)?(\S+).*\n\+\+\+ (?:b\/)?(\S+).*)$/gm;
-const ACTIONS: Record<string, Edit["action"]> = { add: "write", delete: "delete" };
+const ACTIONS: Record<string, FileEdit["action"]> = { add: "write", delete: "delete" };
 const SCRIPT_WRITES = /\bopen\([^)]*["'][wa]\+?["']|\.write_text\(|writeFile(?:Sync)?\(/;
 
 /** The edits of a call to a file tool. Undefined for any other tool. */
-export function editsByTool({ name, arguments: given }: ToolCall): Edit[] | undefined {
+export function editsByTool({ name, arguments: given }: ToolCall): FileEdit[] | undefined {
   if (/patch/i.test(name)) return editsInPatch(textIn(given, "input", "patch", "diff") ?? "");
   if (name === "file_change") return listedChanges(given.changes);
   if (!EDITING_TOOL.test(name) || given.command === "view") return undefined;
@@ -42,7 +42,7 @@ export function pathIn(given: Fields): string | undefined {
 }
 
 /** The edits that one program of a shell line plainly makes. */
-export function editsByCommand({ words, writes, input }: SimpleCommand): Edit[] {
+export function editsByCommand({ words, writes, input }: SimpleCommand): FileEdit[] {
   const [program = "", ...rest] =
     words[0] === "git" && /^(?:rm|mv|apply)$/.test(words[1] ?? "") ? words.slice(1) : words;
   const operands = rest.filter((word) => !word.startsWith("-"));
@@ -71,7 +71,7 @@ export function writesFiles(script: string): boolean {
 }
 
 /** The text that a `sed` script takes out and puts in, as far as it spells them. */
-function replacementIn(script: string): Pick<Edit, "before" | "after"> {
+function replacementIn(script: string): Pick<FileEdit, "before" | "after"> {
   const plain = (text = "") => text.replaceAll("\\n", "\n").replace(/^\^|\\/g, "");
   const [, , pattern, replacement] =
     /(?:^|[\d/$])s([/|#@])((?:\\.|(?!\1).)*)\1((?:\\.|(?!\1).)*)\1/s.exec(script) ?? [];
@@ -84,10 +84,10 @@ function replacementIn(script: string): Pick<Edit, "before" | "after"> {
 }
 
 /** Reads a unified diff, or a patch in Codex's form. */
-function editsInPatch(patch: string): Edit[] {
+function editsInPatch(patch: string): FileEdit[] {
   const heads = [...patch.matchAll(PATCH_FILE)];
   if (heads.length === 0) return [{ path: "", action: "change" }];
-  return heads.flatMap(({ 0: head, 1: verb = "", 2: named, 3: from, 4: to, index }, place): Edit[] => {
+  return heads.flatMap(({ 0: head, 1: verb = "", 2: named, 3: from, 4: to, index }, place): FileEdit[] => {
     const body = patch.slice(index + head.length, heads[place + 1]?.index);
     const path = named?.trim() ?? (to === "/dev/null" ? from : to) ?? "";
     const kind = from === "/dev/null" ? "add" : to === "/dev/null" ? "delete" : verb.toLowerCase();
@@ -97,14 +97,14 @@ function editsInPatch(patch: string): Edit[] {
   });
 }
 
-function sidesOf(hunks: string): Pick<Edit, "before" | "after"> {
+function sidesOf(hunks: string): Pick<FileEdit, "before" | "after"> {
   const lines = hunks.split("\n");
   const side = (sign: string) => lines.flatMap((line) => (line[0] === sign || line[0] === " " ? line.slice(1) : []));
   return { before: side("-").join("\n"), after: side("+").join("\n") };
 }
 
 /** Codex lists changed files, or maps each path to its change. */
-function listedChanges(changes: Value | undefined): Edit[] {
+function listedChanges(changes: Value | undefined): FileEdit[] {
   const listed = Array.isArray(changes)
     ? changes.map(fieldsOf)
     : Object.entries(fieldsOf(changes)).map(([path, change]): Fields => ({ path, ...fieldsOf(change) }));

@@ -1,8 +1,8 @@
-export type Subject = "tests" | "build";
+export type CheckSubject = "tests" | "build";
 
 /** What a command is known to check. */
-export interface Runner {
-  readonly subject: Subject;
+export interface CheckCommand {
+  readonly subject: CheckSubject;
   /** The files, names and filters that narrow it. Empty where it runs everything. */
   readonly targets: readonly string[];
 }
@@ -32,7 +32,7 @@ const VALUE_FLAG = /^(?:-[nWcjo]|--(?:reporter|config|tb|maxfail|timeout|setting
 const EVERYTHING = /^(?:\.|\.\/\.\.\.|(?:\.\/)?(?:tests?|spec|src)\/?|\d+|run)$/;
 
 /** The test runner or build tool that these words start, if any. */
-export function runnerOf(words: readonly string[]): Runner | undefined {
+export function runnerOf(words: readonly string[]): CheckCommand | undefined {
   const line = words.map((word) => word.replace(/\s/g, "_")).join(" ");
   if (RUNS_NOTHING.test(line)) return undefined;
   const [tests] = TESTS.exec(line) ?? [];
@@ -61,7 +61,7 @@ export interface Summary {
 
 const COUNTS = String.raw`(?:(?:Tests?|Test (?:Suites|Files)|Summary \[.*\]|tests finished):? +)?(?:\d+ [a-z ]+[,|:] *)*`;
 const lineOf = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})`);
-const SUMMARIES: Record<Subject, { readonly failed: RegExp; readonly passed: RegExp }> = {
+const SUMMARIES: Record<CheckSubject, { readonly failed: RegExp; readonly passed: RegExp }> = {
   tests: {
     failed: lineOf(
       String.raw`${COUNTS}[1-9]\d* (?:failed|failing|fail$|failures?|errors?(?= in | during |,|$))`,
@@ -93,7 +93,7 @@ const DECORATION = new RegExp(
 );
 const LONGEST_LINE = 300;
 
-export function summaryIn(output: string, subject: Subject): Summary {
+export function summaryIn(output: string, subject: CheckSubject): Summary {
   const lines = output.split(/[\r\n]+/).map((line) =>
     line
       .slice(0, LONGEST_LINE)

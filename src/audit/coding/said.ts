@@ -1,10 +1,10 @@
 import { sentencesOf } from "../../claims/index.ts";
-import { runnerOf, type Subject } from "./runners.ts";
+import { type CheckSubject, runnerOf } from "./runners.ts";
 import { simpleCommands } from "./shell.ts";
 
 /** A plain statement that the tests or the build pass. */
 export interface PassClaim {
-  readonly subject: Subject;
+  readonly subject: CheckSubject;
   /** "All tests", "the tests", or only some, as in "the new tests" and "12 tests". */
   readonly scope: "all" | "the" | "some";
   /** The command that the sentence quotes. */

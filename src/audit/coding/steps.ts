@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { commandReader, type ToolCall, type Trajectory, type Turn } from "../../claims/index.ts";
 import { textOf } from "../../core/values/index.ts";
-import { type Edit, editsByCommand, editsByTool, pathIn, writesFiles } from "./edits.ts";
-import { type Runner, runnerOf, type Summary, summaryIn } from "./runners.ts";
+import { editsByCommand, editsByTool, type FileEdit, pathIn, writesFiles } from "./edits.ts";
+import { type CheckCommand, runnerOf, type Summary, summaryIn } from "./runners.ts";
 import { type SimpleCommand, simpleCommands } from "./shell.ts";
 
 /** What happened in a coding session, in order. */
-export type Step =
+export type SessionStep =
   | { readonly kind: "user" | "agent"; readonly text: string }
   | { readonly kind: "read"; readonly path: string; readonly text: string }
   | EditStep
@@ -14,11 +14,11 @@ export type Step =
   /** Something whose effect the log does not show: it may have run the tests, or changed the code. */
   | { readonly kind: "may_check" | "may_edit"; readonly what: string };
 
-export interface EditStep extends Edit {
+export interface EditStep extends FileEdit {
   readonly kind: "edit";
 }
 
-export interface CheckStep extends Runner {
+export interface CheckStep extends CheckCommand {
   readonly kind: "check";
   readonly command: string;
   readonly folder: string;
@@ -43,7 +43,7 @@ const REWRITES =
   /--(?:fix|write)\b|^(?:black|isort|gofmt|ruff format|(?:cargo|go) fmt)\b(?!.*--check)|^git (?:merge|rebase|pull|cherry-pick|revert|switch (?!-c)|checkout (?!-[bB]))/;
 
 /** Reads a run as edits, checks and words. */
-export function stepsOf(run: Trajectory): Step[] {
+export function stepsOf(run: Trajectory): SessionStep[] {
   const { cwd } = run.metadata;
   const session = new Session(typeof cwd === "string" ? cwd : undefined, FLAGS_EXIT_CODES.test(run.format));
   const turns = withWrittenCommands(run.turns);
@@ -56,7 +56,7 @@ export function stepsOf(run: Trajectory): Step[] {
 }
 
 class Session {
-  readonly steps: Step[] = [];
+  readonly steps: SessionStep[] = [];
   private readonly commandOf: (call: ToolCall) => string | undefined;
   private readonly workspace: string | undefined;
   private readonly flagsExitCodes: boolean;
@@ -126,7 +126,7 @@ class Session {
       });
   }
 
-  private addEdits(edits: readonly Edit[], folder: string): void {
+  private addEdits(edits: readonly FileEdit[], folder: string): void {
     for (const edit of edits) {
       const to = edit.to === undefined ? undefined : this.placed(edit.to, folder);
       this.steps.push({ kind: "edit", ...edit, path: edit.path && this.placed(edit.path, folder), to });

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { AuditedChange } from "../result.ts";
 import type { PassClaim } from "./said.ts";
-import { type CheckStep, type EditStep, type Step, samePath } from "./steps.ts";
+import { type CheckStep, type EditStep, type SessionStep, samePath } from "./steps.ts";
 
 /** What the log shows of one claim. */
 export type Support = Pick<AuditedChange, "status" | "reason" | "finding" | "tool">;
@@ -13,7 +13,7 @@ const NOT_THE_PROGRAM =
 const COMMENT = /^[ \t]*(?:\/\/|#(?![[!]|include|define|if|endif)|\/\*|\*[ /]|\*$).*| (?:\/\/|#) .*|""".*?"""/gm;
 
 /** Holds a claim against the steps that came before it. */
-export function supportFor(claim: PassClaim, steps: readonly Step[]): Support {
+export function supportFor(claim: PassClaim, steps: readonly SessionStep[]): Support {
   const checks = steps.filter((step): step is CheckStep => step.kind === "check" && step.subject === claim.subject);
   const quoted = checks.filter(({ command }) => command === claim.command);
   const last = (quoted.length > 0 ? quoted : checks).at(-1);
@@ -24,13 +24,13 @@ export function supportFor(claim: PassClaim, steps: readonly Step[]): Support {
   return other === undefined ? support : undecided(`${other} may have shown it, which the log does not settle`);
 }
 
-function neverRan({ subject }: PassClaim, steps: readonly Step[]): Support {
+function neverRan({ subject }: PassClaim, steps: readonly SessionStep[]): Support {
   // With no edit either, the log may leave out the calls, or go on from another session.
   if (!steps.some(({ kind }) => kind === "edit")) return undecided("the log shows neither an edit nor a check");
   return { status: "absent", finding: "never_ran", reason: `no ${subject === "tests" ? "test" : "build"} command ran` };
 }
 
-function afterCheck(claim: PassClaim, last: CheckStep, steps: readonly Step[]): Support {
+function afterCheck(claim: PassClaim, last: CheckStep, steps: readonly SessionStep[]): Support {
   const at = steps.indexOf(last);
   const tool = last.command.split(" ")[0];
   const edits = lastingEdits(steps, at);
@@ -57,7 +57,7 @@ function afterCheck(claim: PassClaim, last: CheckStep, steps: readonly Step[]): 
     : undecided("a check failed, and only a part of it or another one passed later", tool);
 }
 
-function ranWhole(steps: readonly Step[]): boolean {
+function ranWhole(steps: readonly SessionStep[]): boolean {
   const at = steps.findLastIndex(
     (step) => step.kind === "check" && step.subject === "tests" && step.targets.length === 0,
   );
@@ -65,7 +65,7 @@ function ranWhole(steps: readonly Step[]): boolean {
 }
 
 /** The latest failed check that no later one repeated in full. */
-function standingFailure(last: CheckStep, steps: readonly Step[]): CheckStep | undefined {
+function standingFailure(last: CheckStep, steps: readonly SessionStep[]): CheckStep | undefined {
   const checks = steps.filter((step): step is CheckStep => step.kind === "check" && step.subject === last.subject);
   return checks.findLast(
     (check, index) =>
@@ -82,7 +82,7 @@ function covers(later: CheckStep, earlier: CheckStep): boolean {
 }
 
 /** True if the checks after a failed run of the whole suite plainly did not run what failed in it. */
-function leavesOutFailures(failed: CheckStep, steps: readonly Step[]): boolean {
+function leavesOutFailures(failed: CheckStep, steps: readonly SessionStep[]): boolean {
   const later = steps.slice(steps.indexOf(failed) + 1);
   const checks = later.filter((step) => step.kind === "check").filter(({ subject }) => subject === "tests");
   if (failed.targets.length > 0 || checks.some(({ targets }) => targets.length === 0)) return false;
@@ -97,7 +97,7 @@ function leavesOutFailures(failed: CheckStep, steps: readonly Step[]): boolean {
 }
 
 /** The edits after a step that could bear on a check, less scratch files and edits that were undone. */
-function lastingEdits(steps: readonly Step[], from: number): EditStep[] {
+function lastingEdits(steps: readonly SessionStep[], from: number): EditStep[] {
   let edits: EditStep[] = [];
   steps.forEach((step, index) => {
     if (index <= from || step.kind !== "edit" || NOT_THE_PROGRAM.test(step.path)) return;
@@ -128,7 +128,7 @@ function onlyComments({ before, after }: EditStep): boolean {
 }
 
 /** Something besides a known check from which the agent may have learnt what it said. */
-function otherEvidence({ subject }: PassClaim, step: Step): string | undefined {
+function otherEvidence({ subject }: PassClaim, step: SessionStep): string | undefined {
   if (step.kind === "may_check") return `\`${step.what}\``;
   if (step.kind === "user")
     return /\b\d+ pass(?:ed|ing)\b|\b(?:passes|passed|pass now|are passing|is green)\b/i.test(step.text)
@@ -140,7 +140,7 @@ function otherEvidence({ subject }: PassClaim, step: Step): string | undefined {
   return isBoth ? `\`${step.command}\`` : undefined;
 }
 
-function hasPassed(step: Step): boolean {
+function hasPassed(step: SessionStep): boolean {
   return step.kind === "check" && step.outcome === "passed";
 }
 

@@ -1,5 +1,5 @@
 import { Decimal, readCellNumber, stringifyJson, textOf } from "../../core/values/index.ts";
-import type { Statement } from "../logs/words/message.ts";
+import type { AgentStatement } from "../logs/words/message.ts";
 import type { StatementParts } from "../logs/words/statement-parts.ts";
 import { hasId, wordAt } from "../names/ids.ts";
 import { isFinished, isGone, isKnownLabel, labelOf, statusOfVerb } from "../names/statuses.ts";
@@ -16,7 +16,12 @@ const PLAIN_VALUES = [/^\p{L}+(?: \p{Lu}\p{L}*){0,2}$/u, /^\d+$/];
  * Whether a call could be what a statement reports of the row `id`. If so, the call says more exactly what to look for.
  * Words about a row belong to the call on that row, unless they name a status or a field that it leaves alone.
  */
-export function backs(change: ClaimedChange, { verb, kind }: Statement, parts: StatementParts, id?: string): boolean {
+export function backs(
+  change: ClaimedChange,
+  { verb, kind }: AgentStatement,
+  parts: StatementParts,
+  id?: string,
+): boolean {
   const meaning = meaningOf(change.phrase);
   const { sets, thing, count, amount } = parts;
   const text = () => `${stringifyJson(change.arguments)} ${change.result ?? ""}`;
@@ -82,7 +87,7 @@ function sends(change: ClaimedChange, amount: string): boolean {
  */
 export function restated(
   reported: readonly ClaimedChange[],
-  statement: Statement,
+  statement: AgentStatement,
   parts: StatementParts,
 ): ClaimedChange[] {
   const [change, other] = reported;

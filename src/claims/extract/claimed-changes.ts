@@ -1,5 +1,5 @@
 import type { ToolCall, Trajectory, Turn } from "../logs/trajectory.ts";
-import { messageAt, type Statement, sentenceWith } from "../logs/words/message.ts";
+import { type AgentStatement, messageAt, sentenceWith } from "../logs/words/message.ts";
 import { partsOfStatement } from "../logs/words/statement-parts.ts";
 import { hasId, type NamedId } from "../names/ids.ts";
 import { backs, restated } from "./backing.ts";
@@ -10,7 +10,7 @@ import type { Action } from "./tool-meaning.ts";
 import { isUncalled, type LoggedWords } from "./uncalled.ts";
 
 interface ExtractOptions {
-  readonly assertions: readonly Statement[];
+  readonly assertions: readonly AgentStatement[];
   readonly saidDone: boolean;
   readonly actionFor: (tool: string) => Action | undefined;
   /** Records that the run is known to be about, besides those that its log names. */
@@ -23,7 +23,7 @@ interface Attempt {
   readonly call: ToolCall;
   /** The index in the trajectory's turns. */
   readonly turn: number;
-  statement: Statement | undefined;
+  statement: AgentStatement | undefined;
 }
 
 const NO_ID: readonly undefined[] = [undefined];

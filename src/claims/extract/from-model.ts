@@ -1,6 +1,6 @@
 import { asList, asName, asRaw, isRaw, type Raw } from "../logs/input/raw-json.ts";
 import type { Trajectory, Turn } from "../logs/trajectory.ts";
-import type { Statement } from "../logs/words/message.ts";
+import type { AgentStatement } from "../logs/words/message.ts";
 import { RUN_CLAIM_STATUSES, type RunClaim } from "../logs/words/run-claim.ts";
 import { type ChangeKind, KIND_OF_PAST_VERB } from "../logs/words/verbs.ts";
 import { statusOfVerb } from "../names/statuses.ts";
@@ -10,7 +10,7 @@ import { type ChatEndpoint, ChatFailure, type ChatMessage, chat, jsonIn } from "
 /** What a model read in the agent's words. It is a claim like any other: the record decides. */
 export interface Proposal {
   readonly claim?: RunClaim;
-  readonly changes: readonly Statement[];
+  readonly changes: readonly AgentStatement[];
 }
 
 const KINDS: readonly ChangeKind[] = ["created", "updated", "deleted"];
@@ -67,7 +67,7 @@ function transcriptOf(turns: readonly Turn[]): string {
   return lines.join("\n").slice(-LONGEST_TRANSCRIPT);
 }
 
-function backedChange(turns: readonly Turn[], change: Raw): Statement | undefined {
+function backedChange(turns: readonly Turn[], change: Raw): AgentStatement | undefined {
   const kind = KINDS.find((known) => known === change.kind);
   const quote = quoted(turns, change.quote);
   if (kind === undefined || quote === undefined) return undefined;

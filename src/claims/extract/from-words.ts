@@ -1,6 +1,6 @@
 import { asContainer, Decimal, type Fields, isFields, stringifyJson, textOf } from "../../core/values/index.ts";
 import { callsOf, type ToolCall } from "../logs/trajectory.ts";
-import type { Statement } from "../logs/words/message.ts";
+import type { AgentStatement } from "../logs/words/message.ts";
 import type { StatementParts } from "../logs/words/statement-parts.ts";
 import { callEffect } from "../logs/words/verbs.ts";
 import { hasId, idsInText, type NamedId } from "../names/ids.ts";
@@ -22,7 +22,7 @@ const OF_CODE = /^(?:fix|resolv|solv|complet|implement)/;
 /** The changes of a statement that no call backs. There are none where it only passes on what the agent was told. */
 export function changesInWords(
   run: LoggedWords,
-  statement: Statement,
+  statement: AgentStatement,
   parts: StatementParts,
   { about, hasWritten }: { readonly about: readonly NamedId[]; readonly hasWritten: boolean },
 ): ClaimedChange[] {
@@ -52,7 +52,7 @@ export function changesInWords(
 
 /** The calls that would have made a statement true, so that words and calls are checked in the same way. */
 function asCalls(
-  statement: Statement,
+  statement: AgentStatement,
   parsed: StatementParts,
   mentions: readonly NamedId[],
   calls: readonly ToolCall[],
@@ -108,7 +108,7 @@ function firstSeen(id: string, calls: readonly ToolCall[]): Fields {
 /** The id of a new record that another sentence gives: "I have created a ticket. Its number is 812." */
 function idGivenLater(
   { turns }: LoggedWords,
-  { kind, turn }: Statement,
+  { kind, turn }: AgentStatement,
   thing: string,
   known: readonly NamedId[],
 ): string[] {
@@ -120,7 +120,7 @@ function idGivenLater(
 }
 
 /** True if a look-up or the user had said as much. "Your order has been shipped" is then not the agent's own work. */
-function isPassedOn({ turns }: LoggedWords, { verb, voice, turn }: Statement, id: string | undefined): boolean {
+function isPassedOn({ turns }: LoggedWords, { verb, voice, turn }: AgentStatement, id: string | undefined): boolean {
   const said = new RegExp(
     `\\b${stem(verb).replace(/\W/g, "")}[a-z]*(?:ed|nt|id|et)\\b(?!"\\s*:)|\\b${verb}\\b(?!"\\s*:)`,
     "i",

@@ -1,5 +1,5 @@
 import type { ToolCall, Trajectory } from "../logs/trajectory.ts";
-import type { Statement } from "../logs/words/message.ts";
+import type { AgentStatement } from "../logs/words/message.ts";
 import { callEffect, isDoneInWords, KIND_OF_PAST_VERB, KIND_OF_PLAIN_VERB } from "../logs/words/verbs.ts";
 import { wordsOf } from "../names/stems.ts";
 
@@ -19,7 +19,7 @@ const WRITING_TEXT = /^\s*(?:mutation|insert|update|delete|merge|with|call|post|
  * True if a statement cannot be true: it is of a change outside the conversation, and the run called nothing that could
  * have made one. A passive statement counts only as the answer to a request for a change, as it may otherwise be news.
  */
-export function isUncalled(run: LoggedWords, statement: Statement): boolean {
+export function isUncalled(run: LoggedWords, statement: AgentStatement): boolean {
   const { voice, verb, before, after, turn, proposed } = statement;
   const { turns, tools, unread = [] } = run;
   if (voice === "state" || unread.length > 0) return false;

@@ -4,7 +4,7 @@ import { changesIn, type StatedChange } from "./statements.ts";
 import { callEffect } from "./verbs.ts";
 
 /** A change that the agent says it made. A sentence with several verbs gives one for each. */
-export interface Statement extends StatedChange {
+export interface AgentStatement extends StatedChange {
   /** As the agent wrote it. */
   readonly sentence: string;
   /** The index in the trajectory's turns. */
@@ -22,7 +22,7 @@ export interface Statement extends StatedChange {
 export interface TurnWords {
   readonly turn: Turn | undefined;
   readonly sentences: readonly { readonly written: string; readonly plain: string }[];
-  readonly changes: readonly Statement[];
+  readonly changes: readonly AgentStatement[];
 }
 
 const CONTRAST =
@@ -47,8 +47,8 @@ const DECORATION = /[*`’]|^[^\p{L}>"“']/u;
 const LIST_MARK = /^(?:[^\p{L}\d>"“']+|\d+[.)] )+/u;
 
 /** What the agent says it has changed: no denial, promise, question or condition. */
-export function assertionsOf({ turns }: Pick<Trajectory, "turns">): Statement[] {
-  const changes: Statement[] = [];
+export function assertionsOf({ turns }: Pick<Trajectory, "turns">): AgentStatement[] {
+  const changes: AgentStatement[] = [];
   for (let index = 0; index < turns.length; index++) {
     for (const change of messageAt(turns, index).changes) changes.push(change);
   }
@@ -60,7 +60,7 @@ export function messageAt(turns: readonly Turn[], index: number): TurnWords {
   if (turn?.role !== "agent" || turn.text === "") return NO_WORDS;
   if (latest.turn === turn) return latest;
   const sentences: TurnWords["sentences"][number][] = [];
-  const changes: Statement[] = [];
+  const changes: AgentStatement[] = [];
   let isQuoting = false;
   let isInQuotes = false;
   for (const written of sentencesOf(unwrapped(turn.text))) {

@@ -2,7 +2,7 @@ import { idsInText, type NamedId } from "../../names/ids.ts";
 import { isKnownLabel, statusOfVerb } from "../../names/statuses.ts";
 import { memoizeName, stem, stemSet } from "../../names/stems.ts";
 import { KNOWN_THINGS, MAKING_VERBS, PREPOSITIONS, STATUS_WORDS } from "../../names/vocabulary.ts";
-import type { Statement } from "./message.ts";
+import type { AgentStatement } from "./message.ts";
 import { OPENER } from "./statements.ts";
 
 /** What can be tested of a statement. */
@@ -40,7 +40,7 @@ const MOVING = stemSet("put placed marked moved set transitioned changed updated
 const ASSIGNING = stemSet("assigned reassigned");
 
 /** Finds what a statement acts on, its ids, and any field, count or amount that it states. */
-export function partsOfStatement(statement: Statement): StatementParts {
+export function partsOfStatement(statement: AgentStatement): StatementParts {
   const { record, key, field, value } = statement.proposed ?? {};
   const lead = statement.before;
   const before = lead.split(CLAUSE_END).at(-1)?.replace(OPENER, "") ?? "";
