@@ -11,6 +11,7 @@ const PROGRAMS = {
   "query-process": "src/observe/query/query-process.ts",
   "demo-agent": "src/front/demo/demo-agent.ts",
 };
+const CROSS_SPAWN = ["cross-spawn", "isexe", "path-key", "shebang-command", "shebang-regex", "which"];
 const BUNDLED = [
   "big.js",
   "commander",
@@ -20,6 +21,7 @@ const BUNDLED = [
   "picocolors",
   "stream-chain",
   "stream-json",
+  ...CROSS_SPAWN,
 ];
 
 rmSync("dist", { recursive: true, force: true });

@@ -26,7 +26,7 @@ const FOUND = "+";
 const NOT_FOUND = "-";
 const ANNOUNCE = `p=$(command -v -- "$1") && { [ "$p" = "\${p#*/}" ] || [ -f "$p" -a -x "$p" ]; } || { printf %s ${NOT_FOUND}; exit; }; printf ${FOUND}; exec "$@"`;
 const START_TIMEOUT = 300_000;
-const KEPT_START_ERROR = 500;
+const KEPT_START_ERROR = 1000;
 
 /** Runs a job until it, and all that it started, have ended. */
 export async function supervise(sandbox: Sandbox, job: SandboxJob, supervision: Supervision): Promise<Ended> {
@@ -80,6 +80,8 @@ async function watch(
     child.once("exit", (code, signal) =>
       resolve({ how: "exited", code: code ?? 128 + constants.signals[signal ?? "SIGKILL"] }),
     );
+    // On Windows a missing program shows only once cmd.exe has looked for it, as an error in place of the exit.
+    child.on("error", (error) => systemCodeOf(error) === "ENOENT" && resolve({ how: "not_found" }));
   });
   const over = Promise.race([exited, interrupted]);
   // The time that a container takes to start is not the job's.
@@ -90,5 +92,7 @@ async function watch(
   for (const stream of child.stdio) stream?.destroy();
   if (announced === FOUND || ended.how === "interrupted") return ended;
   if (announced === NOT_FOUND) return { how: "not_found" };
-  return { how: "not_started", reason: startError.trim().split("\n").at(-1) || "it ended without a word" };
+  // Docker ends each error by pointing to its help.
+  const reason = startError.split("\n").findLast((line) => line.trim() !== "" && !line.includes(" run --help"));
+  return { how: "not_started", reason: reason?.trim() ?? "it ended without a word" };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import pathKey from "path-key";
 import { DonewhenError } from "../../core/errors.ts";
 import {
   commandFile,
@@ -73,7 +74,8 @@ export async function launchAgent(
     const { id, task, attempt, attempts, feedback } = run;
     const brief = { run: id, task, attempt, attempts, feedback, claimFile, socket };
     const shim = writeShim(folder, confinement.sandbox.kind, brief);
-    const { PATH = "", ...env } = {
+    // Windows spells it Path.
+    const { [pathKey({ env: confinement.env })]: PATH = "", ...env } = {
       ...confinement.env,
       ...variablesFor(run, launch),
       DONEWHEN_CLAIM: claimFile,
