@@ -9,10 +9,12 @@ import type { RunContext } from "../observe/index.ts";
 import {
   type Agent,
   type AttemptEnd,
+  activatedInCopy,
   type Confinement,
   confineAgent,
   contactCustomer,
   contextOf,
+  fileWithOwnPath,
   guardAgent,
   latestEvidence,
   launchAgent,
@@ -28,13 +30,22 @@ import {
   type Seal,
   type SealedFiles,
   type SealOptions,
+  sealCopy,
   sealedFilesOf,
-  sealLoaded,
+  watchOriginal,
   withoutOwnersKeys,
   withWorkspaceCopy,
   workspaceOf,
 } from "../run/index.ts";
-import { grantedVariables, isWithin, UNSANDBOXED } from "../sandbox/index.ts";
+import {
+  chooseSandbox,
+  clearPath,
+  grantedVariables,
+  isWithin,
+  type Mount,
+  movedMounts,
+  UNSANDBOXED,
+} from "../sandbox/index.ts";
 import { withVariables } from "../sources/index.ts";
 import type { Home } from "../store/index.ts";
 
@@ -92,11 +103,11 @@ export function withDryRun<T>(plan: DryRunPlan, repeat: number, use: (dryRun: Dr
   const { owner, loaded, options } = plan;
   const original = workspaceOf(loaded, options.workspace);
   const env = { DONEWHEN_REPEAT: String(repeat), DONEWHEN_SLOT: "1" };
-  const inCopy = (workspace: string): Promise<T> =>
+  const inCopy = (copy: string): Promise<T> =>
     owner.withScratch(async (scratch) => {
       const home = await owner.temporary(join(scratch, "home"));
       try {
-        const run = await sealLoaded(home, loaded, { ...options, workspace, allowAlreadyDone: true });
+        const run = await sealCopy(home, loaded, { ...options, allowAlreadyDone: true }, { copy, original });
         return await use(await dryRunOf(home, run, { ...plan, original, env }));
       } finally {
         await home.close();
@@ -163,31 +174,58 @@ async function prepareSources({ loaded, options, isRepeated }: DryRunPlan, works
 /** Gives a good run or a reference its one attempt. */
 async function runWorker(worker: Worker, job: Job): Promise<Claim> {
   const { isFinal, ...claim } = await (typeof worker === "function"
-    ? guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker)
+    ? watched(job, () => guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker))
     : launch(worker, job));
   if (!isFinal) return claim;
   const fault = claim.status === "timed_out" ? "ran past the contract's timeout" : "was interrupted";
   throw new DonewhenError("reference_failed", `The run ${fault}, so nothing can be learnt from it.`);
 }
 
-/** The command is the owner's own, and may need their credentials, the parameters and the contract's folders. */
 async function launch(words: readonly string[], job: Job): Promise<AttemptEnd> {
   const { home, owner, run, context, seal, options } = job;
-  const { requiresIsolation, sandbox } = context.contract;
   const warn = (message: string): void => void job.warnings.push(message);
-  const variables = {
-    ...withoutOwnersKeys(process.env),
-    ...grantedVariables(sandbox.agent),
-    ...paramVariables(context.params),
-  };
-  const confinement: Confinement = requiresIsolation
+  const confinement = context.contract.requiresIsolation
     ? await confineAgent(context, seal, { warn, hide: [owner.path] })
-    : { sandbox: UNSANDBOXED, workspace: run.workspace, mounts: [], env: variables as Confinement["env"] };
+    : await asOwner(job);
   const command = commandInCopy(words, job.original, run.workspace);
   const output = options.onOutput ?? ((): void => {});
-  return launchAgent({ ...run, ...FIRST_ATTEMPT }, { command, env: job.env, output, warn }, confinement, (request) =>
-    contactCustomer(home, run.id, request),
+  const start = (): Promise<AttemptEnd> =>
+    launchAgent({ ...run, ...FIRST_ATTEMPT }, { command, env: job.env, output, warn }, confinement, (request) =>
+      contactCustomer(home, run.id, request),
+    );
+  if (confinement.sandbox.kind === "none") return watched(job, start);
+  // A mount leaves an empty file or folder in the copy, which is not the command's work.
+  const stubs = movedMounts(confinement.mounts, confinement.workspace, run.workspace).filter(
+    ({ path }) => !existsSync(path),
   );
+  return start().finally(() => {
+    for (const { path } of stubs) clearPath(run.workspace, relative(run.workspace, path));
+  });
+}
+
+/**
+ * The command is the owner's own, and may need their credentials, the parameters and the contract's folders. It gets a
+ * sandbox only where the project holds its own path, to find the copy there.
+ */
+async function asOwner({ run, context, seal }: Job): Promise<Confinement> {
+  const { mountedAt, contract, params } = context;
+  const { tools = [], secrets = [] } = seal.premises ?? {};
+  const env = {
+    ...withoutOwnersKeys(process.env),
+    ...grantedVariables(contract.sandbox.agent),
+    ...paramVariables(params),
+  } as Confinement["env"];
+  const found = fileWithOwnPath(context) === undefined ? undefined : await chooseSandbox(["bubblewrap"], { tools });
+  if (mountedAt === undefined || found === undefined || "lack" in found) {
+    return { sandbox: UNSANDBOXED, workspace: run.workspace, mounts: [], env: activatedInCopy(env, context) };
+  }
+  const leftOut = secrets.filter((path) => isWithin(path, mountedAt)).map((path): Mount => ({ path, access: "read" }));
+  const mounts: Mount[] = [{ path: mountedAt, access: "write", from: run.workspace }, ...leftOut];
+  return { sandbox: found.sandbox, workspace: mountedAt, mounts, env };
+}
+
+function watched({ context, owner, warnings }: Job, work: () => Promise<AttemptEnd>): Promise<AttemptEnd> {
+  return watchOriginal({ ...context, home: owner.path }, (message) => warnings.push(message), work);
 }
 
 /** A command as it must be spelt in a copy: paths into the workspace follow it, and paths out of it stay put. */

@@ -3,6 +3,7 @@ import { type Fields, parseJson } from "../core/values/index.ts";
 import {
   attemptUntilDone,
   checkRun,
+  contextOf,
   guardAgent,
   launchable,
   localRuns,
@@ -11,7 +12,8 @@ import {
   readHistory,
   runAgent,
   runReset,
-  sealLoaded,
+  sealCopy,
+  watchOriginal,
   withWorkspaceCopy,
 } from "../run/index.ts";
 import { withVariables } from "../sources/index.ts";
@@ -69,16 +71,16 @@ function reset(command: string, { task }: PlannedTask, variables: Variables, opt
 
 async function sealAndRun(
   session: EvalSession,
-  { task, loaded, given }: PlannedTask,
+  { task, loaded, given, workspace: original }: PlannedTask,
   cell: Cell,
-  workspace: string,
+  copy: string,
   variables: Variables,
 ): Promise<End | undefined> {
   const { id, home, options } = session;
   options.signal?.throwIfAborted();
   const { variant, level } = task;
   const { allowAlreadyDone } = options;
-  const run = await sealLoaded(home, loaded, { params: given, variant, level, workspace, allowAlreadyDone });
+  const run = await sealCopy(home, loaded, { params: given, variant, level, allowAlreadyDone }, { copy, original });
   for (const warning of run.warnings) options.warn(warning);
   const start = { ...cell, run: run.id, attempts: run.attempts };
   await recordEval(home.ledger, id, "eval_start", start);
@@ -98,15 +100,20 @@ async function work({ home, options, secrets }: EvalSession, run: Run, env: Vari
   const unlessStopped = (): void => options.signal?.throwIfAborted();
   unlessStopped();
   const runs = localRuns(home);
+  const context = contextOf(home, await readHistory(home.ledger, run.id));
   if (typeof agent !== "function") {
     const launch = { command: agent, env, hide: secrets, output, warn, onRetry: unlessStopped };
-    return runAgent(runs, await launchable(home, run, launch), launch);
+    const ready = await launchable(home, run, launch);
+    const start = (): Promise<unknown> => runAgent(runs, ready, launch);
+    return ready.isolation === "none" ? watchOriginal(context, warn, start) : start();
   }
   const place = { repeat: Number(env.DONEWHEN_REPEAT), slot: Number(env.DONEWHEN_SLOT) };
-  return attemptUntilDone(runs, run, (attempt) => {
-    unlessStopped();
-    return guardAgent({ ...run, ...attempt }, (given) => agent({ ...given, ...place }));
-  });
+  return watchOriginal(context, warn, () =>
+    attemptUntilDone(runs, run, (attempt) => {
+      unlessStopped();
+      return guardAgent({ ...run, ...attempt }, (given) => agent({ ...given, ...place }));
+    }),
+  );
 }
 
 /** What kept one run from a verdict. A fault that every other run would meet too ends the eval instead. */

@@ -34,6 +34,8 @@ export interface SealedEnvironment {
   /** The sandbox for the contract's commands. A later check refuses to use a weaker one. */
   readonly sandbox?: SandboxKind;
   readonly fingerprint?: string;
+  /** For a run in a copy of the workspace: the original's path, where sandboxes show the copy. */
+  readonly mountedAt?: string;
   /** By source: a hash of the database or file that it led to, to find other runs on the same one. */
   readonly places?: Readonly<Record<string, string>>;
   /** By an export's table: the stamp of its file, to tell whether that is written again. */

@@ -1,6 +1,6 @@
 export type { Account, AttemptEnd } from "./agent/account.ts";
 export { type Agent, attemptUntilDone, guardAgent, runAgent } from "./agent/attempts.ts";
-export { type Confinement, confineAgent } from "./agent/confine.ts";
+export { activatedInCopy, type Confinement, confineAgent } from "./agent/confine.ts";
 export { askThroughSocket } from "./agent/customer-socket.ts";
 export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
 export { type CheckOptions, checkRun } from "./check.ts";
@@ -27,6 +27,7 @@ export { type Moved, moveHome } from "./move-home.ts";
 export { contextOf, type ObservedRun, observeRun } from "./observe/observe-run.ts";
 export { paramsAsText, type SealedFiles, sealedFilesOf } from "./observe/sealed-files.ts";
 export { isSameWork } from "./outcome.ts";
+export { fileWithOwnPath, sealCopy, watchOriginal } from "./own-path.ts";
 export { paramVariables, runReset } from "./owner-commands.ts";
 export { type Peek, peekContract, type SourcePeek } from "./peek.ts";
 export { openHome, prune } from "./prune.ts";

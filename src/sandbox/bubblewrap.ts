@@ -92,7 +92,7 @@ function fileSystem(job: Pick<SandboxJob, "view" | "network" | "tools" | "mounts
   const mounts = pinAncestors(
     orderMounts([...root, ...readable.map((path): Mount => ({ path, access: "read" })), ...job.mounts]),
   );
-  const emptied = mounts.filter(({ path, access }) => access === "hidden" && statSync(path).isDirectory());
+  const emptied = mounts.filter(({ path, access, from = path }) => access === "hidden" && statSync(from).isDirectory());
   return [
     ...(isMachine ? ["--bind", "/", "/"] : ["--tmpfs", "/tmp", "--dir", "/var/tmp", ...systemLinks()]),
     ...["--proc", "/proc", "--dev", "/dev"],

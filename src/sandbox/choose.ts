@@ -20,9 +20,6 @@ const NESTED_PODMAN = {
   runFlags: ["--ulimit", "nofile=4096:4096", "--ulimit", "nproc=4096:4096"],
 };
 
-export const HOW_TO_GET_ONE =
-  "Install bubblewrap (on Debian and Ubuntu: apt install bubblewrap), or Podman or Docker with sandbox.image in the contract.";
-
 const working = new Map<string, Sandbox>();
 
 /** The first of these kinds that really starts here. DONEWHEN_SANDBOX names the only kind to try. */
@@ -52,7 +49,10 @@ export async function openSandbox(kind: SandboxKind, search: SandboxSearch): Pro
     }
     faults.push(fault);
   }
-  if (faults.length > 0) return { lack: `${kind === "container" ? "the container" : kind} cannot start: ${faults[0]}` };
+  if (faults.length > 0)
+    return {
+      lack: `${kind === "container" ? "the container" : kind} cannot start: ${[...new Set(faults)].join("; ")}`,
+    };
   if (kind === "bubblewrap") return { lack: "bubblewrap is not installed" };
   return { lack: search.image === undefined ? "no sandbox.image is named" : "neither Podman nor Docker is installed" };
 }
@@ -64,19 +64,23 @@ export function forcedKind(): SandboxKind | undefined {
   throw new DonewhenError("usage", `DONEWHEN_SANDBOX cannot be "${named}".${suggest(named, SANDBOX_KINDS)}`);
 }
 
-function candidates(kind: SandboxKind, { tools, image }: SandboxSearch): Sandbox[] {
-  if (kind === "bubblewrap")
-    return [findProgram("bwrap", tools)].flatMap((program) => (program ? bubblewrap(program) : []));
+/** One at a time, since Docker is asked how it runs and need not be if Podman works. */
+function* candidates(kind: SandboxKind, { tools, image }: SandboxSearch): Generator<Sandbox> {
+  if (kind === "bubblewrap") {
+    const program = findProgram("bwrap", tools);
+    if (program !== undefined) yield bubblewrap(program);
+    return;
+  }
   const plain = { globalFlags: [], runFlags: [] };
   const ways: Omit<Engine, "program">[] = [
     { name: "podman", ...plain },
     { name: "podman", ...NESTED_PODMAN },
     { name: "docker", ...plain },
   ];
-  return ways.flatMap((way) => {
+  for (const way of ways) {
     const program = findProgram(way.name, tools);
-    return program === undefined || image === undefined ? [] : container({ ...way, program }, image);
-  });
+    if (program !== undefined && image !== undefined) yield container({ ...way, program }, image);
+  }
 }
 
 async function faultOf(sandbox: Sandbox, tools: readonly string[]): Promise<string | undefined> {

@@ -1,4 +1,4 @@
-import { execFile, spawn } from "node:child_process";
+import { execFile, spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { promisify } from "node:util";
@@ -13,10 +13,11 @@ export interface Engine {
   readonly runFlags: readonly string[];
 }
 
-const REMOVE_TIMEOUT = 60_000;
+const ENGINE_TIMEOUT = 60_000;
 
 export function container(engine: Engine, image: string): Sandbox {
-  return { kind: "container", start: (job) => start(engine, image, job) };
+  const asUser = { ...engine, runFlags: [...engine.runFlags, ...userFlags(engine)] };
+  return { kind: "container", start: (job) => start(asUser, image, job) };
 }
 
 function start(engine: Engine, image: string, job: SandboxJob): RunningJob {
@@ -26,7 +27,7 @@ function start(engine: Engine, image: string, job: SandboxJob): RunningJob {
   const [entry = "", ...args] = job.command;
   const flags = [
     ...["--rm", "--interactive", "--name", name, "--workdir", job.cwd, "--entrypoint", entry],
-    ...["--cap-drop", "ALL", "--security-opt", "no-new-privileges", ...userFlags(engine)],
+    ...["--cap-drop", "ALL", "--security-opt", "no-new-privileges"],
     ...["--network", job.network ? "host" : "none"],
     ...pinAncestors(orderMounts(job.mounts)).flatMap((mount) => mountFlags(mount, masks)),
     // Values stay off the command line, which every user can read. The engine needs its own HOME.
@@ -52,24 +53,28 @@ function start(engine: Engine, image: string, job: SandboxJob): RunningJob {
       ];
       child.kill("SIGKILL");
       // It fails where the container has already removed itself.
-      await promisify(execFile)(engine.program, remove, { timeout: REMOVE_TIMEOUT }).catch(() => {});
+      await promisify(execFile)(engine.program, remove, { timeout: ENGINE_TIMEOUT }).catch(() => {});
       masks.remove();
     },
   };
 }
 
 /** Runs the job as this user, who must later read and remove the files that it makes. */
-function userFlags({ name }: Engine): string[] {
+function userFlags({ name, program }: Engine): string[] {
   const user = process.getuid?.();
   const group = process.getgid?.();
   if (user === undefined) return [];
-  const flags = ["--user", `${user}:${group}`];
-  if (user === 0) return [...flags, "--cap-add", "DAC_OVERRIDE"];
-  return name === "podman" ? [...flags, "--userns", "keep-id"] : flags;
+  const flags = ["--user", `${user}:${group}`, ...(user === 0 ? ["--cap-add", "DAC_OVERRIDE"] : [])];
+  if (name === "podman") return user === 0 ? flags : [...flags, "--userns", "keep-id"];
+  const options = { encoding: "utf8", timeout: ENGINE_TIMEOUT } as const;
+  const security = spawnSync(program, ["info", "--format", "{{json .SecurityOptions}}"], options).stdout ?? "";
+  // Under rootless Docker the container's root is this user, and every other id is a stranger to this user's files.
+  if (security.includes("name=rootless")) return ["--user", "0:0"];
+  return security.includes("name=userns") ? [...flags, "--userns", "host"] : flags;
 }
 
 function mountFlags({ path, access, from = path }: Mount, masks: Masks): string[] {
-  const source = access === "hidden" ? masks[statSync(path).isDirectory() ? "folder" : "file"] : from;
+  const source = access === "hidden" ? masks[statSync(from).isDirectory() ? "folder" : "file"] : from;
   const fields = ["type=bind", `source=${source}`, `target=${path}`, ...(access === "write" ? [] : ["readonly"])];
   // The flag's value is a line of CSV.
   return [

@@ -1,4 +1,4 @@
-export { chooseSandbox, forcedKind, HOW_TO_GET_ONE, openSandbox } from "./choose.ts";
+export { chooseSandbox, forcedKind, openSandbox } from "./choose.ts";
 export { type CommandPlan, type CommandRun, type Examiner, runCommands, runSetup } from "./commands/checks.ts";
 export { type CommandEnvironment, type FilePatch, SandboxCopy } from "./commands/copy.ts";
 export { missingTool, OutputTail, programNotFound } from "./commands/output.ts";
@@ -7,12 +7,14 @@ export { clearPath, keepProduced, makeOneRow, producedFile } from "./commands/pr
 export { runStep } from "./commands/step.ts";
 export { editedDependencies } from "./dependencies/edits.ts";
 export { isDependencyFolder } from "./dependencies/folders.ts";
+export { pythonOnPath } from "./dependencies/python/environment.ts";
 export { sealDependencies } from "./dependencies/seal.ts";
 export { git, nestedWorktrees, tryGit } from "./git.ts";
 export { findProgram, SYSTEM_FOLDERS, toolFolders, trustedTools } from "./host-tools.ts";
 export { commandFile, guardAgainstShadowing, installation, packageRoot } from "./installation.ts";
-export { escapeRouteMounts, grantedMounts, grantedVariables } from "./mounts.ts";
+export { escapeRouteMounts, grantedMounts, grantedVariables, movedMounts } from "./mounts.ts";
 export { endMarkedProcesses, endProcessTree } from "./process-tree.ts";
+export { remedyFor } from "./remedy.ts";
 export type { Mount, Sandbox, SandboxJob, SandboxKind } from "./sandbox.ts";
 export { type Ended, supervise } from "./supervise.ts";
 export { mergeRuns, type TestRuns, testEvidence } from "./tests/histories.ts";

@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { Grants } from "../core/contract/index.ts";
 import type { Mount, SandboxJob } from "./sandbox.ts";
 import { isWithin, realPaths, resolveWritten } from "./workspace/paths.ts";
@@ -26,7 +26,7 @@ export function orderMounts(mounts: readonly Mount[]): Mount[] {
   for (const mount of [...byPath.values()].sort((a, b) => a.path.length - b.path.length)) {
     const outer = enclosing(ordered, mount.path);
     const showsHost = outer !== undefined && outer.access !== "hidden" && outer.from === undefined;
-    if (mount.access !== "hidden" || showsHost) ordered.push(mount);
+    if (mount.access !== "hidden" || showsHost || mount.from !== undefined) ordered.push(mount);
   }
   return ordered;
 }
@@ -44,6 +44,13 @@ export function pinAncestors(ordered: readonly Mount[]): Mount[] {
     }
   }
   return orderMounts([...pins, ...ordered]);
+}
+
+/** Those of the mounts that lie in `folder`, for a job that finds that folder at `path`. */
+export function movedMounts(mounts: readonly Mount[], folder: string, path: string): Mount[] {
+  return mounts
+    .filter((mount) => isWithin(mount.path, folder))
+    .map((mount) => ({ from: mount.path, ...mount, path: join(path, relative(folder, mount.path)) }));
 }
 
 /** The job's variables, with those that name its mounts. */

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { EvalProgressBar } from "../../src/report/progress.ts";
 import { project } from "../support/project.ts";
 import { lacksBubblewrap } from "../support/sandboxes.ts";
+import { temporaryFolder } from "../support/systems.ts";
 import { HOLD, holdContract, OPEN, setStatus, suite } from "./suite.ts";
 
 const evalOf = (script, ...flags) => ["eval", "hold.done.json", ...flags, "--", "sh", "-c", script];
@@ -78,20 +79,23 @@ test("an agent's script beside the workspace is found from the copy", async () =
 
 test.for(["SIGINT", "SIGKILL"])("after %s the same command resumes, and no run is repeated or lost", async (signal) => {
   const { start, cli, write } = await suite();
-  const script = `echo repeat $DONEWHEN_REPEAT in $PWD; [ $DONEWHEN_REPEAT != 2 ] || [ -e go ] || sleep 20; ${HOLD}`;
+  const script = `echo repeat $DONEWHEN_REPEAT; [ $DONEWHEN_REPEAT != 2 ] || [ -e go ] || sleep 20; ${HOLD}`;
   const args = evalOf(script, "--repeat", "3", "--json");
-  const first = start(args);
+  const env = { TMPDIR: temporaryFolder() };
+  const copies = () => readdirSync(env.TMPDIR).filter((name) => name.startsWith("donewhen-copy-"));
+  const first = start(args, env);
   await until(() => repeatsIn(first.printed.stderr) === "12");
+  expect(copies()).toHaveLength(1);
   first.child.kill(signal);
   const { code, stdout, stderr } = await first.ended;
   if (signal === "SIGINT")
     expect([code, JSON.parse(stdout)]).toMatchObject([4, { runs: 1, outcomes: { not_done: 0 } }]);
 
   write("go", "");
-  const second = await cli(args);
+  const second = await cli(args, env);
   expect(repeatsIn(second.stderr)).toBe("23");
   expect(JSON.parse(second.stdout)).toMatchObject({ eval: /eval-\w+/.exec(stderr)[0], runs: 3, pass_hat_k: { 3: 1 } });
-  expect(existsSync(/repeat 2 in (.*)/.exec(stderr)[1])).toBe(false);
+  expect(copies()).toEqual([]);
 });
 
 test("a run whose agent had finished when the process was killed is judged, not run again", async () => {

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Contract } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import type { RunContext } from "../../observe/index.ts";
@@ -9,11 +9,12 @@ import {
   forcedKind,
   grantedMounts,
   grantedVariables,
-  HOW_TO_GET_ONE,
   installation,
   isWithin,
   type Mount,
+  movedMounts,
   realPaths,
+  remedyFor,
   type Sandbox,
   SYSTEM_FOLDERS,
   toolFolders,
@@ -57,7 +58,7 @@ export async function confineAgent(
     ...(Object.fromEntries(inherited) as Record<string, string>),
     ...grantedVariables(contract.sandbox.agent),
   };
-  if (sandbox.kind === "none") return { sandbox, workspace, env, mounts: [] };
+  if (sandbox.kind === "none") return { sandbox, workspace, env: activatedInCopy(env, context), mounts: [] };
 
   const secrets = realPaths([context.home, ...(seal.premises?.secrets ?? []), ...hide]);
   if (secrets.includes(workspace)) {
@@ -86,7 +87,28 @@ export async function confineAgent(
     ),
     ...as("hidden", [...secrets, ...envFiles]),
   ];
-  return { sandbox, workspace, env, mounts };
+  const { mountedAt } = context;
+  if (mountedAt === undefined) return { sandbox, workspace, env, mounts };
+  return { sandbox, workspace: mountedAt, env, mounts: withCopyAt(mountedAt, workspace, mounts) };
+}
+
+/** Shows a copy in the original's place too. What is hidden in either is hidden at both paths. */
+function withCopyAt(original: string, copy: string, mounts: readonly Mount[]): Mount[] {
+  const hidden = mounts.filter(({ access }) => access === "hidden");
+  const copied = realPaths(movedMounts(hidden, original, copy).map(({ path }) => path));
+  const inCopy = [...mounts, ...copied.map((path): Mount => ({ path, access: "hidden" }))];
+  return [...inCopy, ...movedMounts(inCopy, copy, original)];
+}
+
+/** The variables of an agent with no sandbox, where a virtual environment in the original is activated. */
+export function activatedInCopy(
+  env: Readonly<Record<string, string>>,
+  { workspace: copy, mountedAt: original }: RunContext,
+): Record<string, string> {
+  const { VIRTUAL_ENV } = env;
+  if (original === undefined || VIRTUAL_ENV === undefined || !isWithin(VIRTUAL_ENV, original)) return env;
+  const moved = join(copy, VIRTUAL_ENV.slice(original.length));
+  return { ...env, VIRTUAL_ENV: moved, ...(env.PATH && { PATH: env.PATH.replaceAll(VIRTUAL_ENV, () => moved) }) };
 }
 
 /** Bubblewrap comes first, because there the agent has its login and the host's tools. */
@@ -100,7 +122,7 @@ export async function agentSandbox(
     image,
   });
   if ("sandbox" in found || !requiresIsolation) return found;
-  const message = `This contract requires isolation, and ${found.lack}. ${HOW_TO_GET_ONE}`;
+  const message = `This contract requires isolation, and ${found.lack}. ${remedyFor(found.lack)}`;
   throw new DonewhenError("isolation_unavailable", message);
 }
 
@@ -108,7 +130,7 @@ export async function agentSandbox(
 export function firstWarningOf(lack: string, risk = "find the contract: isolation is none"): string[] {
   if (hasWarned || forcedKind() === "none") return [];
   hasWarned = true;
-  return [`There is no sandbox (${lack}), so an agent that goes looking can ${risk}. ${HOW_TO_GET_ONE}`];
+  return [`There is no sandbox (${lack}), so an agent that goes looking can ${risk}. ${remedyFor(lack)}`];
 }
 
 /** A watched file is there to be changed, also where the sandbox would not otherwise let the agent write. */

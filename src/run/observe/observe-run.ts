@@ -55,6 +55,7 @@ export function contextOf(
     run: id,
     params,
     workspace: seal.body.workspace,
+    mountedAt: seal.body.premises?.mountedAt,
     home: home.path,
     tokenStore: home.tokenStore,
     sealedAt: seal.at,

@@ -10,6 +10,7 @@ import {
   nestedWorktrees,
   openSandbox,
   realPaths,
+  remedyFor,
   TreeWriter,
   trustedTools,
   UNSANDBOXED,
@@ -46,7 +47,8 @@ export async function openCommandEnvironment(
     image: contract.sandbox.image,
   };
   const found = await (sealed.sandbox ? openSandbox(sealed.sandbox, means) : chooseSandbox(["bubblewrap"], means));
-  if ("lack" in found && (sealed.sandbox !== undefined || contract.requiresIsolation)) throw new Error(found.lack);
+  if ("lack" in found && (sealed.sandbox !== undefined || contract.requiresIsolation))
+    throw new Error(`${found.lack}. ${remedyFor(found.lack)}`);
   return {
     sandbox: "sandbox" in found ? found.sandbox : UNSANDBOXED,
     tools: sealed.tools,

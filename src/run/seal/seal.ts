@@ -45,6 +45,8 @@ export interface SealOptions {
 /** What `verify` and a hook without a contract add: the work has been done already. */
 export interface LateSealOptions extends SealOptions {
   readonly base?: BaseChoice;
+  /** For a copy of the workspace: the original's real path. */
+  readonly mountedAt?: string;
 }
 
 export interface Run {
@@ -77,7 +79,7 @@ export async function sealLoaded(
   { guard, alongside }: Partial<ServiceTerms> = {},
 ): Promise<Run> {
   const { contract, document, file, locate } = loaded;
-  const { variant, onProgress } = options;
+  const { variant, mountedAt, onProgress } = options;
   const params = resolveParams(contract, options.params ?? {}, variant);
   const { level, text } = briefOf(contract, options.level);
   const run = `run-${randomBytes(6).toString("hex")}`;
@@ -88,6 +90,7 @@ export async function sealLoaded(
     run,
     params,
     workspace,
+    mountedAt,
     home: home.path,
     tokenStore: home.tokenStore,
     salt,
@@ -104,7 +107,7 @@ export async function sealLoaded(
       const base = options.base && openBase(realPath(workspace), options.base, scratch);
       const { states, stamps } = await readBefore(inBase(context, base, scratch), scratch);
       const { archives, warnings, place, ...ofWorkspace } = await sealWorkspace(context, file, scratch, base);
-      const environment = { ...ofWorkspace.environment, places: placesOf(context), stamps };
+      const environment = { ...ofWorkspace.environment, places: placesOf(context), stamps, mountedAt };
       const files: SealedFiles = { environment, archive: async (name) => archives[name] };
       const { doubts, bounds, commands } = await dryRun(
         context,

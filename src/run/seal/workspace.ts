@@ -64,7 +64,7 @@ export async function sealWorkspace(
   const [workspace = context.workspace] = realPaths([context.workspace]);
   const folders = secretFolders(contract).map((folder) => ({ ...folder, path: findFolder(folder, file, workspace) }));
   const secrets = realPaths([file, ...folders.map(({ path }) => path)]);
-  const tools = trustedTools(workspace);
+  const tools = trustedTools(context.mountedAt ?? workspace);
   const except = realPaths([...secrets, context.home]);
   if (contract.requiresIsolation) await agentSandbox(contract, tools);
   const { sandbox, warnings } = runsCommands(contract)

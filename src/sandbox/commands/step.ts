@@ -4,7 +4,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import type { Step } from "../../core/contract/index.ts";
 import type { StepOutcome, TestCase } from "../../core/judge/index.ts";
-import { grantedMounts, grantedVariables } from "../mounts.ts";
+import { grantedMounts, grantedVariables, movedMounts } from "../mounts.ts";
 import type { RunnerWatch } from "../runners/runner.ts";
 import { watchTests } from "../runners/watch.ts";
 import type { Mount, SandboxJob } from "../sandbox.ts";
@@ -116,6 +116,7 @@ function jobOf(
     const path = `${INSIDE}/${variable.replace("DONEWHEN_", "").toLowerCase()}`;
     return from === undefined ? [] : [{ path, access, from, variable }];
   };
+  const granted = grantedMounts(grants, environment.workspace);
   const command = stepCommand(step);
   const params = Object.entries(environment.params).flatMap(([name, value]) => {
     const variable = `DONEWHEN_PARAM_${name}`;
@@ -130,7 +131,8 @@ function jobOf(
     view: "system",
     network: step.network,
     mounts: [
-      ...grantedMounts(grants, workspace),
+      ...granted,
+      ...(environment.mountedAt === undefined ? [] : movedMounts(granted, environment.workspace, workspace)),
       ...realPaths(secrets).map((path): Mount => ({ path, access: "hidden" })),
       copy.mountAt(workspace),
       ...named("HOME", "write", copy.home),
