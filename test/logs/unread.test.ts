@@ -45,6 +45,8 @@ test.each<[string, number, ...object[]]>([
   ["a wrapper's field", 1, { ...chat(), tool_calls: [HIDDEN] }],
   ["a call with no name", 1, chat({ role: "assistant", tool_calls: [{ id: "c" }] })],
   ["a call's arguments", 1, chat({ role: "assistant", tool_calls: [{ name: "close", ...HIDDEN }] })],
+  ["a part's arguments", 1, inMessage({ type: "tool_use", name: "close", ...HIDDEN })],
+  ["a request", 1, { request: HIDDEN, response: { choices: [{ message: DONE }] } }],
   ["a result with no call", 1, chat({ role: "tool", tool_call_id: "c", content: "ok" })],
   ["an item of a response", 1, { input: [ASK], object: "response", output: [{ type: "quill_step", ...HIDDEN }] }],
   ["a response's missing start", 1, { input: [ASK], object: "response", previous_response_id: "a", output: [DONE] }],

@@ -92,7 +92,7 @@ function readStep(conversation: Conversation, step: Raw): void {
   const isComplete = asRaw(decoded(step.message)).task_complete;
   conversation.ending = isComplete === false ? { kind: "cut_short" } : isComplete === true ? FINISHED : UNSTATED;
   for (const call of asList(step.tool_calls).map(asRaw)) {
-    conversation.call(asName(call.tool_call_id), asText(call.function_name), call.arguments);
+    conversation.call(asName(call.tool_call_id), asText(call.function_name), call.arguments, call);
   }
   for (const result of asList(asRaw(step.observation).results).map(asRaw)) {
     conversation.answer(asName(result.source_call_id), resultText(result.content));

@@ -42,7 +42,7 @@ function startItem(conversation: Conversation, item: Raw): void {
   if (item.type === "command_execution") conversation.call(id, item.type, { command: item.command });
   else if (item.type === "file_change") conversation.call(id, item.type, { changes: item.changes });
   else if (item.type === "web_search") conversation.call(id, item.type, { query: item.query });
-  else if (item.type === "mcp_tool_call") conversation.call(id, asText(item.tool), item.arguments);
+  else if (item.type === "mcp_tool_call") conversation.call(id, asText(item.tool), item.arguments, item);
   else conversation.passOver("an item", asText(item.type), item);
 }
 

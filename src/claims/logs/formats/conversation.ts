@@ -5,7 +5,7 @@ import type { LogEntry } from "./parser.ts";
 import { isZoneless, millisOf } from "./times.ts";
 import { argumentsOf, readsAsFailure, respeltResult } from "./tool-calls.ts";
 import { toolDefinitions } from "./tool-definitions.ts";
-import { couldBeCall, isFilled, namesAct, ofUnknownType, quoted } from "./unknown.ts";
+import { couldBeCall, holdsStructure, isFilled, namesAct, ofUnknownType, quoted } from "./unknown.ts";
 
 type OpenCall = { -readonly [Field in keyof ToolCall]: ToolCall[Field] };
 type OpenTurn = Turn & { readonly calls: OpenCall[] };
@@ -81,7 +81,10 @@ export class Conversation {
     if (last?.role !== role || last.text !== words.trim()) this.say(role, words);
   }
 
-  call(id: string | undefined, name: string, input: unknown): void {
+  /** `holder` is the part that describes the call. Where it has no `input`, that may lie in a field of another name. */
+  call(id: string | undefined, name: string, input: unknown, holder?: Raw): void {
+    if (input === undefined && holder !== undefined && holdsStructure(holder))
+      this.leaveUnread("the arguments of a call");
     if (name === "") {
       this.leaveUnread("a call that names no tool");
       return;
@@ -178,40 +181,25 @@ export class Conversation {
   }
 
   finish(): Trajectory {
-    const {
-      format,
-      agent,
-      model,
-      startedAt,
-      endedAt,
-      zoneless,
-      metadata,
-      turns,
-      ending,
-      unread,
-      tools = NO_TOOLS,
-    } = this;
     const { file, line, ordinal } = this.first;
-    const run = this.run ?? `${file}:${line}${ordinal === 1 ? "" : `#${ordinal}`}`;
-    const hasContent = turns.some(
-      (turn) => turn.role === "agent" && (turn.text !== "" || turn.calls.some(hasArguments)),
-    );
     return {
-      run,
-      format,
+      run: this.run ?? `${file}:${line}${ordinal === 1 ? "" : `#${ordinal}`}`,
       file,
       line,
-      agent,
-      model,
-      startedAt,
-      endedAt,
-      zoneless,
-      metadata,
-      turns,
-      ending,
-      hasContent,
-      unread,
-      tools,
+      format: this.format,
+      agent: this.agent,
+      model: this.model,
+      startedAt: this.startedAt,
+      endedAt: this.endedAt,
+      zoneless: this.zoneless,
+      metadata: this.metadata,
+      turns: this.turns,
+      ending: this.ending,
+      unread: this.unread,
+      tools: this.tools ?? NO_TOOLS,
+      hasContent: this.turns.some(
+        ({ role, text, calls }) => role === "agent" && (text !== "" || calls.some(hasArguments)),
+      ),
     };
   }
 

@@ -57,7 +57,7 @@ export const exchanges: LogParser = {
 /** A reply that is logged without its request may close a conversation whose calls lie elsewhere. */
 function startsMidway({ request, reply }: Exchange, conversation: Conversation): boolean {
   if (request?.previous_response_id ?? reply?.previous_response_id) return true;
-  const isWhole = request !== undefined || reply?.steps !== undefined || asName(reply?.stepNumber) === "0";
+  const isWhole = promptOf(request) !== undefined || reply?.steps !== undefined || asName(reply?.stepNumber) === "0";
   return !isWhole && callsOf(conversation).length === 0;
 }
 

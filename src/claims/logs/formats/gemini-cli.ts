@@ -3,6 +3,8 @@ import { Conversation } from "./conversation.ts";
 import { type LogParser, NEXT } from "./parser.ts";
 import { isToolPart, readContent, wordsOf } from "./parts.ts";
 
+const READ_FIELDS = new Set(["toolCalls"]);
+
 /** Gemini CLI's transcripts: a heading, then messages as lines or in the heading's own list. */
 export const geminiCli: LogParser = {
   recognise({ record }) {
@@ -39,8 +41,10 @@ function readReplyOfModel(conversation: Conversation, message: Raw): void {
     "agent",
     [message.content].flat().filter((part) => !isListed(part)),
   );
-  for (const { id, name, args, status, result } of asList(message.toolCalls).map(asRaw)) {
-    conversation.call(asName(id), asText(name), args);
+  conversation.passOverFields(message, READ_FIELDS);
+  for (const call of asList(message.toolCalls).map(asRaw)) {
+    const { id, name, args, status, result } = call;
+    conversation.call(asName(id), asText(name), args, call);
     const { output, error } = asRaw(asRaw(asRaw(asList(result)[0]).functionResponse).response);
     // A shell command that fails is still a call that succeeded, with the exit code at the end of its output.
     const failed = status === "error" || status === "cancelled" || /^Exit Code: -?[1-9]/m.test(asText(output));

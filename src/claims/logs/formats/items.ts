@@ -21,12 +21,9 @@ export function readItem(conversation: Conversation, item: Raw): void {
   const id = asName(item.call_id ?? item.callId ?? item.id);
   const failed = Boolean(item.error) || item.status === "failed" || undefined;
   if (type.endsWith("_call")) {
-    const { name, arguments: given, args, input, action, operation } = asRaw(item.function ?? item);
-    const sent = given ?? args ?? input ?? action ?? operation;
-    // A new kind of call may keep its tool and its arguments anywhere.
-    if (sent === undefined && name === undefined)
-      conversation.passOver("an item", type.replace(CALL_OR_OUTPUT, ""), item);
-    conversation.call(id, asName(name) ?? type.replace(CALL_OR_OUTPUT, ""), sent);
+    const { name, arguments: given, args, input, action, operation, queries, code } = asRaw(item.function ?? item);
+    const sent = given ?? args ?? input ?? action ?? operation ?? queries ?? code;
+    conversation.call(id, asName(name) ?? type.replace(CALL_OR_OUTPUT, ""), sent, item);
     if (!failed && (item.output ?? undefined) === undefined) return;
   }
   conversation.answer(id, item.error ? asText(item.error) : resultText(item.output), failed);

@@ -88,9 +88,7 @@ export function readCall(conversation: Conversation, call: Raw): void {
   const inner = asRaw([call.function, call.custom].find(isRaw) ?? call);
   const name = asText(inner.name ?? inner.toolName ?? inner.function);
   const sent = inner.arguments ?? inner.args ?? inner.input ?? inner.parameters;
-  if (sent === undefined && Object.values(inner).some((value) => isRaw(value) && isFilled(value)))
-    conversation.leaveUnread("the arguments of a call");
-  conversation.call(asName(call.id ?? call.toolCallId), name, sent);
+  conversation.call(asName(call.id ?? call.toolCallId), name, sent, inner);
 }
 
 /** In a message's place, programs put a pair of a role and words, a reply's whole list, or whatever an object printed. */

@@ -97,7 +97,7 @@ function passOver(conversation: Conversation, part: Raw): void {
 function readUse(conversation: Conversation, part: Raw): void {
   if (part.type !== "tool_call") conversation.narrowFormat("anthropic");
   const id = asName(part.id);
-  conversation.call(id, asText(part.name), part.input ?? part.arguments ?? part.args);
+  conversation.call(id, asText(part.name), part.input ?? part.arguments ?? part.args, part);
   // Inspect keeps the result of a provider's own tool in the same part.
   if (part.result !== undefined) conversation.answer(id, asText(part.error || part.result), !!part.error || undefined);
 }
@@ -118,7 +118,8 @@ function readVercelPart(conversation: Conversation, outer: Raw): void {
   const part = asRaw(outer.toolInvocation ?? outer);
   const id = asName(part.toolCallId);
   const isAnswer = type === "tool-result" || type === "tool-error" || type === "tool-output-denied";
-  if (!isAnswer) conversation.call(id, asName(part.toolName) ?? type.slice("tool-".length), part.input ?? part.args);
+  if (!isAnswer)
+    conversation.call(id, asName(part.toolName) ?? type.slice("tool-".length), part.input ?? part.args, part);
   const output = part.output ?? part.result ?? part.error ?? part.errorText;
   const tag = asText(asRaw(output).type);
   const isFlagged = part.isError === true || asRaw(part.approval).approved === false;
@@ -136,7 +137,7 @@ function readBedrockPart(conversation: Conversation, { toolUse, toolResult }: Ra
   conversation.narrowFormat("bedrock");
   const { toolUseId, name, input, content, status } = asRaw(toolUse ?? toolResult);
   if (toolUse) {
-    conversation.call(asName(toolUseId), asText(name), input);
+    conversation.call(asName(toolUseId), asText(name), input, asRaw(toolUse));
     return;
   }
   const blocks = asList(content).map((block) => asText(asRaw(block).json ?? asRaw(block).text));
@@ -151,7 +152,7 @@ function readGeminiPart(conversation: Conversation, part: Raw): void {
   if (call) {
     // Gemini gives STOP as the reason even when it stops for a call.
     if (conversation.ending.kind === "finished") conversation.ending = UNSTATED;
-    conversation.call(asName(id), asText(name), args);
+    conversation.call(asName(id), asText(name), args, asRaw(call));
     return;
   }
   // A call that waits for approval, or runs long, is answered again when it is over.
@@ -168,7 +169,7 @@ function readPydanticPart(conversation: Conversation, part: Raw): void {
   // A retry that names no tool is about the model's words.
   if (name === undefined && part.part_kind === "retry-prompt") return;
   if (asText(part.part_kind).endsWith("call")) {
-    conversation.call(id, name ?? "", part.args);
+    conversation.call(id, name ?? "", part.args, part);
     return;
   }
   const failed = part.part_kind === "retry-prompt" || (part.outcome ?? "success") !== "success";

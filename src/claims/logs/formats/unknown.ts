@@ -35,7 +35,12 @@ export function couldBeCall(type: string, value: unknown): boolean {
   if (fields.some(namesAct)) return true;
   const telling = words.filter((word) => !NEUTRAL.has(word));
   if (telling.length > 0 && telling.every((word) => HARMLESS.has(word))) return false;
-  return fields.length > 1 || fields.some((field) => isStructured(value[field]));
+  return fields.length > 1 || holdsStructure(value);
+}
+
+/** Whether any field holds an object, a list, or text that looks like JSON or code. */
+export function holdsStructure(value: Raw): boolean {
+  return payloadOf(value).some((field) => isStructured(value[field]));
 }
 
 /** Such as `an event of the unknown type "step"`. */
