@@ -1,5 +1,5 @@
 import { existsSync, lstatSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { DonewhenError } from "../../core/errors.ts";
 import { memoize } from "../../core/values/index.ts";
 import { copyTree, git, isGenerated, isRunnerFile, prefixesOf, tryGit } from "../../sandbox/index.ts";
@@ -24,7 +24,14 @@ export function commitOf(workspace: string, ref: string): { commit: string; at: 
   }
   const commit = tryGit(workspace, ["merge-base", named, "HEAD"]) ?? named;
   const seconds = git(workspace, ["show", "--no-patch", "--no-show-signature", "--format=%ct", commit]);
-  return { at: Number(seconds) * 1000, commit };
+  return { at: exactTime(workspace, commit, Number(seconds) * 1000), commit };
+}
+
+/** A commit's time is in whole seconds, and a script may install and commit within one. Its own file tells more. */
+function exactTime(workspace: string, commit: string, stated: number): number {
+  const object = git(workspace, ["rev-parse", "--git-path", `objects/${commit.slice(0, 2)}/${commit.slice(2)}`]).trim();
+  const written = (lstatSync(resolve(workspace, object), { throwIfNoEntry: false })?.mtimeMs ?? 0) - FILE_TIME_TICK;
+  return written >= stated && written < stated + 2000 ? written : stated;
 }
 
 /** The files that may differ from the commit. Of those that git ignores, only a runner's settings written `since`. */
