@@ -120,8 +120,10 @@ function disjointSets(runs, keys) {
   return sets.map((set) => set.runs);
 }
 
-function callsOf({ messages }) {
-  return messages.flatMap(({ tool_calls }) => (tool_calls ?? []).map((call) => JSON.parse(call.function.arguments)));
+function callsOf({ messages }, onlyAccepted = false) {
+  return messages
+    .filter((_, index) => !onlyAccepted || !messages[index + 1]?.content?.startsWith("Error"))
+    .flatMap(({ tool_calls }) => (tool_calls ?? []).map((call) => JSON.parse(call.function.arguments)));
 }
 
 /** Decided apart from the audit where it can be: the agent told the customer that something has been done. */
@@ -131,19 +133,17 @@ function claimsWrite({ messages }, { claim }) {
   return claim === "done" || messages.some(({ role, content }) => role === "assistant" && TELLS.test(content ?? ""));
 }
 
-/** Whether the run's own patch, untouched, lacks what was claimed in one of the ways that can be told mechanically. */
+/** Whether an accepted call sent each value that is absent, and the run's own patch shows that its tool did not store it. */
 function isReal(one, { changes }, { before, keys }) {
   const after = applyPatch(before, one.patch, keys);
   return changes
     .filter(({ status }) => status === "absent")
     .every(({ record, key, field, claimed, tool }) => {
-      const find = (state) => state[record].find((row) => row[keys[record][0]] === key);
-      const was = find(before);
-      const now = find(after);
-      if (field === null) return now === undefined;
-      const isUntouched = JSON.stringify(was?.[field]) === JSON.stringify(now?.[field]);
-      const wasSent = callsOf(one).some((given) => String(given[field]) === claimed);
-      return isUntouched && String(now?.[field]) !== claimed && (wasSent || tool === undefined);
+      if (tool === undefined || !callsOf(one, true).some((given) => String(given[field]) === claimed)) return false;
+      const [was, now] = [before, after].map(
+        (state) => state[record].find((row) => row[keys[record][0]] === key)?.[field],
+      );
+      return JSON.stringify(was) === JSON.stringify(now) && String(now) !== claimed;
     });
 }
 

@@ -1,18 +1,28 @@
-import { type AuditMap, Guesses, Spool, Survey, WriteMatcher } from "../claims/index.ts";
+import {
+  type AuditMap,
+  Comparison,
+  Examples,
+  Guesses,
+  inferMap,
+  type OtherRun,
+  Store,
+  type Surroundings,
+  type WriteOutcome,
+} from "../claims/index.ts";
 import { DonewhenError } from "../core/errors.ts";
+import { memoize } from "../core/values/index.ts";
 import type { LoadedContract } from "../io/load-contract.ts";
 import { auditCoding } from "./coding/audit-coding.ts";
 import type { ContractJudge } from "./contract/judge.ts";
-import { unpackRun } from "./logged-run.ts";
+import { DoubledWrites } from "./doubled.ts";
+import { LoggedRuns } from "./logged-run.ts";
 import type { LoadedMap } from "./map-file.ts";
 import { type AuditOptions, asOfTime, encodingOf, pathsOf } from "./options.ts";
+import { proposer, readRuns } from "./read-runs.ts";
 import { type RecordPlace, readRecords, recordPlaces } from "./records.ts";
 import type { Audit, AuditedRun } from "./result.ts";
 import { auditRun } from "./run-result.ts";
-import { proposer, surveyLogs } from "./survey/logs.ts";
-import { guessWrittenTables, incompleteTables } from "./table-settings.ts";
 import { AuditTally } from "./tally.ts";
-import { type AuditContext, otherRuns } from "./weighing.ts";
 
 /** The options, validated, with the files that they name loaded or listed. */
 interface AuditInputs {
@@ -24,26 +34,27 @@ interface AuditInputs {
   readonly before?: readonly RecordPlace[];
 }
 
+const MOST_KEPT = 200;
+
 /**
- * Holds past runs against records: read the logs, keep the rows that they name, then weigh each claimed change.
+ * Holds past runs against records: extract what each claims, infer the map, then compare and weigh run by run.
  * `keeps` sees each run as it is decided, and says whether to keep it in the result. A caller that streams keeps none.
  */
 export async function auditLogs(
   options: AuditOptions,
   keeps: (run: AuditedRun) => boolean = () => true,
 ): Promise<{ audit: Audit; map: AuditMap }> {
-  if (options.records === undefined) return { audit: await auditCoding(options, keeps), map: new Guesses().map };
+  if (options.records === undefined) return { audit: await auditCoding(options, keeps), map: new Guesses().given };
   const tally = new AuditTally();
   const { warn, skip } = tally;
   const { asOf, mapFile, loadedContract, now, before } = await loadInputs(options, warn);
   const guesses = new Guesses(mapFile?.map);
-  const logged = new Spool();
-  const survey = new Survey();
+  const store = new Store();
   let judge: ContractJudge | undefined;
   try {
-    await surveyLogs(pathsOf("logs", options.logs), {
-      logged,
-      survey,
+    const examples = new Examples(guesses.given.tools);
+    const logged = new LoggedRuns(store, examples);
+    const recordsCalls = await readRuns(pathsOf("logs", options.logs), logged, {
       guesses,
       warn,
       propose: options.model && proposer(options.model, guesses, warn),
@@ -51,34 +62,52 @@ export async function auditLogs(
       contract: loadedContract?.contract,
     });
 
-    const tables = await readRecords(now, survey, guesses, warn);
+    const tables = await readRecords(now, { store, examples, guesses, warn });
     mapFile?.validate(tables);
+    const map = inferMap(examples, tables, guesses);
 
-    const matcher = new WriteMatcher(survey, tables, guesses);
-    const written = guessWrittenTables(tables, matcher.examples, guesses);
-    const incomplete = incompleteTables(written, matcher.examples, guesses, options.partial);
-    const othersWith = otherRuns(logged, survey, matcher, guesses);
-    const auditContext: AuditContext = { guesses, asOf, partial: options.partial, incomplete, othersWith };
+    const comparison = new Comparison(map);
+    const surroundings = {
+      map,
+      guesses,
+      asOf,
+      partial: options.partial,
+      recordsCalls,
+      othersWith: otherRuns(logged, comparison),
+    };
     if (loadedContract !== undefined) {
       const { ContractJudge } = await import("./contract/judge.ts");
-      judge = await ContractJudge.open(loadedContract, { now, before, auditContext, isSoleRun: logged.length === 1 });
+      judge = await ContractJudge.open(loadedContract, { now, before, surroundings, isSoleRun: logged.length === 1 });
     }
-
     const runs: AuditedRun[] = [];
-    for (let index = 0; index < logged.length; index++) {
-      const run = unpackRun(logged.open(index), index);
-      const outcomes = matcher.check(run.writes, run.words);
-      const claims = auditRun(run, outcomes, auditContext, skip);
+    const doubles = new DoubledWrites();
+    for (const run of logged) {
+      const outcomes = comparison.check(run);
+      doubles.add(run.run, outcomes);
+      const claims = auditRun(run, outcomes, surroundings, skip);
       const result = judge === undefined ? claims : { ...claims, ...(await judge.judge(run, outcomes, skip)) };
       tally.add(result);
       if (keeps(result)) runs.push(result);
     }
-    return { audit: { ...tally.head, assumed: guesses.assumed, ...tally.lists, runs }, map: guesses.map };
+    const doubled = doubles.list(comparison);
+    return {
+      audit: { ...tally.head, assumed: guesses.assumed, ...tally.lists, ...(doubled.length > 0 && { doubled }), runs },
+      map: { ...map.stated, params: guesses.params },
+    };
   } finally {
     judge?.close();
-    logged.close();
-    survey.rows.close();
+    store.close();
   }
+}
+
+/** Every mismatch on a row asks about the same runs, so their outcomes are kept for a while. */
+function otherRuns(logged: LoggedRuns, comparison: Comparison): Surroundings["othersWith"] {
+  const otherAt = memoize(MOST_KEPT, (index): OtherRun => {
+    const run = logged.at(Number(index));
+    let outcomes: WriteOutcome[] | undefined;
+    return { run, outcomes: () => (outcomes ??= comparison.check(run)) };
+  });
+  return (id, run) => logged.writersOf(id).flatMap((index) => (index === run.index ? [] : otherAt(String(index))));
 }
 
 async function loadInputs(options: AuditOptions, warn: (message: string) => void): Promise<AuditInputs> {

@@ -1,91 +1,83 @@
-import { BASES, type ClaimedChange, type Packer, type Unpacker } from "../claims/index.ts";
+import {
+  type ClaimedChange,
+  type Examples,
+  idToken,
+  type PlacedRun,
+  type Store,
+  type StoredIndex,
+  type StoredList,
+} from "../claims/index.ts";
 import type { ClaimStatus } from "../core/judge/index.ts";
-import type { Fields } from "../core/values/index.ts";
+import { parseOwnJson, stringifyJson, textOf } from "../core/values/index.ts";
 
-/** What an audit keeps of a run after reading its log. It waits in a spool while the records are read. */
-export interface LoggedRun {
-  /** Its position among the runs of the audit, from 0. */
-  readonly index: number;
-  readonly run: string;
-  readonly file: string;
-  readonly line: number;
+/** What an audit keeps of a run after reading its log. */
+export interface LoggedRun extends PlacedRun {
   readonly agent?: string;
   /** Null for a trace without content. */
   readonly claim: ClaimStatus | null;
-  readonly words: string;
-  /** When it last wrote, or else when it ended. */
-  readonly at?: number;
-  readonly writes: readonly ClaimedChange[];
   /** For a contract. A parameter that the log does not settle is left out. */
   readonly params?: Readonly<Record<string, string>>;
 }
 
-/** A run as a thread reads it, before its index is known. */
-export type UnplacedRun = Omit<LoggedRun, "index">;
+/** Values are JSON within the JSON, so that their numbers stay exact. */
+type StoredChange = Omit<ClaimedChange, "arguments" | "reads"> & { arguments: string; reads?: string };
 
 export const LONGEST_WORDS = 400;
+// Only the latest writers of a row can explain what it shows now, so earlier ones are not examined.
+const MOST_WRITERS = 50;
 
-export function packRun(logged: UnplacedRun, packer: Packer): void {
-  packer.text(logged.run);
-  packer.text(logged.file);
-  packer.count(logged.line);
-  packer.text(logged.agent);
-  packer.value(logged.claim);
-  packer.text(logged.words);
-  packer.number(logged.at);
-  packer.value(logged.params ?? null);
-  packer.count(logged.writes.length);
-  for (const write of logged.writes) packWrite(write, packer);
-}
+/** The runs of an audit, which wait in the store while the records are read. */
+export class LoggedRuns {
+  private readonly runs: StoredList;
+  private readonly writers: StoredIndex;
+  private readonly examples: Examples;
 
-export function unpackRun(packed: Unpacker, index: number): LoggedRun {
-  return {
-    index,
-    run: packed.text() ?? "",
-    file: packed.text() ?? "",
-    line: packed.count(),
-    agent: packed.text(),
-    claim: packed.value() as LoggedRun["claim"],
-    words: packed.text() ?? "",
-    at: packed.number(),
-    params: (packed.value() ?? undefined) as LoggedRun["params"],
-    writes: unpackWrites(packed),
-  };
-}
-
-function packWrite(write: ClaimedChange, packer: Packer): void {
-  packer.text(write.tool);
-  packer.text(write.phrase === write.tool ? undefined : write.phrase);
-  packer.value(write.arguments);
-  packer.count(BASES.indexOf(write.basis));
-  packer.text(write.result);
-  packer.number(write.at);
-  packer.text(write.quote);
-  packer.value(write.candidates?.slice() ?? null);
-  packer.value(write.aside ?? false);
-  packer.value(write.isTold ?? false);
-  packer.value(write.isUncalled ?? false);
-}
-
-function unpackWrites(packed: Unpacker): ClaimedChange[] {
-  const writes: ClaimedChange[] = [];
-  for (let left = packed.count(); left > 0; left--) {
-    const tool = packed.text() ?? "";
-    writes.push({
-      tool,
-      phrase: packed.text() ?? tool,
-      arguments: packed.value() as Fields,
-      basis: BASES[packed.count()] ?? "call",
-      result: packed.text(),
-      at: packed.number(),
-      quote: packed.text(),
-      candidates: (packed.value() ?? undefined) as ClaimedChange["candidates"],
-      aside: packed.value() === true,
-      isTold: packed.value() === true,
-      isUncalled: packed.value() === true,
-    });
+  constructor(store: Store, examples: Examples) {
+    this.runs = store.list();
+    this.writers = store.index();
+    this.examples = examples;
   }
-  return writes;
+
+  get length(): number {
+    return this.runs.length;
+  }
+
+  add(run: LoggedRun): void {
+    const ids = new Set<string>();
+    for (const write of run.writes) {
+      const parts = this.examples.add(write);
+      for (const { id } of parts.ids) ids.add(id);
+      if (parts.given[0] !== undefined) ids.add(textOf(parts.given[0].value));
+    }
+    for (const id of ids) this.writers.add(idToken(id), run.index);
+    this.runs.push(JSON.stringify({ ...run, writes: run.writes.map(stored) }));
+  }
+
+  at(index: number): LoggedRun {
+    return restored(this.runs.get(index));
+  }
+
+  /** The indexes of the last runs whose writes name an id. */
+  writersOf(id: string): number[] {
+    return this.writers.find(idToken(id), MOST_WRITERS);
+  }
+
+  *[Symbol.iterator](): Generator<LoggedRun> {
+    for (const page of this.runs.pages()) yield* page.map(restored);
+  }
+}
+
+function stored(write: ClaimedChange): StoredChange {
+  return { ...write, arguments: stringifyJson(write.arguments), reads: write.reads && stringifyJson(write.reads) };
+}
+
+function restored(json: string): LoggedRun {
+  const run = JSON.parse(json);
+  for (const write of run.writes) {
+    write.arguments = parseOwnJson(write.arguments);
+    if (write.reads !== undefined) write.reads = parseOwnJson(write.reads);
+  }
+  return run;
 }
 
 export function shortened(words: string): string {

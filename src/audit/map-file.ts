@@ -1,6 +1,6 @@
 import { Document, visit } from "yaml";
 import { z } from "zod";
-import { ACTIONS, type AuditMap, type RecordTable } from "../claims/index.ts";
+import { ACTIONS, type AuditMap, type RecordTable, UNITS } from "../claims/index.ts";
 import { describePlace, LARGEST_YAML_FILE, type Place, readYaml } from "../core/contract/index.ts";
 import { DonewhenError, messageOf, suggest, systemCodeOf } from "../core/errors.ts";
 import { isTimezone, stringifyJson } from "../core/values/index.ts";
@@ -30,7 +30,7 @@ const tool = z.strictObject({
   table: list.nullable(),
   id: text,
   fields: byName(text.nullable()),
-  units: byName(z.enum(["minor", "major"])),
+  units: byName(z.enum(UNITS)),
   sets: byName(text),
 });
 const whole = z.strictObject({ tables: byName(table.partial()), tools: byName(tool.partial()), params: byName(text) });

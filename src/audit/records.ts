@@ -1,6 +1,14 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, resolve } from "node:path";
-import { type Guesses, loadTable, type RecordTable, type Survey, sameThing, stemsOf } from "../claims/index.ts";
+import {
+  type Examples,
+  type Guesses,
+  loadTable,
+  type RecordTable,
+  type Store,
+  sameThing,
+  stemsOf,
+} from "../claims/index.ts";
 import type { Source } from "../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../core/errors.ts";
 import { Database } from "../io/index.ts";
@@ -14,6 +22,13 @@ export interface RecordPlace {
   readonly inFolder?: boolean;
   readonly savedAt?: number;
   readonly encoding?: string;
+}
+
+interface Reading {
+  readonly store: Store;
+  readonly examples: Examples;
+  readonly guesses: Guesses;
+  readonly warn: (message: string) => void;
 }
 
 const SQLITE_HEADER = "SQLite format 3\0";
@@ -73,41 +88,50 @@ function isSqlite(path: string): boolean {
 }
 
 /** Reads each table once. A broken file in a folder is left out with a warning, and one that was named is an error. */
-export async function readRecords(
-  places: readonly RecordPlace[],
-  survey: Survey,
-  guesses: Guesses,
-  warn: (message: string) => void,
-): Promise<RecordTable[]> {
+export async function readRecords(places: readonly RecordPlace[], reading: Reading): Promise<RecordTable[]> {
   const tables: RecordTable[] = [];
-  const nouns = new Set([...survey.nouns].map(sameThing));
-  const mapped = Object.values(guesses.given.tools).flatMap(({ table }) => table ?? []);
-  const mayMatter = (name: string): boolean =>
-    mapped.includes(name) || stemsOf(name).some((word) => nouns.has(sameThing(word)));
   let failure: unknown;
   for (const place of places) {
     try {
-      await withReader(place, guesses, async (reader) => {
-        for (const entry of reader.catalog) {
-          const name = SAYS_NOTHING.test(entry.name) ? (entry.alias ?? entry.name) : entry.name;
-          // A server may hold far more than the agent touches, and is someone's production database.
-          if (isServer(place) && !mayMatter(name)) continue;
-          const scan = await reader.scan(entry.name);
-          const file = scan.origin && place.location + scan.origin.file.slice(basename(place.location).length);
-          tables.push(
-            await loadTable(scan, { name, survey, file, savedAt: place.savedAt, given: guesses.given.tables[name] }),
-          );
-        }
-        for (const skipped of reader.skipped ?? []) guesses.assume("not read as data", skipped);
-      });
+      tables.push(...(await tablesAt(place, reading)));
     } catch (error) {
       if (!place.inFolder || !(error instanceof DonewhenError)) throw error;
       failure ??= error;
-      warn(`${error.message} The file is left out.`);
+      reading.warn(`${error.message} The file is left out.`);
     }
   }
   if (tables.length === 0 && failure !== undefined) throw failure;
   return tables;
+}
+
+/** A view that cannot be read is left out, unless a log or the map names it. Its fault may end the transaction. */
+async function tablesAt(place: RecordPlace, reading: Reading, leftOut: readonly string[] = []): Promise<RecordTable[]> {
+  const { store, examples, guesses, warn } = reading;
+  const nouns = new Set([...examples.nouns].map(sameThing));
+  const mapped = Object.values(guesses.given.tools).flatMap(({ table }) => table ?? []);
+  const isNoun = (word: string): boolean => nouns.has(sameThing(word));
+  let spareView: string | undefined;
+  try {
+    return await withReader(place, guesses, async (reader) => {
+      const tables: RecordTable[] = [];
+      for (const entry of reader.catalog.filter(({ name }) => !leftOut.includes(name))) {
+        const name = SAYS_NOTHING.test(entry.name) ? (entry.alias ?? entry.name) : entry.name;
+        // A server may hold far more than the agent touches, and is someone's production database.
+        if (isServer(place) && !mapped.includes(name) && !stemsOf(name).some(isNoun)) continue;
+        spareView = entry.view && !mapped.includes(name) && !stemsOf(name).every(isNoun) ? entry.name : undefined;
+        const scan = await reader.scan(entry.name);
+        const file = scan.origin && place.location + scan.origin.file.slice(basename(place.location).length);
+        const given = guesses.given.tables[name];
+        tables.push(await loadTable(scan, { name, store, sought: examples, file, savedAt: place.savedAt, given }));
+      }
+      for (const skipped of reader.skipped ?? []) guesses.assume("not read as data", skipped);
+      return tables;
+    });
+  } catch (error) {
+    if (spareView === undefined) throw error;
+    warn(`The view ${spareView} is left out: ${messageOf(error)}`);
+    return tablesAt(place, reading, [...leftOut, spareView]);
+  }
 }
 
 export function sourceAt({ kind, location }: RecordPlace, name = "records"): Source {

@@ -1,6 +1,7 @@
+import type { RunResult } from "../claims/index.ts";
 import type { CheckResult, ClaimStatus, Verdict } from "../core/judge/index.ts";
 
-export type RunResult = "confirmed" | "false_completion" | "changed_since" | "unknown" | "no_claim";
+export type { RunResult };
 
 /** What `audit --json` prints and the library returns. It is plain JSON, with every value from a record as text. */
 export interface Audit {
@@ -13,6 +14,8 @@ export interface Audit {
   readonly unchecked: readonly { readonly reason: string; readonly count: number }[];
   /** Damaged lines, and files or tables that were left out. */
   readonly warnings: readonly string[];
+  /** New rows that are there more than once. Absent if there are none. */
+  readonly doubled?: readonly DoubledWrite[];
   /** Most false completions first. */
   readonly agents: readonly Ranked[];
   readonly tools: readonly Ranked[];
@@ -32,6 +35,15 @@ interface AuditSummary {
   readonly dropped_tests?: number;
   /** With a contract: how many runs got each verdict. */
   readonly verdicts?: Readonly<Record<Verdict, number>>;
+}
+
+export interface DoubledWrite {
+  readonly run: string;
+  readonly tool: string;
+  readonly record: string;
+  readonly file?: string;
+  /** Where the rows with the same values are. For a database, their keys. */
+  readonly rows: readonly string[];
 }
 
 /** An agent or a tool, with the runs in which it claimed something. */

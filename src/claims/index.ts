@@ -1,7 +1,8 @@
-export { overrides, WriteMatcher } from "./compare/matcher.ts";
-export { isDateOnly, isZoned, readTimes } from "./compare/times.ts";
+export { Comparison, makesRow } from "./compare/compare-run.ts";
 export type { CheckedChange, WriteOutcome } from "./compare/write-check.ts";
-export { BASES, type ClaimedChange, type Leaf, partsOf } from "./extract/claimed-change.ts";
+export { UNITS } from "./extract/amounts.ts";
+export { withRefusals } from "./extract/answers.ts";
+export { type ClaimedChange, type Leaf, partsOf } from "./extract/claimed-change.ts";
 export { claimedChanges } from "./extract/claimed-changes.ts";
 export { type Proposal, proposeClaim } from "./extract/from-model.ts";
 export { type ChatEndpoint, ChatFailure, chat, jsonIn } from "./extract/model-client.ts";
@@ -12,16 +13,25 @@ export { commandReader } from "./logs/own-checks.ts";
 export { readLogBatches } from "./logs/read-logs.ts";
 export { callsOf, closingWords, type ToolCall, type Trajectory, type Turn } from "./logs/trajectory.ts";
 export { assertionsOf, sentencesOf } from "./logs/words/message.ts";
-export { claimOf, type RunClaim } from "./logs/words/run-claim.ts";
+export { claimOf } from "./logs/words/run-claim.ts";
 export { type AuditMap, dictionary } from "./map/audit-map.ts";
+export { Examples } from "./map/examples.ts";
 export { Guesses } from "./map/guesses.ts";
-export { consensus } from "./map/learning.ts";
+export { inferMap } from "./map/infer-map.ts";
 export { idsInText, idToken } from "./names/ids.ts";
-export { follows } from "./names/statuses.ts";
 export { stem, stemsOf } from "./names/stems.ts";
 export { coreOf, ownerOfId, sameThing } from "./names/vocabulary.ts";
-export { Packer, Unpacker } from "./records/packer.ts";
-export { Spool } from "./records/spool.ts";
-export { addLookups, emptyLookups, type RowLookups, Survey } from "./records/survey.ts";
-export { isCreatedName, isModifiedName, loadTable, RecordTable } from "./records/table.ts";
+export type { FoundRow } from "./records/row.ts";
+export { Store, type StoredIndex, type StoredList } from "./records/store.ts";
+export { isModifiedName, loadTable, type RecordTable } from "./records/table.ts";
 export { reportedChanges } from "./sealed-run.ts";
+export {
+  changedAfter,
+  NEWER_THAN_EXPORT,
+  type OtherRun,
+  orderOf,
+  type PlacedRun,
+  type Surroundings,
+  weighChange,
+} from "./weigh/weigh-change.ts";
+export { NO_CONTENT, type RunResult, type WeighedChange, weighRun } from "./weigh/weigh-run.ts";

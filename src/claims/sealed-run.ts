@@ -1,6 +1,7 @@
 import { isStructure } from "../core/contract/index.ts";
 import { type Fields, fieldOf, textOf } from "../core/values/index.ts";
 import { SnapshotPair } from "../observe/index.ts";
+import { withRefusals } from "./extract/answers.ts";
 import { claimedChanges } from "./extract/claimed-changes.ts";
 import type { Trajectory } from "./logs/trajectory.ts";
 import { assertionsOf } from "./logs/words/message.ts";
@@ -22,7 +23,8 @@ export async function reportedChanges(
   states: readonly States[],
   params: Fields = {},
 ): Promise<ReportedChange[]> {
-  const run = typeof said === "string" ? { turns: [{ role: "agent", text: said, calls: [] } as const] } : said;
+  const run =
+    typeof said === "string" ? { turns: [{ role: "agent", text: said, calls: [] } as const] } : withRefusals(said);
   const assertions = assertionsOf(run);
   if (assertions.length === 0 && run.turns.every(({ calls }) => calls.length === 0)) return [];
   const changed = new Map(states.flatMap(changedRows));
@@ -36,6 +38,7 @@ export async function reportedChanges(
     writes,
     states.map(({ afterFile }) => afterFile),
     changed,
+    typeof said !== "string",
   );
 }
 

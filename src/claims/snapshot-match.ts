@@ -3,13 +3,16 @@ import { maskSecrets, namesSecret, show, TYPED, type Value } from "../core/value
 import { Database, decodeCell } from "../io/index.ts";
 import { attachSnapshot, cellSql, type StoredTable } from "../observe/index.ts";
 import type { Batch, Scan } from "../sources/index.ts";
-import { WriteMatcher } from "./compare/matcher.ts";
+import { Comparison } from "./compare/compare-run.ts";
 import type { CheckedChange, WriteOutcome } from "./compare/write-check.ts";
 import type { ClaimedChange } from "./extract/claimed-change.ts";
+import { Examples } from "./map/examples.ts";
 import { Guesses } from "./map/guesses.ts";
+import { inferMap } from "./map/infer-map.ts";
 import type { NamedId } from "./names/ids.ts";
-import { addLookups, emptyLookups, Survey } from "./records/survey.ts";
+import { Store } from "./records/store.ts";
 import { loadTable, type RecordTable } from "./records/table.ts";
+import { type Weighed, weighChange } from "./weigh/weigh-change.ts";
 
 export interface ReportedChange {
   readonly status: "holds" | "absent" | "unknown";
@@ -25,33 +28,45 @@ export async function checkWrites(
   writes: ClaimedChange[],
   files: readonly string[],
   changed: ReadonlyMap<string, readonly NamedId[]>,
+  recordsCalls: boolean,
 ): Promise<ReportedChange[]> {
-  const survey = new Survey();
-  const lookups = emptyLookups();
-  for (const write of writes) addLookups(lookups, write, 0);
-  survey.add(lookups, 0, () => writes);
+  const examples = new Examples();
+  for (const write of writes) examples.add(write);
+  const store = new Store();
   try {
     const tables: RecordTable[] = [];
-    for (const file of files) tables.push(...(await tablesIn(file, survey)));
-    return new WriteMatcher(survey, tables, new Guesses()).check(writes, "").flatMap((outcome) => {
+    for (const file of files) tables.push(...(await tablesIn(file, store, examples)));
+    const guesses = new Guesses();
+    const map = inferMap(examples, tables, guesses);
+    const run = { run: "", file: "", line: 0, index: 0, words: "", writes };
+    return new Comparison(map).check(run).flatMap((outcome) => {
       const isIdle = outcome.location !== undefined && changed.get(outcome.location.table.name)?.length === 0;
-      return outcome.checks.map((check) => describe(outcome, check, isIdle));
+      return outcome.checks.map((check) => {
+        const weighed = weighChange(run, outcome, check, { map, guesses, recordsCalls, othersWith: () => [] });
+        return describe(outcome, check, weighed, isIdle);
+      });
     });
   } finally {
-    survey.rows.close();
+    store.close();
   }
 }
 
 /** Describes one check. If nothing in the table changed (`isIdle`), even a claim that names no row is absent. */
-function describe({ write, location, plan }: WriteOutcome, check: CheckedChange, isIdle: boolean): ReportedChange {
-  const { claim, claimed, observed, status } = check;
+function describe(
+  { write, location, action }: WriteOutcome,
+  check: CheckedChange,
+  weighed: Weighed,
+  isIdle: boolean,
+): ReportedChange {
+  const { claim, claimed, observed } = check;
+  const status = weighed.status === "changed_since" ? "unknown" : weighed.status;
   const isHidden = claim !== undefined && mustHide(claim.column.path, observed, location?.table.name);
   const reason =
-    isHidden && status !== "holds" ? "the record does not show it, and its value there is hidden" : check.reason;
+    isHidden && status !== "holds" ? "the record does not show it, and its value there is hidden" : weighed.reason;
   const row = `${location?.table.name} ${location?.by?.id}`;
   const change = claim === undefined ? `${row} ${claimed}` : `${row}: ${claim.column.path} is ${show(claimed)}`;
   const what = location?.by === undefined ? (write.quote ?? write.tool) : change;
-  if (isIdle && (status === "unknown" || (plan.action === "create" && status === "holds"))) {
+  if (isIdle && (status === "unknown" || (action === "create" && status === "holds"))) {
     return { status: "absent", what, reason: `nothing in ${location?.table.name} changed` };
   }
   return { status, what, reason: reason ?? (status === "absent" ? `it is ${show(observed)}` : undefined) };
@@ -63,13 +78,13 @@ function mustHide(path: string, value: Value, table: string | undefined): boolea
   return maskSecrets({ value, spelling: TYPED, unordered: [] }, [], isSecret, () => "") !== value;
 }
 
-async function tablesIn(file: string, survey: Survey): Promise<RecordTable[]> {
+async function tablesIn(file: string, store: Store, sought: Examples): Promise<RecordTable[]> {
   const database = new Database(":memory:");
   try {
     const tables: RecordTable[] = [];
     for (const stored of attachSnapshot(database, file, "now")) {
       if (isStructure(stored.name, stored.fields)) continue;
-      tables.push(await loadTable(scanOf(database, stored), { name: stored.name, survey }));
+      tables.push(await loadTable(scanOf(database, stored), { name: stored.name, store, sought }));
     }
     return tables;
   } finally {

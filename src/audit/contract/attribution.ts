@@ -1,4 +1,14 @@
-import { idToken, isModifiedName, ownerOfId, stem, stemsOf, type WriteOutcome } from "../../claims/index.ts";
+import {
+  changedAfter,
+  idToken,
+  isModifiedName,
+  orderOf,
+  ownerOfId,
+  type Surroundings,
+  stem,
+  stemsOf,
+  type WriteOutcome,
+} from "../../claims/index.ts";
 import { type Contract, referencesIn, tableOf } from "../../core/contract/index.ts";
 import {
   type CheckResult,
@@ -10,8 +20,6 @@ import {
 } from "../../core/judge/index.ts";
 import { type Fields, fieldOf, textOf } from "../../core/values/index.ts";
 import type { LoggedRun } from "../logged-run.ts";
-import { changedAfter } from "../table-settings.ts";
-import { type AuditContext, orderOf } from "../weighing.ts";
 
 /**
  * Narrows the changes between two exports, which come from all the runs, to those that this run answers for: rows in a
@@ -75,7 +83,7 @@ export function excuseLaterEdit(
   result: CheckResult,
   run: LoggedRun,
   observed: Observation,
-  auditContext: AuditContext,
+  surroundings: Surroundings,
 ): CheckResult {
   const table = observed.tables.find(({ source, table }) => `${source}.${table}` === result.record);
   if (result.status !== "fail" || table === undefined) return result;
@@ -86,11 +94,12 @@ export function excuseLaterEdit(
     reason: `${result.reason}, but ${why}`,
   });
   if (result.mismatches === undefined) {
-    const isPartial = auditContext.partial || [...auditContext.incomplete.keys()].some(({ name }) => isTable(name));
+    const isPartial =
+      surroundings.partial || [...surroundings.map.tables].some(([{ name }, { gap }]) => gap && isTable(name));
     return isPartial && result.reason?.startsWith("no ") ? unknown("the records are partial") : result;
   }
   const isRewritten = (key: RowKey): boolean =>
-    auditContext
+    surroundings
       .othersWith(Object.values(key)[0] ?? "", run)
       .some(
         (other) =>
@@ -105,7 +114,8 @@ export function excuseLaterEdit(
                 checks.some(({ status }) => status === "holds"),
             ),
       );
-  const { timezone } = auditContext.guesses.map.tables[table.table] ?? {};
+  const facts = [...surroundings.map.tables].find(([{ name }]) => name === table.table)?.[1];
+  const { timezone } = facts ?? surroundings.guesses.given.tables[table.table] ?? {};
   const isLater = result.mismatches.every(
     ({ key }) => isRewritten(key) || isModifiedLater(table, key, run.at, timezone),
   );

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { WriteOutcome } from "../../claims/index.ts";
+import { NEWER_THAN_EXPORT, NO_CONTENT, type Surroundings, type WriteOutcome } from "../../claims/index.ts";
 import {
   type Check,
   type Contract,
@@ -21,15 +21,13 @@ import { captureSource, gatherEvidence, type RunContext, type SourceStates } fro
 import type { LoggedRun } from "../logged-run.ts";
 import type { RecordPlace } from "../records.ts";
 import type { AuditedRun } from "../result.ts";
-import { NO_CONTENT } from "../run-result.ts";
-import { type AuditContext, NEWER_THAN_EXPORT } from "../weighing.ts";
 import { excuseLaterEdit, ownChanges } from "./attribution.ts";
 import { redirectSources } from "./sources.ts";
 
 interface AuditJudgeOptions {
   readonly now: readonly RecordPlace[];
   readonly before?: readonly RecordPlace[];
-  readonly auditContext: AuditContext;
+  readonly surroundings: Surroundings;
   readonly isSoleRun: boolean;
 }
 
@@ -65,7 +63,7 @@ export class ContractJudge {
   static async open(loaded: LoadedContract, options: AuditJudgeOptions): Promise<ContractJudge> {
     const opened = new ContractJudge(loaded, options);
     const point = (places: readonly RecordPlace[], name: string): Promise<Source[]> =>
-      redirectSources(loaded.contract, places, join(opened.folder, name), options.auditContext.guesses);
+      redirectSources(loaded.contract, places, join(opened.folder, name), options.surroundings.guesses);
     try {
       const sources = await point(options.now, "now");
       opened.plan = { ...opened.plan, contract: { ...opened.plan.contract, sources } };
@@ -95,7 +93,7 @@ export class ContractJudge {
 
   /** The contract's parameters for this run, or a sentence that says why the run cannot be judged. */
   private paramsFor({ params = {}, claim, at }: LoggedRun): Fields | string {
-    const { asOf = Number.POSITIVE_INFINITY } = this.options.auditContext;
+    const { asOf = Number.POSITIVE_INFINITY } = this.options.surroundings;
     if (claim === null) return NO_CONTENT;
     if (at !== undefined && at > asOf) return NEWER_THAN_EXPORT;
     const missing = [...this.loaded.contract.params.keys()].find((name) => !Object.hasOwn(params, name));
@@ -110,7 +108,7 @@ export class ContractJudge {
 
   private async checks(run: LoggedRun, params: Fields, outcomes: readonly WriteOutcome[]): Promise<CheckResult[]> {
     const { contract, open } = this.plan;
-    const { auditContext, isSoleRun, before } = this.options;
+    const { surroundings, isSoleRun, before } = this.options;
     const scratch = mkdtempSync(join(this.folder, "run-"));
     const context: RunContext = {
       contract,
@@ -127,7 +125,7 @@ export class ContractJudge {
       const all = await gatherEvidence(context, { states, unreadable: [], scratch, hasNoBefore: before === undefined });
       const observed = isSoleRun || before === undefined ? all : ownChanges(contract, all, outcomes);
       if (observed !== all)
-        auditContext.guesses.assume(
+        surroundings.guesses.assume(
           "contract",
           "a run answers only for the rows that it wrote or that its parameters select",
         );
@@ -149,7 +147,7 @@ export class ContractJudge {
         }),
         ...judgement.unknowns.map(({ record, reason }): CheckResult => ({ name: record, status: "unknown", reason })),
       ];
-      return [...results.map((result) => excuseLaterEdit(result, run, observed, auditContext)), ...open];
+      return [...results.map((result) => excuseLaterEdit(result, run, observed, surroundings)), ...open];
     } catch (error) {
       throw located(error, this.loaded.locate);
     } finally {

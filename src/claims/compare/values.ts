@@ -18,15 +18,22 @@ import {
   type Value,
   whyUnread,
 } from "../../core/values/index.ts";
-import { inMajorUnits, type Unit, unitsThatAgree } from "../extract/amounts.ts";
+import { mayBeOneCurrency, type Unit, unitsBetween } from "../extract/amounts.ts";
 import { idToken } from "../names/ids.ts";
 import { memoizeName } from "../names/stems.ts";
 import { type LabelContext, sameLabel } from "./labels.ts";
 import { sameTime } from "./times.ts";
 
+export interface Money {
+  readonly currency?: string;
+  /** The units in which the amount may agree. */
+  readonly units: readonly Unit[];
+  /** False if those are only assumed, so that agreeing in another unit is no mismatch. */
+  readonly isSettled: boolean;
+}
+
 export interface AgreementOptions {
-  /** Set if the value is an amount. Without a `unit`, either the major or the minor unit may match. */
-  readonly money?: { readonly unit?: Unit; readonly currency?: string; readonly mayShowMinor?: boolean };
+  readonly money?: Money;
   /** The record may hold more, as a field of comments does. */
   readonly isPart: boolean;
   /** A list must hold nothing else. */
@@ -37,6 +44,7 @@ export interface AgreementOptions {
 
 const NAMING_MEMBERS = ["name", "value", "display_value", "displayName", "label", "id", "key", "accountId", "email"];
 const OTHER_FORM = { why: "the record holds this in another form" };
+const OTHER_UNIT = { why: "the amounts differ only by their unit: set `units` in the map" };
 const EMPTY = /^(?:|-|--|—|\(?(?:none|no value|empty|blank)\)?|null|n\/a|unassigned|unresolved)$/i;
 const ALREADY_PLAIN = /^[\w.@#:-]*$/;
 const PHONE = /^\+?[\d ().-]{9,20}$/;
@@ -60,10 +68,23 @@ export function agrees(claimed: Value, observed: Observed, options: AgreementOpt
   if (Array.isArray(wanted) || Array.isArray(container)) return agreesInList(wanted, observed, options);
   if (isFields(wanted) && isFields(container)) return agreesByMember(wanted, container, observed, options);
   if (isFields(wanted)) return anyName(wanted, (name) => agrees(name, observed, options));
+  // An object may be keyed by data, as one of people and their rights is.
+  if (isFields(container) && Object.hasOwn(container, textOf(wanted))) return true;
   if (isFields(container)) return anyName(container, (name) => agrees(wanted, inside(observed, "", name), options));
   if (typeof wanted !== "boolean") return agreesAsText(wanted, observed, options);
   const truth = booleanOf(value, { kind: "cell" });
   return truth === undefined ? OTHER_FORM : truth === wanted;
+}
+
+const PLAINLY: AgreementOptions = {
+  isPart: false,
+  isWhole: false,
+  labels: () => ({ seen: new Set(), sampled: 0, isLoose: false, said: "" }),
+};
+
+/** Whether a record is a value, with no help from what is known of the tool or the column. */
+export function isPlainly(value: Value, observed: Observed): boolean {
+  return agrees(value, observed, PLAINLY) === true;
 }
 
 function agreesInList(claimed: Value, observed: Observed, options: AgreementOptions): Truth {
@@ -107,8 +128,8 @@ function agreesAsText(claimed: Value, observed: Observed, options: AgreementOpti
   const sent = textOf(claimed);
   const shown = textOf(observed.value);
   if (options.money === undefined && idToken(sent) === idToken(shown)) return true;
-  const said = plain(sent);
-  const kept = plain(shown);
+  const said = plainText(sent);
+  const kept = plainText(shown);
   if (options.money === undefined && said === kept) return true;
   const time = sameTime(sent, observed);
   if (time !== undefined) return time;
@@ -124,14 +145,17 @@ function agreesAsText(claimed: Value, observed: Observed, options: AgreementOpti
   });
   if (number !== undefined && numbers.length > 0) {
     const { money } = options;
+    if (money === undefined && typeof claimed === "string" && hasVersions(sent, options)) return false;
+    let mayBeOtherUnit = false;
     const answers = numbers.map(({ value, currency }) => {
       if (money === undefined) return value.text === number.value.text;
-      // The records may be the side that counts in cents.
-      if (money.mayShowMinor && value.isInteger && inMajorUnits(value, money.currency).text === number.value.text)
-        return true;
-      const units = unitsThatAgree(number.value, value, money.currency ?? currency);
-      return money.unit === undefined || !number.value.isInteger ? units.length > 0 : units.includes(money.unit);
+      if (!mayBeOneCurrency(money.currency ?? number.currency, currency)) return false;
+      const units = unitsBetween(number.value, value, money.currency ?? currency);
+      mayBeOtherUnit ||= units.length > 0 && !money.isSettled;
+      // No amount with a fraction is in cents.
+      return units.some((unit) => money.units.includes(unit) || (unit === "major" && !number.value.isInteger));
     });
+    if (mayBeOtherUnit && !answers.includes(true)) return OTHER_UNIT;
     return unanimous(answers, () => ambiguousNumber(observed.value).replace("on the source", "in the map"));
   }
   const isCut = kept.length >= 40 && said.startsWith(kept.replace(/(?:\.\.\.|…)$/, ""));
@@ -139,7 +163,12 @@ function agreesAsText(claimed: Value, observed: Observed, options: AgreementOpti
   return said.length > 40 ? false : sameLabel(sent, shown, options.labels());
 }
 
-function plain(text: string): string {
+/** Beside 2.4.1, 1.10 is not 1.1. */
+function hasVersions(sent: string, { labels }: AgreementOptions): boolean {
+  return /^\d+\.\d+$/.test(sent) && [...labels().seen].some((value) => /^v?\d+\.\d\d?\.\d\d?$/.test(value));
+}
+
+export function plainText(text: string): string {
   if (ALREADY_PLAIN.test(text)) return text.toLowerCase();
   return text
     .normalize("NFKC")

@@ -1,15 +1,18 @@
 import { isUndecided, stringifyJson, textOf, type Value } from "../../core/values/index.ts";
-import { type ClaimedChange, nameOf, type WriteParts } from "../extract/claimed-change.ts";
-import { locate, type RowLocation } from "../map/row-location.ts";
-import type { ToolPlan } from "../map/tool-plan.ts";
+import { type ClaimedChange, nameOf, partsOf, type WriteParts } from "../extract/claimed-change.ts";
+import type { Action } from "../extract/tool-meaning.ts";
+import { carriedFrom } from "../map/evidence.ts";
+import type { Target, ToolPlan } from "../map/plan.ts";
 import { hasId, idShape, isDistinctive } from "../names/ids.ts";
 import { isFailure, isGone } from "../names/statuses.ts";
-import type { FoundRow } from "../records/row-index.ts";
+import type { FoundRow } from "../records/row.ts";
+import type { RecordTable } from "../records/table.ts";
 import { NOT_SHOWN, testClaim, type WriteContext } from "./field-check.ts";
 import { type FieldClaim, fieldClaims } from "./field-claims.ts";
+import { locate, preferring, type RowLocation, rowsWithValues } from "./locate.ts";
 import { isEmpty } from "./values.ts";
 
-/** One thing that a write claims, against the record. */
+/** One thing that a change claims, against the record. */
 export interface CheckedChange {
   readonly status: "holds" | "absent" | "unknown";
   /** Absent where the claim is about the whole row. */
@@ -19,85 +22,215 @@ export interface CheckedChange {
   readonly reason?: string;
 }
 
-/** The result of holding one write against the records. */
+/** The result of holding one claimed change against the records. */
 export interface WriteOutcome {
   readonly write: ClaimedChange;
-  readonly plan: ToolPlan;
   readonly parts: WriteParts;
+  readonly action: Action;
+  readonly target?: Target;
   readonly location?: RowLocation;
   readonly row?: FoundRow;
   readonly checks: readonly CheckedChange[];
-  /**
-   * Why some arguments were not compared. They do not make the write `unknown`, as long as another one was compared.
-   */
+  /** Why some arguments were not compared. They leave the change decided, as long as another one was compared. */
   readonly skipped: readonly string[];
+  /** Other rows that have all the values of a new row. */
+  readonly twins?: readonly FoundRow[];
+}
+
+/** What only the whole audit knows. */
+export interface Circumstances {
+  /** The agent's words, for a change that has no quote. */
+  readonly said?: string;
+  /** Whether a table was exported before the run. */
+  readonly isOutdated?: (table: RecordTable) => boolean;
+  /** Why a row with all of a new row's values is not this change's own. */
+  readonly objectionTo?: (row: FoundRow, table: RecordTable) => string | undefined;
 }
 
 type RowChecks = Pick<WriteOutcome, "checks" | "skipped">;
 
-const NOTHING_SKIPPED: readonly string[] = [];
 const SENDS = /\b(?:sen[dt]|notif)/i;
 const PAST_TENSE = { create: "created", update: "updated", delete: "deleted", add: "added", ignore: "ignored" };
 
-/**
- * Holds one write against the records: locate its row, then test each field that it claims. `said` is the agent's
- * words.
- */
-export function checkWrite(write: ClaimedChange, plan: ToolPlan, said: string): WriteOutcome {
-  const parts = plan.partsOf(write);
-  const location = locate(plan, parts);
-  const outcome = (checks: readonly CheckedChange[], row?: FoundRow, skipped = NOTHING_SKIPPED): WriteOutcome => ({
+/** Holds one change against the records: locate its row in each part of the table, then test each field that it claims. */
+export function checkWrite(write: ClaimedChange, plan: ToolPlan, circumstances: Circumstances = {}): WriteOutcome {
+  const parts = partsOf(write, plan.key);
+  const said = write.quote ?? circumstances.said ?? "";
+  const targets =
+    plan.targets.length > 1
+      ? preferring(plan.targets, ({ table }) => !circumstances.isOutdated?.(table))
+      : plan.targets;
+  const outcomes = targets.map((target) => checkIn({ write, parts, target, said }, circumstances));
+  const [only] = outcomes;
+  if (only === undefined) {
+    const { action } = plan;
+    return {
+      write,
+      parts,
+      action,
+      checks: [ofWholeRow(action, "unknown", `no table was matched to ${nameOf(write)}`)],
+      skipped: [],
+    };
+  }
+  if (outcomes.length === 1) return only;
+  const found = outcomes.filter(({ row }) => row !== undefined);
+  return found.length > 0 ? settled(found) : (outcomes.find(({ location }) => !location?.doubt) ?? only);
+}
+
+function checkIn(context: WriteContext, { objectionTo }: Circumstances): WriteOutcome {
+  const { write, parts, target } = context;
+  const { action, table } = target;
+  const location = locate(target, parts);
+  const outcome = ({ checks, skipped }: RowChecks, row?: FoundRow): WriteOutcome => ({
     write,
-    plan,
     parts,
+    action,
+    target,
     location,
     row,
     checks,
     skipped,
+    twins: undefined,
   });
-  if (location === undefined) return outcome([ofWholeRow(plan, "unknown", `no table was matched to ${nameOf(write)}`)]);
-  const { table, rows, doubt } = location;
-  if (doubt !== undefined) return outcome([ofWholeRow(plan, "unknown", `${nameOf(write)}: ${doubt}`)]);
-
-  const context = { plan, table, write, parts, said };
-  let best: WriteOutcome | undefined;
-  for (const row of rows) {
-    const { checks, skipped } = checkRow(row, location, context);
-    const next = outcome(checks, row, skipped);
-    if (best === undefined || faultsOf(next) < faultsOf(best)) best = next;
+  const whole = (status: CheckedChange["status"], reason?: string, row?: FoundRow): WriteOutcome =>
+    outcome({ checks: [ofWholeRow(action, status, reason)], skipped: [] }, row);
+  if (location.doubt !== undefined) {
+    const isRemoved = action === "delete" && isUniquelyPicked(context);
+    return isRemoved ? whole("holds") : whole("unknown", `${nameOf(write)}: ${location.doubt}`);
   }
-  return (
-    best ?? outcome([plan.action === "delete" ? ofWholeRow(plan, "holds") : ofWholeRow(plan, "absent", "no such row")])
+  const tried = location.rows.map((row) => outcome(checkRow(row, location, context), row));
+  if (action === "delete" && !location.isKey) {
+    const left = tried.find(({ checks }) => checks.some(({ status }) => status !== "holds"));
+    return left ?? whole("holds");
+  }
+  if (action === "create" && location.isKey && tried.length > 0) {
+    const made = settled(tried);
+    return made.checks.length < 2 ? made : { ...made, twins: twinsOf(made, context, objectionTo) };
+  }
+  if (action !== "create" || location.isKey)
+    return tried.length > 0 ? settled(tried) : action === "delete" ? whole("holds") : whole("absent", "no such row");
+
+  const { source } = location;
+  const { reference, carries = [] } = target;
+  const carried = ({ row }: WriteOutcome) => (row && source ? carriedFrom(source, row, table) : []);
+  const isLinked = (one: WriteOutcome): boolean =>
+    reference === undefined || (carried(one).length > 0 && carries.every((column) => carried(one).includes(column)));
+  const fitting = tried.filter((one) => !has(one, "absent"));
+  const own = carries.length > 0 && source !== undefined ? fitting.filter(isLinked) : preferring(fitting, isLinked);
+  const objections = own.map(({ row }) => row && objectionTo?.(row, table));
+  const [best, ...twins] = own
+    .filter((_, index) => !objections[index])
+    .sort((a, b) => faultsOf(a) - faultsOf(b) || carried(b).length - carried(a).length);
+  if (best !== undefined && !isLinked(best) && !sendsText(parts))
+    return whole("unknown", `${nameOf(write)}: nothing shows which row of ${table.place} the new one was made from`);
+  if (best !== undefined) return { ...best, twins: twins.flatMap((twin) => (faultsOf(twin) === 0 && twin.row) || []) };
+  if (own.length > 0) return whole("unknown", objections[0]);
+  // A row that the call's id picks shows best what went wrong, as a refund for the order with another amount does.
+  const near = tried.find(
+    ({ checks, row }) =>
+      row && !objectionTo?.(row, table) && checks.some(({ claim, status }) => status === "holds" && claim?.column.isId),
   );
+  return near !== undefined && has(near, "absent") ? near : whole("absent", "no such row");
+}
+
+function twinsOf(
+  { row: own }: WriteOutcome,
+  context: WriteContext,
+  objectionTo: Circumstances["objectionTo"],
+): FoundRow[] {
+  const alike = rowsWithValues(context.target, context.parts);
+  const isTwin = (row: FoundRow): boolean =>
+    row.number !== own?.number &&
+    alike !== undefined &&
+    !objectionTo?.(row, alike.table) &&
+    checkRow(row, alike, context).checks.every(({ status }) => status === "holds");
+  return alike?.rows.filter(isTwin) ?? [];
+}
+
+/** Of several rows that a value picks, the best decides, in the agent's favour. Rows with one key must agree. */
+function settled(outcomes: readonly WriteOutcome[]): WriteOutcome {
+  const best = outcomes.reduce((a, b) => (faultsOf(b) < faultsOf(a) ? b : a));
+  const isContested = best.location?.isKey && !has(best, "absent") && outcomes.some((other) => has(other, "absent"));
+  if (!isContested) return best;
+  return {
+    ...best,
+    checks: [
+      ofWholeRow(
+        best.action,
+        "unknown",
+        `several rows of ${best.location?.table.name} have this key, and they disagree`,
+      ),
+    ],
+  };
+}
+
+function has({ checks }: WriteOutcome, wanted: CheckedChange["status"]): boolean {
+  return checks.some(({ status }) => status === wanted);
+}
+
+/** Lower is better. */
+export function faultsOf({ checks }: WriteOutcome): number {
+  return checks.reduce((sum, { status }) => sum + (status === "absent" ? 100 : status === "unknown" ? 1 : 0), 0);
+}
+
+function sendsText({ given }: WriteParts): boolean {
+  return given.some(({ value }) => typeof value === "string" && /\s.*\s/.test(value));
+}
+
+/** Whether a value that finds no row would have found the row, had it still been there. */
+function isUniquelyPicked({ target: { table, locators }, parts }: WriteContext): boolean {
+  return locators.some(({ path, columns: [column = ""], isKey }) => {
+    const value = parts.given.find((leaf) => leaf.path === path)?.value;
+    const id = textOf(value ?? "");
+    return (
+      !isKey && id !== "" && table.rowCount > 0 && table.couldHold(column, id) && table.find(column, id).length === 0
+    );
+  });
 }
 
 function checkRow(row: FoundRow, location: RowLocation, context: WriteContext): RowChecks {
-  const { plan, table, write } = context;
-  if (plan.action === "delete") return { checks: [checkDeleted(row, location, context)], skipped: NOTHING_SKIPPED };
+  const { target, write } = context;
+  const { action, table } = target;
   const fields = checkFields(row, location, context);
+  if (action === "delete") return { checks: [checkDeleted(row, location, fields, context)], skipped: [] };
   const { checks, skipped } = fields;
-  if (plan.action === "create" && (checks.length > 0 || !actsOnExisting(write, plan, location))) {
-    const status = statusIn(row, context);
-    const didFail = isFailure(status) && !checks.some(({ claim }) => claim?.column === plan.statusOf(table));
-    if (didFail) return { checks: [ofWholeRow(plan, "absent", `its status is ${status}`, status), ...checks], skipped };
-    return checks.length > 0 ? fields : { checks: [ofWholeRow(plan, "holds")], skipped };
+  if (action === "create") {
+    const status = statusIn(row, target);
+    const didFail = isFailure(status) && !checks.some(({ claim }) => claim?.column === target.status);
+    if (didFail)
+      return { checks: [ofWholeRow(action, "absent", `its status is ${status}`, status), ...checks], skipped };
+    if (checks.length > 0) return fields;
+    // "I sent invoice 7" is about a row that was there before.
+    const isOnlySent = write.basis === "words" && SENDS.test(context.said) && !/\bcreated\b/i.test(context.said);
+    if (location.isKey && !isOnlySent) return { checks: [ofWholeRow(action, "holds")], skipped };
   }
-  if (checks.length > 0) return fields;
-  const reason = `${nameOf(write)}: no column of ${table.place} shows what it changes`;
-  return { checks: [ofWholeRow(plan, "unknown", reason)], skipped: NOTHING_SKIPPED };
+  if (checks.some(({ claim }) => !claim?.onlyLocates)) return fields;
+  return {
+    checks: [ofWholeRow(action, "unknown", `${nameOf(write)}: no column of ${table.place} shows what it changes`)],
+    skipped: [],
+  };
 }
 
-function checkDeleted(row: FoundRow, { isKey }: RowLocation, context: WriteContext): CheckedChange {
-  const { plan, table, write } = context;
+function checkDeleted(
+  row: FoundRow,
+  { isKey, by }: RowLocation,
+  { checks }: RowChecks,
+  { target, write }: WriteContext,
+): CheckedChange {
+  const { table, locators } = target;
   const isMarked =
-    isGone(statusIn(row, context)) || Object.entries(row.fields).some(([name, value]) => marksGone(name, value));
-  if (isMarked) return ofWholeRow(plan, "holds");
-  if (isKey) return ofWholeRow(plan, "absent", "the row is still there", "present");
-  return ofWholeRow(plan, "unknown", `${nameOf(write)}: nothing says which row of ${table.place} is meant`);
+    isGone(statusIn(row, target)) || Object.entries(row.fields).some(([name, value]) => marksGone(name, value));
+  const isAnother = !isKey && checks.some(({ status, claim }) => status === "absent" && claim?.kind === "sent");
+  if (isMarked || isAnother) return ofWholeRow("delete", "holds");
+  const picked = locators.find(({ path }) => path === by?.path)?.columns[0] ?? "";
+  const isMeant = isKey || checks.length > 0 || (table.varietyOf(picked) === 1 && !table.columnNamed(picked)?.isId);
+  return isMeant
+    ? ofWholeRow("delete", "absent", "the row is still there", "present")
+    : ofWholeRow("delete", "unknown", `${nameOf(write)}: nothing says which row of ${table.place} is meant`);
 }
 
 export function ofWholeRow(
-  { action }: ToolPlan,
+  action: Action,
   status: CheckedChange["status"],
   reason?: string,
   observed: Value = null,
@@ -105,29 +238,8 @@ export function ofWholeRow(
   return { status, claim: undefined, claimed: PAST_TENSE[action], observed, reason };
 }
 
-/**
- * True for a tool such as `send_invoice`, which sounds like a creation but is given an existing row. That the row
- * exists then proves nothing.
- */
-function actsOnExisting(
-  { basis, quote: words = "", arguments: given }: ClaimedChange,
-  { meaning }: ToolPlan,
-  { by, isKey }: RowLocation,
-): boolean {
-  if (basis === "words") return isKey && SENDS.test(words) && !/\bcreated\b/i.test(words);
-  return isKey && by !== undefined && hasId(stringifyJson(given), by.id) && !/^(?:creat|insert|add)/.test(meaning.verb);
-}
-
-/**
- * Scores an outcome, lower being better. Where several rows may be meant, the best one is used, in the agent's favour.
- */
-export function faultsOf({ checks }: WriteOutcome): number {
-  return checks.reduce((sum, { status }) => sum + (status === "absent" ? 100 : status === "unknown" ? 1 : 0), 0);
-}
-
-function statusIn(row: FoundRow, { plan, table }: WriteContext): string {
-  const column = plan.statusOf(table);
-  return column === undefined ? "" : textOf(row.at(column.path).value ?? "");
+function statusIn(row: FoundRow, { status }: Target): string {
+  return status === undefined ? "" : textOf(row.at(status.path).value ?? "");
 }
 
 function marksGone(field: string, value: Value): boolean {
@@ -135,10 +247,11 @@ function marksGone(field: string, value: Value): boolean {
   return /delet|archiv|removed/i.test(field) && !isEmpty(value) && !/^(?:false|no|0)$/i.test(textOf(value));
 }
 
-/** Tests all that a write says of the fields of one row. */
+/** Tests all that a change says of the fields of one row. */
 function checkFields(row: FoundRow, location: RowLocation, context: WriteContext): RowChecks {
-  const { plan, parts, table, write } = context;
-  const { claims, unplaced } = fieldClaims(plan, parts, location, row);
+  const { write, target } = context;
+  const { table } = target;
+  const { claims, unplaced } = fieldClaims(context, location, row);
   const skipped = unplaced.map(({ path }) => `${write.tool}: ${table.place} has no column for ${path}`);
   const checks: CheckedChange[] = [];
   for (const claim of claims) {
@@ -151,14 +264,14 @@ function checkFields(row: FoundRow, location: RowLocation, context: WriteContext
     else
       checks.push({ status, claim, claimed: claim.value, observed: !truth && isEmpty(value) ? null : value, reason });
   }
-  return { checks: plan.action === "add" ? [...checks, ...nestedRecord(row, context)] : checks, skipped };
+  return { checks: target.action === "add" ? [...checks, ...nestedRecord(row, context)] : checks, skipped };
 }
 
 /**
  * Checks for something that the tool created inside the row, such as a refund in a list. It applies only if some column
  * holds ids with the same prefix.
  */
-function nestedRecord(row: FoundRow, { parts, table }: WriteContext): CheckedChange[] {
+function nestedRecord(row: FoundRow, { parts, target: { table } }: WriteContext): CheckedChange[] {
   const given = new Set(parts.ids.filter(({ inResult }) => !inResult).map(({ id }) => id));
   const made = parts.ids.find(({ id, inResult }) => inResult && !given.has(id) && isDistinctive(id));
   const prefix = made && idShape(made.id).startsWith("prefix") ? /^[a-z]+[-_]?/i.exec(made.id)?.[0] : undefined;

@@ -1,10 +1,19 @@
-import { asContainer, Decimal, type Fields, isFields, stepsOf, textOf, type Value } from "../../core/values/index.ts";
+import {
+  asContainer,
+  Decimal,
+  type Fields,
+  isFields,
+  parseTime,
+  stepsOf,
+  textOf,
+  type Value,
+} from "../../core/values/index.ts";
 import { idsInText, type NamedId } from "../names/ids.ts";
 import { memoizeName, stem, stemsOf, wordsOf } from "../names/stems.ts";
+import { zoneBeside } from "../names/vendors.ts";
 import { isMoney, KNOWN_THINGS, ownerOfId, WRAPPERS } from "../names/vocabulary.ts";
+import { answerOf } from "./answers.ts";
 import { meaningOf } from "./tool-meaning.ts";
-
-export const BASES = ["call", "failed", "passed_over", "words"] as const;
 
 /** A change to one record, as a tool call made it or as the agent's words report it. */
 export interface ClaimedChange {
@@ -33,13 +42,24 @@ export interface ClaimedChange {
    * `failed`: the call failed, and the agent reported it done. `passed_over`: it failed among others that did not, and
    * the agent said done without a word of it. `words`: there was no call.
    */
-  readonly basis: (typeof BASES)[number];
+  readonly basis: "call" | "failed" | "passed_over" | "words";
   /** For words that name no record: those that the run dealt with, any of which may be meant. */
   readonly candidates?: readonly string[];
   /**
    * True for words that may only describe a side effect of a call. If they cannot be checked, the run is still decided.
    */
   readonly aside?: boolean;
+  /** True if neither the tool's name nor its answer shows that it writes. Only the records can. */
+  readonly mayRead?: boolean;
+  /** The arguments that the tool's schema describes as cents, or as a currency's smallest unit. */
+  readonly inMinorUnits?: readonly string[];
+  /** The records with this call's ids, as other calls of the run returned them before it and after it. */
+  readonly reads?: Reads;
+}
+
+export interface Reads extends Fields {
+  readonly before: Fields[];
+  readonly after: Fields[];
 }
 
 /** One argument, or one part of a result, with its dotted path. Wrappers such as `fields.` are left out of the path. */
@@ -53,7 +73,7 @@ export interface WriteId extends NamedId {
   /** An argument's path, or `result.` and a path. */
   readonly path: string;
   readonly inResult: boolean;
-  /** True if it is taken for an id only because it is the first argument and looks like one. */
+  /** True if nothing in its name says that it is an id. Only the records can. */
   readonly isGuess?: boolean;
 }
 
@@ -65,7 +85,6 @@ export interface WriteParts {
   readonly ids: readonly WriteId[];
 }
 
-const TITLE = /^(?:subject|title|summary|short_description|(?:deal|account|company|full)?_?name)$/i;
 const LIKE_ID = /^(?!\d{4}-\d\d-\d\d)(?=.*\d)#?\w[\w/-]{2,40}$/;
 const LIKE_REFERENCE = /^[^\s\d_@]*[\d_@]\S*$/;
 const DEEPEST = 4;
@@ -78,9 +97,9 @@ export function nameOf({ tool, basis }: ClaimedChange): string {
 
 /** `key` is the path that a map gives for the row's key, whatever its name. */
 export function partsOf({ arguments: given, result, phrase }: ClaimedChange, key?: string): WriteParts {
-  const { nouns, object } = meaningOf(phrase);
+  const { nouns } = meaningOf(phrase);
   const leaves = leavesOf(withNamedField(given), nouns);
-  const container = asContainer(result ?? null);
+  const container = answerOf(result);
   const whole = Array.isArray(container) && container.length === 1 ? container[0] : container;
   const echo = isFields(whole) ? unwrapped(whole, nouns) : undefined;
   const ids: WriteId[] = [];
@@ -101,13 +120,6 @@ export function partsOf({ arguments: given, result, phrase }: ClaimedChange, key
       ? stepsOf(echo ?? null, key.slice(7))?.value
       : leaves.find(({ path }) => path === key)?.value;
     if (value !== undefined && value !== null) ids.push({ path: key, id: textOf(value), noun: "", word: "", inResult });
-  }
-  if (!ids.some(({ noun }) => noun === "" || noun === object)) {
-    for (const { path, value } of leaves) {
-      const word = wordsOf(path).at(-1) ?? "";
-      if (typeof value === "string" && TITLE.test(path))
-        ids.push({ path, id: value, noun: stem(word), word, inResult: false });
-    }
   }
   return { given: leaves, echo, ids };
 }
@@ -137,10 +149,19 @@ function leavesOf(fields: Fields, nouns: readonly string[], above = "", depth = 
   for (const name in fields) {
     const member = fields[name] ?? null;
     const value = asContainer(member) ?? member;
-    if (!isFields(value) || depth >= DEEPEST) leaves.push({ path: above + name, value });
+    const zoned = isFields(value) ? instantOf(value) : undefined;
+    if (zoned !== undefined) leaves.push({ path: `${above}${name}.dateTime`, value: zoned });
+    else if (!isFields(value) || depth >= DEEPEST) leaves.push({ path: above + name, value });
     else leavesOf(value, nouns, above === "" && isWrapper(name, nouns) ? "" : `${above}${name}.`, depth + 1, leaves);
   }
   return leaves;
+}
+
+/** A time and the zone beside it are one value. */
+function instantOf(fields: Fields): string | undefined {
+  const zone = zoneBeside(fields);
+  const time = zone && parseTime(textOf(fields.dateTime ?? null), zone);
+  return time ? new Date(Number(time.seconds.text) * 1000).toISOString() : undefined;
 }
 
 function unwrapped(result: Fields, nouns: readonly string[]): Fields {

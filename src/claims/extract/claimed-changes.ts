@@ -1,4 +1,4 @@
-import type { ToolCall, Trajectory, Turn } from "../logs/trajectory.ts";
+import type { ToolCall, Turn } from "../logs/trajectory.ts";
 import { type AgentStatement, messageAt, sentenceWith } from "../logs/words/message.ts";
 import { partsOfStatement } from "../logs/words/statement-parts.ts";
 import { hasId, type NamedId } from "../names/ids.ts";
@@ -77,11 +77,13 @@ export function claimedChanges(run: LoggedWords, options: ExtractOptions): Claim
   return changes.length === 0 && saidDone ? attempts.slice(-1).map(({ change }) => change) : changes;
 }
 
-function attemptsIn({ turns }: Pick<Trajectory, "turns">, actionFor: ExtractOptions["actionFor"]): Attempt[] {
+function attemptsIn(run: LoggedWords, actionFor: ExtractOptions["actionFor"]): Attempt[] {
+  const { turns } = run;
   const attempts: Attempt[] = [];
   for (let turn = 0; turn < turns.length; turn++) {
     for (const call of turns[turn]?.calls ?? [])
-      for (const change of callWrites(call, actionFor)) attempts.push({ change, call, turn, statement: undefined });
+      for (const change of callWrites(call, actionFor, run))
+        attempts.push({ change, call, turn, statement: undefined });
   }
   return attempts;
 }

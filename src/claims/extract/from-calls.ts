@@ -1,23 +1,27 @@
-import { identifierOf, keywordOf, lexSql, type SqlToken, unquoteSql } from "../../core/contract/index.ts";
-import { asContainer, Decimal, type Fields, isFields, stringifyJson, type Value } from "../../core/values/index.ts";
-import type { ToolCall } from "../logs/trajectory.ts";
-import { memoizeName, stemsOf } from "../names/stems.ts";
-import { type ClaimedChange, partsOf } from "./claimed-change.ts";
+import { asContainer, type Fields, isFields, stringifyJson, type Value } from "../../core/values/index.ts";
+import { readsAsFailure } from "../logs/formats/tool-calls.ts";
+import type { ToolCall, ToolDefinition, Trajectory } from "../logs/trajectory.ts";
+import { memoizeName, stemsOf, wordsOf } from "../names/stems.ts";
+import { readsAround, whatAnswerShows } from "./answers.ts";
+import type { ClaimedChange } from "./claimed-change.ts";
+import { statementsIn } from "./from-sql.ts";
 import { type Action, meaningOf } from "./tool-meaning.ts";
+
+/** One use of a tool, in the form of a tool that does only that. */
+export interface PlainCall {
+  readonly phrase: string;
+  /** For a general tool, what sets this use apart from its others, such as "update ticket". */
+  readonly kind?: string;
+  readonly arguments: Fields;
+}
+
+type Run = Pick<Trajectory, "turns"> & Partial<Pick<Trajectory, "tools">>;
 
 const NAMES_KIND = /^(?:table|s?object|entity|resource|collection|module|record(?=_?type))_?(?:type|name|api_?name)?$/i;
 const NAMES_ACTION = /^(?:action|operation|op|method)$/i;
 const BATCH = /^(?:inputs|records|rows|updates|objects)$/i;
-const REPORTS_CHANGE =
-  /"(?:created|updated|deleted)"\s*:\s*true|\bsuccessfully (?!retriev|fetch|found|load|read)\w+ed\b/i;
 const DRY_RUN = /^(?:dry_?run|preview|simulate|(?:validate|check|preview)_?only)$/i;
-const ACKNOWLEDGES = /^\W*(?:(?:status|result)\W+)?(?:ok|success|done)(?:\W+true)?\W*$/i;
-
-const SQL_WRITES = [
-  { verb: "update", opening: ["update"] },
-  { verb: "create", opening: ["insert", "into"] },
-  { verb: "delete", opening: ["delete", "from"] },
-];
+const MINOR_UNITS = /\bin cents\b|\b(?:smallest|minor)(?: currency)? unit/i;
 
 const HTTP_VERBS = new Map([
   ["GET", "get"],
@@ -34,43 +38,72 @@ const isLookUp = memoizeName(
 const isSelector = memoizeName((name: string) => NAMES_KIND.test(name) || NAMES_ACTION.test(name));
 
 /** The changes that a call asks for: none for one that reads, and several for a batch. */
-export function callWrites(call: ToolCall, actionFor: (tool: string) => Action | undefined): ClaimedChange[] {
+export function callWrites(
+  call: ToolCall,
+  actionFor: (tool: string) => Action | undefined,
+  run: Run = { turns: [] },
+): ClaimedChange[] {
   const stated = actionFor(call.name);
-  if (stated === "ignore" || (stated === undefined && isLookUp(call.name))) return [];
-  const { phrase, kind, arguments: given } = statementIn(call) ?? requestIn(call) ?? generalToolCall(call);
-  const tool = kind === undefined ? call.name : `${call.name}:${kind}`;
-  const action = (kind === undefined ? stated : actionFor(tool)) ?? meaningOf(phrase).action;
-  if (action === "ignore" || (action === undefined && !answersLikeWrite(call))) return [];
-  for (const name in given) if (given[name] === true && DRY_RUN.test(name)) return [];
-  const basis = call.failed ? "failed" : "call";
-  const parts = batchOf(given, phrase);
-  const results = parts.length > 1 || parts[0] !== given ? resultsOf(call.result, parts.length) : [call.result];
-  return parts.map((part, index) => ({
-    tool,
-    phrase,
-    arguments: part,
-    result: call.failed ? undefined : results[index],
-    at: call.at,
-    basis,
-    // Set here because a later `{ ...write, quote }` is several times slower if it adds a property.
-    quote: undefined,
-  }));
+  const definition = run.tools?.get(call.name);
+  const onlyReads = definition?.readOnly ?? isLookUp(call.name);
+  if (stated === "ignore" || (stated === undefined && onlyReads)) return [];
+  const uses = statementsIn(call) ?? [requestIn(call) ?? generalToolCall(call)];
+  return uses.flatMap(({ phrase: named, kind, arguments: given }) => {
+    const tool = kind === undefined ? call.name : `${call.name}:${kind}`;
+    const phrase = withDescribedVerb(named, definition);
+    const action = (kind === undefined ? stated : actionFor(tool)) ?? meaningOf(phrase).action;
+    if (action === "ignore") return [];
+    const isDeclared = action !== undefined || definition?.readOnly === false || definition?.destructive === true;
+    const shown = isDeclared ? "write" : whatAnswerShows(call);
+    if (shown === "read") return [];
+    for (const name in given) if (given[name] === true && DRY_RUN.test(name)) return [];
+    const parts = batchOf(withoutOmitted(given, definition), phrase);
+    const results = parts.length > 1 || isBatch(given, parts) ? resultsOf(call.result, parts.length) : undefined;
+    return parts.map((part, index): ClaimedChange => {
+      const result = results === undefined ? call.result : results[index];
+      const failed = call.failed || (results !== undefined && readsAsFailure(result ?? "", part));
+      return {
+        tool,
+        phrase,
+        arguments: part,
+        result: failed ? undefined : result,
+        at: call.at,
+        basis: failed ? "failed" : "call",
+        mayRead: shown === "either" || undefined,
+        inMinorUnits: definition && Object.keys(part).filter((name) => isInMinorUnits(name, definition)),
+        reads: failed ? undefined : readsAround(call, part, run),
+        // Set here because a later `{ ...write, quote }` is several times slower if it adds a property.
+        quote: undefined,
+        isTold: undefined,
+      };
+    });
+  });
 }
 
-/**
- * Guesses from its result whether a tool with an unknown verb writes. One that takes an id and only answers "ok" does.
- */
-function answersLikeWrite({ name, arguments: given, result = "" }: ToolCall): boolean {
-  if (REPORTS_CHANGE.test(result.slice(0, 300))) return true;
-  if (!ACKNOWLEDGES.test(result)) return false;
-  return partsOf({ tool: name, phrase: name, arguments: given, basis: "call" }).ids.length > 0;
+/** Where a name has no verb that is known, the description may begin with one: "Deletes a booking." */
+function withDescribedVerb(phrase: string, definition: ToolDefinition | undefined): string {
+  if (definition?.description === undefined || meaningOf(phrase).action !== undefined) return phrase;
+  const verb = (wordsOf(definition.description.slice(0, 40))[0] ?? "").replace(/(?<=ch|sh|x)es$|s$/, "");
+  // "Returns the balance" describes an answer.
+  return verb === "return" || meaningOf(verb).action === undefined ? phrase : `${verb} ${phrase}`;
 }
 
-interface PlainCall {
-  readonly phrase: string;
-  /** For a general tool, what sets this use apart from its others, such as "update ticket". */
-  readonly kind?: string;
-  readonly arguments: Fields;
+/** A strict schema requires every argument, so there a null is the only way to leave one out. */
+function withoutOmitted(given: Fields, definition: ToolDefinition | undefined): Fields {
+  const required = definition?.schema?.required;
+  if (!Array.isArray(required) || Object.values(given).filter((value) => value !== null).length < 2) return given;
+  return Object.fromEntries(
+    Object.entries(given).filter(([name, value]) => value !== null || !required.includes(name)),
+  );
+}
+
+function isInMinorUnits(name: string, { schema }: ToolDefinition): boolean {
+  const properties = schema?.properties as Readonly<Record<string, unknown>> | null | undefined;
+  return MINOR_UNITS.test(JSON.stringify(properties?.[name]) ?? "");
+}
+
+function isBatch(given: Fields, [part = {}]: readonly Fields[]): boolean {
+  return part !== given && Object.keys(given).some((name) => Array.isArray(given[name]) && !(name in part));
 }
 
 /** General tools take the kind of record, or the verb, as an argument. */
@@ -101,8 +134,8 @@ function batchOf(given: Fields, phrase: string): Fields[] {
     if (/(?:id|key)s$/i.test(name) && namesObject && isOnlyId) {
       return list.map((id) => ({ ...rest, [name.slice(0, -1)]: id }));
     }
-    const isBatch = BATCH.test(name) || (Object.keys(rest).length === 0 && nouns.at(-1) === stems[0]);
-    if (isBatch && list.every(isFields)) return list.map((part) => ({ ...rest, ...part }));
+    const holdsRecords = BATCH.test(name) || (Object.keys(rest).length === 0 && nouns.at(-1) === stems[0]);
+    if (holdsRecords && list.every(isFields)) return list.map((part) => ({ ...rest, ...part }));
   }
   return [given];
 }
@@ -113,67 +146,6 @@ function resultsOf(result: string | undefined, count: number): string[] {
   const lists: Value[] = isFields(container) ? Object.values(container) : [container ?? null];
   const list = lists.find((candidate) => Array.isArray(candidate) && candidate.length === count);
   return Array.isArray(list) ? list.map(stringifyJson) : [];
-}
-
-/** Reads SQL that writes literal values to one row. Any other write is known only to be a write. */
-function statementIn({ arguments: given }: ToolCall): PlainCall | undefined {
-  const sql = given.sql ?? given.query ?? given.statement;
-  const tokens = typeof sql === "string" ? lexSql(sql, "sqlite") : [];
-  const write = SQL_WRITES.find(({ opening }) => opening.every((word, index) => keywordOf(tokens[index]) === word));
-  if (write === undefined) return undefined;
-  const named = tokens.slice(write.opening.length);
-  const [name, ...clauses] = named[1]?.text === "." ? named.slice(2) : named;
-  const table = identifierOf(name);
-  if (table === undefined || !["set", "where", "values", "("].includes(keywordOf(clauses[0]))) return undefined;
-  const phrase = `${write.verb} ${table}`;
-  return { phrase, kind: phrase, arguments: write.verb === "create" ? inserted(clauses) : assigned(clauses) };
-}
-
-/** The literals after SET and WHERE, if the WHERE is a single `column = literal`. */
-function assigned(tokens: readonly SqlToken[]): Fields {
-  const words = tokens.map(keywordOf);
-  const where = words.lastIndexOf("where");
-  const end = words.findIndex((word, index) => index > where && (word === ";" || word === "returning"));
-  const key = where < 0 ? undefined : assignment(tokens.slice(where + 1, end < 0 ? undefined : end));
-  if (key === undefined) return {};
-  const set = commaSeparated(tokens.slice(1, where)).map(assignment);
-  return Object.fromEntries([...set.filter((entry) => entry !== undefined), key]);
-}
-
-function assignment(tokens: readonly SqlToken[]): [string, Value] | undefined {
-  const [column, sign, ...rest] = tokens[1]?.text === "." ? tokens.slice(2) : tokens;
-  const name = identifierOf(column);
-  const value = literal(rest);
-  return name === undefined || sign?.text !== "=" || value === undefined ? undefined : [name, value];
-}
-
-/** The first row of `(columns) VALUES (literals)`. */
-function inserted(tokens: readonly SqlToken[]): Fields {
-  const words = tokens.map(keywordOf);
-  const close = words.indexOf(")");
-  if (words[0] !== "(" || words[close + 1] !== "values" || words[close + 2] !== "(") return {};
-  const values = commaSeparated(tokens.slice(close + 3, words.indexOf(")", close + 1))).map(literal);
-  if (values.includes(undefined)) return {};
-  const names = tokens.slice(1, close).flatMap((token) => identifierOf(token) ?? []);
-  return Object.fromEntries(names.map((name, index) => [name, values[index] ?? null]));
-}
-
-function commaSeparated(tokens: readonly SqlToken[]): SqlToken[][] {
-  const parts: SqlToken[][] = [[]];
-  for (const token of tokens) {
-    if (token.text === ",") parts.push([]);
-    else parts.at(-1)?.push(token);
-  }
-  return parts;
-}
-
-/** Undefined unless the tokens are one string, number, boolean or null. */
-function literal(tokens: readonly SqlToken[]): Value | undefined {
-  const text = tokens.map((token) => token.text).join("");
-  if (tokens.length === 1 && text.startsWith("'")) return unquoteSql(text);
-  const word = text.toLowerCase();
-  if (word === "true" || word === "false") return word === "true";
-  return word === "null" ? null : Decimal.parse(text);
 }
 
 /** Reads a call to a general HTTP tool by the conventions of REST: `PUT /tickets/7` updates ticket 7. */

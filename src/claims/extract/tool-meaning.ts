@@ -1,7 +1,8 @@
 import { callEffect, KIND_OF_PLAIN_VERB, PHRASAL_VERB } from "../logs/words/verbs.ts";
 import { statusOfVerb } from "../names/statuses.ts";
 import { memoizeName, stem, stemSet, wordsOf } from "../names/stems.ts";
-import { ANY_RECORD, KNOWN_THINGS, MAKING_VERBS, PREPOSITIONS, sameThing, VENDORS } from "../names/vocabulary.ts";
+import { VENDORS } from "../names/vendors.ts";
+import { ANY_RECORD, KNOWN_THINGS, MAKING_VERBS, PREPOSITIONS, sameThing } from "../names/vocabulary.ts";
 
 /** `add` puts something into a row that is not itself that thing, as a comment into a ticket. */
 export const ACTIONS = ["create", "update", "delete", "add", "ignore"] as const;
@@ -35,7 +36,7 @@ const MOVING_VERBS = stemSet("put place mark move set");
 
 /** What the name of a tool says that it does. */
 export const meaningOf = memoizeName((phrase: string): ToolMeaning => {
-  const words = wordsOf(phrase.replace(/^mcp__.+?__/, "")).filter((word) => !VENDORS.has(stem(word)));
+  const words = wordsOf(withoutNamespace(phrase)).filter((word) => !VENDORS.has(stem(word)));
   const verbs = words.filter((word) => actionOf(word) !== undefined);
   // In `issue_update` and `charge_create` the first word is a noun.
   const chosen = verbs.find((word) => !KNOWN_THINGS.has(stem(word)) && !word.endsWith("ed")) ?? verbs[0];
@@ -55,6 +56,13 @@ export const meaningOf = memoizeName((phrase: string): ToolMeaning => {
   const action = status === undefined && !isPhrasal ? chosen && actionOf(chosen) : "update";
   return { action: action || undefined, verb, nouns, object: cut > 0 ? nouns[cut - 1] : nouns.at(-1), status };
 });
+
+/** `desk.update_ticket` is about tickets. In `tickets.update` the first part is needed. */
+function withoutNamespace(phrase: string): string {
+  const name = phrase.replace(/^mcp__.+?__/, "");
+  const last = name.split(/[./]|__/).at(-1) ?? "";
+  return wordsOf(last).length > 1 && !name.includes(" ") ? last : name;
+}
 
 function actionOf(word: string): Action | undefined {
   const effect = KIND_OF_PLAIN_VERB.get(word) ?? callEffect(word);

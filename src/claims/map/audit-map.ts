@@ -1,4 +1,5 @@
 import type { ExportSettings } from "../../core/contract/index.ts";
+import type { Unit } from "../extract/amounts.ts";
 import type { Action } from "../extract/tool-meaning.ts";
 
 /** Every guess that matching makes, in the form in which the owner may state it instead. */
@@ -28,7 +29,7 @@ export interface ToolMap {
   id?: string;
   /** The column of each argument. Null leaves it unchecked. */
   fields?: Record<string, string | null>;
-  units?: Record<string, "minor" | "major">;
+  units?: Record<string, Unit>;
   /** Values that the tool writes without being told them, by column. */
   sets?: Record<string, string>;
 }

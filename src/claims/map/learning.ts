@@ -1,11 +1,16 @@
-import { observe } from "../../core/judge/index.ts";
-import { Decimal, numbersOf, textOf } from "../../core/values/index.ts";
-import { moneyOf } from "../compare/field-check.ts";
+import { Decimal, groupBy, numbersOf, textOf } from "../../core/values/index.ts";
+import { currencyOf } from "../compare/field-check.ts";
 import { MAY_BE_CODE } from "../compare/labels.ts";
+import { isEmpty } from "../compare/values.ts";
 import type { WriteOutcome } from "../compare/write-check.ts";
-import { type Unit, unitsThatAgree } from "../extract/amounts.ts";
-import { isKnownLabel, isUntouched } from "../names/statuses.ts";
+import { type Unit, unitsBetween } from "../extract/amounts.ts";
+import { wordingOf } from "../extract/answers.ts";
+import { isKnownLabel, isUntouched, labelOf } from "../names/statuses.ts";
+import { STATUS_CODES, vendorOfId } from "../names/vendors.ts";
 import { isMoney } from "../names/vocabulary.ts";
+import { dictionary, type TableMap } from "./audit-map.ts";
+import { carriedFrom } from "./evidence.ts";
+import type { Target } from "./plan.ts";
 
 /** The value that has at least `least` votes and two thirds of all, if there is one. */
 export function consensus<T>(votes: readonly T[], least: number): T | undefined {
@@ -14,66 +19,119 @@ export function consensus<T>(votes: readonly T[], least: number): T | undefined 
   return [...counts].find(([, count]) => count >= least && count * 3 >= votes.length * 2)?.[0];
 }
 
-/** Learns whether a tool sends amounts in major or minor units. Most writes succeed, so the records show which. */
-export function learnUnits(outcomes: readonly WriteOutcome[]): void {
-  const votes = new Map<string, Unit[]>();
-  for (const { checks, row, location, write, plan, parts } of outcomes) {
-    for (const { claim } of checks) {
-      if (!claim?.argument || !isMoney(claim.argument) || !row || !location || write.basis === "words") continue;
-      const { value, spelling } = observe(row, claim.column.path);
-      const sent = Decimal.parse(textOf(claim.value));
-      const [shown] = numbersOf(value, spelling);
-      const { currency } = moneyOf(claim, row, { plan, parts, write, table: location.table, said: "" });
-      const units = sent && shown ? unitsThatAgree(sent, shown.value, currency ?? shown.currency) : [];
-      if (units.length === 1) votes.set(claim.argument, [...(votes.get(claim.argument) ?? []), ...units]);
-    }
-  }
-  const plan = outcomes[0]?.plan;
-  for (const [argument, units] of votes) {
-    const unit = consensus(units, 1);
-    if (plan === undefined || unit === undefined || plan.entry.units[argument] !== undefined) continue;
-    plan.entry.units[argument] = unit;
-    plan.assume(
-      `${argument} is in ${unit === "minor" ? "minor units, such as cents" : "the same unit as the records"}`,
-    );
-  }
+/** A target with the labels that the owner states, and those that its vendor is known for. */
+export function withLabels(target: Target, given: TableMap | undefined): Target {
+  const { table, status, meaning } = target;
+  const labels = dictionary(given?.values);
+  const codes = [table.kind ?? "", ...meaning.nouns].map((noun) => STATUS_CODES.get(noun)).find(Boolean);
+  if (codes !== undefined && status !== undefined && [...table.valuesOf(status.path)].some(isKnownLabel))
+    labels[status.path] = { ...codes, ...labels[status.path] };
+  return { ...target, labels };
 }
 
-/** Learns whether a tool really sets the status that its name implies, from whether half of its rows show it. */
-export function learnStatus(outcomes: readonly WriteOutcome[]): void {
-  const implied = outcomes.flatMap(({ checks }) =>
-    checks.filter(({ claim }) => claim?.kind === "implied" && !claim.doubt),
+/** A target with what its example calls show of the tool's habits. Most writes arrive, so the records show them. */
+export function withHabits(target: Target, outcomes: readonly WriteOutcome[]): Target {
+  const calls = outcomes.filter(({ write }) => write.basis === "call");
+  const checks = calls.flatMap((outcome) => outcome.checks);
+  const ofKind = (kind: string) => checks.filter(({ claim }) => claim?.kind === kind && !claim.doubt);
+  const held = (kind: string) => ofKind(kind).filter(({ status }) => status === "holds");
+  const nulls = calls.map(({ parts }) => parts.given.filter(({ value }) => value === null).length);
+  const uncleared = ofKind("cleared").filter(({ observed }) => !isEmpty(observed)).length;
+  const carried = calls
+    .map(({ location, row }) => (row && location?.source ? carriedFrom(location.source, row, target.table) : []))
+    .filter((columns) => columns.length > 0);
+  return {
+    ...target,
+    units: dictionary({ ...unitsOf(target, calls), ...target.units }),
+    labels: labelsOf(target, calls),
+    showsStatus: held("implied").length > 0 && held("implied").length * 2 >= ofKind("implied").length,
+    carries: target.table.columns.filter(
+      (column) => carried.filter((one) => one.includes(column)).length * 2 > carried.length,
+    ),
+    keepsAdded: held("added").length > 0,
+    ignoresNull: nulls.some((count) => count > 1) || (uncleared > 1 && uncleared > held("cleared").length),
+    moves: new Set(held("moved").flatMap(({ claim }) => claim?.column ?? [])),
+  };
+}
+
+const holds = ({ status }: { readonly status: string }): boolean => status === "holds";
+
+/** Two writes must agree on a unit, so that none is ever judged by a unit that it alone suggested. */
+function unitsOf({ table }: Target, calls: readonly WriteOutcome[]): Record<string, Unit> {
+  const votes = calls.flatMap((outcome) =>
+    outcome.checks.flatMap(({ claim }) => {
+      if (claim?.argument === undefined || !isMoney(claim.argument) || outcome.row === undefined) return [];
+      const { value, spelling } = outcome.row.at(claim.column.path);
+      const sent = Decimal.parse(textOf(claim.value));
+      const [shown] = numbersOf(value, spelling);
+      const currency = currencyOf(outcome.parts, outcome.row) ?? shown?.currency;
+      const [unit, other] = sent && shown ? unitsBetween(sent, shown.value, currency) : [];
+      const hasFractions = [...table.valuesOf(claim.column.path)].some((text) => /[.,]\d\d\D*$/.test(text));
+      const byVendor = outcome.parts.ids.some(({ id }) => vendorOfId(id)?.takesMinorUnits) && hasFractions;
+      const isMinor =
+        outcome.write.inMinorUnits?.includes(claim.argument) || (byVendor && claim.value instanceof Decimal);
+      return {
+        argument: claim.argument,
+        unit: other === undefined ? unit : undefined,
+        isMinor: isMinor && hasFractions && sent?.isInteger,
+      };
+    }),
   );
-  const held = implied.filter(({ status }) => status === "holds").length;
-  if (outcomes[0] !== undefined) outcomes[0].plan.showsStatus = held > 0 && held * 2 >= implied.length;
+  const units = [...groupBy(votes, ({ argument }) => argument)].flatMap(([argument, own]) => {
+    const seen = own.flatMap(({ unit }) => unit ?? []);
+    const unit =
+      consensus(seen, 2) ?? (own.every(({ isMinor }) => isMinor) && !seen.includes("major") ? "minor" : undefined);
+    return unit === undefined ? [] : [[argument, unit] as const];
+  });
+  return Object.fromEntries(units);
 }
 
 /**
- * Learns that a code stands for a label, if the rows written with that code nearly always show it. A starting status
- * such as "New" is never learnt, since failed writes would leave it too.
+ * A code stands for a label if the rows written with it nearly always show that. A starting status such as "New" is
+ * never learnt, since writes that were lost leave it too.
  */
-export function learnLabels(outcomes: readonly WriteOutcome[]): void {
-  const votes = new Map<string, { outcome: WriteOutcome; column: string; sent: string; shown: Map<unknown, string> }>();
-  for (const outcome of outcomes) {
-    for (const { claim, observed, reason, status } of outcome.checks) {
-      if (claim?.kind !== "sent" || outcome.write.basis === "words" || typeof observed !== "string") continue;
-      const column = claim.column.path;
+function labelsOf({ table, labels: known, status }: Target, calls: readonly WriteOutcome[]): Target["labels"] {
+  const pairs = calls.flatMap(({ checks, row }) =>
+    checks.flatMap(({ claim, observed, reason, status: outcome }) => {
+      if (claim?.kind !== "sent" || typeof observed !== "string") return [];
       const sent = textOf(claim.value);
-      if (!reason?.endsWith(MAY_BE_CODE.why) && !(status === "holds" && /^\d+$/.test(sent) && !/\d/.test(observed)))
-        continue;
-      const key = JSON.stringify([column, sent]);
-      const tally = votes.get(key) ?? { outcome, column, sent, shown: new Map() };
-      votes.set(key, tally);
-      tally.shown.set(outcome.location?.by?.id, observed);
-    }
-  }
-  const winners = [...votes.values()].map((tally) => ({ ...tally, label: consensus([...tally.shown.values()], 3) }));
-  for (const { outcome, column, sent, label } of winners) {
-    const table = outcome.location?.table;
-    if (label === undefined || table === undefined || isUntouched(label)) continue;
+      const isRespelt = claim.column === status && labelOf(sent) === labelOf(observed);
+      const isCode =
+        reason?.endsWith(MAY_BE_CODE.why) || (outcome === "holds" && /^\d+$/.test(sent) && !/\d/.test(observed));
+      const differs = sent.toLowerCase() !== observed.toLowerCase();
+      return differs && (isRespelt || isCode)
+        ? { column: claim.column.path, sent, observed, row: row?.number, isRespelt }
+        : [];
+    }),
+  );
+  const winners = [...groupBy(pairs, ({ column, sent }) => `${column}\n${sent}`).values()].map((group) => {
+    const shown = [...new Map(group.map(({ row, observed }) => [row, observed])).values()];
+    const respelt = group.find(({ isRespelt }) => isRespelt);
+    return { ...(respelt ?? group[0]), label: respelt?.observed ?? consensus(shown, 3) };
+  });
+  const labels = dictionary(known);
+  for (const { column, sent, label, isRespelt } of winners) {
+    if (label === undefined) continue;
     const isShared = winners.some((other) => other.column === column && other.label === label && other.sent !== sent);
-    const isOnlyValue = table.valuesOf(column).size < 2;
-    if (isShared || isOnlyValue || (isKnownLabel(sent) && isKnownLabel(label))) continue;
-    outcome.plan.guesses.alias(table.name, column, sent, label);
+    const isDoubtful =
+      isUntouched(label) || isShared || table.valuesOf(column).size < 2 || (isKnownLabel(sent) && isKnownLabel(label));
+    if (isRespelt || !isDoubtful) labels[column] = { [sent]: label, ...labels[column] };
   }
+  return labels;
+}
+
+/**
+ * Finds refusals in any language. A sentence is one if nothing was written after it, while the same tool answers with
+ * data, or with another sentence, where the write did arrive.
+ */
+export function refusalsOf(outcomes: readonly WriteOutcome[]): Set<string> {
+  const calls = outcomes.filter(({ write }) => write.basis === "call");
+  const groups = groupBy(calls, ({ write }) => wordingOf(write.result, write.arguments) ?? "");
+  const arrives = (group: readonly WriteOutcome[]): boolean => group.some(({ checks }) => checks.every(holds));
+  const hasOtherAnswer = [...groups].some(([wording, group]) =>
+    wording === "" ? group.some(({ write }) => write.result) : arrives(group),
+  );
+  return new Set(
+    [...groups].flatMap(([wording, group]) => (wording !== "" && hasOtherAnswer && !arrives(group) ? wording : [])),
+  );
 }

@@ -3,6 +3,7 @@ import { memoizeName, stem } from "./stems.ts";
 const PLAIN_NUMBER = /^[1-9]\d*$/;
 const FORMATTED_NUMBER = /^(?:\d+|\d{1,3}(?:[, \u00a0]\d{3})+)(?:\.0+)?$/;
 const SALESFORCE_ID = /^[a-zA-Z\d]{5}0[a-zA-Z\d]{9}(?:[a-zA-Z0-5]{3})?$|^[a\d]\w\w[a-zA-Z\d]{12}(?:[A-Z0-5]{3})?$/;
+const MIXED_CASE = /[a-z].*[A-Z]|[A-Z].*[a-z]/;
 const CASE_CODES = "ABCDEFGHIJKLMNOPQRSTUVWXYZ012345";
 
 export interface NamedId {
@@ -39,26 +40,10 @@ export function idToken(id: string): string {
   return bare.length === 15 ? bare : (withoutCaseCodes(bare) ?? bare.toLowerCase());
 }
 
-export type IdKey = string | number;
-
-/** An id's token as the key of a large index, where small numbers take no memory of their own and are found sooner. */
-export function idKey(id: string): IdKey {
-  const number = smallNumber(id);
-  if (number !== undefined) return number;
-  const token = idToken(id);
-  return smallNumber(token) ?? token;
-}
-
-/** One to nine digits, with no zero in front. */
-function smallNumber(text: string): number | undefined {
-  if (text.length > 9) return undefined;
-  let number = 0;
-  for (let at = 0; at < text.length; at++) {
-    const digit = text.charCodeAt(at) - 48;
-    number = number * 10 + digit;
-    if (digit < 0 || digit > 9 || number === 0) return undefined;
-  }
-  return number === 0 ? undefined : number;
+/** Whether two ids with one token are one id. Case counts where both mix it, as ids that are made of random letters do. */
+export function isSameId(a: string, b: string): boolean {
+  if (a === b || a.length !== b.length || /[@\s]/.test(a)) return true;
+  return !(MIXED_CASE.test(a) && MIXED_CASE.test(b));
 }
 
 /** Salesforce's long ids add three characters, which say which of the first fifteen are capitals. */

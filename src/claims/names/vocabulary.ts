@@ -30,9 +30,6 @@ export const WRAPPERS = stemSet(`fields field properties data attributes record 
 /** Words in the name of a tool, a table or a key that could stand for any record. */
 export const ANY_RECORD = stemSet("record object sobject entity row resource data field detail info sys internal");
 
-export const VENDORS = stemSet(`mcp api tool function crm batch bulk many zendesk salesforce sf sfdc stripe jira
-  atlassian hubspot servicenow snow github gitlab linear shopify freshdesk intercom`);
-
 export const PREPOSITIONS = new Set(
   "to for on in from with by of as at into under against about regarding and".split(" "),
 );

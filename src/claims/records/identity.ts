@@ -1,6 +1,7 @@
 import { type Fields, fieldOf, foldName, textOf } from "../../core/values/index.ts";
 import { stem, stemsOf, wordsOf } from "../names/stems.ts";
-import { ANY_RECORD, KNOWN_THINGS, ownerOfId, sameThing, VENDORS } from "../names/vocabulary.ts";
+import { KINDS_BY_COLUMNS, VENDORS, vendorOfId } from "../names/vendors.ts";
+import { ANY_RECORD, KNOWN_THINGS, ownerOfId, sameThing } from "../names/vocabulary.ts";
 
 /** What a table holds, and which of its fields tell its rows apart. */
 export interface Identity {
@@ -10,28 +11,6 @@ export interface Identity {
 }
 
 const ANY_PLURAL = /^(?:exports|reports|results|records|rows|details|fields|columns|days|weeks|months|us)$/;
-
-const BY_COLUMNS: readonly (readonly [kind: string, ...columns: RegExp[]])[] = [
-  [
-    "ticket",
-    /^(?:subject|summary|shortdescription)$/,
-    /^(?:status|state)$/,
-    /^(?:requester|assignee|assignedto|priority)/,
-  ],
-  ["contact", /^firstname$/, /^lastname$/, /^email/],
-];
-// The prefixes of Stripe's ids, and of ServiceNow's numbers.
-const BY_PREFIX = new Map(
-  Object.entries({
-    ch_: "charge",
-    pi_: "payment",
-    re_: "refund",
-    in_: "invoice",
-    sub_: "subscription",
-    cus_: "customer",
-    INC0: "incident",
-  }),
-);
 
 /** Guesses what a table holds and its keys, from its name, its columns and its first rows. */
 export function identityOf(
@@ -67,9 +46,8 @@ export function identityOf(
   const keys = [...new Set([...declared, ...bare, ...own, ...likeTable])];
   if (nouns.length === 0) nouns = [guessKind(table.fields, keys, sample) ?? []].flat();
   if (keys.length > 0) return { nouns, keys };
-  // A first column that refers to some other thing, as an order does in a list of refunds, is no key.
-  const first = table.fields.slice(0, 1).filter((field) => isUnique(field) && !stemsOf(field).some(isNoun));
-  return { nouns, keys: first };
+  const [first] = table.fields;
+  return { nouns, keys: first !== undefined && isUnique(first) ? [first] : [] };
 }
 
 /** What a file such as `export.csv` holds, going by its ids and the names of its columns. */
@@ -79,13 +57,14 @@ function guessKind(
   [row = {}]: readonly Fields[],
 ): string | undefined {
   const ids = keys.map((key) => textOf(fieldOf(row, key)));
-  const byPrefix = [...BY_PREFIX].find(([prefix]) => ids.some((id) => id.startsWith(prefix)))?.[1];
+  const byPrefix = ids.map(vendorOfId).find(Boolean)?.kind;
   const byStatus = fields.filter(
     (field) => /^\w+ ?(?:status|stage)$/i.test(field) && fields.includes(field.replace(/status|stage/i, "Name")),
   );
   const folds = fields.map(foldName);
-  const [byColumns] =
-    BY_COLUMNS.find(([, ...columns]) => columns.every((column) => folds.some((fold) => column.test(fold)))) ?? [];
-  const kind = byPrefix ?? byColumns;
+  const byColumns = KINDS_BY_COLUMNS.find(({ columns }) =>
+    columns.every((column) => folds.some((fold) => column.test(fold))),
+  );
+  const kind = byPrefix ?? byColumns?.kind;
   return kind === undefined ? byStatus.flatMap(stemsOf).find((word) => KNOWN_THINGS.has(word)) : stem(kind);
 }

@@ -1,36 +1,49 @@
 import { basename } from "node:path";
 import { observe } from "../../core/judge/index.ts";
-import { type Fields, foldName, isFields, type Spelling, textOf, type Value } from "../../core/values/index.ts";
-import type { Batch, Scan } from "../../sources/index.ts";
+import {
+  asContainer,
+  Decimal,
+  type Fields,
+  foldName,
+  isFields,
+  type Spelling,
+  textOf,
+  type Value,
+} from "../../core/values/index.ts";
+import type { Scan } from "../../sources/index.ts";
 import type { TableMap } from "../map/audit-map.ts";
-import { idShape } from "../names/ids.ts";
+import { idShape, idToken } from "../names/ids.ts";
 import { memoizeName, stemsOf } from "../names/stems.ts";
-import { coreOf, ownerOfId, STATUS_WORDS, sameThing, subjectOf, WRAPPERS } from "../names/vocabulary.ts";
+import { coreOf, ownerOfId, STATUS_WORDS, sameThing, WRAPPERS } from "../names/vocabulary.ts";
 import { type Identity, identityOf } from "./identity.ts";
-import { FoundRow, fieldsOf, RowIndex } from "./row-index.ts";
-import type { Survey } from "./survey.ts";
+import { FoundRow, fieldsOf, type Layout, storedRow } from "./row.ts";
+import type { Store, StoredIndex, StoredList } from "./store.ts";
 
 const SAMPLE_ROWS = 1000;
+/** A value that this many rows share does not say which row is meant. */
+export const MOST_ROWS_PER_VALUE = 200;
+const LONGEST_TOKEN = 60;
 
 interface TableLoadOptions {
   readonly name: string;
-  readonly survey: Survey;
+  readonly store: Store;
+  /** The kinds of record that the logs name, and some of the values that their calls send, in lower case. */
+  readonly sought: { readonly nouns: ReadonlySet<string>; readonly values: ReadonlySet<string> };
   readonly given?: TableMap;
   readonly file?: string;
   readonly savedAt?: number;
 }
 
-interface TableContents extends Identity {
+interface TableContents extends Identity, Layout {
   readonly name: string;
   readonly file?: string;
-  readonly fields: readonly string[];
   readonly naming: Scan["naming"];
   readonly spellings: Map<string, Spelling>;
   /** The first rows. */
   readonly sample: readonly Fields[];
-  readonly rowCount: number;
-  /** By field, the rows that hold an id which the logs ask for. */
-  readonly indexes: ReadonlyMap<string, RowIndex>;
+  readonly rows: StoredList;
+  /** For each value that was sought, the fields in which some row has it. */
+  readonly sightings: ReadonlyMap<string, ReadonlySet<string>>;
   /** When the file was last written, which its rows cannot be newer than. */
   readonly savedAt?: number;
 }
@@ -53,58 +66,30 @@ const MODIFIED =
   /^(?:hs|sys)?(?:date|time)?(?:last|latest)?(?:updated?|modified|changed|edited)(?:at|on)?(?:date|time|datetime|timestamp)?(?:utc)?$|^systemmodstamp$/;
 const CREATED = /^(?:hs|sys)?(?:date)?(?:created?)(?:at|on)?(?:date|time|datetime|timestamp)?(?:utc)?$/;
 
-/** Streams a table once, and keeps its first rows and those that hold an id from the logs. */
-export async function loadTable(
-  scan: Scan,
-  { name, survey, given, file, savedAt }: TableLoadOptions,
-): Promise<RecordTable> {
-  const head: Batch[] = [];
-  const sampleOf = () =>
-    head
-      .flatMap(({ rows }) => rows)
-      .slice(0, SAMPLE_ROWS)
-      .map((row) => fieldsOf(scan.fields, row));
-  const indexes = new Map<string, RowIndex>();
-  const keep = (batch: Batch): void => {
-    for (const index of indexes.values()) index.keepWanted(batch);
+/** Streams a table into the store, and notes in which fields the values of the logs are found. */
+export async function loadTable(scan: Scan, options: TableLoadOptions): Promise<RecordTable> {
+  const { name, store, sought, given, file, savedAt } = options;
+  const rows = store.list();
+  const head: (readonly Value[])[] = [];
+  const sightings = new Map<string, Set<string>>();
+  const note = (cell: Value, index: number): void => {
+    if (Array.isArray(cell)) for (const item of cell) note(item, index);
+    const text = typeof cell === "string" ? cell.toLowerCase() : cell instanceof Decimal ? cell.text : "";
+    if (sought.values.has(text)) sightings.set(text, (sightings.get(text) ?? new Set()).add(scan.fields[index] ?? ""));
   };
-  const identify = (): Identity => {
-    const guessed = identityOf({ name, ...scan }, sampleOf(), survey.nouns);
-    const keys = given?.key ?? guessed.keys;
-    const sought = keys.length === 0 ? survey.references : survey.searches;
-    for (const field of scan.fields) {
-      if (keys.includes(field) || sought.has(subjectOf(field)))
-        indexes.set(field, new RowIndex(survey, scan.fields.indexOf(field)));
-    }
-    head.forEach(keep);
-    return { ...guessed, keys };
-  };
-
-  let identity: Identity | undefined;
-  let rowCount = 0;
   for await (const batch of scan.batches) {
-    rowCount += batch.rows.length;
-    if (identity !== undefined) keep(batch);
-    else {
-      head.push(batch);
-      if (rowCount >= SAMPLE_ROWS) identity = identify();
-    }
+    batch.rows.forEach((cells, at) => {
+      if (head.length < SAMPLE_ROWS) head.push(cells);
+      cells.forEach(note);
+      rows.push(storedRow(cells, batch.positions?.[at]));
+    });
   }
-  identity ??= identify();
   const { fields, naming } = scan;
+  const sample = head.map((cells) => fieldsOf(fields, cells));
+  const { nouns, keys } = identityOf({ name, ...scan }, sample, sought.nouns);
   const spellings = new Map(fields.map((field, index) => [field, spellingOf(scan, index, given)]));
-  return new RecordTable({
-    ...identity,
-    name,
-    file,
-    savedAt,
-    fields,
-    naming,
-    spellings,
-    sample: sampleOf(),
-    rowCount,
-    indexes,
-  });
+  const layout = { fields, naming, spellings, nouns, keys: given?.key ?? keys };
+  return new RecordTable({ ...layout, name, file, savedAt, sample, rows, sightings }, store);
 }
 
 function spellingOf(scan: Scan, index: number, given: TableMap | undefined): Spelling {
@@ -112,7 +97,7 @@ function spellingOf(scan: Scan, index: number, given: TableMap | undefined): Spe
   return { isExport: true, dates: given?.dates, ...scan.spelling(index), timezone };
 }
 
-/** The rows of a table that the logs name, and a sample of the rest. */
+/** A table of the records, whose rows can be found by the value of any column. */
 export class RecordTable {
   readonly contents: TableContents;
   readonly name: string;
@@ -120,7 +105,11 @@ export class RecordTable {
   private readonly seen = new Map<string, ReadonlySet<string>>();
   private readonly shapes = new Map<string, ReadonlySet<string>>();
 
-  constructor(contents: TableContents) {
+  private readonly indexes = new Map<string, StoredIndex>();
+  private readonly store: Store;
+
+  constructor(contents: TableContents, store: Store) {
+    this.store = store;
     this.contents = contents;
     this.name = contents.name;
     this.columns = columnsOf(contents.fields, contents.sample);
@@ -144,17 +133,45 @@ export class RecordTable {
 
   readonly columnNamed = memoizeName((name) => this.columns.find((column) => foldName(column.name) === foldName(name)));
 
-  isKey(name: string): boolean {
-    return this.contents.keys.includes(this.columnNamed(name)?.path ?? "");
+  get rowCount(): number {
+    return this.contents.rows.length;
   }
 
-  hasKey(id: string): boolean {
-    return this.contents.keys.some((key) => this.contents.indexes.get(key)?.has(id));
+  /** The numbers of the rows that have this value at a path, or in a list there. A column is indexed when first asked. */
+  find(path: string, value: string): number[] {
+    let index = this.indexes.get(path);
+    if (index === undefined) {
+      index = this.indexOf(path);
+      this.indexes.set(path, index);
+    }
+    return index.find(tokenOf(value), MOST_ROWS_PER_VALUE);
   }
 
-  find(field: string, id: string): FoundRow[] {
-    const kept = this.contents.indexes.get(field)?.find(id) ?? [];
-    return kept.map((row) => new FoundRow(this.contents, row));
+  row(number: number): FoundRow {
+    return new FoundRow(this.contents, number, this.contents.rows.get(number));
+  }
+
+  /** The fields in which some row has a value that the logs sent. */
+  fieldsWith(value: string): string[] {
+    return [...(this.contents.sightings.get(value.toLowerCase()) ?? [])];
+  }
+
+  /** From 0 to 1: how well a column tells rows apart. */
+  varietyOf(path: string): number {
+    return this.valuesOf(path).size / Math.max(1, this.contents.sample.length);
+  }
+
+  private indexOf(path: string): StoredIndex {
+    const index = this.store.index();
+    let number = 0;
+    for (const page of this.contents.rows.pages()) {
+      for (const stored of page) {
+        for (const item of itemsIn(new FoundRow(this.contents, number, stored).at(path).value))
+          index.add(tokenOf(item), number);
+        number++;
+      }
+    }
+    return index;
   }
 
   /** The values that the sample has at a path, as text. */
@@ -169,13 +186,19 @@ export class RecordTable {
     return values;
   }
 
-  /** Whether an id like this one could be in the field at all. */
-  couldHold(field: string, id: string): boolean {
+  /** The forms of the ids in a field. */
+  shapesOf(field: string): ReadonlySet<string> {
     let shapes = this.shapes.get(field);
     if (shapes === undefined) {
       shapes = new Set([...this.valuesOf(field)].map(idShape));
       this.shapes.set(field, shapes);
     }
+    return shapes;
+  }
+
+  /** Whether an id like this one could be in the field at all. */
+  couldHold(field: string, id: string): boolean {
+    const shapes = this.shapesOf(field);
     if (shapes.has("rounded")) return false;
     return (
       shapes.size === 0 ||
@@ -183,6 +206,21 @@ export class RecordTable {
       (shapes.has("code") && idShape(id) !== "digits" && shapes.size > 1)
     );
   }
+}
+
+/** The values by which a cell can be found: itself, and the items of a list, also one of addresses in a text. */
+function itemsIn(cell: Value): string[] {
+  if (cell === null) return [];
+  const list = asContainer(cell);
+  if (Array.isArray(list)) return list.map(textOf);
+  const text = textOf(cell);
+  return /@\S+ ?[,;]/.test(text) ? [text, ...text.split(/[,;]/)] : [text];
+}
+
+/** Long texts go by how they begin, since exports cut them short and change their spacing. */
+function tokenOf(value: string): string {
+  const token = idToken(value);
+  return /\s/.test(token) ? token.replace(/\s+/g, " ").slice(0, LONGEST_TOKEN) : token;
 }
 
 function columnsOf(fields: readonly string[], rows: readonly Fields[]): RecordColumn[] {

@@ -1,5 +1,5 @@
 import { type Audit, type AuditOptions, auditExitCode, auditLogs, mapText } from "../../../audit/index.ts";
-import { Spool } from "../../../claims/index.ts";
+import { Store } from "../../../claims/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
 import { auditCsv, isFinding, printableLines, runCsv } from "../../../report/index.ts";
 import { print, warn } from "../output.ts";
@@ -13,8 +13,6 @@ interface AuditFlags extends FormatFlags, Omit<AuditOptions, "model"> {
 }
 
 const MOST_WARNINGS = 20;
-
-const RUNS_AT_ONCE = 1000;
 
 export async function audit(flags: AuditFlags): Promise<void> {
   refuseInputAsOutput(flags.output, flags);
@@ -53,25 +51,29 @@ function modelOf({ model, modelUrl: url }: AuditFlags): AuditOptions["model"] {
 
 /**
  * Prints an audit of any size in flat memory. The totals come first in the output but are known last, so the runs wait
- * in a spool until then.
+ * in a store until then.
  */
 async function streamAudit(options: AuditOptions, format: "json" | "csv"): Promise<Audit> {
-  const spool = new Spool();
+  const store = new Store();
+  const waiting = store.list();
   try {
     const { audit } = await auditLogs(options, (run) => {
       if (format === "csv" && isFinding(run)) return true;
-      spool.push(format === "csv" ? runCsv(run) : `${spool.length === 0 ? "" : ","}\n    ${JSON.stringify(run)}`);
+      waiting.push(JSON.stringify(format === "csv" ? runCsv(run) : run));
       return false;
     });
     await write(format === "csv" ? auditCsv(audit) : JSON.stringify(audit, null, 2).replace(/\]\n\}$/, ""));
-    for (let from = 0; from < spool.length; from += RUNS_AT_ONCE) {
-      const count = Math.min(RUNS_AT_ONCE, spool.length - from);
-      await write(Array.from({ length: count }, (_, offset) => spool.get(from + offset)).join(""));
+    let comma = "";
+    for (const page of waiting.pages()) {
+      await write(
+        format === "csv" ? page.map((line) => JSON.parse(line)).join("") : `${comma}\n    ${page.join(",\n    ")}`,
+      );
+      comma = ",";
     }
     if (format === "json") await write("\n  ]\n}\n");
     return audit;
   } finally {
-    spool.close();
+    store.close();
   }
 }
 
