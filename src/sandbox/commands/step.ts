@@ -154,7 +154,8 @@ function withTestWatch(
   const workspace = shared(copy.workspace, job.cwd);
   const watch = watchTests({ command, tools: job.tools, env: job.env, workspace, project, reports });
   const mount: Mount = { path: reports.inside, access: "write", from: reports.onHost };
-  return { job: { ...job, env: { ...job.env, ...watch.env }, mounts: [...job.mounts, mount] }, watch };
+  const wrapped = [...watch.wrapper, ...job.command];
+  return { job: { ...job, command: wrapped, env: { ...job.env, ...watch.env }, mounts: [...job.mounts, mount] }, watch };
 }
 
 function openServerLog(scratch: string): { path: string; close(): string } {
