@@ -1,7 +1,7 @@
 import type { Feedback } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import type { Claim, Contact, Review, ScoreBounds, Verdict } from "../core/judge/index.ts";
-import type { SandboxKind } from "../sandbox/index.ts";
+import type { SandboxKind, Toolchains } from "../sandbox/index.ts";
 import type { Entry, LedgerReader, LedgerWriter } from "../store/index.ts";
 import type { Isolation, Result } from "./result.ts";
 import type { StoredContract } from "./seal/stored-contract.ts";
@@ -31,6 +31,7 @@ export interface SealedEnvironment {
   readonly secrets: readonly string[];
   /** The folders of PATH that were there before the agent was. */
   readonly tools: readonly string[];
+  readonly toolchains?: Toolchains;
   /** The sandbox for the contract's commands. A later check refuses to use a weaker one. */
   readonly sandbox?: SandboxKind;
   readonly fingerprint?: string;

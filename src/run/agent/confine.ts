@@ -9,6 +9,7 @@ import {
   forcedKind,
   grantedMounts,
   grantedVariables,
+  guardedToolchains,
   installation,
   isWithin,
   type Mount,
@@ -54,8 +55,11 @@ export async function confineAgent(
   const folders = [workspace, process.cwd(), ...(seal.file === undefined ? [] : [dirname(seal.file)])];
   const credentials = credentialsOf(contract.sources, folders);
   const inherited = Object.entries(process.env).filter(([name]) => !credentials.variables.includes(name));
+  const toolchains = sandbox.kind === "bubblewrap" ? seal.premises?.toolchains : undefined;
+  const guarded = toolchains ? guardedToolchains(toolchains) : { paths: [], env: {} };
   const env = {
     ...(Object.fromEntries(inherited) as Record<string, string>),
+    ...guarded.env,
     ...grantedVariables(contract.sandbox.agent),
   };
   if (sandbox.kind === "none") return { sandbox, workspace, env: activatedInCopy(env, context), mounts: [] };
@@ -75,7 +79,9 @@ export async function confineAgent(
     isWithin(path, "/dev") ? [] : path,
   );
   const onHost =
-    sandbox.kind === "bubblewrap" ? [...escapeRouteMounts(), ...as("read", [...toolFolders(tools), ...ofChecks])] : [];
+    sandbox.kind === "bubblewrap"
+      ? [...escapeRouteMounts(), ...as("read", [...toolFolders(tools), ...guarded.paths, ...ofChecks])]
+      : [];
   const mounts = [
     ...onHost,
     ...as("hidden", credentials.files),

@@ -52,6 +52,7 @@ export async function openCommandEnvironment(
   return {
     sandbox: "sandbox" in found ? found.sandbox : UNSANDBOXED,
     tools: sealed.tools,
+    toolchains: sealed.toolchains,
     workspace,
     mountedAt: context.mountedAt,
     // A test runner would find the tests of a nested worktree too.

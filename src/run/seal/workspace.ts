@@ -15,6 +15,7 @@ import {
   chooseSandbox,
   type FoundEntry,
   findProgram,
+  findToolchains,
   forcedKind,
   isToolCache,
   isWithin,
@@ -104,7 +105,7 @@ export async function sealWorkspace(
   );
   return {
     place: { workspace, except, tools, base },
-    environment: { secrets, tools, sandbox, fingerprint },
+    environment: { secrets, tools, toolchains: sandbox && findToolchains(workspace, tools), sandbox, fingerprint },
     archives,
     warnings: [...warnings, ...exposed, ...warnOfGlobs(contract, workspace, except)],
   };

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Grants } from "../../core/contract/index.ts";
 import type { Mount, Sandbox } from "../sandbox.ts";
+import type { Toolchains } from "../toolchains/toolchains.ts";
 import { extractArchive } from "../workspace/archive.ts";
 import { isToolCache, mayHold, pathGlobs } from "../workspace/paths.ts";
 import { copyTree, removeTree, TreeWriter, walkTree, withOpenedFile } from "../workspace/tree.ts";
@@ -12,6 +13,8 @@ import { clearPath } from "./produced-files.ts";
 export interface CommandEnvironment {
   readonly sandbox: Sandbox;
   readonly tools: readonly string[];
+  /** As they were at the seal. Without them, the present ones are used. */
+  readonly toolchains?: Toolchains;
   /** The workspace's real path. Inside the sandbox, the copy is mounted there. */
   readonly workspace: string;
   /** Another place to mount the copy. */

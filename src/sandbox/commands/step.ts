@@ -9,6 +9,8 @@ import type { RunnerWatch } from "../runners/runner.ts";
 import { watchTests } from "../runners/watch.ts";
 import type { Mount, SandboxJob } from "../sandbox.ts";
 import { passOnInterrupt, supervise } from "../supervise.ts";
+import { findToolchains } from "../toolchains/find.ts";
+import { withToolchains } from "../toolchains/provide.ts";
 import { realPaths } from "../workspace/paths.ts";
 import type { CommandEnvironment, SandboxCopy } from "./copy.ts";
 import { lastJson, OutputTail, shorten } from "./output.ts";
@@ -59,7 +61,7 @@ export async function runStep(
   const stderr = new OutputTail(HELD_BYTES);
   const log = step.server && openServerLog(environment.scratch);
   let isReady = step.server === undefined;
-  const plainJob = jobOf(environment, copy, step, options, log?.path);
+  const plainJob = withOwnersTools(environment, copy, jobOf(environment, copy, step, options, log?.path));
   const { job, watch } = options.onTests ? withTestWatch(environment, copy, step, plainJob) : { job: plainJob };
   const ended = await supervise(environment.sandbox, job, {
     timeout: step.timeout,
@@ -143,6 +145,21 @@ function jobOf(
   };
 }
 
+/** A container has its image's tools. */
+function withOwnersTools(environment: CommandEnvironment, copy: SandboxCopy, job: SandboxJob): SandboxJob {
+  const { sandbox, secrets, scratch, tools, workspace } = environment;
+  if (sandbox.kind === "container") return job;
+  const isSandboxed = sandbox.kind !== "none";
+  return withToolchains(job, {
+    toolchains: environment.toolchains ?? findToolchains(workspace, tools),
+    isSandboxed,
+    workspace: { onHost: workspace, inside: isSandboxed ? job.cwd : copy.workspace },
+    home: { onHost: copy.home, inside: isSandboxed ? `${INSIDE}/home` : copy.home },
+    secrets,
+    scratch,
+  });
+}
+
 function withTestWatch(
   { sandbox, scratch, workspace: project }: CommandEnvironment,
   copy: SandboxCopy,
@@ -152,7 +169,7 @@ function withTestWatch(
   const shared = (onHost: string, path: string) => ({ onHost, inside: sandbox.kind === "none" ? onHost : path });
   const reports = shared(mkdtempSync(join(scratch, "reports-")), `${INSIDE}/reports`);
   const workspace = shared(copy.workspace, job.cwd);
-  const watch = watchTests({ command, tools: job.tools, env: job.env, workspace, project, reports });
+  const watch = watchTests({ command, tools: job.tools, env: job.env, workspace, project, home: copy.home, reports });
   const mount: Mount = { path: reports.inside, access: "write", from: reports.onHost };
   const wrapped = [...watch.wrapper, ...job.command];
   return { job: { ...job, command: wrapped, env: { ...job.env, ...watch.env }, mounts: [...job.mounts, mount] }, watch };

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { homedir } from "node:os";
-import { delimiter, join, posix, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
+import { goModuleFolder } from "../toolchains/find.ts";
 import { fileDigest, walkTree } from "../workspace/tree.ts";
 import { type DependencyFolder, filesOf, groupEntries, type InstalledEntry, statsAt, textAt } from "./installed.ts";
 import { differingFromFolder } from "./published.ts";
@@ -11,7 +11,7 @@ const UNPACKING_MS = 50;
 export function goModuleCache(sumFiles: readonly string[]): DependencyFolder[] {
   const lines = sumFiles.flatMap((file) => [...textAt(file).matchAll(/^(\S+) (v[^\s/]+) h1:(\S+)/gm)]);
   if (lines.length === 0) return [];
-  const root = cacheRoot();
+  const root = goModuleFolder();
   const modules = new Map(
     lines.map(([, name, version, sum]) => [escaped(`${name}@${version}`), { name: `${name}@${version}`, sum }]),
   );
@@ -46,7 +46,7 @@ export function goVendor(root: string): DependencyFolder {
     isCommitted: true,
     packages(all) {
       const list = join(root, "modules.txt");
-      const cache = cacheRoot();
+      const cache = goModuleFolder();
       const stanzas = new Map<string, string>();
       for (const [stanza, name = ""] of textAt(list).matchAll(/^# (\S+) v.*(?:\r?\n(?!# ).+)*/gm))
         stanzas.set(name, stanza);
@@ -76,14 +76,6 @@ function moduleSum(module: string, folder: string): string {
   const hash = createHash("sha256");
   for (const { path, location } of files) hash.update(`${fileDigest(location)}  ${module}/${path}\n`);
   return hash.digest("base64");
-}
-
-function cacheRoot(): string {
-  const { env, platform } = process;
-  const config = platform === "darwin" ? join(homedir(), "Library/Application Support") : join(homedir(), ".config");
-  const saved = textAt(env.GOENV ?? join(env.APPDATA ?? env.XDG_CONFIG_HOME ?? config, "go/env"));
-  const setting = (name: string): string | undefined => env[name] || new RegExp(`^${name}=(.+)`, "m").exec(saved)?.[1];
-  return setting("GOMODCACHE") ?? join(setting("GOPATH")?.split(delimiter)[0] ?? join(homedir(), "go"), "pkg/mod");
 }
 
 /** The cache spells a capital as "!" and the small letter. */

@@ -13,6 +13,8 @@ export interface RunnerContext {
   readonly workspace: SharedFolder;
   /** The owner's own workspace, to read a project's files from. */
   readonly project: string;
+  /** The command's HOME, on the host. */
+  readonly home: string;
   /** An empty folder for reporters and what they write. */
   readonly reports: SharedFolder;
 }

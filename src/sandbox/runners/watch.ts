@@ -1,7 +1,10 @@
+import { cargoRunner } from "./cargo.ts";
+import { goRunner } from "./go.ts";
+import { jvmRunner } from "./jvm.ts";
 import type { Runner, RunnerContext, RunnerWatch } from "./runner.ts";
 import { scriptRunners } from "./scripts.ts";
 
-const RUNNERS: readonly Runner[] = [scriptRunners];
+const RUNNERS: readonly Runner[] = [scriptRunners, goRunner, cargoRunner, jvmRunner];
 
 /** Watches for every known runner at once, since a script may call several. */
 export function watchTests(context: RunnerContext): Required<RunnerWatch> {
