@@ -4,8 +4,8 @@ import {
   idToken,
   type PlacedRun,
   type Store,
-  type StoredIndex,
   type StoredList,
+  TokenIndex,
 } from "../claims/index.ts";
 import type { ClaimStatus } from "../core/judge/index.ts";
 import { parseOwnJson, stringifyJson, textOf } from "../core/values/index.ts";
@@ -29,12 +29,11 @@ const MOST_WRITERS = 50;
 /** The runs of an audit, which wait in the store while the records are read. */
 export class LoggedRuns {
   private readonly runs: StoredList;
-  private readonly writers: StoredIndex;
+  private readonly writers = new TokenIndex();
   private readonly examples: Examples;
 
   constructor(store: Store, examples: Examples) {
     this.runs = store.list();
-    this.writers = store.index();
     this.examples = examples;
   }
 

@@ -22,8 +22,9 @@ export { idsInText, idToken } from "./names/ids.ts";
 export { stem, stemsOf } from "./names/stems.ts";
 export { coreOf, ownerOfId, sameThing } from "./names/vocabulary.ts";
 export type { FoundRow } from "./records/row.ts";
-export { Store, type StoredIndex, type StoredList } from "./records/store.ts";
+export { Store, type StoredList } from "./records/store.ts";
 export { isModifiedName, loadTable, type RecordTable } from "./records/table.ts";
+export { TokenIndex } from "./records/token-index.ts";
 export { reportedChanges } from "./sealed-run.ts";
 export {
   changedAfter,

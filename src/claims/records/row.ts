@@ -7,7 +7,6 @@ import {
   type Spelling,
   stringifyJson,
   TYPED,
-  textOf,
   type Value,
 } from "../../core/values/index.ts";
 import { zoneBeside } from "../names/vendors.ts";
@@ -32,12 +31,12 @@ export class FoundRow implements Row {
   private whole?: Fields;
 
   constructor({ fields, spellings }: Layout, number: number, stored: string) {
-    const [position = null, cells] = parseOwnJson(stored) as [Value, Value[]];
+    const [position, cells] = JSON.parse(stored) as [number | null, Value[] | string];
     this.number = number;
-    this.position = position === null ? undefined : Number(textOf(position));
+    this.position = position ?? undefined;
     this.spellings = spellings;
     this.names = fields;
-    this.cells = cells;
+    this.cells = typeof cells === "string" ? (parseOwnJson(cells) as Value[]) : cells;
   }
 
   get fields(): Fields {
@@ -56,9 +55,10 @@ export class FoundRow implements Row {
   }
 }
 
+/** Cells that are not all text are JSON within the JSON, so that their numbers stay exact. */
 export function storedRow(cells: readonly Value[], position: number | undefined): string {
-  const json = cells.every((cell) => cell === null || typeof cell === "string") ? JSON.stringify : stringifyJson;
-  return `[${position ?? null},${json(cells as Value[])}]`;
+  const isText = cells.every((cell) => cell === null || typeof cell === "string");
+  return JSON.stringify([position ?? null, isText ? cells : stringifyJson(cells as Value[])]);
 }
 
 export function fieldsOf(names: readonly string[], cells: readonly Value[]): Fields {

@@ -1,7 +1,8 @@
 import { Database, type Statement } from "../../io/index.ts";
 
-const CACHE_KILOBYTES = 64 * 1024;
-const PAGE = 500;
+const CACHE_KILOBYTES = 32 * 1024;
+/** A statement costs as much as copying a few kilobytes, so items go in and out several at a time. */
+const ITEMS_IN_PAGE = 16;
 
 /**
  * Room for runs and rows. SQLite keeps temporary tables in its cache, and moves what does not fit to a file that only
@@ -20,80 +21,49 @@ export class Store {
     return new StoredList(this.database, `list${this.tables++}`);
   }
 
-  index(): StoredIndex {
-    return new StoredIndex(this.database, `index${this.tables++}`);
-  }
-
   close(): void {
     this.database.close();
   }
 }
 
-/** JSON texts, numbered from 0. */
+/** JSON texts without line ends, numbered from 0. */
 export class StoredList {
   length = 0;
   private readonly insert: Statement;
   private readonly select: Statement;
+  /** The last page, until it is full. */
+  private unstored: string[] = [];
+  /** The page that was read last. */
+  private open = { number: -1, items: this.unstored };
 
   constructor(database: Database, name: string) {
-    database.exec(`CREATE TEMP TABLE ${name} (number INTEGER PRIMARY KEY, item TEXT)`);
+    database.exec(`CREATE TEMP TABLE ${name} (number INTEGER PRIMARY KEY, items TEXT)`);
     this.insert = database.prepare(`INSERT INTO ${name} VALUES (?, ?)`);
-    this.select = database.prepare(`SELECT item FROM ${name} WHERE number BETWEEN ? AND ?`);
+    this.select = database.prepare(`SELECT items FROM ${name} WHERE number = ?`);
   }
 
   push(json: string): void {
-    this.insert.run([this.length++, json]);
+    if (this.unstored.push(json) === ITEMS_IN_PAGE) {
+      this.insert.run([pageOf(this.length), this.unstored.join("\n")]);
+      this.unstored = [];
+    }
+    this.length++;
   }
 
   get(number: number): string {
-    return String(this.select.get([number, number])?.[0]);
+    if (pageOf(number) !== this.open.number) this.open = { number: pageOf(number), items: this.page(pageOf(number)) };
+    return this.open.items[number % ITEMS_IN_PAGE] ?? "";
   }
 
-  *pages(): Generator<string[]> {
-    for (let from = 0; from < this.length; from += PAGE) {
-      yield this.select.all([from, from + PAGE - 1]).map(([item]) => String(item));
-    }
+  *pages(): Generator<readonly string[]> {
+    for (let from = 0; from < this.length; from += ITEMS_IN_PAGE) yield this.page(pageOf(from));
+  }
+
+  private page(number: number): string[] {
+    return number === pageOf(this.length) ? this.unstored : String(this.select.get([number])?.[0]).split("\n");
   }
 }
 
-/** The numbers of the items that hold each token. It is sorted when it is first asked. */
-export class StoredIndex {
-  private readonly database: Database;
-  private readonly name: string;
-  private readonly insert: Statement;
-  private pending: (string | number)[][] = [];
-  private select?: Statement;
-
-  constructor(database: Database, name: string) {
-    this.database = database;
-    this.name = name;
-    database.exec(`CREATE TEMP TABLE ${name} (token TEXT, number INTEGER)`);
-    this.insert = database.prepare(`INSERT INTO ${name} SELECT value ->> 0, value ->> 1 FROM json_each(?)`);
-  }
-
-  add(token: string, number: number): void {
-    if (this.pending.push([token, number]) === PAGE) this.flush();
-  }
-
-  /** The last `most` numbers, in rising order. */
-  find(token: string, most: number): number[] {
-    this.flush();
-    this.select ??= this.sorted();
-    return this.select
-      .all([token, most])
-      .map(([number]) => Number(number))
-      .reverse();
-  }
-
-  private flush(): void {
-    if (this.pending.length === 0) return;
-    this.insert.run([JSON.stringify(this.pending)]);
-    this.pending = [];
-  }
-
-  private sorted(): Statement {
-    const { database, name } = this;
-    database.exec(`CREATE INDEX ${name}_sorted ON ${name} (token, number)`);
-    return database.prepare(`SELECT number FROM ${name} WHERE token = ? ORDER BY number DESC LIMIT ?`);
-  }
+function pageOf(item: number): number {
+  return Math.floor(item / ITEMS_IN_PAGE);
 }

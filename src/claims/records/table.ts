@@ -17,7 +17,8 @@ import { memoizeName, stemsOf } from "../names/stems.ts";
 import { coreOf, ownerOfId, STATUS_WORDS, sameThing, WRAPPERS } from "../names/vocabulary.ts";
 import { type Identity, identityOf } from "./identity.ts";
 import { FoundRow, fieldsOf, type Layout, storedRow } from "./row.ts";
-import type { Store, StoredIndex, StoredList } from "./store.ts";
+import type { Store, StoredList } from "./store.ts";
+import { TokenIndex } from "./token-index.ts";
 
 const SAMPLE_ROWS = 1000;
 /** A value that this many rows share does not say which row is meant. */
@@ -89,7 +90,7 @@ export async function loadTable(scan: Scan, options: TableLoadOptions): Promise<
   const { nouns, keys } = identityOf({ name, ...scan }, sample, sought.nouns);
   const spellings = new Map(fields.map((field, index) => [field, spellingOf(scan, index, given)]));
   const layout = { fields, naming, spellings, nouns, keys: given?.key ?? keys };
-  return new RecordTable({ ...layout, name, file, savedAt, sample, rows, sightings }, store);
+  return new RecordTable({ ...layout, name, file, savedAt, sample, rows, sightings });
 }
 
 function spellingOf(scan: Scan, index: number, given: TableMap | undefined): Spelling {
@@ -105,11 +106,9 @@ export class RecordTable {
   private readonly seen = new Map<string, ReadonlySet<string>>();
   private readonly shapes = new Map<string, ReadonlySet<string>>();
 
-  private readonly indexes = new Map<string, StoredIndex>();
-  private readonly store: Store;
+  private readonly indexes = new Map<string, TokenIndex>();
 
-  constructor(contents: TableContents, store: Store) {
-    this.store = store;
+  constructor(contents: TableContents) {
     this.contents = contents;
     this.name = contents.name;
     this.columns = columnsOf(contents.fields, contents.sample);
@@ -161,8 +160,8 @@ export class RecordTable {
     return this.valuesOf(path).size / Math.max(1, this.contents.sample.length);
   }
 
-  private indexOf(path: string): StoredIndex {
-    const index = this.store.index();
+  private indexOf(path: string): TokenIndex {
+    const index = new TokenIndex();
     let number = 0;
     for (const page of this.contents.rows.pages()) {
       for (const stored of page) {
