@@ -172,7 +172,10 @@ function withTestWatch(
   const watch = watchTests({ command, tools: job.tools, env: job.env, workspace, project, home: copy.home, reports });
   const mount: Mount = { path: reports.inside, access: "write", from: reports.onHost };
   const wrapped = [...watch.wrapper, ...job.command];
-  return { job: { ...job, command: wrapped, env: { ...job.env, ...watch.env }, mounts: [...job.mounts, mount] }, watch };
+  return {
+    job: { ...job, command: wrapped, env: { ...job.env, ...watch.env }, mounts: [...job.mounts, mount] },
+    watch,
+  };
 }
 
 function openServerLog(scratch: string): { path: string; close(): string } {
