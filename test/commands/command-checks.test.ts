@@ -45,7 +45,7 @@ describe("a command", () => {
     [{ command: "echo none", expect: { "json.x": { not: 1 } } }, "it printed no line of JSON"],
     [{ command: "sleep 50", timeout: "200ms", expect: { exit: { not: 0 } } }, "it did not end within 0.2s"],
     [{ command: report(PASSED + SKIPPED), junit: "r.xml", expect: { "tests.passed": 1 } }, "pass"],
-    [{ command: report(PASSED + FAILED), junit: "r.xml" }, "1 of 2 tests failed"],
+    [{ command: report(PASSED + FAILED), junit: "r.xml" }, "1 of 2 tests failed: t"],
     [{ command: report(SKIPPED), junit: "r.xml" }, "no test ran (1 skipped)"],
     [
       { command: `echo '<testsuite tests="2" errors="1">${PASSED}</testsuite>' > r.xml`, junit: "r.xml" },
@@ -186,7 +186,7 @@ describe("from the field", () => {
   test("a glob of reports is added up, without those that are older than the run", async () => {
     const files = { "out/old.xml": `<testsuite>${PASSED}</testsuite>` };
     const command = `cd out; ${report(PASSED)}; mv r.xml a.xml; ${report(PASSED + FAILED)}`;
-    expect((await only({ command, junit: "out/*.xml" }, files)).reason).toBe("1 of 3 tests failed");
+    expect((await only({ command, junit: "out/*.xml" }, files)).reason).toBe("1 of 3 tests failed: t");
     expect((await only({ command: "true", junit: "out/*.xml" }, files)).reason).toBe("out/*.xml was not produced");
   });
 

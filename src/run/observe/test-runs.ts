@@ -216,11 +216,11 @@ function lackedTool(
   check: CommandCheck,
   { outcome }: EndedRun,
   sealed: SealedCommand | undefined,
-  { workspace }: CommandEnvironment,
+  { workspace, mountedAt = workspace }: CommandEnvironment,
 ): string | undefined {
   const name = outcome.stage === "command" ? programNotFound(outcome) : undefined;
   if (name === undefined || (outcome.exit === 0 && check.command.includes("||"))) return undefined;
-  if (name.includes("/") && (!isAbsolute(name) || isWithin(name, workspace))) return undefined;
+  if (name.includes("/") && (!isAbsolute(name) || isWithin(name, mountedAt))) return undefined;
   const isOnPath = programsOf(check.command).includes(name) && !/PATH|activate/.test(check.command);
   const isOutOfReach = outcome.exit !== 0 && ((check.deliver ?? deliver) !== undefined || runsTests(check.command));
   return isOnPath || (sealed?.notFound === name && isOutOfReach) ? name : undefined;

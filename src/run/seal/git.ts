@@ -6,6 +6,9 @@ import { copyTree, git, isGenerated, isRunnerFile, prefixesOf, tryGit } from "..
 
 // What a base needs from git. Nothing here writes to the repository.
 
+// Files' times advance in steps of up to this many milliseconds.
+const FILE_TIME_TICK = 10;
+
 /** The top folder of the repository that `folder` is in. */
 export function repositoryRoot(folder: string): string | undefined {
   return tryGit(folder, ["rev-parse", "--show-toplevel"]);
