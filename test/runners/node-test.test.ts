@@ -73,6 +73,14 @@ describe("node:test", () => {
     expect(statuses).toMatchObject({ one: "passed", two: "unreached", three: "unreached" });
   });
 
+  test("a file whose import ends the process before its tests are registered has failed", async () => {
+    const files = { "a.test.js": `require("./lib.js"); ${ONE}`, "lib.js": "process.exit(0);", "b.test.js": ONE };
+    expect((await listTests(files, "node --test")).lines).toEqual([
+      "a.test.js: a.test.js: broken",
+      "b.test.js: one: passed",
+    ]);
+  });
+
   test("counts neither other Node processes nor a runner that a test starts", async () => {
     const spawns = `const { NODE_TEST_CONTEXT, ...env } = process.env;
       require("child_process").execSync("node --test inner.js && node inner.js", { env });`;

@@ -1,7 +1,8 @@
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { systemCodeOf } from "../../core/errors.ts";
 import type { TestCase, TestStatus } from "../../core/judge/index.ts";
-import { isWithin, realPath } from "../workspace/paths.ts";
+import { isWithin } from "../workspace/paths.ts";
 import { firstLines } from "./failure-text.ts";
 
 /** What one process reported for one of a runner's projects. */
@@ -14,7 +15,7 @@ interface ProcessResults {
 type Line = Readonly<Record<string, unknown>>;
 
 const MAX_FILES = 50_000;
-const MAX_BYTES = 2 ** 28;
+const MAX_BYTES = 2 ** 27;
 const NAME_LENGTH = 1000;
 const HIDDEN = "/donewhen/hidden";
 const ADDRESS = /(?<= at )0x[\da-f]{6,}/gi;
@@ -23,14 +24,20 @@ const PRECEDENCE: readonly TestStatus[] = ["failed", "unreached", "passed", "ski
 
 /** Reads what the reporters wrote to `folder`. `workspace` is the path at which they saw the workspace. */
 export function readScriptResults(folder: string, workspace: string): TestCase[] | undefined {
-  const files = resultFiles(folder);
-  if (files.length > MAX_FILES || files.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES) {
-    const message = `The runners reported more than ${MAX_BYTES / 2 ** 20} MB, or from more than ${MAX_FILES} processes. Split the command.`;
-    return [{ name: "test results", status: "failed", message, isLoadFailure: true }];
+  try {
+    const files = resultFiles(folder);
+    if (files.length > MAX_FILES || files.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES)
+      return unread(`They pass the limit of ${MAX_BYTES / 2 ** 20} MB or ${MAX_FILES} processes. Split the command.`);
+    if (files.length === 0) return undefined;
+    return merge(files.flatMap(({ path }) => parse(readFileSync(path, "utf8"), workspace)));
+  } catch (error) {
+    if (systemCodeOf(error) !== "EACCES") throw error;
+    return unread("The command took away the permission to read them.");
   }
-  if (files.length === 0) return undefined;
-  const root = realPath(workspace);
-  return merge(files.flatMap(({ path }) => parse(readFileSync(path, "utf8"), root)));
+}
+
+function unread(message: string): TestCase[] {
+  return [{ name: "test results", status: "failed", message, isLoadFailure: true }];
 }
 
 /** In the order in which the processes started. The agent's code could write here, so no link or pipe is opened. */
@@ -46,9 +53,13 @@ function resultFiles(folder: string): { path: string; size: number }[] {
 
 /** The first line says how the runner was started. Of the lines with one id, the last counts. */
 function parse(text: string, workspace: string): ProcessResults[] {
-  const [header, ...lines] = text.split("\n").flatMap(parseLine);
+  let header: Line | undefined;
+  const latest = new Map<number, Line>();
+  for (const line of linesOf(text)) {
+    header ??= line;
+    if (typeof line.id === "number") latest.set(line.id, line);
+  }
   const hidden = textOf(header?.hidden);
-  const latest = new Map(lines.map((line) => [line.id, line]));
   const variants = new Map<string, TestCase[]>();
   for (const line of latest.values()) {
     const setup = `${textOf(header?.setup)} ${textOf(line.variant)}`;
@@ -60,12 +71,13 @@ function parse(text: string, workspace: string): ProcessResults[] {
   return [...variants].map(([setup, tests]) => ({ setup, tests: numberRepeats(tests) }));
 }
 
-function parseLine(text: string): Line[] {
-  try {
-    return text.startsWith("{") ? [JSON.parse(text)] : [];
-  } catch {
-    // A process that was killed may leave half a line.
-    return [];
+function* linesOf(text: string): Generator<Line> {
+  for (const [line] of text.matchAll(/^\{"(?:setup|id)":[^\n]+/gm)) {
+    try {
+      yield JSON.parse(line);
+    } catch {
+      // A process that was killed may leave half a line.
+    }
   }
 }
 

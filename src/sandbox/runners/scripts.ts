@@ -1,6 +1,7 @@
 import { chmodSync, copyFileSync, cpSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
+import { realPath } from "../workspace/paths.ts";
 import type { Runner, RunnerContext } from "./runner.ts";
 import { readScriptResults } from "./script-results.ts";
 
@@ -24,9 +25,12 @@ export const scriptRunners: Runner = (context) => {
     chmodSync(shim, 0o755);
   }
   mkdirSync(join(onHost, "results"));
+  // Runners report real paths, and a sandbox's own path for the copy is one.
+  const { inside } = context.workspace;
+  const workspace = inside === context.workspace.onHost ? realPath(inside) : inside;
   return {
     env: variablesFor(context),
-    collect: async () => readScriptResults(join(onHost, "results"), context.workspace.inside),
+    collect: async () => readScriptResults(join(onHost, "results"), workspace),
   };
 };
 

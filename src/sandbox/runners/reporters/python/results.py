@@ -69,7 +69,7 @@ def setup_digest(arguments):
 
 
 def own_entries(name):
-    entries = os.environ.get(name, "").split(os.pathsep)
+    entries = ["" if entry == FOLDER else entry for entry in os.environ.get(name, "").split(os.pathsep)]
     return os.pathsep.join(entry for entry in entries if not entry.startswith(REPORTS + os.sep)) or None
 
 

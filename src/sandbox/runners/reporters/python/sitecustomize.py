@@ -7,8 +7,8 @@ def _start():
     folder = os.path.dirname(os.path.abspath(__file__))
     entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     # Without this folder, PYTHONPATH=$PYTHONPATH:src would have an empty entry, which stands for the current folder.
-    if folder in entries and len(entries) > 1 and folder in sys.path:
-        sys.path.insert(sys.path.index(folder), os.getcwd())
+    if folder in entries and len(entries) > 1:
+        sys.path.insert(entries.index(folder), os.getcwd())
     sys.path[:] = [entry for entry in sys.path if entry != folder]
     if sys.version_info >= (3, 6):
         with open(os.path.join(folder, "watch.py")) as source:
