@@ -28,33 +28,23 @@ export const scriptRunners: Runner = (context) => {
   // Runners report real paths, and a sandbox's own path for the copy is one.
   const { inside } = context.workspace;
   const workspace = inside === context.workspace.onHost ? realPath(inside) : inside;
+  const reporters = `${context.reports.inside}/${REPORTERS}`;
+  const preload = `${reporters}/preload.cjs`;
   return {
-    env: variablesFor(context),
+    env: {
+      DONEWHEN_PRELOAD: `--require ${/[\s\\]/.test(preload) ? JSON.stringify(preload) : preload}`,
+      DONEWHEN_PYTHON_REPORTERS: `${reporters}/python`,
+    },
+    wrapper: ["sh", `${reporters}/start.sh`, variablesWithDefaults(scriptsOf(context)).join(" ")],
     collect: async () => readScriptResults(join(onHost, "results"), workspace),
   };
 };
 
-function variablesFor(context: RunnerContext): Record<string, string> {
-  const { NODE_OPTIONS, PYTHONPATH, BASH_ENV } = context.env;
-  const reporters = `${context.reports.inside}/${REPORTERS}`;
-  const file = `${reporters}/preload.cjs`;
-  const preload = `--require ${/[\s\\]/.test(file) ? JSON.stringify(file) : file}`;
-  const python = `${reporters}/python`;
-  // A script's default, as in `PYTHONPATH ?= src`, applies only while the variable is unset. The shims set it later.
-  const scripts = scriptsOf(context);
-  const hasDefault = (name: string): boolean =>
-    new RegExp(`\\b${name}\\s*\\?=|\\$\\{${name}:?[-=][^}]|(?:-z|ifndef) "?\\$?\\{?${name}\\b`).test(scripts);
-  return {
-    ...(!hasDefault("NODE_OPTIONS") && { NODE_OPTIONS: NODE_OPTIONS ? `${NODE_OPTIONS} ${preload}` : preload }),
-    // To sitecustomize.py, the folder without a closing slash says that the variable would have been empty.
-    ...(!hasDefault("PYTHONPATH") && { PYTHONPATH: PYTHONPATH ? `${python}/:${PYTHONPATH}` : python }),
-    BASH_ENV: `${reporters}/bash-env.sh`,
-    // An outermost bash whose input is a socket takes itself for a remote shell, and passes over BASH_ENV.
-    SHLVL: "1",
-    ...(BASH_ENV && { DONEWHEN_BASH_ENV: BASH_ENV }),
-    DONEWHEN_PRELOAD: preload,
-    DONEWHEN_PYTHON_REPORTERS: python,
-  };
+/** Those of the reporters' variables that a script gives a value only where they have none. */
+function variablesWithDefaults(scripts: string): string[] {
+  return ["NODE_OPTIONS", "PYTHONPATH"].filter((name) =>
+    new RegExp(`\\b${name}\\s*\\?=|\\$\\{${name}:?[-=][^}]|(?:-z|ifndef) "?\\$?\\{?${name}\\b`).test(scripts),
+  );
 }
 
 /** The text of the command, of the project's task files, and of the shell scripts and makefiles that these name. */
