@@ -23,7 +23,7 @@ function reporter() {
   return {
     onRunStart: guarded(() => results.begin()),
     // Jest names no test before it ends, so a process that exits midway can only be told by its file.
-    onTestFileStart: guarded((test) => {
+    onTestStart: guarded((test) => {
       fileOf(test).withdraw = results.fault(test.path, "The process ended before this file's tests did.");
     }),
     onTestCaseResult: guarded((test, result) => {
@@ -31,7 +31,7 @@ function reporter() {
       const earlier = file.tests.get(nameOf(result))?.length ?? 0;
       record(file, result, result.invocations > 1 && earlier > 0 ? earlier - 1 : earlier);
     }),
-    onTestFileResult: guarded((test, { testResults, testExecError, failureMessage }) => {
+    onTestResult: guarded((test, { testResults, testExecError, failureMessage }) => {
       const file = fileOf(test);
       for (const finish of [...file.tests.values()].flat()) finish(results.WITHDRAWN);
       file.tests.clear();

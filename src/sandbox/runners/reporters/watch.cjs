@@ -6,6 +6,7 @@ const { guarded, isNested, isWorker } = require("./results.cjs");
 /** A reporter may `edit` the source of its runner's module, and `attach` itself to the exports. */
 const COMMON_JS = [
   [/[\\/]@jest[\\/]core[\\/]build[\\/](?:index|ReporterDispatcher)\.js$/, "./jest.cjs"],
+  [/[\\/]jest-cli[\\/]build[\\/]reporter_?dispatcher\.js$/i, "./jest.cjs"],
   [/[\\/]mocha[\\/]lib[\\/]mocha\.c?js$/, "./mocha.cjs"],
   [/[\\/]tape[\\/]lib[\\/]results\.js$/, "./tape.cjs"],
 ];
