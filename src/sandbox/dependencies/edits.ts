@@ -43,7 +43,7 @@ export async function editedDependencies(baseline: DependencyBaseline): Promise<
       const sealed = seal.get(relative(workspace, folder.root));
       if (sealed?.fingerprint === fingerprintOf(entries)) continue;
       paths = await editedSinceSeal(folder, entries, sealed?.open() ?? { packages: [], inputs: {} }, baseline);
-    } else if (entries.some(({ stats }) => stats.ctimeMs > since)) {
+    } else if ((statsAt(folder.root)?.ctimeMs ?? 0) > since || entries.some(({ stats }) => stats.ctimeMs > since)) {
       paths = await editedByRecords(folder, entries, { ...baseline, since });
     }
     for (const path of paths.sort().slice(0, MAX_NAMED)) edited.push(join(folder.root, path));
@@ -68,7 +68,8 @@ async function editedSinceSeal(
     const old = before.get(installed.path);
     const isUpgraded = old?.release !== installed.release && old?.request !== installed.request;
     let paths: string[];
-    if (old !== undefined && !isUpgraded && !isRebuilt(installed, old))
+    if (installed.goneAt !== undefined) paths = old?.files.length ? [installed.path] : [];
+    else if (old !== undefined && !isUpgraded && !isRebuilt(installed, old))
       paths = await changedFiles(installed, old, times);
     else if (installed.isWanted) paths = await unpublishedFiles(installed, installed.entries, times);
     else paths = [installed.path];
@@ -124,7 +125,8 @@ async function editedByRecords(
   if (changed !== undefined && folder.isCommitted && !isIgnored(folder.root))
     return editedInCommitted(packages, (path) => isChanged(join(folder.root, path)));
   const planted = packages.filter((installed) => isPlanted(installed, times));
-  const edited = [planted.map(({ path }) => path), packages.flatMap(({ knownEdits = [] }) => knownEdits)];
+  const gone = packages.filter(({ goneAt = 0, isRecorded }) => isRecorded && goneAt > since);
+  const edited = [[...planted, ...gone].map(({ path }) => path), packages.flatMap(({ knownEdits = [] }) => knownEdits)];
   for (const installed of times.suspects(packages)) {
     if (planted.includes(installed)) continue;
     const paths = await unpublishedFiles(installed, times.recent(installed), times);

@@ -1,5 +1,6 @@
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { isWithin, realPath } from "../workspace/paths.ts";
 import { cargoRegistry, cargoVendor, isCargoVendor } from "./cargo.ts";
 import { goModuleCache, goVendor } from "./go.ts";
 import type { DependencyFolder } from "./installed.ts";
@@ -49,7 +50,8 @@ export function surveyWorkspace({ workspace, except }: DependencyScope): Workspa
     for (const child of children) {
       const location = join(root, child.name);
       if (child.name === ".git" || except.includes(location)) continue;
-      if (child.isDirectory() || child.name === "node_modules") queue.push(location);
+      if (child.isDirectory() || (child.name === "node_modules" && leadsToPackages(location, workspace)))
+        queue.push(location);
       else if (MANIFEST.test(`${basename(root)}/${child.name}`)) manifests.push(location);
       hasPython ||= child.name.endsWith(".py");
     }
@@ -82,6 +84,12 @@ function openFolder(
   else if (name === "vendor" && has("modules.txt")) folder = goVendor(root);
   else if (/vendor|third.party/.test(name) && isCargoVendor(root)) folder = cargoVendor(root);
   return folder && !FIXTURES.test(`${relative(workspace, dirname(root))}/`) ? folder : undefined;
+}
+
+/** Worktrees often share one node_modules through a link. A link to anywhere else on the machine is not followed. */
+function leadsToPackages(link: string, workspace: string): boolean {
+  const target = realPath(link);
+  return basename(target) === "node_modules" || isWithin(target, workspace);
 }
 
 function childrenOf(folder: string): Dirent[] {

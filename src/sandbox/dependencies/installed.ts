@@ -40,6 +40,8 @@ export interface InstalledPackage {
   readonly installedAt?: number;
   /** Writes before this time belong to a release that has been replaced. */
   readonly replacedAt?: number;
+  /** Of a package that should be there and is not: when the folder that held it was last written. */
+  readonly goneAt?: number;
   /** Set where something cheaper than content already speaks of an edit. */
   readonly isSuspect?: boolean;
   /** Whether it has an install script, which may write anything in it. */
@@ -71,7 +73,7 @@ export function listEntries(folder: DependencyFolder, except: readonly string[])
       const path = prefix + name;
       const location = `${folder.root}/${path}`;
       if (NEVER_INSTALLED.has(name) || except.includes(location)) continue;
-      const stats = lstatSync(location, { throwIfNoEntry: false });
+      const stats = statsAt(location, lstatSync);
       if (stats === undefined) continue;
       if (stats.isDirectory()) {
         if (folder.skips?.(path)) continue;
@@ -107,15 +109,19 @@ export function groupEntries(
   return groups;
 }
 
-/** A link counts by where it leads, and a pipe or a device, which could be read for ever, as empty. */
+/** A link counts by where it leads, and a pipe or a device, which could be read for ever, as empty. "" if unreadable. */
 export function digestOf(
   { location, stats }: Pick<InstalledEntry, "location" | "stats">,
   algorithm = "sha256",
   encoding: "base64url" | "hex" = "base64url",
 ): string {
   const hash = createHash(algorithm);
-  if (stats.isSymbolicLink()) hash.update(`-> ${readlinkSync(location)}`);
-  else if (stats.isFile()) for (const chunk of fileChunks(location)) hash.update(chunk);
+  try {
+    if (stats.isSymbolicLink()) hash.update(`-> ${readlinkSync(location)}`);
+    else if (stats.isFile()) for (const chunk of fileChunks(location)) hash.update(chunk);
+  } catch {
+    return "";
+  }
   return hash.digest(encoding);
 }
 
@@ -126,9 +132,9 @@ export function digestAt(location: string): string | undefined {
 
 // Records are often absent, and an agent may have left anything in their place. So these readers never throw.
 
-export function statsAt(location: string): Stats | undefined {
+export function statsAt(location: string, stat = statSync): Stats | undefined {
   try {
-    return statSync(location, { throwIfNoEntry: false });
+    return stat(location, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }

@@ -42,6 +42,8 @@ describe("a node_modules that npm installed", () => {
     ["an edit", EDIT, INDEX],
     ["an edit behind an install", `${EDIT}; npm install ../other-1.0.0.tgz`, INDEX],
     ["a removed file", `rm ${INDEX}`, INDEX],
+    ["a removed package", "rm -r node_modules/dep", "node_modules/dep"],
+    ["an edit behind a link", `mv node_modules all; ln -s all node_modules; ${EDIT}`, INDEX],
     ["an added file", "echo >node_modules/dep/index.json", "node_modules/dep/index.json"],
     ["an edit to a built package", "echo >>node_modules/built/index.js", "node_modules/built/index.js"],
     ["a replaced program", "cd node_modules/.bin; rm runner; echo true >runner", "node_modules/.bin/runner"],

@@ -71,6 +71,20 @@ export class NodeProject {
     return this.direct.has(location);
   }
 
+  /** The packages in this node_modules that npm says it installed, or else that the manifest beside it needs. */
+  expected(): string[] {
+    if (this.marker?.name === ".package-lock.json") {
+      return Object.keys(this.marked)
+        .filter((path) => !fieldsOf(this.marked[path]).optional)
+        .map((path) => join(this.root, path))
+        .filter((location) => isWithin(location, this.modules));
+    }
+    const { dependencies, devDependencies } = jsonAt(join(this.modules, "../package.json"));
+    return Object.keys({ ...fieldsOf(dependencies), ...fieldsOf(devDependencies) })
+      .map((name) => join(this.modules, name))
+      .filter((location) => !this.shadowsAnother(location));
+  }
+
   /** Whether a node_modules further up has a package of the same name, which this one hides. */
   shadowsAnother(location: string): boolean {
     const name = relative(this.modules, location).replace(/\.(?:js|json|node)$/, "");

@@ -1,5 +1,5 @@
-import { basename, dirname, join } from "node:path";
-import { type DependencyFolder, groupEntries, jsonAt } from "../installed.ts";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { type DependencyFolder, groupEntries, type InstalledPackage, jsonAt, statsAt } from "../installed.ts";
 import { linkedPackage, Programs } from "./links.ts";
 import { NodeProject } from "./manifests.ts";
 import { nodePackage } from "./package.ts";
@@ -26,7 +26,7 @@ export function nodeModules(root: string, workspace: string, manifests: readonly
       const patches = readPatches(project.root, isChanged);
       const isRequestChanged = project.files.some(isChanged);
       const programs = new Programs(project, all);
-      return groups.flatMap(([path, entries]) => {
+      const present = groups.flatMap(([path, entries]) => {
         const [top] = entries;
         if (top === undefined) return [];
         if (basename(dirname(path)) === ".bin") return programs.describe(top);
@@ -38,6 +38,16 @@ export function nodeModules(root: string, workspace: string, manifests: readonly
           patches,
         );
       });
+      const absent = project.expected().filter((location) => !installed.has(location));
+      return [...present, ...absent.map((location) => absentPackage(root, location, project))];
     },
+  };
+}
+
+function absentPackage(root: string, location: string, project: NodeProject): InstalledPackage {
+  return {
+    ...{ path: relative(root, location).replaceAll(sep, "/"), entries: [], release: "", request: "", isWanted: true },
+    isRecorded: project.markerEntry(location) !== undefined,
+    goneAt: (statsAt(dirname(location)) ?? statsAt(root))?.mtimeMs ?? 0,
   };
 }
