@@ -78,6 +78,17 @@ describe.skipIf(lacks("go", "make"))("go test", { timeout: 240_000 }, () => {
     expect(messageOf("start")).toContain("panic: no database");
   });
 
+  test("a failure that TestMain hides counts, and one that a test stages does not", async () => {
+    const stages = `func TestA(t *testing.T) {
+      inner := []testing.InternalTest{{Name: "Staged", F: func(t *testing.T) { t.Fail() }}}
+      testing.RunTests(func(_, _ string) (bool, error) { return true, nil }, inner)
+    }`;
+    const hides = "func TestB(t *testing.T) { t.Fail() }\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }";
+    const files = { ...MODULE, "a/a_test.go": source("a", stages), "b/b_test.go": source("b", hides, '"os"') };
+    const { statuses, exit } = await listTests(files, "go test ./...");
+    expect([exit, statuses]).toEqual([0, { TestA: "passed", TestB: "failed" }]);
+  });
+
   test("works without a sandbox, and leaves `go run` alone", async () => {
     const { workspace } = project({ ...PAYS, "cmd/main.go": 'package main\nfunc main() { println("hi") }' });
     const { statuses, stderr } = await runTests(workspace, "go run ./cmd && go test", { isSandboxed: false });

@@ -45,21 +45,24 @@ export const goRunner: Runner = ({ env, reports, workspace, home }) => {
 };
 
 function testsOf(run: WrappedRun): TestCase[] {
-  const { tests, crash, hasEnded } = readOutput(run.lines("output"));
+  const { tests, crash, verdict } = readOutput(run.lines("output"));
   for (const name of run.lines("listed"))
     if (/^(?:Test|Example|Fuzz)\S*$/.test(name) && !tests.has(name)) tests.set(name, { status: "unreached" });
   const files = new Map<string, string>();
   for (const line of run.lines("sources")) {
-    const [, file, name] = /^(.+):func (\S+) *\($/.exec(line) ?? [];
+    const [, file, name] = /^(.+):func +(\S+) *\($/.exec(line) ?? [];
     if (file && name) files.set(name, posix.join(run.folder, file));
+  }
+  // A test of test helpers runs tests of its own, which are meant to fail.
+  for (const [name, test] of tests) {
+    if (files.size > 0 && !files.has(name.split("/")[0] ?? "")) tests.delete(name);
+    if (verdict === "PASS" && run.exit === 0 && test.status === "failed") test.status = "passed";
   }
   const failed = [...tests].flatMap(([name, { status }]) => (status === "failed" ? name : []));
   const aboveFailed = new Set(failed.flatMap(parentsOf));
-  const found = [...tests].flatMap(([name, { status, log }]): TestCase | [] => {
+  const found = [...tests].map(([name, { status, log }]): TestCase => {
     const parts = name.split("/");
     const file = files.get(parts[0] ?? "");
-    // A test of test helpers runs tests of its own, which are meant to fail.
-    if (file === undefined && files.size > 0 && run.exit === 0) return [];
     const failsForChild = status === "failed" && aboveFailed.has(name) && log === undefined;
     const message = status === "failed" && !failsForChild && firstLines(log ?? crash ?? "");
     return {
@@ -69,18 +72,18 @@ function testsOf(run: WrappedRun): TestCase[] {
       ...(message && { message }),
     };
   });
-  const isExplained = failed.length > 0 && (hasEnded || crash !== undefined);
+  const isExplained = failed.length > 0 && (verdict ?? crash) !== undefined;
   if (run.exit === 0 || run.exit === undefined || isExplained) return found;
   const message = firstLines(crash ?? lastLines(run)) || `The tests ended with exit code ${run.exit}.`;
   return [...found, { name: run.folder, file: run.folder, status: "failed", message, isLoadFailure: true }];
 }
 
 /** Reads what a test binary prints under -v. */
-function readOutput(lines: Iterable<string>): { tests: Map<string, GoTest>; crash?: string; hasEnded: boolean } {
+function readOutput(lines: Iterable<string>): { tests: Map<string, GoTest>; crash?: string; verdict?: string } {
   const tests = new Map<string, GoTest>();
   let current: GoTest | undefined;
   let crash: string | undefined;
-  let hasEnded = false;
+  let verdict: string | undefined;
   for (const line of lines) {
     const [, event, started] = STARTED.exec(line) ?? [];
     const [, outcome = "", ended = ""] = ENDED.exec(line) ?? [];
@@ -91,7 +94,7 @@ function readOutput(lines: Iterable<string>): { tests: Map<string, GoTest>; cras
       current = tests.get(ended);
       if (current !== undefined && current.status !== "failed") current.status = STATUSES[outcome] ?? "failed";
     } else if (/^.?(?:PASS|FAIL)$/.test(line)) {
-      hasEnded = true;
+      verdict = line.slice(-4);
       current = undefined;
     } else if (crash !== undefined || CRASHED.test(line)) crash = withLine(crash, line);
     // An example says what it got after its verdict.
@@ -99,7 +102,7 @@ function readOutput(lines: Iterable<string>): { tests: Map<string, GoTest>; cras
       current.log = withLine(current.log, line);
     if (started !== undefined) crash = undefined;
   }
-  return { tests, crash, hasEnded };
+  return { tests, crash, verdict };
 }
 
 function parentsOf(name: string): string[] {

@@ -50,7 +50,8 @@ function newReports(root: string, since: number): string[] {
       const path = posix.join(folder, entry.name);
       if (entry.isDirectory() && !HOLDS_NO_REPORT.test(entry.name)) folders.push(path);
       const isReport = holdsReports && entry.isFile() && /^TEST-.*\.xml$/.test(entry.name);
-      if (isReport && lstatSync(join(root, path)).ctimeMs > since) reports.push(path);
+      const stats = isReport ? lstatSync(join(root, path)) : undefined;
+      if (stats !== undefined && Math.min(stats.ctimeMs, stats.mtimeMs) > since) reports.push(path);
     }
   }
   return reports;

@@ -4,7 +4,7 @@
 run= quiet=yes is_test=
 for argument; do
   case $argument in
-    -test.list=* | -test.fuzz=* | -test.v=false) exec "$@" ;;
+    -test.list=* | -test.fuzz=* | -test.bench=* | -test.v=false) exec "$@" ;;
     -test.v | -test.v=*) quiet= ;;
     -test.run=*) run=${argument#*=} ;;
     -test.paniconexit0) is_test=yes ;;
@@ -16,7 +16,7 @@ export DONEWHEN_RUNNER=go
 
 results=$(mktemp -d "${0%/*}/run-XXXXXXXX") || exec "$@"
 pwd -P >"$results/folder"
-grep -aoE '^func (Test|Example|Fuzz)[^(]*\(' /dev/null ./*_test.go >"$results/sources" 2>/dev/null
+grep -aoE 'func +(Test|Example|Fuzz)[^(]*\(' /dev/null ./*_test.go >"$results/sources" 2>/dev/null
 binary=$1
 shift
 "$binary" -test.v=true "$@" >>"$results/output" 2>&1
@@ -47,7 +47,7 @@ else
     test != "" && /^    [^ ]+\.go:[0-9]+: / { is_log = 1 }
     test == "" || !/^    ([^ ]+\.go:[0-9]+: |    )/ { is_log = 0 }
     is_log { logs[test] = logs[test] $0 "\n"; next }
-    !/^Benchmark[^ \t]*$/
+    { print }
   ' "$results/output"
 fi
 exit $code
