@@ -48,7 +48,7 @@ function changeOf(
   const field = check.claim?.column.path ?? null;
   return {
     record: location?.table.name ?? null,
-    key: isByKey ? (location?.by?.id ?? null) : `${location.by?.path}=${id}`,
+    key: isByKey ? (id ?? null) : `${location.by?.path}=${id}`,
     field,
     claimed: shown(check.claimed, field),
     observed: shown(check.observed, field),

@@ -1,5 +1,4 @@
 import { asContainer, Decimal, type Fields, isFields, textOf, type Value } from "../../core/values/index.ts";
-import { argumentsOf } from "../logs/formats/tool-calls.ts";
 import { callsOf, type ToolCall, type Trajectory } from "../logs/trajectory.ts";
 import { hasId } from "../names/ids.ts";
 import { ownerOfId } from "../names/vocabulary.ts";
@@ -18,13 +17,9 @@ const REPORTS_DEED =
   /\bsuccessfully (?!retriev|fetch|found|load|read)\w+ed\b|\w(?<!retriev|fetch|load)ed successfully/i;
 const NAMED_LINE = /^([\p{L}_][\p{L}\p{N}_]*): (.*)$/u;
 
-/** The record or list that a tool answered with: as JSON, as Python prints a dict, or as lines of `name: value`. */
+/** The record or list that a tool answered with: as JSON, or as lines of `name: value`. */
 export function answerOf(result: string | undefined): Fields | Value[] | undefined {
   if (result === undefined) return undefined;
-  if (result.startsWith("{'")) {
-    const fields = argumentsOf(result);
-    return fields.input === result ? undefined : fields;
-  }
   return asContainer(result) ?? namedLines(result);
 }
 

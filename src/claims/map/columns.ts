@@ -14,7 +14,7 @@ export interface ColumnContext {
 type Rule = (column: RecordColumn) => boolean;
 
 /** Words that add nothing to a column's meaning: `StageName` is the stage, and `due_at` the due date. */
-const GENERIC_WORDS = stemSet("name code value date time at on");
+const GENERIC_WORDS = stemSet("name code value date day time at on");
 const ANY_VALUE = /^(?:new_?)?(?:value|reading|level|to)$/i;
 const STAGE = /^(?:deal|hs_pipeline_)?stage$|^transition/i;
 /** These turn up in some column of a row by chance. */
@@ -48,7 +48,20 @@ export function columnsByData(sightings: readonly Sighting[], context: ColumnCon
     const isTied = rival !== undefined && votes(rival).length === votes(best).length && !best.path.includes(rival.path);
     if (distinct.length >= least && votes(best).length * 2 >= seen.length && !isTied) found.set(path, best);
   }
-  return found;
+  const isAnyPlaced = found.size > 0 || [...named.values()].some(Boolean);
+  return isAnyPlaced || context.action !== "update" ? found : columnsByLabel(sightings, table);
+}
+
+/** Where no write arrived, a label may still be one that other rows have in only one column. */
+function columnsByLabel(sightings: readonly Sighting[], table: RecordTable): Map<string, RecordColumn> {
+  const pairs = sightings
+    .flatMap(({ values }) => values)
+    .flatMap(({ path, value }) => {
+      const [field, rival] = /^[^\d@]+$/.test(textOf(value)) ? table.fieldsWith(textOf(value)) : [];
+      const column = table.columns.find((one) => one.path === field && !isKey(one, table));
+      return column === undefined || rival !== undefined ? [] : [[path, column] as const];
+    });
+  return new Map(pairs);
 }
 
 /** The column that an argument is named for. The strictest rule that fits any column decides, and must fit only one. */

@@ -1,8 +1,9 @@
 import { asContainer, Decimal, textOf, type Value } from "../../core/values/index.ts";
-import { isEmpty, plainText } from "../compare/values.ts";
+import { isEmpty, isPlainly, plainText } from "../compare/values.ts";
 import { isScalar } from "../extract/answers.ts";
 import type { Leaf } from "../extract/claimed-change.ts";
 import { hasId, idToken } from "../names/ids.ts";
+import { ownerOfId } from "../names/vocabulary.ts";
 import type { FoundRow } from "../records/row.ts";
 import type { RecordColumn, RecordTable } from "../records/table.ts";
 
@@ -13,6 +14,7 @@ export interface Sighting {
 }
 
 const MOST_CANDIDATES = 60;
+const DATE = /^\d{1,4}[-/.]\d\d?[-/.]\d/;
 const SHORTEST_PART = 5;
 const SHORTEST_LINK = 8;
 
@@ -44,7 +46,16 @@ export function rowWith(
   return best;
 }
 
-export function countShown({ values, row }: Sighting, table: RecordTable): number {
+/** From 0 to 1: how much of what the calls sent, other than ids and switches, is in their rows. */
+export function landed(sightings: readonly Sighting[], table: RecordTable): number {
+  const shares = sightings.map(({ values, row }) => {
+    const telling = values.filter(({ path, value }) => typeof value !== "boolean" && ownerOfId(path) === false);
+    return countShown({ values: telling, row }, table) / Math.max(1, telling.length);
+  });
+  return shares.reduce((sum, share) => sum + share, 0) / Math.max(1, shares.length);
+}
+
+function countShown({ values, row }: Sighting, table: RecordTable): number {
   return row === undefined ? 0 : values.filter(({ value }) => columnsShowing(value, row, table).length > 0).length;
 }
 
@@ -57,7 +68,11 @@ export function columnsShowing(value: Value, row: FoundRow, { columns }: RecordT
   });
   const [only, more] = items;
   if (only === undefined) return [];
-  const equal = cells.filter(({ text }) => more === undefined && isSameText(only, text));
+  const equal = cells.filter(
+    ({ text, column }) =>
+      more === undefined &&
+      (isSameText(only, text) || (DATE.test(only) && DATE.test(text) && isPlainly(value, row.at(column.path)))),
+  );
   const contains = ({ cell, text }: (typeof cells)[number]): boolean =>
     items.every((item) =>
       asContainer(cell) === undefined

@@ -47,7 +47,8 @@ export function identityOf(
   if (nouns.length === 0) nouns = [guessKind(table.fields, keys, sample) ?? []].flat();
   if (keys.length > 0) return { nouns, keys };
   const [first] = table.fields;
-  return { nouns, keys: first !== undefined && isUnique(first) ? [first] : [] };
+  const isKey = first !== undefined && isUnique(first) && (sample.length > 1 || ids.includes(first));
+  return { nouns, keys: isKey ? [first] : [] };
 }
 
 /** What a file such as `export.csv` holds, going by its ids and the names of its columns. */
