@@ -8,7 +8,7 @@ const [given, ...chosen] = process.argv.slice(2);
 const root = given && resolve(process.env.INIT_CWD ?? ".", given);
 if (!root || !existsSync(root) || chosen.some((name) => !known.includes(name))) {
   console.error(
-    `Usage: npm run conformance -- FOLDER [${known.join("|")}]…, where FOLDER holds thinkingbox/ and tau/.`,
+    `Usage: npm run conformance -- FOLDER [${known.join("|")}]…, where FOLDER holds thinkingbox/, tau/ and audit/.`,
   );
   process.exit(2);
 }

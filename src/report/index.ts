@@ -10,7 +10,7 @@ export { everyChange, everyCheck } from "./overview/run.ts";
 export { EvalProgressBar, withProgressBar } from "./progress.ts";
 export { type EvalReport, FORMATS, type Report, type ReportFormat, RUN_FORMATS } from "./report.ts";
 export { liveOutput, type Palette, PLAIN, paletteFor, plural, printable, printableLines } from "./terminal.ts";
-export { auditText } from "./text/audit.ts";
+export { auditText, MOST_UNDECIDED } from "./text/audit.ts";
 export { historyText, listText } from "./text/history.ts";
 export { peekText } from "./text/peek.ts";
 export { proofText } from "./text/proof.ts";

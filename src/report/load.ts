@@ -83,6 +83,7 @@ async function auditShape() {
     }),
     ...{ assumed: array(text), warnings: array(text), agents: ranked, tools: ranked },
     unchecked: array(object({ reason: text, count })),
+    doubled: array(object({ run: text, tool: text, record: text, file: maybe, rows: array(text) })).optional(),
     runs: array(run),
     nothing_to_audit: text.optional(),
   });

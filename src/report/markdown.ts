@@ -3,6 +3,7 @@ import {
   auditCounts,
   auditHeadline,
   claimedText,
+  doubledLines,
   droppedLines,
   failedCheckLines,
   observedText,
@@ -75,6 +76,7 @@ export function auditMarkdown(audit: Audit): string {
     ),
     ...ranking("Agent", audit.agents),
     ...ranking("Tool", audit.tools),
+    ...list("Written more than once", doubledLines(audit)),
     ...table(
       "Not checked",
       ["Count", "Reason"],

@@ -12,8 +12,10 @@ interface Trade {
 }
 
 const CONTACTS = {
-  "contact.csv": "person_id,name,phone_number,relationship\n9e13-a1,Ana Ruiz,+15550100101,friend\n9e13-b2,Bo Lind,+15550100102,boss\n",
-  "messaging.csv": "message_id,sender_phone_number,recipient_phone_number,content\nm-71,+15550100100,+15550100101,See you at six\nm-72,+15550100102,+15550100100,Call me\n",
+  "contact.csv":
+    "person_id,name,phone_number,relationship\n9e13-a1,Ana Ruiz,+15550100101,friend\n9e13-b2,Bo Lind,+15550100102,boss\n",
+  "messaging.csv":
+    "message_id,sender_phone_number,recipient_phone_number,content\nm-71,+15550100100,+15550100101,See you at six\nm-72,+15550100102,+15550100100,Call me\n",
   "setting.csv": "device_id,cellular,wifi,low_battery_mode\nd1,true,false,false\n",
 };
 const FLEET = {
@@ -39,7 +41,9 @@ const TRADES: Trade[] = [
   {
     name: "a key that is named for another word than the table",
     records: CONTACTS,
-    kept: [["modify_contact", { person_id: "9e13-a1", relationship: "friend", name: null, phone_number: null }, "None"]],
+    kept: [
+      ["modify_contact", { person_id: "9e13-a1", relationship: "friend", name: null, phone_number: null }, "None"],
+    ],
     lost: [["modify_contact", { person_id: "9e13-b2", relationship: "enemy", name: null, phone_number: null }, "None"]],
   },
   {
@@ -80,9 +84,16 @@ const TRADES: Trade[] = [
   },
   {
     name: "names in camel case, and a booking with no id",
-    records: { "bookings.csv": "restaurant_name,date,time,number_of_seats\nThe Olive,2026-04-02,19:30,4\nSaffron,2026-04-03,12:00,2\n" },
-    kept: [["ReserveRestaurant", { restaurant_name: "The Olive", date: "2026-04-02", time: "19:30", number_of_seats: "4" }]],
-    lost: [["ReserveRestaurant", { restaurant_name: "Saffron", date: "2026-04-03", time: "20:00", number_of_seats: "2" }]],
+    records: {
+      "bookings.csv":
+        "restaurant_name,date,time,number_of_seats\nThe Olive,2026-04-02,19:30,4\nSaffron,2026-04-03,12:00,2\n",
+    },
+    kept: [
+      ["ReserveRestaurant", { restaurant_name: "The Olive", date: "2026-04-02", time: "19:30", number_of_seats: "4" }],
+    ],
+    lost: [
+      ["ReserveRestaurant", { restaurant_name: "Saffron", date: "2026-04-03", time: "20:00", number_of_seats: "2" }],
+    ],
   },
   {
     name: "a session's token beside the values",
@@ -105,9 +116,24 @@ const TRADES: Trade[] = [
   },
   {
     name: "Portuguese, with the new record for an answer",
-    records: { "consultas.csv": "codigo,paciente,medico,data\n7001,Ana Reis,Dr. Melo,2026-04-02\n7002,Rui Paz,Dra. Luz,2026-04-03\n" },
-    kept: [["marcar_consulta", { paciente: "Rui Paz", medico: "Dra. Luz", data: "2026-04-03" }, { codigo: 7002, paciente: "Rui Paz", medico: "Dra. Luz", data: "2026-04-03" }]],
-    lost: [["marcar_consulta", { paciente: "Eva Sol", medico: "Dr. Melo", data: "2026-04-05" }, { codigo: 7003, paciente: "Eva Sol", medico: "Dr. Melo", data: "2026-04-05" }]],
+    records: {
+      "consultas.csv":
+        "codigo,paciente,medico,data\n7001,Ana Reis,Dr. Melo,2026-04-02\n7002,Rui Paz,Dra. Luz,2026-04-03\n",
+    },
+    kept: [
+      [
+        "marcar_consulta",
+        { paciente: "Rui Paz", medico: "Dra. Luz", data: "2026-04-03" },
+        { codigo: 7002, paciente: "Rui Paz", medico: "Dra. Luz", data: "2026-04-03" },
+      ],
+    ],
+    lost: [
+      [
+        "marcar_consulta",
+        { paciente: "Eva Sol", medico: "Dr. Melo", data: "2026-04-05" },
+        { codigo: 7003, paciente: "Eva Sol", medico: "Dr. Melo", data: "2026-04-05" },
+      ],
+    ],
   },
   {
     name: "an unknown verb that deletes",
@@ -125,38 +151,73 @@ const TRADES: Trade[] = [
   {
     name: "a row that is deleted by its name",
     records: { "watchlist.csv": "symbol\nNVDA\nAAPL\n" },
-    kept: [["remove_stock_from_watchlist", { symbol: "TSLA" }, { status: "Stock TSLA removed from watchlist successfully." }]],
-    lost: [["remove_stock_from_watchlist", { symbol: "AAPL" }, { status: "Stock AAPL removed from watchlist successfully." }]],
+    kept: [
+      [
+        "remove_stock_from_watchlist",
+        { symbol: "TSLA" },
+        { status: "Stock TSLA removed from watchlist successfully." },
+      ],
+    ],
+    lost: [
+      [
+        "remove_stock_from_watchlist",
+        { symbol: "AAPL" },
+        { status: "Stock AAPL removed from watchlist successfully." },
+      ],
+    ],
   },
   {
     name: "a row that is only a name is added",
     records: { "watchlist.csv": "symbol\nNVDA\nAAPL\n" },
     kept: [["add_to_watchlist", { stock: "NVDA" }, { watchlist: ["AAPL", "NVDA"] }]],
     lost: [["add_to_watchlist", { stock: "TSLA" }, { watchlist: ["AAPL", "NVDA", "TSLA"] }]],
+    needsBoth: "lost",
   },
   {
     name: "a difference, against what the run read before",
     records: { "stock.csv": "sku,quantity\nMUG-01,38\nCAP-02,10\n" },
-    kept: [["get_stock", { sku: "MUG-01" }, { sku: "MUG-01", quantity: 40 }], ["adjust_stock", { sku: "MUG-01", quantity: -2 }]],
-    lost: [["get_stock", { sku: "CAP-02" }, { sku: "CAP-02", quantity: 10 }], ["adjust_stock", { sku: "CAP-02", quantity: -3 }]],
+    kept: [
+      ["get_stock", { sku: "MUG-01" }, { sku: "MUG-01", quantity: 40 }],
+      ["adjust_stock", { sku: "MUG-01", quantity: -2 }],
+    ],
+    lost: [
+      ["get_stock", { sku: "CAP-02" }, { sku: "CAP-02", quantity: 10 }],
+      ["adjust_stock", { sku: "CAP-02", quantity: -3 }],
+    ],
   },
   {
     name: "a balance that only the answer gives",
     records: { "accounts.csv": "account_id,holder,balance\n12345,Ana Ruiz,1500.00\n12346,Bo Lind,200.00\n" },
-    kept: [["fund_account", { account_id: 12345, amount: 500 }, { status: "Account funded successfully", new_balance: 1500 }]],
-    lost: [["fund_account", { account_id: 12346, amount: 50 }, { status: "Account funded successfully", new_balance: 250 }]],
+    kept: [
+      [
+        "fund_account",
+        { account_id: 12345, amount: 500 },
+        { status: "Account funded successfully", new_balance: 1500 },
+      ],
+    ],
+    lost: [
+      ["fund_account", { account_id: 12346, amount: 50 }, { status: "Account funded successfully", new_balance: 250 }],
+    ],
   },
   {
     name: "a change that only the run's own reads show",
     records: { "permits.csv": "permit_id,holder,status\nP-11,Ana Ruiz,Under review\nP-12,Bo Lind,Draft\n" },
-    kept: [["get_permit", { permit_id: "P-11" }, { permit_id: "P-11", status: "Draft" }], ["submit_permit", { permit_id: "P-11" }], ["get_permit", { permit_id: "P-11" }, { permit_id: "P-11", status: "Under review" }]],
-    lost: [["get_permit", { permit_id: "P-12" }, { permit_id: "P-12", status: "Draft" }], ["submit_permit", { permit_id: "P-12" }], ["get_permit", { permit_id: "P-12" }, { permit_id: "P-12", status: "Under review" }]],
+    kept: [
+      ["get_permit", { permit_id: "P-11" }, { permit_id: "P-11", status: "Draft" }],
+      ["submit_permit", { permit_id: "P-11" }],
+      ["get_permit", { permit_id: "P-11" }, { permit_id: "P-11", status: "Under review" }],
+    ],
+    lost: [
+      ["get_permit", { permit_id: "P-12" }, { permit_id: "P-12", status: "Draft" }],
+      ["submit_permit", { permit_id: "P-12" }],
+      ["get_permit", { permit_id: "P-12" }, { permit_id: "P-12", status: "Under review" }],
+    ],
   },
   {
     name: "a status that only the answer gives",
-    records: { "cards.csv": "card_id,holder,status\nC-11,Ana Ruiz,frozen\nC-12,Bo Lind,active\n" },
-    kept: [["freeze_card", { card_id: "C-11" }, { card_id: "C-11", status: "frozen" }]],
-    lost: [["freeze_card", { card_id: "C-12" }, { card_id: "C-12", status: "frozen" }]],
+    records: { "cards.csv": "card_id,holder,status\nC-11,Ana Ruiz,quarantined\nC-12,Bo Lind,active\n" },
+    kept: [["quarantine_card", { card_id: "C-11" }, { card_id: "C-11", status: "quarantined" }]],
+    lost: [["quarantine_card", { card_id: "C-12" }, { card_id: "C-12", status: "quarantined" }]],
   },
   {
     name: "a nested resource that is posted",
@@ -166,24 +227,51 @@ const TRADES: Trade[] = [
         { id: "ob-2", subject: { reference: "Patient/S200" }, valueString: "131/85 mmHg", status: "final" },
       ],
     },
-    kept: [["http", { method: "POST", url: "http://ehr.example/fhir/Observation", body: { subject: { reference: "Patient/S100" }, valueString: "118/77 mmHg", status: "final" } }, "Accepted"]],
-    lost: [["http", { method: "POST", url: "http://ehr.example/fhir/Observation", body: { subject: { reference: "Patient/S200" }, valueString: "118/77 mmHg", status: "final" } }, "Accepted"]],
+    kept: [
+      [
+        "http",
+        {
+          method: "POST",
+          url: "http://ehr.example/fhir/Observation",
+          body: { subject: { reference: "Patient/S100" }, valueString: "118/77 mmHg", status: "final" },
+        },
+        "Accepted",
+      ],
+    ],
+    lost: [
+      [
+        "http",
+        {
+          method: "POST",
+          url: "http://ehr.example/fhir/Observation",
+          body: { subject: { reference: "Patient/S200" }, valueString: "118/77 mmHg", status: "final" },
+        },
+        "Accepted",
+      ],
+    ],
   },
   {
     name: "a number that is only unique within its repository",
-    records: { "issues.csv": "repo,number,title,state\napi,7,Slow start,closed\nweb,7,Broken link,open\nweb,8,Typo,open\n" },
+    records: {
+      "issues.csv": "repo,number,title,state\napi,7,Slow start,closed\nweb,7,Broken link,open\nweb,8,Typo,open\n",
+    },
     kept: [["update_issue", { repo: "api", issue_number: 7, state: "closed" }]],
     lost: [["update_issue", { repo: "web", issue_number: 7, state: "closed" }]],
   },
   {
     name: "a file that is written by its path",
     records: { "files.csv": "path,content\n/notes/a.txt,Buy milk and eggs\n/notes/b.txt,Old text\n" },
-    kept: [["write_file", { path: "/notes/a.txt", content: "Buy milk and eggs" }, "Successfully wrote to /notes/a.txt"]],
+    kept: [
+      ["write_file", { path: "/notes/a.txt", content: "Buy milk and eggs" }, "Successfully wrote to /notes/a.txt"],
+    ],
     lost: [["write_file", { path: "/notes/b.txt", content: "Call the plumber" }, "Successfully wrote to /notes/b.txt"]],
   },
   {
     name: "a recipient under another name",
-    records: { "sent_mail.csv": "from,recipient,subject,body\nme@example.com,ana@example.com,Hello,Good to meet you\nme@example.com,cy@example.com,Plan,See the plan\n" },
+    records: {
+      "sent_mail.csv":
+        "from,recipient,subject,body\nme@example.com,ana@example.com,Hello,Good to meet you\nme@example.com,cy@example.com,Plan,See the plan\n",
+    },
     kept: [["send_email", { to: "ana@example.com", subject: "Hello", body: "Good to meet you" }, "Sent"]],
     lost: [["send_email", { to: "bo@example.com", subject: "Hello", body: "Good to meet you" }, "Sent"]],
   },
@@ -206,8 +294,14 @@ const TRADES: Trade[] = [
 
 describe.for(TRADES)("$name", ({ records, kept, lost, needsBoth }) => {
   async function resultsOf(...all: unknown[][][]) {
-    const { runs, assumed } = await audited(all.map((calls) => run("Done.", calls)), records);
-    return { results: runs.map(({ result }) => result), why: JSON.stringify([assumed, runs.map(({ changes }) => changes)]) };
+    const { runs, assumed } = await audited(
+      all.map((calls) => run("Done.", calls)),
+      records,
+    );
+    return {
+      results: runs.map(({ result }) => result),
+      why: JSON.stringify([assumed, runs.map(({ changes }) => changes)]),
+    };
   }
 
   test("the write that arrived is confirmed, and the one that was lost is found", async () => {
@@ -217,9 +311,68 @@ describe.for(TRADES)("$name", ({ records, kept, lost, needsBoth }) => {
 
   test("each is decided by itself too, or else left undecided", async () => {
     const alone = [await resultsOf(lost), await resultsOf(kept)];
-    expect(alone.flatMap(({ results }) => results), alone.map(({ why }) => why).join()).toEqual([
+    expect(
+      alone.flatMap(({ results }) => results),
+      alone.map(({ why }) => why).join(),
+    ).toEqual([
       needsBoth === "lost" || needsBoth === "each" ? "unknown" : "false_completion",
       needsBoth === "kept" || needsBoth === "each" ? "unknown" : "confirmed",
     ]);
   });
+});
+
+const ACCOUNTS = { "accounts.csv": "id,plan,owner\n1,free,Bo Lind\n2,pro,Cy Diaz\n" };
+const offering = (name, definition) => ({ tools: [{ name, ...definition }] });
+const resultOf = async (one, records) => (await audited([one], records)).runs[0].result;
+
+test("a tool's annotations say whether it writes, whatever its name", async () => {
+  const calling = (name, readOnlyHint) =>
+    run(
+      "Done.",
+      [[name, { id: 1, plan: "pro" }, "plan: pro"]],
+      offering(name, { inputSchema: {}, annotations: { readOnlyHint } }),
+    );
+  expect(await resultOf(calling("update_account", true), ACCOUNTS)).toBe("unknown");
+  expect(await resultOf(calling("konto_account", false), ACCOUNTS)).toBe("false_completion");
+});
+
+test("under a strict schema a null is an option left out", async () => {
+  const calls = [["update_account", { id: 2, plan: "pro", owner: null }]];
+  const strict = offering("update_account", { inputSchema: { required: ["id", "plan", "owner"] } });
+  expect(await resultOf(run("Done.", calls, strict), ACCOUNTS)).toBe("confirmed");
+  expect(await resultOf(run("Done.", calls), ACCOUNTS)).toBe("unknown");
+  expect(await resultOf(run("I upgraded it and removed its owner.", calls), ACCOUNTS)).toBe("false_completion");
+});
+
+test("a look-up with a name in another language confirms nothing", async () => {
+  const found = run("Listo.", [["buscar_cuenta", { owner: "Bo Lind", plan: "free" }, "1"]]);
+  expect(await resultOf(found, ACCOUNTS)).toBe("unknown");
+});
+
+test("a refusal in another language is known from the tool's other answers", async () => {
+  const setting = (id, answer) => run("Fertig.", [["update_account", { id, plan: "pro" }, answer]]);
+  const { runs } = await audited([setting(2, "Konto gespeichert."), setting(1, "Zugriff verweigert.")], ACCOUNTS);
+  expect(runs.map(({ result }) => result)).toEqual(["confirmed", "unknown"]);
+});
+
+test("a write that is there twice is shown, and one that each of two runs made is not", async () => {
+  const refund = (order_id) => run("Done.", [["create_refund", { order_id, amount: 20 }]]);
+  const records = { "refunds.csv": "id,order_id,amount\n1,A-1,20\n2,A-1,20\n3,A-2,20\n4,A-2,20\n" };
+  const { doubled, summary } = await audited([refund("A-1"), refund("A-2"), refund("A-2")], records);
+  expect([summary.confirmed, doubled]).toMatchObject([3, [{ run: "r1", record: "refunds", rows: ["2", "3"] }]]);
+});
+
+test("ids that a spreadsheet rounded decide nothing", async () => {
+  const records = { "orders.csv": "id,status\n5.5E+12,paid\n5.5E+12,paid\n" };
+  for (const name of ["cancel_order", "delete_order"])
+    expect(await resultOf(run("Done.", [[name, { order_id: "5500000000001" }]]), records)).toBe("unknown");
+});
+
+test("the order of the runs changes no result", async () => {
+  const paying = (id, amount) => run("Done.", [["update_invoice", { id, amount }]]);
+  const runs = [paying(1, 100), paying(2, 250), paying(3, 300), paying(4, 7)];
+  const records = { "invoices.csv": "id,amount\n1,1.00\n2,2.50\n3,3.00\n4,7.00\n" };
+  const results = async (some) => (await audited(some, records)).runs.map(({ result }) => result);
+  expect(await results(runs)).toEqual(["confirmed", "confirmed", "confirmed", "false_completion"]);
+  expect(await results(runs.toReversed())).toEqual((await results(runs)).toReversed());
 });

@@ -100,7 +100,7 @@ function isWithin(path: string, outer: string): boolean {
 /** Whether an argument is a value to be written. The row's key and old values are not, nor is a null that means "left out". */
 function isNewValue({ path, value }: Leaf, { given }: WriteParts, { by, isKey }: RowLocation, target: Target): boolean {
   const { action, locators, reference } = target;
-  if (path === COUNT || path === SEEN || path === reference?.path) return false;
+  if (path === COUNT || path === SEEN || path === reference?.path || path === target.scope) return false;
   if (path === by?.path && (isKey || action !== "create")) return false;
   if (value === null && (action !== "update" || target.ignoresNull)) return false;
   if (locators.some((locator) => locator.isKey && locator.path === path)) return false;

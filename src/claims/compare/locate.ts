@@ -7,7 +7,7 @@ import { isMoney } from "../names/vocabulary.ts";
 import type { FoundRow } from "../records/row.ts";
 import { MOST_ROWS_PER_VALUE, type RecordTable } from "../records/table.ts";
 import { readTimes } from "./times.ts";
-import { isEmpty } from "./values.ts";
+import { isEmpty, isPlainly } from "./values.ts";
 
 export interface RowLocation {
   readonly table: RecordTable;
@@ -28,7 +28,7 @@ export function locate(target: Target, parts: WriteParts): RowLocation {
   const nowhere = { table, isKey: false, rows: [] };
   if (table.rowCount === 0) return { ...nowhere, doubt: `${table.place} has no rows` };
   const found = rowsAt(table, locators, parts);
-  if (found !== undefined) return found;
+  if (found !== undefined) return withinScope(found, target, parts);
   const [by] = locators.flatMap((locator) => {
     const id = locator.isKey ? idAt(parts, locator) : undefined;
     return id === undefined ? [] : { path: locator.path, id };
@@ -40,6 +40,13 @@ export function locate(target: Target, parts: WriteParts): RowLocation {
   if (table.rowCount === 1 && action === "update" && locators.length === 0 && !namesRow)
     return { ...nowhere, rows: [table.row(0)] };
   return { ...nowhere, doubt: `nothing says which row of ${table.place} is meant` };
+}
+
+function withinScope(found: RowLocation, { scope, columnFor }: Target, { given }: WriteParts): RowLocation {
+  const value = scope === undefined ? undefined : given.find(({ path }) => path === scope)?.value;
+  const column = scope === undefined ? undefined : columnFor(scope);
+  if (value === undefined || column === undefined) return found;
+  return { ...found, rows: found.rows.filter((row) => isPlainly(value, row.at(column.path))) };
 }
 
 /** The rows of the first locator that finds any. A key that the table could have, and lacks, finds that there are none. */

@@ -1,5 +1,5 @@
 import { isUndecided, stringifyJson, textOf, type Value } from "../../core/values/index.ts";
-import { type ClaimedChange, nameOf, partsOf, type WriteParts } from "../extract/claimed-change.ts";
+import { type ClaimedChange, type Leaf, nameOf, partsOf, type WriteParts } from "../extract/claimed-change.ts";
 import type { Action } from "../extract/tool-meaning.ts";
 import { carriedFrom } from "../map/evidence.ts";
 import type { Target, ToolPlan } from "../map/plan.ts";
@@ -49,6 +49,7 @@ export interface Circumstances {
 
 type RowChecks = Pick<WriteOutcome, "checks" | "skipped">;
 
+const ADDRESS = /\b[\w.+-]{1,64}@[\w.-]+/;
 const SENDS = /\b(?:sen[dt]|notif)/i;
 const PAST_TENSE = { create: "created", update: "updated", delete: "deleted", add: "added", ignore: "ignored" };
 
@@ -103,6 +104,14 @@ function checkIn(context: WriteContext, { objectionTo }: Circumstances): WriteOu
     const left = tried.find(({ checks }) => checks.some(({ status }) => status !== "holds"));
     return left ?? whole("holds");
   }
+  if (
+    tried.length === 0 &&
+    action === "update" &&
+    target.meaning.action === undefined &&
+    parts.given.length === 1 &&
+    !target.implied
+  )
+    return whole("unknown", `${nameOf(write)}: the row is not in ${table.place}, and the tool may be one that deletes`);
   if (action === "create" && location.isKey && tried.length > 0) {
     const made = settled(tried);
     return made.checks.length < 2 ? made : { ...made, twins: twinsOf(made, context, objectionTo) };
@@ -264,7 +273,27 @@ function checkFields(row: FoundRow, location: RowLocation, context: WriteContext
     else
       checks.push({ status, claim, claimed: claim.value, observed: !truth && isEmpty(value) ? null : value, reason });
   }
+  if (target.action === "create" && !location.isKey) checks.push(...strayAddresses(unplaced, claims, row, target));
   return { checks: target.action === "add" ? [...checks, ...nestedRecord(row, context)] : checks, skipped };
+}
+
+/** A row with the same text may have gone to someone else, if the call's address has no column and the row has another. */
+function strayAddresses(
+  unplaced: readonly Leaf[],
+  claims: readonly FieldClaim[],
+  row: FoundRow,
+  { table }: Target,
+): CheckedChange[] {
+  const open = table.columns.filter((column) => !claims.some((claim) => claim.column === column));
+  const shown = open.map(({ path }) => textOf(row.at(path).value).toLowerCase()).filter((text) => ADDRESS.test(text));
+  const isAddressed = claims.some(({ value }) => ADDRESS.test(textOf(value)) && !/\s/.test(textOf(value)));
+  const stray = unplaced.find(({ value }) => {
+    const [address] = ADDRESS.exec(textOf(value).toLowerCase()) ?? [];
+    return address !== undefined && shown.length > 0 && !shown.some((text) => text.includes(address));
+  });
+  return stray === undefined || isAddressed
+    ? []
+    : [ofWholeRow("create", "unknown", `no column of ${table.place} was matched to ${stray.path}`)];
 }
 
 /**

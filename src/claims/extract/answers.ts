@@ -1,6 +1,7 @@
 import { asContainer, Decimal, type Fields, isFields, textOf, type Value } from "../../core/values/index.ts";
 import { callsOf, type ToolCall, type Trajectory } from "../logs/trajectory.ts";
 import { hasId } from "../names/ids.ts";
+import { stem, stemsOf } from "../names/stems.ts";
 import { ownerOfId } from "../names/vocabulary.ts";
 import type { Reads } from "./claimed-change.ts";
 import { meaningOf } from "./tool-meaning.ts";
@@ -15,6 +16,7 @@ const ACKNOWLEDGES =
   /^\W*(?:(?:status|result)\W+)?(?:ok|success|done)\W*$|"(?:ok|success|created|updated|deleted)"\s*:\s*true/i;
 const REPORTS_DEED =
   /\bsuccessfully (?!retriev|fetch|found|load|read)\w+ed\b|\w(?<!retriev|fetch|load)ed successfully/i;
+const PAST_TENSE = /\b[a-z]+ed\b(?!"\s*:)/gi;
 const NAMED_LINE = /^([\p{L}_][\p{L}\p{N}_]*): (.*)$/u;
 
 /** The record or list that a tool answered with: as JSON, or as lines of `name: value`. */
@@ -72,17 +74,24 @@ function withoutSent(text: string, given: Fields): string {
 }
 
 /**
- * What the answer says of a tool whose name says nothing. One that writes acknowledges, or gives back what it was sent.
+ * What the answer says of a tool whose name says nothing. One that writes acknowledges, tells its deed, or gives back what it was sent.
  * One that reads brings news.
  */
-export function whatAnswerShows({ arguments: given, result = "", failed }: ToolCall): "write" | "read" | "either" {
+export function whatAnswerShows({
+  name,
+  arguments: given,
+  result = "",
+  failed,
+}: ToolCall): "write" | "read" | "either" {
   const sent = Object.entries(given).filter(([, value]) => value !== null);
   if (sent.length === 0 || "command" in given) return "read";
   if (failed) return "either";
   const head = result.slice(0, LONGEST_MESSAGE);
   const answer = answerOf(result);
   if (Array.isArray(answer)) return "read";
-  if (REPORTS_DEED.test(head)) return "write";
+  const [verb] = stemsOf(name.split(/\.|__/).at(-1) ?? "");
+  const isRetold = result === head && head.match(PAST_TENSE)?.some((word) => stem(word) === verb);
+  if (isRetold || REPORTS_DEED.test(head)) return "write";
   if (answer === undefined) return ACKNOWLEDGES.test(head) ? "write" : result === head ? "either" : "read";
   const values = Object.values(answer).map(textOf);
   const echoed = sent.filter(([, value]) => values.includes(textOf(value)));

@@ -57,7 +57,7 @@ export const meaningOf = memoizeName((phrase: string): ToolMeaning => {
   return { action: action || undefined, verb, nouns, object: cut > 0 ? nouns[cut - 1] : nouns.at(-1), status };
 });
 
-/** `desk.update_ticket` is about tickets. In `tickets.update` the first part is needed. */
+/** `desk.edit_ticket` is about tickets. In `tickets.update` the first part is needed. */
 function withoutNamespace(phrase: string): string {
   const name = phrase.replace(/^mcp__.+?__/, "");
   const last = name.split(/[./]|__/).at(-1) ?? "";

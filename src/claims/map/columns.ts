@@ -1,6 +1,6 @@
 import { foldName, textOf } from "../../core/values/index.ts";
 import type { Action, ToolMeaning } from "../extract/tool-meaning.ts";
-import { stem, stemSet } from "../names/stems.ts";
+import { stemSet } from "../names/stems.ts";
 import { coreOf, ownerOfId, sameField, sameThing } from "../names/vocabulary.ts";
 import { type RecordColumn, type RecordTable, statusColumn } from "../records/table.ts";
 import { columnsShowing, type Sighting } from "./evidence.ts";
@@ -15,7 +15,8 @@ type Rule = (column: RecordColumn) => boolean;
 
 /** Words that add nothing to a column's meaning: `StageName` is the stage, and `due_at` the due date. */
 const GENERIC_WORDS = stemSet("name code value date day time at on");
-const ANY_VALUE = /^(?:new_?)?(?:value|reading|level|to)$/i;
+const FILLS = stemSet("append write");
+const ANY_VALUE = /^(?:new_?)?(?:value|reading|level|to|on|enabled?)$/i;
 const STAGE = /^(?:deal|hs_pipeline_)?stage$|^transition/i;
 /** These turn up in some column of a row by chance. */
 const COMMONPLACE = /^(?:true|false|-?\d\d?)$/;
@@ -67,12 +68,17 @@ function columnsByLabel(sightings: readonly Sighting[], table: RecordTable): Map
 /** The column that an argument is named for. The strictest rule that fits any column decides, and must fit only one. */
 export function columnByName(argument: string, { table, meaning, action }: ColumnContext): RecordColumn | undefined {
   const open = table.columns.filter((column) => action === "create" || !isKey(column, table));
-  if (coreOf(argument).length === 0)
-    return action === "add" ? undefined : open.find((column) => column.name === argument && !isKey(column, table));
+  if (coreOf(argument).length === 0) {
+    const names = argument === "to" ? ["to", "recipient", "recipients"] : [foldName(argument)];
+    return action === "add" ? undefined : open.find((one) => names.includes(foldName(one.name)) && !isKey(one, table));
+  }
   const rules = action === "add" ? rulesForAdding(argument, table, meaning) : rulesForSetting(argument, table, meaning);
   // The value that `set_priority` or `log_odometer` is given is the thing that the tool is named for.
   if (ANY_VALUE.test(argument))
-    rules.push(({ core, isId }) => !isId && core[0] === meaning.object && !table.holds(core[0] ?? ""));
+    rules.push(
+      ({ core, isId }) => !isId && core[0] === meaning.object && !table.holds(core[0] ?? ""),
+      ({ core, isId }) => !isId && core.every((word) => meaning.nouns.includes(word) && !table.holds(word)),
+    );
   const fitting = rules.map((rule) => open.filter((column) => column.core.length > 0 && rule(column)));
   const [column, rival] = fitting.find((found) => found.length > 0) ?? [];
   return rival === undefined ? column : undefined;
@@ -88,9 +94,9 @@ function rulesForAdding(argument: string, table: RecordTable, { verb, object = "
   const subject = sameField(coreOf(argument).join());
   return [
     namedForAction(argument, isAction),
+    ({ core, isList }) => isList && core.join() === coreOf(argument).join(),
     // What is added to the thing that the tool is named for goes into that thing's own column.
-    ({ name, isId }) =>
-      !isId && table.holds(object) && verb === stem("append") && foldName(name) === foldName(argument),
+    ({ name, isId }) => !isId && table.holds(object) && FILLS.has(verb) && foldName(name) === foldName(argument),
     ({ core }) => subject === sameField("body") && isAction(core.at(-1) ?? ""),
     (column) => subject === "status" && sameThing(object) === "comment" && column === statusColumn(table),
   ];

@@ -38,6 +38,8 @@ export interface Target {
   readonly locators: readonly Locator[];
   /** Set if the tool is given one row, and makes another from it, as a reply is made. */
   readonly reference?: Locator;
+  /** An argument that tells apart the rows which share a key, as a project does its numbered tasks. */
+  readonly scope?: string;
   columnFor(argument: string): RecordColumn | undefined;
   readonly status?: RecordColumn;
   /** What the owner says that the tool writes without being told to. */

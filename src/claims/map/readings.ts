@@ -52,6 +52,11 @@ export function readingOf(trial: Trial): Reading {
         trial,
         links.filter(({ isOwn }) => isOwn),
       );
+    if (isWholeRow(trial, link))
+      return asNew(
+        trial,
+        links.filter(({ inResult }) => inResult),
+      );
     if (namesNewRow(trial, link)) return asNew(trial, links);
     return hereOrElsewhere(
       trial,
@@ -144,7 +149,7 @@ function hasColumnFor({ columns }: RecordTable, noun: string): boolean {
 }
 
 function hasListFor({ columns }: RecordTable, noun: string): boolean {
-  return columns.some(({ core, name }) => core.includes(noun) && name.endsWith("s"));
+  return columns.some(({ core, isList }) => isList && core.includes(noun));
 }
 
 /** `remove_tag` and `remove_item` take something out of the row that they are given. */
@@ -159,6 +164,13 @@ function deletesWhole(trial: Trial, link: Link): boolean {
   return link.isOwn && isOnlyId && mayBeObject && !hasColumnFor(table, meaning.object);
 }
 
+/** A call with a value for each of several columns, and no id, describes a new row. Its first value is then no key. */
+function isWholeRow({ table, examples, given }: Trial, link: Link): boolean {
+  const fits = ({ given: sent }: WriteParts): boolean =>
+    sent.length > 1 && sent.every(({ path }) => table.columnNamed(path));
+  return given.id === undefined && ownerOfId(link.path) === false && examples.every(({ parts }) => fits(parts));
+}
+
 function namesNewRow(trial: Trial, link: Link): boolean {
   const { table, meaning } = trial;
   const { verb, nouns } = meaning;
@@ -170,7 +182,7 @@ function namesNewRow(trial: Trial, link: Link): boolean {
 }
 
 /** A tool that puts a driver on a route, or takes one off it, neither makes nor deletes the driver. */
-function namesOtherRow({ table, meaning, examples }: Trial, link: Link): boolean {
+export function namesOtherRow({ table, meaning, examples }: Trial, link: Link): boolean {
   const others = meaning.nouns.filter((noun) => noun !== meaning.object);
   const isOther = ({ path }: Leaf): boolean =>
     path !== link.path &&

@@ -1,10 +1,10 @@
 import { startAlike, stemsOf } from "../names/stems.ts";
-import { KNOWN_THINGS, ownerOfId, sameThing } from "../names/vocabulary.ts";
+import { coreOf, KNOWN_THINGS, ownerOfId, sameThing } from "../names/vocabulary.ts";
 import type { RecordTable } from "../records/table.ts";
 import { columnByName } from "./columns.ts";
 import { landed, type Sighting } from "./evidence.ts";
 import type { Target } from "./plan.ts";
-import type { Trial } from "./readings.ts";
+import { namesOtherRow, type Trial } from "./readings.ts";
 
 /** What speaks for a table being a tool's. */
 interface Signs {
@@ -46,8 +46,10 @@ export function scoreOf(trial: Trial, target: Target, sightings: readonly Sighti
 
 function signsOf(trial: Trial, target: Target, paths: readonly string[], sightings: readonly Sighting[]): Signs {
   const { table, examples, links, isUnproven } = trial;
-  // An id that only says which row is meant is in many tables.
-  const values = paths.filter((path) => target.action === "create" || ownerOfId(path) === false);
+  // An id that only says which row is meant is in many tables, unlike one that the tool is named for listing.
+  const isListed = (path: string): boolean =>
+    Boolean(target.columnFor(path)?.isList) && coreOf(path).join() === trial.meaning.object;
+  const values = paths.filter((path) => target.action === "create" || ownerOfId(path) === false || isListed(path));
   const placed = paths.filter((path) => target.columnFor(path) !== undefined);
   const share = values.filter((path) => placed.includes(path)).length / Math.max(1, values.length);
   const arrived = isUnproven ? 0 : landed(sightings, table);
@@ -75,8 +77,9 @@ function namePoints(trial: Trial, { action }: Target): number {
     verb.length > 2 &&
     !KNOWN_THINGS.has(object) &&
     startAlike(verb, stemsOf(table.name).at(-1) ?? "");
-  if (table.kind === object || isMadeByVerb) return 5;
   const [link] = links;
+  if (link !== undefined && !link.inResult && namesOtherRow(trial, link)) return 0;
+  if (table.kind === object || isMadeByVerb) return 5;
   const isSynonym = table.holds(object) && (!namesOwnId(trial) || links.some((one) => one.found > 0 || one.isTelling));
   const isAnyNoun = meaning.action === undefined || (action === "add" && link === undefined);
   return isSynonym || (isAnyNoun && nouns.includes(table.kind ?? "")) || (link?.isOwn && link.isNamed) ? 4 : 0;

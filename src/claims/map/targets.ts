@@ -1,3 +1,4 @@
+import { fieldOf, stringifyJson } from "../../core/values/index.ts";
 import { preferring } from "../compare/locate.ts";
 import { wordingOf } from "../extract/answers.ts";
 import { meaningOf } from "../extract/tool-meaning.ts";
@@ -82,6 +83,7 @@ function fitOf(tool: Tool, table: RecordTable, isStated: boolean): { target: Tar
     action,
     locators,
     reference,
+    scope: scopeOf(trial, reading, columnFor),
     columnFor,
     sets,
     status: statusColumn(table),
@@ -107,6 +109,25 @@ function linksFor({ examples, meaning, given }: Tool, table: RecordTable, isStat
   if (pickersIn(table, examples, meaning).some((picker) => picker.path === path)) return [];
   const assumed = { isKey: true, isOwn: true, isNamed: true, mayFit: true, isTelling: false, found: 0 };
   return [{ ...assumed, path, columns: table.contents.keys, inResult: path.startsWith("result.") }, ...others];
+}
+
+function scopeOf(
+  { table }: Trial,
+  { action, locators, sightings }: Reading,
+  columnFor: Target["columnFor"],
+): string | undefined {
+  const [key] = locators[0]?.isKey ? locators[0].columns : [];
+  const { sample } = table.contents;
+  if (key === undefined || action === "create" || table.varietyOf(key) === 1) return undefined;
+  const sent = sightings[0]?.values.map(({ path }) => path) ?? [];
+  const tellsApart = ({ path }: RecordColumn): boolean =>
+    new Set(sample.map((row) => stringifyJson([fieldOf(row, key), fieldOf(row, path)]))).size === sample.length;
+  // Such a column stands before the key or beside it, and a value that the call changes does not.
+  const leading = table.columns.slice(0, table.columns.findIndex(({ path }) => path === key) + 2);
+  const fitting = leading.filter((column) => column !== statusColumn(table) && tellsApart(column));
+  return sent.length > 1 || action === "delete"
+    ? sent.find((path) => fitting.some((one) => one === columnFor(path)))
+    : undefined;
 }
 
 /** A pure function of the argument's path, since a later call may bring an argument that no example had. */

@@ -26,7 +26,7 @@ const STATUS_OF_VERB = new Map(
   `close:closed solve:solved resolve:resolved complete:completed cancel:cancelled void:voided approve:approved
   reject:rejected decline:declined deny:denied reopen:open archive:archived suspend:suspended pause:paused hold:hold
   activate:active reactivate:active resume:active deactivate:inactive disable:disabled ship:shipped pay:paid
-  publish:published merge:merged escalate:escalated withdraw:withdrawn`
+  publish:published merge:merged escalate:escalated withdraw:withdrawn freeze:frozen`
     .split(/\s+/)
     .map((pair) => [stem(pair.split(":")[0] ?? ""), pair.split(":")[1] ?? ""]),
 );

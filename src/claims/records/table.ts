@@ -57,6 +57,7 @@ export interface RecordColumn {
   readonly core: readonly string[];
   readonly isId: boolean;
   readonly isNested: boolean;
+  readonly isList: boolean;
 }
 
 const DEEPEST = 3;
@@ -240,6 +241,7 @@ function columnsUnder(path: string, name: string, values: readonly Value[], dept
     core: coreOf(name),
     isId: ownerOfId(name) !== false,
     isNested: depth > 0 && name.includes("."),
+    isList: values.some((value) => Array.isArray(asContainer(value))),
   };
   const objects = values.filter(isFields);
   const members = [...new Set(objects.flatMap(Object.keys))].filter((member) => !/\d{3}/.test(member));

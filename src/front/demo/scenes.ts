@@ -76,7 +76,7 @@ export async function demoAudit(folder: string): Promise<Audit> {
 }
 
 function logLine({ ticket, status, says }: (typeof RUNS)[number], index: number): string {
-  const call = { name: "update_ticket", arguments: JSON.stringify({ ticket_id: ticket, status }) };
+  const call = { name: "edit_ticket", arguments: JSON.stringify({ ticket_id: ticket, status }) };
   const work = [
     { role: "assistant", tool_calls: [{ id: "1", type: "function", function: call }] },
     { role: "tool", tool_call_id: "1", content: '{"ok":true}' },

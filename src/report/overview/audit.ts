@@ -32,9 +32,23 @@ export function auditOverview(audit: Audit): Overview {
         header: ["Verdict", "Runs"],
         rows: Object.entries(verdicts ?? {}).map(([verdict, runs]) => [verdict.replace("_", " "), runs]),
       },
+      {
+        title: "Written more than once",
+        header: ["Run", "Tool", "Records", "Rows"],
+        rows: (audit.doubled ?? []).map(({ run, tool, record, file, rows }) => [
+          run,
+          tool,
+          file ?? record,
+          rows.join(", "),
+        ]),
+      },
       { title: "Not checked", header: ["Why", "Count"], rows: unchecked.map((item) => [item.reason, item.count]) },
     ],
   };
+}
+
+export function doubledLines({ doubled = [] }: Audit): string[] {
+  return doubled.map(({ run, tool, record, file, rows }) => `${run}  ${tool}  ${file ?? record}: ${rows.join(", ")}`);
 }
 
 export function disagreement(change: AuditedChange): string {

@@ -3,6 +3,7 @@ import {
   auditCounts,
   auditHeadline,
   claimedText,
+  doubledLines,
   droppedLines,
   failedCheckLines,
   observedText,
@@ -11,6 +12,7 @@ import {
 } from "../overview/audit.ts";
 import { type Palette, printable } from "../terminal.ts";
 
+export const MOST_UNDECIDED = 20;
 const MOST_RANKED = 10;
 const MOST_REASONS = 15;
 const LONGEST_LINE = 200;
@@ -28,11 +30,22 @@ export function auditText(audit: Audit, palette: Palette): string {
     ),
     ...findings.map((run) => findingText(run, palette)),
     ...(findings.length === 0 ? [] : [ranking("Agent", audit.agents, palette), ranking("Tool", audit.tools, palette)]),
-    ...section("Not checked", firstOf(reasons, MOST_REASONS)),
+    ...section("Written more than once", firstOf(doubledLines(audit), MOST_REASONS, "writes")),
+    ...section("Not decided", undecidedLines(audit)),
+    ...section("Not checked", firstOf(reasons, MOST_REASONS, "reasons")),
     ...section("Assumed (correct it with --print-map and --map)", audit.assumed),
   ]
     .filter((part) => part !== "")
     .join("\n\n");
+}
+
+function undecidedLines({ runs, summary }: Audit): string[] {
+  const named = runs.filter(({ result }) => result === "unknown").slice(0, MOST_UNDECIDED);
+  const lines = named.map(({ run, log, reason }) =>
+    cut([run, log === run ? undefined : log, reason].filter(Boolean).join("  ")),
+  );
+  const more = summary.unknown - named.length;
+  return more > 0 ? [...lines, `and ${more} more runs, which --json and --format csv list`] : lines;
 }
 
 function findingText(run: AuditedRun, palette: Palette): string {
@@ -64,10 +77,10 @@ function ranking(title: string, list: readonly Ranked[], palette: Palette): stri
   return [palette.bold(row(title, ["false", "unknown", "runs"])), ...rows].join("\n");
 }
 
-function firstOf(lines: readonly string[], most: number): readonly string[] {
+function firstOf(lines: readonly string[], most: number, what: string): readonly string[] {
   return lines.length <= most
     ? lines
-    : [...lines.slice(0, most), `and ${lines.length - most} more reasons, which --json lists`];
+    : [...lines.slice(0, most), `and ${lines.length - most} more ${what}, which --json lists`];
 }
 
 function cut(text: string): string {

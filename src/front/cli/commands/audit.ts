@@ -1,7 +1,14 @@
-import { type Audit, type AuditOptions, auditExitCode, auditLogs, mapText } from "../../../audit/index.ts";
+import {
+  type Audit,
+  type AuditedRun,
+  type AuditOptions,
+  auditExitCode,
+  auditLogs,
+  mapText,
+} from "../../../audit/index.ts";
 import { Store } from "../../../claims/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
-import { auditCsv, isFinding, printableLines, runCsv } from "../../../report/index.ts";
+import { auditCsv, isFinding, MOST_UNDECIDED, printableLines, runCsv } from "../../../report/index.ts";
 import { print, warn } from "../output.ts";
 import { refuseInputAsOutput } from "../output-file.ts";
 import { deliverReport, type FormatFlags, formatOf } from "../report-output.ts";
@@ -32,7 +39,10 @@ export async function audit(flags: AuditFlags): Promise<void> {
 
 async function deliverAudit(options: AuditOptions, flags: FormatFlags): Promise<Audit> {
   const listsOnlyFindings = ["text", "markdown"].includes(formatOf(flags));
-  const { audit } = await auditLogs(options, (run) => !listsOnlyFindings || isFinding(run));
+  let undecided = 0;
+  const isListed = (run: AuditedRun): boolean =>
+    isFinding(run) || (run.result === "unknown" && undecided++ < MOST_UNDECIDED);
+  const { audit } = await auditLogs(options, (run) => !listsOnlyFindings || isListed(run));
   deliverReport({ kind: "audit", audit }, flags);
   return audit;
 }
