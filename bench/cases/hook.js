@@ -32,21 +32,26 @@ function stop(command, expected) {
   return { seconds, baseline };
 }
 
-function report(label, command, decision) {
+function report(label, command, decision, bar = BARS.smallCommand) {
   const stops = Array.from({ length: REPEATS }, () => stop(command, decision));
   const { seconds } = median(REPEATS, (_, index) => stops[index]);
   const base = median(REPEATS, (_, index) => ({ seconds: stops[index].baseline })).seconds;
   console.log(`| ${label} | ${seconds.toFixed(3)} s | ${base.toFixed(3)} s | ${(seconds / base).toFixed(1)} |`);
-  checkBar(`A hook stop that is ${label}`, seconds / base, BARS.smallCommand);
+  checkBar(`A hook stop that is ${label}`, seconds / base, bar);
 }
 
 /** The command of a hook without a contract, in a repository where a conversation has started. */
-function bareHook() {
-  const cwd = join(folder, "repository");
+function bareHook(installedFiles) {
+  const cwd = join(folder, `repository-${installedFiles}`);
   mkdirSync(join(cwd, "src"), { recursive: true });
   for (let index = 0; index < FILES; index++) writeFileSync(join(cwd, "src", `${index}.js`), `exports.n = ${index};\n`);
   const commit = "git init && git add . && git -c user.name=owner -c user.email=owner@example.com commit -qm Start";
   timed(commit, [], { shell: true, cwd });
+  for (let index = 0; index < installedFiles; index++) {
+    const installed = join(cwd, "node_modules", `package-${Math.floor(index / 20)}`);
+    mkdirSync(installed, { recursive: true });
+    writeFileSync(join(installed, `${index}.js`), "");
+  }
   const install = ["hook", "install", "claude-code", "--workspace", cwd, "--test", "node --test", "--json"];
   const { command } = JSON.parse(donewhen(folder, install).stdout);
   timed(command, [], { shell: true, input: JSON.stringify({ session_id: "A", hook_event_name: "SessionStart" }) });
@@ -69,7 +74,9 @@ try {
     writeTickets(status);
     report(verdict, command, decision);
   }
-  report("unchanged, without a contract", bareHook());
+  report("unchanged, without a contract", bareHook(0));
+  // This one has no aim: it shows what each installed file adds to a stop whose words report work.
+  report("the same, with 10,000 installed files", bareHook(10_000), undefined, {});
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

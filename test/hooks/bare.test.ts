@@ -81,6 +81,13 @@ describe("a hook without a contract", { timeout: 120_000 }, () => {
     expect(stop().decision).toBe("block");
   });
 
+  test("says so where it has neither a start nor a commit, and where the tests cannot run", async () => {
+    const { stop, edit } = await bare({ inGit: false, flags: ["--test", "no-such-runner"] });
+    expect(stop()).toEqual({ systemMessage: expect.stringContaining("start was not seen") });
+    edit(MENDED);
+    expect(stop()).toEqual({ systemMessage: expect.stringMatching(/unknown.*no-such-runner/s) });
+  });
+
   test("sends an agent back twice in a row, tells the user, and judges the next turn afresh", async () => {
     const { begin, stop, edit } = await bare({ inGit: false });
     begin();

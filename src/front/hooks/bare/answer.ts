@@ -1,5 +1,6 @@
 import { utimesSync } from "node:fs";
 import { DonewhenError } from "../../../core/errors.ts";
+import { tryGit } from "../../../sandbox/index.ts";
 import { worktreeHolding } from "../checkout.ts";
 import { type HookAnswer, type HookEvent, isPause, letGo, letGoTelling, PROBE } from "../event.ts";
 import { fingerprintOf, installsIn, isWrittenSince } from "./changes.ts";
@@ -11,6 +12,9 @@ import {
   readConversation,
   readOptions,
 } from "./state.ts";
+
+const NO_BASELINE =
+  "nothing was checked, since this conversation's start was not seen and there is no commit. Later changes will be.";
 
 /** Takes a baseline when a conversation starts, and has the tests judged when its agent stops with a change. */
 export async function answerBare(hook: BareHook, event: HookEvent): Promise<HookAnswer> {
@@ -46,8 +50,11 @@ export async function answerBare(hook: BareHook, event: HookEvent): Promise<Hook
   const { takeBaseline } = await import("./baselines.ts");
   const watched = last && conversation ? conversation : await takeBaseline(call, conversation);
   if (event.start) return letGo("the baseline is taken.");
-  if (last === undefined && watched.folders[folder]?.settled !== undefined)
-    return letGo("nothing differs from the last commit.");
+  if (last === undefined && watched.folders[folder]?.settled !== undefined) {
+    return tryGit(folder, ["rev-parse", "--verify", "HEAD"]) === undefined
+      ? letGoTelling(event.sender, NO_BASELINE)
+      : letGo("nothing differs from HEAD.");
+  }
   return (await import("./judge-stop.ts")).judgeStop(call, watched);
 }
 
