@@ -32,12 +32,12 @@ function stop(command, expected) {
   return { seconds, baseline };
 }
 
-function report(label, command, decision, bar = BARS.smallCommand) {
+function report(label, command, decision) {
   const stops = Array.from({ length: REPEATS }, () => stop(command, decision));
   const { seconds } = median(REPEATS, (_, index) => stops[index]);
   const base = median(REPEATS, (_, index) => ({ seconds: stops[index].baseline })).seconds;
   console.log(`| ${label} | ${seconds.toFixed(3)} s | ${base.toFixed(3)} s | ${(seconds / base).toFixed(1)} |`);
-  checkBar(`A hook stop that is ${label}`, seconds / base, bar);
+  checkBar(`A hook stop that is ${label}`, seconds / base, BARS.smallCommand);
 }
 
 /** The command of a hook without a contract, in a repository where a conversation has started. */
@@ -75,8 +75,7 @@ try {
     report(verdict, command, decision);
   }
   report("unchanged, without a contract", bareHook(0));
-  // This one has no aim: it shows what each installed file adds to a stop whose words report work.
-  report("the same, with 10,000 installed files", bareHook(10_000), undefined, {});
+  report("unchanged, with 10,000 installed files", bareHook(10_000));
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

@@ -26,5 +26,13 @@ export type { Toolchains } from "./toolchains/toolchains.ts";
 export { UNSANDBOXED } from "./unsandboxed.ts";
 export { contentOf, extractArchive, hasSameContent, readArchive, writeArchive } from "./workspace/archive.ts";
 export { type Protection, protectedChanges, sealProtected, workspaceFingerprint } from "./workspace/changes.ts";
-export { isToolCache, isWithin, pathGlobs, prefixesOf, realPath, realPaths } from "./workspace/paths.ts";
+export {
+  isToolCache,
+  isWithin,
+  pathGlobs,
+  prefixesOf,
+  realPath,
+  realPaths,
+  resolveWritten,
+} from "./workspace/paths.ts";
 export { copyTree, type FoundEntry, fileDigest, locate, removeTree, TreeWriter, walkTree } from "./workspace/tree.ts";

@@ -3,6 +3,7 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { lacks } from "../support/programs.ts";
 import { project, ROOT } from "../support/project.ts";
 import { temporaryFolder } from "../support/systems.ts";
 import { commitAll, git } from "./git.ts";
@@ -96,18 +97,15 @@ describe.skipIf(process.platform === "win32")("the GitHub Action", { timeout: 12
     expect(runAction(workspace, event, {}, fresh)).toMatchObject({ code: 1, verdict: "not_done" });
   });
 
-  test.skipIf(spawnSync("actionlint", ["-version"]).error)(
-    "the documented workflow that uses it passes actionlint",
-    () => {
-      const [, documented] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/github-action.md"), "utf8"));
-      const { workspace, write } = project({ "action.yml": readFileSync(join(ROOT, "action.yml")) });
-      git(workspace, "init");
-      const lint = (workflow: string) => {
-        write(".github/workflows/verify.yml", workflow.replace(/uses: \S+\/donewhen@\S+/, "uses: ./"));
-        return spawnSync("actionlint", { cwd: workspace, encoding: "utf8" });
-      };
-      expect(lint(documented)).toMatchObject({ status: 0, stdout: "" });
-      expect(lint(documented.replace("test:", "tset:")).stdout).toContain('input "tset" is not defined');
-    },
-  );
+  test.skipIf(lacks("actionlint"))("the documented workflow that uses it passes actionlint", () => {
+    const [, documented] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/github-action.md"), "utf8"));
+    const { workspace, write } = project({ "action.yml": readFileSync(join(ROOT, "action.yml")) });
+    git(workspace, "init");
+    const lint = (workflow: string) => {
+      write(".github/workflows/verify.yml", workflow.replace(/uses: \S+\/donewhen@\S+/, "uses: ./"));
+      return spawnSync("actionlint", { cwd: workspace, encoding: "utf8" });
+    };
+    expect(lint(documented)).toMatchObject({ status: 0, stdout: "" });
+    expect(lint(documented.replace("test:", "tset:")).stdout).toContain('input "tset" is not defined');
+  });
 });

@@ -1,6 +1,8 @@
-import { mkdirSync, symlinkSync } from "node:fs";
-import { expect, test } from "vitest";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { checkRun } from "../../src/run/check.ts";
+import { lacks } from "../support/programs.ts";
 import { commitAll, git } from "./git.ts";
 import { hooked } from "./hooked.ts";
 
@@ -17,9 +19,10 @@ const TESTED = {
   done: [{ command: "node test.js" }],
 };
 
-async function withWorktree(keys) {
+async function withWorktree(keys, prepare = (_path) => {}) {
   const place = await hooked("claude-code", keys, FILES);
   commitAll(place.workspace);
+  prepare(place.path);
   const { run } = await place.install();
   git(place.workspace, "worktree", "add", FIX);
   const mend = (folder) => place.write(`${folder}/src/answer.js`, "module.exports = 42;");
@@ -71,6 +74,37 @@ test("a check that asks git sees the worktree's commits", async () => {
   commitAll(path(FIX));
   expect(await stopIn(FIX)).toEqual({});
 });
+
+test.skipIf(lacks("bwrap"))("a folder that the contract grants is found from the workspace", async () => {
+  const keys = {
+    sandbox: { checks: { read: ["../data"] } },
+    done: [{ command: "test -d ../data && grep 42 src/answer.js" }],
+  };
+  const { mend, stopIn } = await withWorktree({ ...keys, sources: undefined }, (path) => mkdirSync(path("../data")));
+  mend(FIX);
+  expect(await stopIn(FIX)).toEqual({});
+});
+
+test.skipIf(lacks("python3")).for(["", "none"])(
+  "an editable install loads the worktree's code, with the sandbox %j",
+  async (sandbox) => {
+    vi.stubEnv("DONEWHEN_SANDBOX", sandbox);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const done = [{ command: ".venv/bin/python -c 'import answer; assert answer.value == 42'" }];
+    const { write, stopIn } = await withWorktree({ sources: undefined, done }, (path) => {
+      const run = (program, ...args) => execFileSync(program, args, { encoding: "utf8" }).trim();
+      run("python3", "-m", "venv", "--without-pip", path(".venv"));
+      const packages = run(path(".venv/bin/python"), "-c", "import site; print(site.getsitepackages()[0])");
+      writeFileSync(`${packages}/answer.pth`, path("src"));
+    });
+    write("src/answer.py", "value = 42");
+    write(`${FIX}/src/answer.py`, "value = 7");
+    expect((await stopIn(FIX)).decision).toBe("block");
+    write(`${FIX}/src/answer.py`, "value = 42");
+    write("src/answer.py", "value = 7");
+    expect(await stopIn(FIX)).toEqual({});
+  },
+);
 
 test("a record that git does not track is read where it was sealed", async () => {
   const { run, setStatus, stopIn, standing } = await withWorktree({});

@@ -55,6 +55,7 @@ export async function openCommandEnvironment(
     toolchains: sealed.toolchains,
     workspace,
     mountedAt: context.mountedAt,
+    isWorktree: context.worktree !== undefined,
     // A test runner would find the tests of a nested worktree too.
     secrets: [...secretsOf(context, sealed), ...nestedWorktrees(workspace)],
     grants: contract.sandbox.checks,

@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { runsCommands, type Source } from "../../core/contract/index.ts";
+import { type Contract, runsCommands, type Source } from "../../core/contract/index.ts";
 import type { RunContext } from "../../observe/index.ts";
 import {
   git,
@@ -10,6 +10,7 @@ import {
   nestedWorktrees,
   prefixesOf,
   realPath,
+  resolveWritten,
   TreeWriter,
   walkTree,
 } from "../../sandbox/index.ts";
@@ -35,7 +36,8 @@ export function inWorktree(context: RunContext, history: RunHistory, scratch: st
   }
   // A virtual environment works only at the path where it was made.
   const mountedAt = readdirSync(path).some((name) => isOwnEnvironment(join(path, name))) ? path : workspace;
-  return { ...context, workspace: joined, mountedAt, worktree: { path, of: workspace } };
+  const contract = withGrantsFrom(workspace, context.contract);
+  return { ...context, contract, workspace: joined, mountedAt, worktree: { path, of: workspace } };
 }
 
 /** A source is read where it really is: in the worktree if that has its file, and otherwise where it was sealed. */
@@ -52,6 +54,14 @@ export function contextForSource(context: RunContext, source: Source): RunContex
 export function asSeenIn({ workspace, worktree }: RunContext, edits: readonly OwnEdit[]): readonly OwnEdit[] {
   if (worktree === undefined) return edits;
   return [...edits, ...edits.map((edit) => ({ ...edit, file: join(workspace, relative(worktree.of, edit.file)) }))];
+}
+
+/** A path that the contract grants its checks, such as `../data`, still starts at the workspace. */
+function withGrantsFrom(workspace: string, contract: Contract): Contract {
+  const { sandbox } = contract;
+  const anchored = (paths: readonly string[]): string[] => paths.map((path) => resolveWritten(workspace, path));
+  const checks = { ...sandbox.checks, read: anchored(sandbox.checks.read), write: anchored(sandbox.checks.write) };
+  return { ...contract, sandbox: { ...sandbox, checks } };
 }
 
 interface Trees {

@@ -19,6 +19,8 @@ export interface CommandEnvironment {
   readonly workspace: string;
   /** Another place to mount the copy. */
   readonly mountedAt?: string;
+  /** A git worktree is judged in place of the folder at `mountedAt`. */
+  readonly isWorktree?: boolean;
   /** Paths that no command may see: the contract, its folders and donewhen's home. */
   readonly secrets: readonly string[];
   readonly grants: Grants;

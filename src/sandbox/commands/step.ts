@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { closeSync, fstatSync, mkdtempSync, openSync, readSync } from "node:fs";
 import { connect } from "node:net";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import type { Step } from "../../core/contract/index.ts";
 import type { StepOutcome, TestCase } from "../../core/judge/index.ts";
 import { grantedMounts, grantedVariables, movedMounts } from "../mounts.ts";
@@ -125,10 +125,19 @@ function jobOf(
     const isNamed = command.some((part) => new RegExp(`\\b${variable}\\b`).test(part));
     return isOwners || isNamed || !environment.secretParams.includes(name) ? [[variable, value]] : [];
   });
+  // Without a sandbox a worktree cannot take the workspace's place, so an editable install would load the wrong code.
+  const isOutOfPlace = environment.isWorktree && environment.sandbox.kind === "none";
+  const ownCode = isOutOfPlace && { PYTHONPATH: [join(copy.workspace, "src"), copy.workspace].join(delimiter) };
   return {
     command,
     cwd: workspace,
-    env: { LANG: "C.UTF-8", ...grantedVariables(grants), ...Object.fromEntries(params), DONEWHEN_RUN: environment.run },
+    env: {
+      LANG: "C.UTF-8",
+      ...ownCode,
+      ...grantedVariables(grants),
+      ...Object.fromEntries(params),
+      DONEWHEN_RUN: environment.run,
+    },
     tools,
     view: "system",
     network: step.network,
