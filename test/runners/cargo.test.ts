@@ -9,12 +9,12 @@ const SHOP = {
   "shop/Cargo.toml": manifest("shop", '[[test]]\nname = "own"\nharness = false'),
   "shop/src/lib.rs": "pub mod cart;",
   "shop/src/cart.rs": `/// \`\`\`
-/// assert_eq!(shop::cart::sum(), 1);
+/// assert_eq!(shop::cart::cart(), 1);
 /// \`\`\`
 /// \`\`\`
-/// assert_eq!(shop::cart::sum(), 2);
+/// assert_eq!(shop::cart::cart(), 2);
 /// \`\`\`
-pub fn sum() -> u8 { 1 }
+pub fn cart() -> u8 { 1 }
 #[cfg(test)] mod tests {
   #[test] fn adds() { print!("no line end") }
   #[test] fn sums() { assert_eq!(1, 2) }
@@ -29,8 +29,8 @@ describe.skipIf(lacks("cargo"))("cargo test", { timeout: 240_000 }, () => {
   test.each(["cargo test --no-fail-fast", "cargo test -q --no-fail-fast -- --nocapture"])("%s", async (command) => {
     const { lines, messageOf, exit, stdout } = await listTests(SHOP, command);
     expect(lines).toEqual([
-      "shop/src/cart.rs: doc > sum (2): failed",
-      "shop/src/cart.rs: doc > sum: passed",
+      "shop/src/cart.rs: doc > cart (2): failed",
+      "shop/src/cart.rs: doc > cart: passed",
       "shop/src/cart.rs: tests > adds: passed",
       "shop/src/cart.rs: tests > later: skipped",
       "shop/src/cart.rs: tests > refuses: passed",

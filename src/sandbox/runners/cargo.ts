@@ -157,9 +157,10 @@ function docPlaces(names: readonly string[], folder: string): Pick<TestCase, "na
   const examples = names.map((name) => {
     const [, path = ".", item = "", line] = DOC_TEST.exec(name) ?? [];
     const file = posix.join(folder, path);
-    const modules = file.replace(/\.rs$/, "").split("/");
-    const parts = item.split("::");
-    const own = parts.filter((part) => part !== "" && !modules.includes(part));
+    const module = file.replace(/(?:\/mod)?\.rs$/, "");
+    const parts = item === "" ? [] : item.split("::");
+    const depth = parts.findLastIndex((_, index) => module.endsWith(`/${parts.slice(0, index + 1).join("/")}`));
+    const own = parts.slice(depth + 1);
     return { name: ["doc", ...own].join(" > "), file, line: Number(line) };
   });
   const counts = new Map<string, number>();
