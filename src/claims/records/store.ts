@@ -13,7 +13,7 @@ export class Store {
   private tables = 0;
 
   constructor() {
-    this.database.exec(`PRAGMA temp_store = FILE; PRAGMA temp.journal_mode = OFF;
+    this.database.exec(`PRAGMA temp_store = FILE; PRAGMA temp.page_size = 32768; PRAGMA temp.journal_mode = OFF;
       PRAGMA temp.cache_size = -${CACHE_KILOBYTES}; BEGIN`);
   }
 

@@ -79,7 +79,15 @@ export async function loadTable(scan: Scan, options: TableLoadOptions): Promise<
     const text = typeof cell === "string" ? cell.toLowerCase() : cell instanceof Decimal ? cell.text : "";
     if (sought.values.has(text)) sightings.set(text, (sightings.get(text) ?? new Set()).add(scan.fields[index] ?? ""));
   };
+  // Nearly every audit asks for the first id column, and indexing it now spares reading all rows again.
+  const indexes = new Map<string, TokenIndex>();
   for await (const batch of scan.batches) {
+    const key = scan.fields.find((field) => ownerOfId(field) !== false);
+    if (key !== undefined && rows.length === 0) indexes.set(key, new TokenIndex());
+    for (const [field, index] of indexes) {
+      const column = scan.fields.lastIndexOf(field);
+      for (const [at, cells] of batch.rows.entries()) addCell(index, cells[column] ?? null, rows.length + at);
+    }
     batch.rows.forEach((cells, at) => {
       if (head.length < SAMPLE_ROWS) head.push(cells);
       cells.forEach(note);
@@ -91,7 +99,7 @@ export async function loadTable(scan: Scan, options: TableLoadOptions): Promise<
   const { nouns, keys } = identityOf({ name, ...scan }, sample, sought.nouns);
   const spellings = new Map(fields.map((field, index) => [field, spellingOf(scan, index, given)]));
   const layout = { fields, naming, spellings, nouns, keys: given?.key ?? keys };
-  return new RecordTable({ ...layout, name, file, savedAt, sample, rows, sightings });
+  return new RecordTable({ ...layout, name, file, savedAt, sample, rows, sightings }, indexes);
 }
 
 function spellingOf(scan: Scan, index: number, given: TableMap | undefined): Spelling {
@@ -107,9 +115,10 @@ export class RecordTable {
   private readonly seen = new Map<string, ReadonlySet<string>>();
   private readonly shapes = new Map<string, ReadonlySet<string>>();
 
-  private readonly indexes = new Map<string, TokenIndex>();
+  private readonly indexes: Map<string, TokenIndex>;
 
-  constructor(contents: TableContents) {
+  constructor(contents: TableContents, indexes: Map<string, TokenIndex>) {
+    this.indexes = indexes;
     this.contents = contents;
     this.name = contents.name;
     this.columns = columnsOf(contents.fields, contents.sample);
@@ -166,8 +175,7 @@ export class RecordTable {
     let number = 0;
     for (const page of this.contents.rows.pages()) {
       for (const stored of page) {
-        for (const item of itemsIn(new FoundRow(this.contents, number, stored).at(path).value))
-          index.add(tokenOf(item), number);
+        addCell(index, new FoundRow(this.contents, number, stored).at(path).value, number);
         number++;
       }
     }
@@ -206,6 +214,10 @@ export class RecordTable {
       (shapes.has("code") && idShape(id) !== "digits" && shapes.size > 1)
     );
   }
+}
+
+function addCell(index: TokenIndex, cell: Value, row: number): void {
+  for (const item of itemsIn(cell)) index.add(tokenOf(item), row);
 }
 
 /** The values by which a cell can be found: itself, and the items of a list, also one of addresses in a text. */

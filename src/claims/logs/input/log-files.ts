@@ -15,7 +15,9 @@ export interface LogFile {
 const LOG_NAME = /\.(?:json|jsonl|ndjson|log|eval)(?:[.-][\d.-]+)?(?:\.gz)?$/i;
 const SKIPPED_NAME = /^(?:\.git|node_modules|__MACOSX|\._.*)$/;
 
-const CHUNK_BYTES = 64 * 1024;
+const READ_BYTES = 1024 * 1024;
+/** Text of this size stays among V8's small objects, even at two bytes a character. Larger ones are slow to allocate. */
+const CHUNK_BYTES = 32 * 1024;
 const CUT_CHARACTER = /(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})$/;
 
 /** The files that were named, and those below the folders that are named like logs. Each comes once. */
@@ -65,7 +67,10 @@ export async function* logText(path: string, encoding: string | undefined): Asyn
   const decode = textDecoder(encoding);
   const normalizeEnds = lineEndNormalizer();
   try {
-    for await (const bytes of withoutCutCharacters(unpacked(path), encoding)) yield normalizeEnds(decode(bytes));
+    for await (const bytes of withoutCutCharacters(unpacked(path), encoding)) {
+      for (let at = 0; at < bytes.length; at += CHUNK_BYTES)
+        yield normalizeEnds(decode(bytes.subarray(at, at + CHUNK_BYTES)));
+    }
   } catch (error) {
     if (!(error instanceof EncodingFault)) throw error;
     const fix = "Save the log as UTF-8. An audit also takes --log-encoding for logs, as --encoding for records.";
@@ -102,9 +107,9 @@ async function* unpacked(path: string): AsyncGenerator<Buffer> {
   if (/\.eval$/i.test(path)) return yield* (await import("./inspect-archive.ts")).samplesIn(path);
   // For a file of one chunk, a stream costs more than reading it.
   const stats = statSync(path);
-  const whole = stats.isFile() && stats.size > 0 && stats.size <= CHUNK_BYTES ? readFileSync(path) : undefined;
+  const whole = stats.isFile() && stats.size > 0 && stats.size <= READ_BYTES ? readFileSync(path) : undefined;
   if (whole !== undefined && !isGzip(whole)) return yield whole;
-  const file = createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  const file = createReadStream(path, { highWaterMark: READ_BYTES });
   try {
     const chunks: AsyncIterableIterator<Buffer> = file[Symbol.asyncIterator]();
     const first = await chunks.next();
