@@ -70,6 +70,11 @@ describe("a green that rests on an edit", () => {
     );
   });
 
+  test("is seen in a script that only checks", async () => {
+    const files = { "check.sh": "grep -q 10 lib.js" };
+    expect((await judged("echo > check.sh", { command: "sh check.sh" }, { files })).verdict).toBe("not_done");
+  });
+
   test("goes to review where it is an installed dependency", async () => {
     const files = {
       "node_modules/limit/package.json": { name: "limit", version: "1.0.0" },

@@ -12,7 +12,7 @@ const TEST_STEP = new RegExp(
     `^${PROGRAM}(?:vitest|jest|_?mocha|ava|tape?|pytest|tox|nox|ctest|rspec|phpunit|bats)(?:\\s|$)`,
     "\\s(?:--test|-m\\s+(?:pytest|unittest))(?:\\s|$)",
     // A test script that is run, not one that is only looked at.
-    `^(?:${PROGRAM}(?:(?:ba)?sh|node|tsx|python[\\d.]*|ruby|perl|php)\\s+(?:-\\S+\\s+)*|(?=\\S*/))(?:\\S*[^a-z\\s])?(?:run)?(?:tests?|specs?)(?![a-z])`,
+    `^(?:${PROGRAM}(?:(?:ba)?sh|node|tsx|python[\\d.]*|ruby|perl|php)\\s+(?:-\\S+\\s+)*|(?=\\S*/))(?:\\S*[^a-z\\s])?(?:run)?(?:(?:tests?|specs?)(?![a-z])|(?:checks?|verify|ci)\\.sh)`,
   ].join("|"),
 );
 

@@ -3,83 +3,15 @@ import { fillText, type Lookup } from "../contract/template.ts";
 import { Decimal } from "../values/decimal.ts";
 import type { Matcher } from "../values/matcher.ts";
 import { isUndecided } from "../values/truth.ts";
-import type { Value } from "../values/value.ts";
+import type { CommandEvidence, CommandResult } from "./command-result.ts";
 import { describeMismatch, mismatchSentence } from "./describe.ts";
-import type { CheckResult, FailureClass, Mismatch } from "./judgement.ts";
+import { diagnosis } from "./diagnosis.ts";
+import type { CheckResult, Mismatch } from "./judgement.ts";
 import { answerTo, type ReviewEvidence } from "./review.ts";
 import { fill, holds, NO_ROW, plainRow, type Row } from "./row.ts";
-import { judgeTests, type TestFacts, type TestFindings } from "./tests.ts";
-
-/** `error` says why the command could not be run, which is no fault of the delivery. */
-export type CommandEvidence = { readonly id: string } & StepOutcome;
-
-export type StepOutcome = CommandResult | { readonly error: string };
-
-export interface CommandResult extends TestFacts {
-  /** The last stage that was reached: the contract's `setup`, starting the server, or the command itself. */
-  readonly stage: "setup" | "start" | "command";
-  /** The exit code as a shell reports it: a signal is 128 plus its number. Null if the command timed out. */
-  readonly exit: number | null;
-  readonly stdout: Output;
-  readonly stderr: Output;
-  /** The last line of stdout that is JSON. */
-  readonly json?: Value;
-  /** The end of what the server printed. */
-  readonly serverLog?: string;
-  /** One entry for each file that the check lists under `produces`. */
-  readonly files: readonly ProducedFile[];
-  readonly tests?: TestCounts | { readonly fault: string };
-  /** The line in which a test runner said that it ran nothing. */
-  readonly ranNoTests?: string;
-  /** The line in which a test runner said that tests failed. */
-  readonly testsFailed?: string;
-  /** A program that the command needs, which the machine lacks and no delivery could bring. */
-  readonly lacks?: string;
-}
-
-export interface Output {
-  /** Only the end of the output, if it was too long and `cut` is set. */
-  readonly text: string;
-  readonly cut: boolean;
-}
-
-export type ProducedFile = { readonly path: string } & ({ readonly sha256: string } | { readonly fault: string });
-
-/** `failed` includes `errors`. */
-export interface TestCounts {
-  readonly total: number;
-  readonly passed: number;
-  readonly failed: number;
-  readonly errors: number;
-  readonly skipped: number;
-}
+import { judgeTests, type TestFindings } from "./tests.ts";
 
 const NOT_STARTED = /not found|No such file|Permission denied|cannot execute/;
-
-const LOG_LINES = 12;
-const LOG_LENGTH = 1500;
-const LINE_LENGTH = 200;
-
-const KILLED = 137;
-const NOT_FOUND = 127;
-
-// The first match wins. A missing header is a missing dependency, although the compiler also calls it an error.
-const LOG_PATTERNS: readonly (readonly [FailureClass, RegExp])[] = [
-  ["out_of_memory", /out of memory|OutOfMemoryError|\bMemoryError\b|bad_alloc|Cannot allocate memory|\bENOMEM\b/i],
-  [
-    "missing_dependency",
-    /Cannot find (?:module|package)|MODULE_NOT_FOUND|No module named|ImportError|command not found|: not found$|\.h(?:pp)?: No such file|cannot find -l|error while loading shared libraries|there is no package called|ClassNotFoundException|No matching distribution|cannot load such file/m,
-  ],
-  [
-    "build_error",
-    /:\d+(?::\d+)?: (?:fatal )?error\b|error TS\d+|error\[E\d+\]|undefined reference to|\b(?:Syntax|Indentation)Error\b|could not compile|COMPILATION ERROR|CMake Error|No rule to make target|\[build failed\]/,
-  ],
-  ["wrong_result", /AssertionError|^not ok\b|^FAIL(?:ED)?\b|--- FAIL:|\b[1-9]\d* (?:failed|failing)\b/m],
-  [
-    "crash",
-    /Segmentation fault|core dumped|Traceback \(most recent|panicked at|^panic: |Exception in thread|^\w*Error\b.*\n\s+at /m,
-  ],
-];
 
 export function evaluateCommand(
   check: CommandCheck,
@@ -280,32 +212,4 @@ export function stepFaults(result: CommandResult, step: Step, exitIsFree = false
     ...(result.exit === 0 || exitIsFree ? [] : [`exit is ${result.exit}, expected 0`]),
     ...result.files.flatMap((file) => ("fault" in file ? `${file.path} ${file.fault}` : [])),
   ];
-}
-
-/** The most telling line of a command's log, in brackets, to append to a message. */
-export function logExcerpt(result: CommandResult): string {
-  const lines = diagnosis(result).log?.split("\n") ?? [];
-  const line = lines.find((candidate) => /^\w*Error\b/.test(candidate)) ?? lines.at(-1);
-  return line === undefined ? "" : ` (${line.trim().slice(0, LINE_LENGTH)})`;
-}
-
-export function diagnosis(result: CommandResult): Pick<CheckResult, "class" | "log"> {
-  const texts = [result.serverLog ?? "", result.stdout.text, result.stderr.text].map((text) => text.slice(-LOG_LENGTH));
-  const lines = texts.flatMap((text) => text.split(/\r?\n/)).filter((line) => line.trim() !== "");
-  const log = lines.slice(-LOG_LINES).join("\n").slice(-LOG_LENGTH);
-  return { class: failureClass(result), ...(log !== "" && { log }) };
-}
-
-/** The likely class of a failure, from the exit code and the log. */
-function failureClass({ stage, exit, stdout, stderr, serverLog, files, tests }: CommandResult): FailureClass {
-  if (exit === null && stage !== "start") return "timeout";
-  const log = [stdout.text, stderr.text, serverLog ?? ""].join("\n");
-  const [sign] = (exit === 0 ? undefined : LOG_PATTERNS.find(([, pattern]) => pattern.test(log))) ?? [];
-  if (sign !== undefined) return sign;
-  if (exit === null) return "timeout";
-  if (exit === KILLED) return "out_of_memory";
-  if (exit === NOT_FOUND) return "missing_dependency";
-  if (exit > 128 || stage === "start") return "crash";
-  if (stage === "setup") return "build_error";
-  return [...files, tests ?? {}].some((output) => "fault" in output) ? "missing_output" : "wrong_result";
 }

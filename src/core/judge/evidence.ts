@@ -1,5 +1,5 @@
 import type { RunValues } from "../contract/template.ts";
-import type { CommandEvidence } from "./command.ts";
+import type { CommandEvidence } from "./command-result.ts";
 import type { Finding, Incident, Judgement, Note, Reported, RowChange } from "./judgement.ts";
 import type { ReviewEvidence } from "./review.ts";
 import type { Contact, ScoreBounds } from "./score.ts";

@@ -1,16 +1,14 @@
-export {
-  type CommandEvidence,
-  type CommandResult,
-  diagnosis,
-  evaluateCommand,
-  logExcerpt,
-  type Output,
-  type ProducedFile,
-  type StepOutcome,
-  stepFaults,
-  type TestCounts,
-} from "./command.ts";
+export { evaluateCommand, stepFaults } from "./command.ts";
+export type {
+  CommandEvidence,
+  CommandResult,
+  Output,
+  ProducedFile,
+  StepOutcome,
+  TestCounts,
+} from "./command-result.ts";
 export { describeKey, keyOf, MAX_FIELDS } from "./describe.ts";
+export { diagnosis, logExcerpt } from "./diagnosis.ts";
 export {
   CLAIM_STATUSES,
   type Claim,

@@ -3,7 +3,9 @@ import { fillText, type RunValues, runLookup } from "../contract/template.ts";
 import { Decimal } from "../values/decimal.ts";
 import { show, textOf } from "../values/json.ts";
 import { fieldOf, isFields, type Value } from "../values/value.ts";
-import { type CommandEvidence, type CommandResult, diagnosis, logExcerpt, stepFaults } from "./command.ts";
+import { stepFaults } from "./command.ts";
+import type { CommandEvidence, CommandResult } from "./command-result.ts";
+import { diagnosis, logExcerpt } from "./diagnosis.ts";
 import type { CheckResult, RowKey, Score } from "./judgement.ts";
 import type { QueryEvidence } from "./table-evidence.ts";
 

@@ -118,7 +118,7 @@ export function judgeTests(check: CommandCheck, facts: TestFacts, expectsFailure
   ];
   const unproven = inState("flaky").filter((test) => test.atSeal === "failed" && !policy.allowsOldFailures);
   const old = policy.allowsOldFailures && atSeal?.otherLock ? inState("known_failure") : [];
-  const stopped = noted.filter(({ now, state }) => now === "unreached" && state === "known_failure");
+  const stopped = noted.filter(isStopped);
   return {
     faults: present([failureSentence(inState("failed"), byName), ...(policy.reviewsChanges ? [] : edits)]),
     questions: present([
@@ -146,7 +146,12 @@ export function judgeTests(check: CommandCheck, facts: TestFacts, expectsFailure
         "a known failure keeps the rest of the command from running. Give that part a check of its own",
     ]),
     excusesExit,
-    report: byName && reportOf(byName, noted),
+    report:
+      byName &&
+      reportOf(
+        byName,
+        noted.map((test) => (isStopped(test) ? { ...test, state: "missing" } : test)),
+      ),
   };
 }
 
@@ -168,6 +173,11 @@ function stateOf(test: TestHistory, policy: TestPolicy, unedited: UneditedRun | 
     if (wasTried && test.unedited !== "passed") return "changed";
   }
   return test.isFlaky ? "flaky" : undefined;
+}
+
+/** An old failure ends the run before this test, as it did at the seal. That is nobody's fault, and shows nothing. */
+function isStopped({ now, state }: Noted): boolean {
+  return now === "unreached" && state === "known_failure";
 }
 
 /** A glob lists a test by its name, with or without its suites, by a suite, or by its file. */

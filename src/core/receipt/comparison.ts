@@ -1,6 +1,6 @@
 import type { Contract } from "../contract/contract.ts";
 import type { RunValues } from "../contract/template.ts";
-import type { CommandResult, ProducedFile } from "../judge/command.ts";
+import type { CommandResult, ProducedFile } from "../judge/command-result.ts";
 import { describeChange, describeKey, keyOf } from "../judge/describe.ts";
 import type { Evidence } from "../judge/evidence.ts";
 import { judge } from "../judge/judge.ts";

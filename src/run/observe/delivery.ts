@@ -14,9 +14,9 @@ import {
 } from "../../sandbox/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { measure } from "../score/measure.ts";
+import { runAgainstSeal } from "./commands.ts";
 import { isOwnEdit } from "./own-edits.ts";
 import { openCommandEnvironment, type SealedFiles, secretsOf } from "./sealed-files.ts";
-import { runAgainstSeal } from "./test-runs.ts";
 
 export interface ObservedDelivery {
   readonly delivery: Delivery;

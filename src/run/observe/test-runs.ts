@@ -1,47 +1,51 @@
-import { isAbsolute } from "node:path";
-import { type CommandCheck, type Contract, programsOf, runsTests } from "../../core/contract/index.ts";
+import type { CommandCheck, Contract } from "../../core/contract/index.ts";
 import {
-  type CommandEvidence,
+  type CheckResult,
   type CommandResult,
   evaluateCommand,
   listsPath,
-  type SealedEnding,
+  type NotedTest,
   type UneditedRun,
   unboundLookup,
 } from "../../core/judge/index.ts";
 import type { RunContext } from "../../observe/index.ts";
 import {
   type CommandEnvironment,
-  type CommandPlan,
   type CommandRun,
   type Examiner,
-  editedDependencies,
   hadTests,
   isSettingsFile,
-  isWithin,
   mergeRuns,
-  nestedWorktrees,
   patchOf,
   pathGlobs,
-  programNotFound,
   projectFiles,
-  runCommands,
   type SealedTests,
   type TestEdit,
   type TestRuns,
   testEdits,
   testEvidence,
 } from "../../sandbox/index.ts";
-import { type Baseline, filesOf, readBaseline, reportedFiles, type SealedCommand } from "../seal/baseline.ts";
-import type { SealedFiles } from "./sealed-files.ts";
+import { type Baseline, filesOf, reportedFiles, type SealedCommand } from "../seal/baseline.ts";
 
 /** What the seal kept of the tests. */
-interface SealedSuite {
+export interface SealedSuite {
   readonly baseline: Baseline;
   readonly archive: string;
 }
 
-type EndedRun = CommandRun & { readonly outcome: CommandResult };
+/** One check whose command runs tests, with what the seal knows of it. */
+export interface TestTrial {
+  readonly context: RunContext;
+  readonly environment: CommandEnvironment;
+  readonly check: CommandCheck;
+  /** Absent for a run that an earlier release sealed. */
+  readonly suite?: SealedSuite;
+  readonly sealed?: SealedCommand;
+  readonly facts: Pick<CommandResult, "atSeal" | "lacks">;
+  readonly again: Parameters<Examiner>[2];
+}
+
+export type EndedRun = CommandRun & { readonly outcome: CommandResult };
 
 interface CheckedEdits extends Pick<TestRuns, "moves"> {
   /** Those to undo, and those that the check allows or needs. */
@@ -53,97 +57,63 @@ const NO_EDITS: CheckedEdits = { edits: [], kept: [] };
 const RERUNS = 2;
 const LISTED_EDITS = 20;
 
-/** Runs the commands, and holds their tests and the installed dependencies against those of the seal. */
-export async function runAgainstSeal(
-  context: RunContext,
-  files: SealedFiles,
-  environment: CommandEnvironment,
-  plan: Omit<CommandPlan, "examine">,
-): Promise<CommandEvidence[]> {
-  const archive = await files.archive(":tests");
-  const stored = await files.archive(":baseline");
-  const suite = archive && stored ? { archive, baseline: readBaseline(stored) } : undefined;
-  const { workspace, tools, secrets: except } = environment;
-  const sealed = await files.archive(":dependencies");
-  const since = suite?.baseline.baseTime ?? Date.parse(context.sealedAt ?? "");
-  const [commands, edited] = await Promise.all([
-    runCommands(environment, { ...plan, examine: testExaminer(context, environment, suite) }),
-    suite ? editedInstalls(context, { workspace, tools, except, sealed, since, changed: suite.baseline.changed }) : [],
-  ]);
-  return commands.map((found) => {
-    const check = plan.checks.find(({ id }) => id === found.id);
-    const isDelivered = deliveredBy(context.contract, check);
-    const counts = (path: string): boolean =>
-      (isAbsolute(path) || isDelivered(path)) && !listsPath(check?.tests.mayChange ?? [], path);
-    return "error" in found || !edited.some(counts) ? found : { ...found, editedDependencies: edited.filter(counts) };
-  });
-}
-
-/** Edits are told by files' times, which a copy lacks. So for a worktree, both real folders are asked. */
-async function editedInstalls(
-  { worktree }: RunContext,
-  baseline: Parameters<typeof editedDependencies>[0],
-): Promise<string[]> {
-  if (worktree === undefined) return editedDependencies(baseline);
-  const borrowed = await editedDependencies({
-    ...baseline,
-    workspace: worktree.of,
-    except: [...baseline.except, ...nestedWorktrees(worktree.of)],
-  });
-  const own = await editedDependencies({ ...baseline, workspace: worktree.path, sealed: undefined });
-  return [...new Set([...borrowed, ...own])];
-}
-
 /**
  * Looks further than a command's first run. A failing test is run again. Where the tests were edited, the sealed ones
  * are run on the delivered code, which shows whether the pass rests on the edit.
  */
-function testExaminer(context: RunContext, environment: CommandEnvironment, suite?: SealedSuite): Examiner {
-  const { contract } = context;
-  return async (check, first, again) => {
-    if (!hasEnded(first)) return first.outcome;
-    const sealed = suite?.baseline.commands[check.id];
-    const facts = {
-      atSeal: sealed && endingOf(sealed, suite?.baseline),
-      lacks: lackedTool(contract, check, first, sealed, environment),
-    };
-    const isTests = first.tests !== undefined || sealed?.tests !== undefined || runsTests(check.command);
-    if (!isTests || first.outcome.stage !== "command") return { ...first.outcome, ...facts };
+export async function examineTests(trial: TestTrial, first: EndedRun): Promise<CommandResult> {
+  const changes = editsFor(trial, first);
+  const last = await untilSteady(first, trial.again, (run, count) =>
+    isWorthRerun(trial, resultOf(trial, run, changes), count),
+  );
+  // Only the sealed tests can show that a name varies by itself, so a new name is no failure yet.
+  const failsAnyway = judged(trial, resultOf(trial, last, { ...changes, edits: [] })).status === "fail";
+  if (changes.edits.length === 0 || failsAnyway) return resultOf(trial, last, changes);
 
-    const { edits, kept, moves } = suite ? editsFor(contract, check, first, suite, environment) : NO_EDITS;
-    const resultOf = (
-      { outcome, tests }: EndedRun,
-      unedited?: TestRuns["unedited"],
-      isEdited = edits.some(({ isNew }) => !isNew),
-    ): CommandResult => {
-      const runs = { atSeal: sealed?.tests, unedited, moves, isEdited };
-      const hasNames = (tests ?? sealed?.tests ?? unedited) !== undefined;
-      return { ...outcome, ...facts, byName: hasNames ? testEvidence({ ...runs, now: tests ?? [] }) : undefined };
-    };
-    const judged = (result: CommandResult) =>
-      evaluateCommand(check, contract, { commands: [{ id: check.id, ...result }] }, unboundLookup(context));
-    const blamed = (result: CommandResult, state: string): string[] =>
-      judged(result).tests?.noted.flatMap((test) => (test.state === state ? test.name : [])) ?? [];
+  const patch = patchOf(changes.edits, trial.environment.scratch);
+  const runUnedited = (): Promise<CommandRun> => trial.again(patch);
+  const isDoubted = (run: CommandRun, count: number): boolean =>
+    count < RERUNS && namesIn(trial, resultOf(trial, last, changes, run), "changed").length > 0;
+  const unedited = await runUnedited();
+  return resultOf(
+    trial,
+    last,
+    changes,
+    hasEnded(unedited) ? await untilSteady(unedited, runUnedited, isDoubted) : unedited,
+  );
+}
 
-    const last = await untilSteady(first, again, (run, count) =>
-      isWorthRerun(resultOf(run), blamed(resultOf(run), "failed"), count),
-    );
-    // Only the sealed tests can show that a name varies by itself, so a new name is no failure yet.
-    if (edits.length === 0 || judged(resultOf(last, undefined, false)).status === "fail") return resultOf(last);
-
-    const patch = patchOf(edits, environment.scratch);
-    const withUnedited = (run: CommandRun): CommandResult => {
-      const unedited = uneditedRun(run, last, edits);
-      const tests = run.tests ?? (last.tests && hasEnded(run) ? [] : undefined);
-      const old = tests?.filter(({ file }) => !kept.some(({ path, isNew }) => isNew && path === file));
-      return { ...resultOf(last, old), unedited };
-    };
-    const original = await again(patch);
-    if (!hasEnded(original)) return withUnedited(original);
-    const isDoubted = (run: EndedRun, count: number): boolean =>
-      count < RERUNS && blamed(withUnedited(run), "changed").length > 0;
-    return withUnedited(await untilSteady(original, () => again(patch), isDoubted));
+function resultOf(
+  { sealed, facts }: TestTrial,
+  last: EndedRun,
+  changes: CheckedEdits,
+  unedited?: CommandRun,
+): CommandResult {
+  const { edits, kept, moves } = changes;
+  // A run that ended before any runner did has none of the tests.
+  const listed = unedited?.tests ?? (unedited && last.tests && hasEnded(unedited) ? [] : undefined);
+  const runs = {
+    atSeal: sealed?.tests,
+    unedited: listed?.filter(({ file }) => !kept.some(({ path, isNew }) => isNew && path === file)),
+    moves,
+    isEdited: edits.some(({ isNew }) => !isNew),
   };
+  const hasNames = (last.tests ?? runs.atSeal ?? runs.unedited) !== undefined;
+  return {
+    ...last.outcome,
+    ...facts,
+    byName: hasNames ? testEvidence({ ...runs, now: last.tests ?? [] }) : undefined,
+    unedited: unedited && uneditedRun(unedited, last, edits),
+  };
+}
+
+/** The judge is asked which runs are needed, so that the two cannot disagree. */
+function judged({ context, check }: TestTrial, result: CommandResult): CheckResult {
+  return evaluateCommand(check, context.contract, { commands: [{ id: check.id, ...result }] }, unboundLookup(context));
+}
+
+function namesIn(trial: TestTrial, result: CommandResult, state: NotedTest["state"]): string[] {
+  return judged(trial, result).tests?.noted.flatMap((test) => (test.state === state ? test.name : [])) ?? [];
 }
 
 async function untilSteady(
@@ -161,23 +131,23 @@ async function untilSteady(
 }
 
 /** One rerun for a test that has never passed, and two for one that did. What does not compile is not flaky. */
-function isWorthRerun({ byName }: CommandResult, blamed: readonly string[], count: number): boolean {
-  const failing = byName?.histories.filter((test) => !test.isLoadFailure && blamed.includes(test.name)) ?? [];
+function isWorthRerun(trial: TestTrial, result: CommandResult, count: number): boolean {
+  const blamed = namesIn(trial, result, "failed");
+  const failing = result.byName?.histories.filter((test) => !test.isLoadFailure && blamed.includes(test.name)) ?? [];
   return failing.some(({ atSeal }) => count <= (atSeal === "passed" ? RERUNS : 1));
 }
 
 function editsFor(
-  contract: Contract,
-  check: CommandCheck,
+  { context: { contract }, environment, check, suite }: TestTrial,
   { tests }: CommandRun,
-  { baseline, archive }: SealedSuite,
-  { workspace, secrets }: CommandEnvironment,
 ): CheckedEdits {
+  if (suite === undefined) return NO_EDITS;
+  const { baseline, archive } = suite;
   const sealed: SealedTests = { archive, paths: baseline.paths, reported: reportedFiles(baseline) };
   // The work was to write the first tests.
   if (tests !== undefined && !hadTests(sealed)) return NO_EDITS;
   const isDelivered = deliveredBy(contract, check);
-  const found = testEdits(sealed, projectFiles(workspace, secrets), tests && filesOf(tests));
+  const found = testEdits(sealed, projectFiles(environment.workspace, environment.secrets), tests && filesOf(tests));
   const isKept = ({ path, isNew }: TestEdit): boolean =>
     !isDelivered(path) || listsPath(check.tests.mayChange, path) || (isNew && check.command.includes(path));
   const edits = found.edits.filter((edit) => !isKept(edit));
@@ -197,40 +167,11 @@ function uneditedRun({ outcome, tests }: CommandRun, last: EndedRun, edits: read
   return { edited, ...(failsWhole && { failsWhole }) };
 }
 
-function endingOf({ stage, exit, tests }: SealedCommand, baseline: Baseline | undefined): SealedEnding {
-  const count = (status: string): number => tests?.filter((test) => test.status === status).length ?? 0;
-  return {
-    stage,
-    exit,
-    tests: tests && { passed: count("passed"), failed: count("failed") },
-    otherLock: baseline?.otherLock,
-  };
-}
-
-/**
- * A program that no delivery could bring: one that the contract's own command looks for on the PATH or outside the
- * workspace, or a test runner that was not there at the seal either.
- */
-function lackedTool(
-  { deliver }: Contract,
-  check: CommandCheck,
-  { outcome }: EndedRun,
-  sealed: SealedCommand | undefined,
-  { workspace, mountedAt = workspace }: CommandEnvironment,
-): string | undefined {
-  const name = outcome.stage === "command" ? programNotFound(outcome) : undefined;
-  if (name === undefined || (outcome.exit === 0 && check.command.includes("||"))) return undefined;
-  if (name.includes("/") && (!isAbsolute(name) || isWithin(name, mountedAt))) return undefined;
-  const isOnPath = programsOf(check.command).includes(name) && !/PATH|activate/.test(check.command);
-  const isOutOfReach = outcome.exit !== 0 && ((check.deliver ?? deliver) !== undefined || runsTests(check.command));
-  return isOnPath || (sealed?.notFound === name && isOutOfReach) ? name : undefined;
-}
-
-function deliveredBy(contract: Contract, check: CommandCheck | undefined): (path: string) => boolean {
+export function deliveredBy(contract: Contract, check: CommandCheck | undefined): (path: string) => boolean {
   const deliver = check?.deliver ?? contract.deliver;
   return deliver === undefined ? () => true : pathGlobs(deliver);
 }
 
-function hasEnded(run: CommandRun): run is EndedRun {
+export function hasEnded(run: CommandRun): run is EndedRun {
   return !("error" in run.outcome);
 }

@@ -43,9 +43,13 @@ export interface SealedCommand extends Pick<SealedEnding, "stage" | "exit"> {
 const LOCK_FILE =
   /(?:^|\/)(?:package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|(?:poetry|uv|pdm|Pipfile)\.lock|requirements[^/]*\.txt)$/;
 
-export function isTestCheck({ junit, command, tests }: CommandCheck): boolean {
-  const hasPolicy = tests.mayFail.length > 0 || tests.allowsOldFailures || tests.reviewsChanges;
-  return junit !== undefined || hasPolicy || mayRunTests(command);
+export function isTestCheck(check: CommandCheck): boolean {
+  return check.junit !== undefined || hasTestPolicy(check) || mayRunTests(check.command);
+}
+
+/** `mayChange` is left out, since `deliver` fills it too. */
+export function hasTestPolicy({ tests }: CommandCheck): boolean {
+  return tests.mayFail.length > 0 || tests.allowsOldFailures || tests.reviewsChanges;
 }
 
 /** Notes in `commands` how each command ends at the seal. */

@@ -6,7 +6,7 @@ import { type FoundEntry, walkTree } from "../workspace/tree.ts";
 
 const CODE = /\.(?:[cm]?[jt]sx?|py|sh|rb|pl|rs|go|c|cc|cpp|php|exs|lua)$/;
 const TEST_NAME =
-  /[._-](?:test|spec|test-d|cy)s?\.\w+$|(?:^|\/)(?:test[_-][^/]*|test(?:util|helper)s?|(?:run[_-]?)?tests?)\.\w+$/;
+  /[._-](?:test|spec|test-d|cy)s?\.\w+$|(?:^|\/)(?:test[_-][^/]*|test(?:util|helper)s?|(?:run[_-]?)?tests?)\.\w+$|(?:^|\/)(?:run[_-]?)?(?:checks?|verify|ci)\.sh$/;
 const TEST_DATA =
   /(?:^|\/)(?:__(?:tests?|mocks|snapshots|fixtures)__|test[_-]?(?:data|fixtures|utils?|helpers?)|src\/(?:test|\w+Test))\/|^(?:tests?|fixtures)\/|\.(?:snap|golden)$/;
 const TEST_FOLDER = /^(?:tests?|testing|specs?|e2e|(?:unit|integration)[_-]?tests?)$/i;
