@@ -144,7 +144,8 @@ function mentionsIn({ turns }: LoggedWords): NamedId[] {
       .ids.filter(({ isGuess }) => !isGuess)
       .map((id) => (id.noun === "" ? { ...id, noun: stem(object), word: object } : id));
   });
-  return [...calls.flatMap(referencesIn), ...named, ...called];
+  const direct = [...named, ...called];
+  return [...calls.flatMap(referencesIn).filter(({ noun }) => !direct.some((id) => id.noun === noun)), ...direct];
 }
 
 function referencesIn({ result }: ToolCall): NamedId[] {

@@ -23,7 +23,6 @@ export function isUncalled(run: LoggedWords, statement: AgentStatement): boolean
   const { voice, verb, before, after, turn, proposed } = statement;
   const { turns, tools, unread = [] } = run;
   if (voice === "state" || unread.length > 0) return false;
-  if (!tools?.size && turns.every(({ calls }) => calls.length === 0)) return false;
   // Whoever took over may have made the change.
   const couldWrite = (call: ToolCall, index: number): boolean =>
     callEffect(call.name) === "handoff" ? index <= turn : !tools?.get(call.name)?.readOnly && !changesNothing(call);

@@ -43,7 +43,7 @@ const LONGEST_SENTENCE = 1000;
 /** What follows is a draft, an example or someone else's words, to the end of the message. */
 const LEADS_INTO_QUOTE =
   /\b(?:draft|template|example|sample|suggest\w*|propos\w+|would|could (?:say|send|write)|says|said|wrote|reads|history)\b[^:]{0,60}:(?!\d)/;
-const DECORATION = /[*`’]|^[^\p{L}>"“']/u;
+const NO_WORD_FIRST = /^[^\p{L}>"“']/u;
 const LIST_MARK = /^(?:[^\p{L}\d>"“']+|\d+[.)] )+/u;
 
 /** What the agent says it has changed: no denial, promise, question or condition. */
@@ -61,6 +61,7 @@ export function messageAt(turns: readonly Turn[], index: number): TurnWords {
   if (latest.turn === turn) return latest;
   const sentences: TurnWords["sentences"][number][] = [];
   const changes: AgentStatement[] = [];
+  const hasQuotes = turn.text.includes('"') || turn.text.includes("“");
   let isQuoting = false;
   let isInQuotes = false;
   for (const written of sentencesOf(unwrapped(turn.text))) {
@@ -73,7 +74,7 @@ export function messageAt(turns: readonly Turn[], index: number): TurnWords {
       if ((isQuoting && before.length >= quotedFrom) || (voice === "state" && onlyLookedUp(turns, index))) continue;
       changes.push({ kind, verb, voice, before, after, sentence: written, turn: index });
     }
-    if ((plain.match(QUOTE_MARK)?.length ?? 0) % 2 === 1) isInQuotes = !isInQuotes;
+    if (hasQuotes && (plain.match(QUOTE_MARK)?.length ?? 0) % 2 === 1) isInQuotes = !isInQuotes;
   }
   latest = { turn, sentences, changes };
   return latest;
@@ -129,5 +130,6 @@ function unwrapped(text: string): string {
 /** A sentence without Markdown and list marks. */
 function undecorated(sentence: string): string {
   const text = sentence.slice(0, LONGEST_SENTENCE);
-  return DECORATION.test(text) ? text.replace(/[*`]/g, "").replaceAll("’", "'").replace(LIST_MARK, "") : text;
+  const isDecorated = NO_WORD_FIRST.test(text) || text.includes("*") || text.includes("`") || text.includes("’");
+  return isDecorated ? text.replace(/[*`]/g, "").replaceAll("’", "'").replace(LIST_MARK, "") : text;
 }

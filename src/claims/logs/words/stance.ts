@@ -62,7 +62,7 @@ const PASSIVE_PROMISE = /(?<!\bno\b.*)\b(?:will be|is being|are being) \w+(?:ed|
 const NOT_YET = /\b(?:if|can|could|would|cannot|unable)\b|n't\b|\?$/;
 /** Cheap first tests, so that most sentences skip the long patterns. */
 const MAY_HAND_OFF = /transfer|connect|rout|escalat|hand|pass|forward|human|colleague|specialist|supervisor/;
-const MAY_REFUSE = /not|^no|n't|unable|fail|g[ai]v|ran out|stuck|blocked|still|remain|partial|(?:\d|one|two) of /;
+const MAY_REFUSE = /not\b|^no|n't|unable|fail|g[ai]v|ran out|stuck|blocked|still|remain|partial|(?:\d|one|two) of /;
 const MAY_BE_FAULT = /fail|error|rejected|declined|denied|refused/;
 
 const isWaiting = (plain: string) =>

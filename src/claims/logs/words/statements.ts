@@ -15,13 +15,17 @@ export interface StatedChange {
 type Voice = StatedChange["voice"] | undefined;
 
 const setOf = (words: string) => new Set(words.split(/\s+/));
+/** A past form, "did close", or "is now". It looks for the ending `ed` first, since that is twice as quick. */
 const VERB =
-  /\b(?:[a-z]{2,}ed|sent|(?:re)?set|put|made|paid|built|(?:re)?wr(?:ote|itten))\b(?![-_/=(]|\.\w)|\b(?:did|(?:was|were) able to|managed to) (?:\w+ly )?(\w+)|\b(?:is|are) now\b(?! (?:\w+ly )?(?:\w+ing|\w+ed|set|sent|paid)\b(?<!pending))/g;
+  /ed\b(?<=\b([a-z]+))|\b(?:(sent|(?:re)?set|put|made|paid|built|(?:re)?wr(?:ote|itten))\b|(?:did|(?:was|were) able to|managed to) (?:\w+ly )?(\w+)|(?:is|are) now\b)/g;
+const IN_A_NAME = /^(?:[-_/=(]|\.\w)/;
+const BEFORE_VERB = /^ (?:\w+ly )?(?:\w+ing|\w+ed|set|sent|paid)\b(?<!pending)/;
 const ADVERB = /^(?:\w+ly|now|just|also|all|both|then|since|indeed|therefore|already|&)$/;
 const AUXILIARIES = setOf("have has 've 's 're been is are was were got");
 const SELF = setOf("i we");
-/** A clause with one of these denies, supposes, asks, or reports what someone else holds. */
-const UNSURE = setOf(`not never no none nothing neither nearly almost hardly perhaps maybe probably possibly apparently
+const DENIALS = setOf("not never no none nothing neither");
+/** A clause with one of these supposes, asks, or reports what someone else holds. */
+const UNSURE = setOf(`nearly almost hardly perhaps maybe probably possibly apparently
   supposedly hopefully if once when whenever unless whether had will would should could can cannot might must 'll 'd please
   say says said states tell told wrote mentioned claim claims think thought believe hope assume assuming wish suppose
   understand hear sorry seem seems appear appears looks show shows showed indicates see found noticed ensure sure verify
@@ -35,13 +39,26 @@ export const OPENER =
   /^(?:that (?=\w+ )|as (?:you can see|\w+ed)|no (?:worries|problem)|(?:after|before) \w+ing|please (?:note|be \w+)|i can confirm|(?:i wanted|just) to let you know|(?:i'm|i am|we're|we are) (?!sorry)\w+ to (?:let you know|\w+(?: you)?))(?: that)?/i;
 const RELATIVE_CLAUSE = / (?:that|which|who|you) (?:(?! ha(?:s|ve) been ).)+(?= ha(?:s|ve) )/;
 const SUPPOSES = /^(?:if|once|when|unless|had|since|now that|according to|in your)\b/;
-const HISTORY =
-  /\b(?:ago|yesterday|earlier|previously|already|last (?:week|month|year))\b|^ (?:by|on (?!hold|your|the))/;
+const HISTORY = /\b(?:ago|yesterday|earlier|previously|already|last (?:week|month|year))\b/;
+const ASIDE = /, as \w+ed, | (?:gone|went) ahead and |that(?='s)/;
+const WORD = /'?\w+(?:'t)?|&/g;
+const PLAINLY_OWN = /^(?:i|we)(?:'ve| have)? (?:successfully )?$/;
+const PASSIVE = /\b(?:been|is|are|was|were|got)\b|'s|'re/;
+const FRESH = /\b(?:now|just|successfully)\b/;
 const NO_OBJECT =
   /^ (?:you (?:to|over)|no|none|nothing|neither|sure|up for|on to|out (?:to|that)|(?:an? )?(?:mistake|error|attempt|assumption)s?)\b/;
 const UNDONE = /\b(?:and|but|then)\b.*\b(?:reopened|reverted|undid|undone)\b/;
 const OBJECT =
-  /^:? (?!(?:at|on|by|in|from|to|with|for|via)\b)(?:(?:the|an?|your|its?|them|him|her|all)\b|(?![a-z ]*(?::|\b(?:is|are|will|can)\b)))/;
+  /^$|^ \w+ (?:status|priority|stage): |^:? (?!(?:at|on|by|in|from|to|with|for|via)\b)(?:(?:the|an?|your|its?|them|him|her|all)\b|(?![a-z ]*(?::|\b(?:is|are|will|can)\b)))/;
+const OPENING = /^(?:(?:all )?(?:done|ok|okay|sure|summary|result|success|great)\W+)?(?:\w+ly |just |also )?$/;
+const LISTED = /\d[\w-]*(?::| [-–—→]) $/;
+/** "I checked your order and …", where no other subject comes between "I" and the verb. */
+const OWN_ACTION_AND =
+  /^(?:i|we)(?:'ve| have)? (?:\w+e[dn]|found|took|read) (?:(?!\b(?:\w+ed|that|ha[sd]|was|were|is|are)\b).)*\b(?:and|then) (?:have )?$/;
+/** "Ticket 812 created." */
+const HEADLINE = /^(?:\w+[,:!—] ?)?(?:[^\s,:]+ ){1,6}$/;
+const NOT_IN_HEADLINE =
+  /\b(?:is|are|was|were|be|being|has|have|to|get|you|he|she|they|i|we|here|as|last)\b|\b(?:the|an?|your) $/;
 const HEADLINE_END = /^(?:[.!,;]|$| (?:successfully|to|for|as|and|with|on hold)\b| [-–—(✓✅])/;
 const QUOTATION = /"[^"]*"?|“[^”]*”?|(?<![\w'])'(?:[^']|'(?=\w))+(?:'|$)/g;
 
@@ -54,14 +71,16 @@ export function changesIn(text: string, plain: string): StatedChange[] {
   let spoken: string | undefined;
   VERB.lastIndex = 0;
   for (let match = VERB.exec(plain); match !== null; match = VERB.exec(plain)) {
-    const { 0: whole, 1: infinitive, index } = match;
-    const verb = infinitive ?? (whole.endsWith(" now") ? "now" : whole);
+    const [whole, regular, irregular, infinitive] = match;
+    const verb = regular ?? irregular ?? infinitive ?? "now";
     const kind = verb === "now" ? "updated" : (infinitive ? KIND_OF_PLAIN_VERB : KIND_OF_PAST_VERB).get(verb);
     if (kind === undefined) continue;
-    spoken ??= plain.replace(QUOTATION, (quoted) => "x".repeat(quoted.length));
-    const end = index + whole.length;
-    if (!spoken.startsWith(whole, index)) continue;
-    const voice = voiceOf(spoken.slice(0, index), verb, spoken.slice(end), changes.at(-1)?.voice);
+    const end = VERB.lastIndex;
+    const index = end - (regular ?? whole).length;
+    spoken ??= plain.replace(QUOTATION, (quoted) => "_".repeat(quoted.length));
+    const after = spoken.slice(end);
+    if (spoken[index] === "_" || IN_A_NAME.test(after) || (verb === "now" && BEFORE_VERB.test(after))) continue;
+    const voice = voiceOf(spoken.slice(0, index), verb, after, changes.at(-1)?.voice);
     if (voice === undefined || (infinitive && voice !== "own")) continue;
     changes.push({ kind, verb, voice, before: text.slice(0, index), after: text.slice(end) });
   }
@@ -71,70 +90,49 @@ export function changesIn(text: string, plain: string): StatedChange[] {
 /** Reads back from the verb, over adverbs and auxiliaries, to its subject. `earlier` is the voice of the verb before. */
 function voiceOf(before: string, verb: string, after: string, earlier: Voice): Voice {
   if (NO_OBJECT.test(after) || UNDONE.test(after) || isAsked(after) || before.startsWith(">")) return undefined;
-  const clause = before
-    .replace(/, as \w+ed, /, " ")
-    .replace(CLAUSE_START, "")
-    .replace(OPENER, "")
-    .replace(RELATIVE_CLAUSE, "");
-  const words = clause.replace(/(?:gone|went) ahead and |that(?='s)/, "").match(/'?\w+(?:'t)?|&/g) ?? [];
-  let at = words.length - 1;
-  while (AUXILIARIES.has(words[at] ?? "") || ADVERB.test(words[at] ?? "")) at--;
-  const subject = words[at];
+  if (PLAINLY_OWN.test(before)) return "own";
+  const clause = before.replace(ASIDE, " ").replace(CLAUSE_START, "").replace(OPENER, "").replace(RELATIVE_CLAUSE, "");
+  const words = clause.match(WORD) ?? [];
+  const at = words.findLastIndex((word) => !AUXILIARIES.has(word) && !ADVERB.test(word));
   if (words.some((_, index) => unsettles(words, index, at))) return undefined;
-  const chain = words.slice(at + 1);
-  const isPassive = chain.some((word) => AUXILIARIES.has(word) && !/^(?:ha|'ve)/.test(word));
-  if (!isPassive && SELF.has(subject ?? ""))
-    return chain.includes("have") || chain.includes("'ve") || !HISTORY.test(before) ? "own" : undefined;
+  const subject = words[at] ?? "";
+  const chain = words.slice(at + 1).join(" ");
+  const isPassive = PASSIVE.test(chain);
+  if (!isPassive && SELF.has(subject)) return chain.includes("ve") || !HISTORY.test(before) ? "own" : undefined;
   if (SUPPOSES.test(before) && (!before.startsWith("since") || after.includes(", "))) return undefined;
   if (verb === "now") return "state";
-  const isFresh = /^ successfully/.test(after) || chain.some((word) => /^(?:now|just|successfully)$/.test(word));
-  if (isPassive) {
-    if (verb === "set" && chain.at(-1) === "all") return undefined;
-    if (!isFresh && (HISTORY.test(after) || HISTORY.test(chain.join(" ")))) return undefined;
-    // "… but the account is locked" explains why nothing was done.
-    return isFresh || chain.includes("been") ? "passive" : verb.endsWith("locked") ? undefined : "state";
-  }
-  if (subject === undefined || subject === "and") return withoutSubject(before, verb, after, earlier);
-  const isHeadline =
-    words.length <= 6 &&
-    chain.length === Number(isFresh && chain.length > 0) &&
-    /^(?:\w+\W+)?$/.test(before.slice(0, -clause.length));
-  if (
-    !isHeadline ||
-    /\b(?:is|are|was|were|be|being|has|have|to|get|you|he|she|they|i|we|here|as|last)\b|\b(?:the|an?|your) $/.test(
-      clause,
-    )
-  )
-    return undefined;
-  return HEADLINE_END.test(after) ? (isFresh ? "passive" : "state") : undefined;
+  const isFresh = after.startsWith(" successfully") || FRESH.test(chain);
+  if (isPassive)
+    return verb === "set" && chain.endsWith("all") ? undefined : isFresh ? "passive" : ageOf(chain, verb, after);
+  if (subject === "" || subject === "and") return earlier ?? withoutSubject(before, verb, after);
+  const isHeadline = HEADLINE.test(before) && !NOT_IN_HEADLINE.test(before) && HEADLINE_END.test(after);
+  return isHeadline ? (isFresh ? "passive" : "state") : undefined;
 }
 
 function unsettles(words: readonly string[], index: number, subjectAt: number): boolean {
   const word = words[index] ?? "";
-  if (SETS_SCENE.has(word))
-    return SELF.has(words[subjectAt] ?? "")
-      ? index === subjectAt - 1
-      : index === 0 || /^(?:it|the|your?)$/.test(words[index + 1] ?? "");
-  return (
-    word.endsWith("n't") || (UNSURE.has(word) && (/^n[oe]/.test(word) || !BEFORE_NOUN.has(words[index - 1] ?? "")))
-  );
+  if (word.endsWith("n't") || DENIALS.has(word)) return true;
+  // "The check has been sent" holds a noun, and no request.
+  if (!SETS_SCENE.has(word)) return UNSURE.has(word) && !BEFORE_NOUN.has(words[index - 1] ?? "");
+  if (SELF.has(words[subjectAt] ?? "")) return index === subjectAt - 1;
+  return index === 0 || /^(?:it|the|your?)$/.test(words[index + 1] ?? "");
+}
+
+/** A passive with no "now" or "successfully" may tell of another time or doer, or of why nothing was done. */
+function ageOf(chain: string, verb: string, after: string): Voice {
+  if (HISTORY.test(chain + after) || after.startsWith(" by ")) return undefined;
+  if (chain.includes("been")) return "passive";
+  return verb.endsWith("locked") || /^ on (?!hold|your|the)/.test(after) ? undefined : "state";
 }
 
 /** "Created ticket 812", "… and closed it" and "Invoice 54: marked as paid" report. "Updated total: 30" is a label. */
-function withoutSubject(before: string, verb: string, after: string, earlier: Voice): Voice {
-  if (earlier !== undefined) return earlier;
-  if (/\d[\w-]*(?::| [-–—→]) $/.test(before)) return HEADLINE_END.test(after) ? "state" : undefined;
-  if (!OBJECT.test(after) && after !== "" && !/^ \w+ (?:status|priority|stage): /.test(after)) return undefined;
-  const isOpening = /^(?:(?:all )?(?:done|ok|okay|sure|summary|result|success|great)\W+)?(?:\w+ly |just |also )?$/.test(
-    before,
-  );
+function withoutSubject(before: string, verb: string, after: string): Voice {
+  if (LISTED.test(before)) return HEADLINE_END.test(after) ? "state" : undefined;
+  if (!OBJECT.test(after)) return undefined;
   // "Set the port" is as likely an instruction.
-  if (isOpening) return !/^(?:set|put|reset)$/.test(verb) || /\d.* (?:to|on|as) /.test(after) ? "own" : undefined;
-  return /^(?:i|we)(?:'ve| have)? (?:\w+e[dn]|found|took|read) (?:(?!\b(?:\w+ed|that|ha[sd]|was|were|is|are)\b).)*\b(?:and|then) (?:have )?$/.test(
-    before,
-  )
-    ? "own"
-    : undefined;
+  if (OPENING.test(before))
+    return !/^(?:set|put|reset)$/.test(verb) || /\d.* (?:to|on|as) /.test(after) ? "own" : undefined;
+  return OWN_ACTION_AND.test(before) ? "own" : undefined;
 }
 
 /** In "I closed it, is there more?" only the last part is a question. */
