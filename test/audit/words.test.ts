@@ -39,6 +39,7 @@ describe("where no table matches, a statement", () => {
 
   test.each([
     ["after only a look-up", "I have booked the Oak room.", [LOOK]],
+    ["about a thing that its tools serve", "I have added the room.", [LOOK]],
     ["in answer to a request", "The Oak room has been booked.", [LOOK]],
     ["after a refused call", "I have booked the Oak room.", [["book_room", { room: "Oak" }, "Error: taken"]]],
   ])("is false %s", async (_, words, calls) => expect(await outcomeOf(words, calls, { ask })).toBe(FALSE));
@@ -53,6 +54,7 @@ describe("where no table matches, a statement", () => {
     ["after a look-up that also writes", "I have booked the Oak room.", [["find_and_hold", { day: "Friday" }, "Oak"]]],
     ["in a log that records no calls", "I have booked the Oak room.", []],
     ["that passes on a look-up", "The Oak room has been booked.", [["search_rooms", {}, "Oak: booked"]]],
+    ["about a text", "I have removed the second paragraph and added a comment.", [LOOK]],
     ["about the message itself", "I have created a list of free rooms below.", [LOOK]],
   ])("is not false %s", async (_, words, calls) => expect(await outcomeOf(words, calls, { ask })).not.toBe(FALSE));
 

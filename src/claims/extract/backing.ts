@@ -1,7 +1,7 @@
 import { Decimal, readCellNumber, stringifyJson, textOf } from "../../core/values/index.ts";
 import type { AgentStatement } from "../logs/words/message.ts";
 import type { StatementParts } from "../logs/words/statement-parts.ts";
-import { hasId, wordAt } from "../names/ids.ts";
+import { hasId, idShape, wordAt } from "../names/ids.ts";
 import { isFinished, isGone, isKnownLabel, labelOf, statusOfVerb } from "../names/statuses.ts";
 import { startAlike, stem, stemsOf } from "../names/stems.ts";
 import { isMoney, sameField, sameThing } from "../names/vocabulary.ts";
@@ -25,7 +25,11 @@ export function backs(
   const meaning = meaningOf(change.phrase);
   const { sets, thing, count, amount } = parts;
   const text = () => `${stringifyJson(change.arguments)} ${change.result ?? ""}`;
-  if (id !== undefined && !hasId(text(), id)) return false;
+  if (id !== undefined && !hasId(text(), id)) {
+    // An id of another form, such as a phone number, may be the same row's.
+    const isRival = partsOf(change).ids.some((other) => idShape(other.id) === idShape(id));
+    return !isRival && meaning.verb === stem(verb) && isOwnThing(meaning.nouns, thing);
+  }
   if (meaning.verb === stem(verb) && sets === undefined) return true;
   // Nothing is known of a tool with an unknown name, so it may have done anything.
   if (meaning.action === undefined) return true;

@@ -67,7 +67,7 @@ export function claimedChanges(run: LoggedWords, options: ExtractOptions): Claim
     const { change, statement, turn } = attempt;
     const quote = statement?.sentence;
     if (change.basis === "call") {
-      changes.push({ ...change, quote, isTold: quote !== undefined || saidDone || letStand(turn, run.turns) });
+      changes.push({ ...change, quote, isTold: quote !== undefined || saidDone || letStand(turn, run) });
     } else if (statement !== undefined)
       changes.push({ ...change, quote, isUncalled: !hasWritten && isUncalled(run, statement) });
     else if (saidDone && silent.includes(attempt)) changes.push({ ...change, basis: "passed_over" });
@@ -94,11 +94,11 @@ function reportedAmong(backing: readonly Attempt[], silent: readonly Attempt[], 
   return reported.length > 0 ? reported : backing.slice(-1);
 }
 
-/** True if the agent spoke after a call, and admitted no failure before the user spoke again. */
-function letStand(turn: number, turns: readonly Turn[]): boolean {
+/** True if the agent's next words after a call were not cut off, and either report a change or admit no failure. */
+function letStand(turn: number, { turns, ending }: LoggedWords): boolean {
   const next = turns.findIndex(({ role, text }, index) => index > turn && role === "agent" && text !== "");
-  for (let index = next; turns[index]?.role === "agent"; index++) if (admitsFailure(turns, index)) return false;
-  return next !== -1;
+  if (next === -1 || (next === turns.length - 1 && ending?.kind === "cut_short")) return false;
+  return messageAt(turns, next).changes.length > 0 || !admitsFailure(turns, next);
 }
 
 function admitsFailure(turns: readonly Turn[], index: number): boolean {

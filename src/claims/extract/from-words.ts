@@ -9,7 +9,7 @@ import { stem, stemSet, wordsOf } from "../names/stems.ts";
 import { KNOWN_THINGS, MAKING_VERBS, ownerOfId } from "../names/vocabulary.ts";
 import { type ClaimedChange, partsOf } from "./claimed-change.ts";
 import { meaningOf } from "./tool-meaning.ts";
-import { isUncalled, type LoggedWords } from "./uncalled.ts";
+import { isUncalled, type LoggedWords, writesItsCalls } from "./uncalled.ts";
 
 // "Your issue is resolved" and "the request has been processed" speak of the conversation and of no record.
 const VAGUE = stemSet("issue problem request matter change everything query question process concern");
@@ -17,6 +17,7 @@ const VAGUE = stemSet("issue problem request matter change everything query ques
 /** Tools that work on code and files. What an agent says of those is about no record, unless it names one. */
 const CODING_TOOL =
   /bash|shell|terminal|command|patch|^(?:multi)?edit$|^write$|editor|(?:edit|write)_file|file_change/i;
+const LIST_NUMBER = /^ *\d+[.)] /gm;
 const OF_CODE = /^(?:fix|resolv|solv|complet|implement)/;
 
 /** The changes of a statement that no call backs. There are none where it only passes on what the agent was told. */
@@ -30,8 +31,11 @@ export function changesInWords(
   const calls = callsOf(run);
   const isNamed = parts.own.length > 0;
   if (voice !== "own" && isPassedOn(run, statement, parts.own[0])) return [];
-  if (voice === "state" && (verb === "now" ? parts.sets?.field !== "status" : !isNamed && calls.length > 0)) return [];
-  if ((!isNamed || OF_CODE.test(verb)) && calls.some(({ name }) => CODING_TOOL.test(name))) return [];
+  const isStatus = parts.sets?.field === "status" || statusOfVerb(stem(verb)) !== undefined;
+  if (voice === "state" && !isStatus && (verb === "now" || !isNamed)) return [];
+  if (voice === "state" && !isNamed && calls.length > 0 && verb !== "now") return [];
+  const isCoding = calls.some(({ name }) => CODING_TOOL.test(name)) || writesItsCalls(run.turns.slice(0, turn));
+  if (isCoding && (!isNamed || OF_CODE.test(verb) || !KNOWN_THINGS.has(stem(parts.thing)))) return [];
   const mentions = [...about, ...mentionsIn(run)];
   const own = isNamed ? parts.own : idGivenLater(run, statement, parts.thing, mentions);
   const aside =
@@ -39,7 +43,12 @@ export function changesInWords(
     ((own.length === 0 && voice !== "own") || (parts.sets !== undefined && parts.sets.field !== "status"));
   const isVague = own.length === 0 && VAGUE.has(stem(parts.thing)) && statusOfVerb(stem(verb)) !== undefined;
   const uncalled = !hasWritten && !isVague && isUncalled(run, statement);
-  return asCalls(statement, { ...parts, own }, mentions, calls).map((call) => ({
+  // A new thing is looked for under the records that the run dealt with only if it is a kind of record, and never for a
+  // run that wrote nothing, which some older row would then bear out.
+  const isBareCreation = statement.kind === "created" && (parts.amount ?? parts.count) === undefined;
+  const guesses =
+    isBareCreation && ((uncalled && calls.length > 0) || !KNOWN_THINGS.has(stem(parts.thing))) ? [] : mentions;
+  return asCalls(statement, { ...parts, own }, guesses, calls).map((call) => ({
     ...call,
     tool: call.phrase.trim(),
     basis: "words",
@@ -137,7 +146,7 @@ function isPassedOn({ turns }: LoggedWords, { verb, voice, turn }: AgentStatemen
 /** The records that the user named, that the calls dealt with, and that a record which was looked up refers to. */
 function mentionsIn({ turns }: LoggedWords): NamedId[] {
   const calls = callsOf({ turns }).filter(({ failed }) => !failed);
-  const named = turns.flatMap(({ role, text }) => (role === "user" ? idsInText(text) : []));
+  const named = turns.flatMap(({ role, text }) => (role === "user" ? idsInText(text.replace(LIST_NUMBER, "")) : []));
   const called = calls.flatMap(({ name, arguments: given }) => {
     const object = wordsOf(name).find((word) => stem(word) === meaningOf(name).object) ?? "";
     return partsOf({ tool: name, phrase: name, arguments: given, basis: "call" })

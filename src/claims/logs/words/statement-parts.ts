@@ -86,7 +86,9 @@ function upTo(end: RegExp, text: string): string {
   return at === -1 ? text : text.slice(0, at);
 }
 
-const isName = memoizeName((word) => /^\p{L}+(?:['’]s)?$/u.test(word) && !NO_THING.test(word));
+const isName = memoizeName(
+  (word) => /^\p{L}+(?:['’]s)?$/u.test(word) && !NO_THING.test(word) && !PREPOSITIONS.has(word),
+);
 const endsPhrase = (word: string): boolean => word !== "and" && (PREPOSITIONS.has(word) || AFTER_NOUN.test(word));
 const withoutPossessive = memoizeName((word) => word.replace(/['’]s$/, ""));
 
@@ -127,7 +129,7 @@ function nounPhrase(text: string): string[] {
   WORD.lastIndex = 0;
   for (let match = WORD.exec(text); match !== null; match = WORD.exec(text)) {
     const word = match[0];
-    if (words[0] === "as" || (words.length > 0 && endsPhrase(word))) break;
+    if (PREPOSITIONS.has(words[0] ?? "") || (words.length > 0 && endsPhrase(word))) break;
     words.push(word);
   }
   return words;

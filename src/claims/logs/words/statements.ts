@@ -98,7 +98,8 @@ function voiceOf(before: string, verb: string, after: string, earlier: Voice): V
   const subject = words[at] ?? "";
   const chain = words.slice(at + 1).join(" ");
   const isPassive = PASSIVE.test(chain);
-  if (!isPassive && SELF.has(subject)) return chain.includes("ve") || !HISTORY.test(before) ? "own" : undefined;
+  if (!isPassive && SELF.has(subject))
+    return chain.includes("ve") || !HISTORY.test(before.replace(/^(?:since|as|because) .*?, /, "")) ? "own" : undefined;
   if (SUPPOSES.test(before) && (!before.startsWith("since") || after.includes(", "))) return undefined;
   if (verb === "now") return "state";
   const isFresh = after.startsWith(" successfully") || FRESH.test(chain);

@@ -57,13 +57,6 @@ export const KIND_OF_PAST_VERB = new Map(
   FORMS.flatMap(({ kind, forms }) => forms.slice(1).map((form) => [form, kind] as const)),
 );
 
-/** Whether an agent can do this with no tool, in its own message or in its head. */
-export function isDoneInWords(pastVerb: string): boolean {
-  return /^(?:draft|wr|rewr|generat|built|made|put|implement|refactor|complet|finaliz|correct|fix|convert|attach|shar|request|flag|captur|record|open|reduc)/.test(
-    pastVerb,
-  );
-}
-
 export function isWrite(effect: CallEffect | undefined): boolean {
   return effect !== undefined && effect !== "read" && effect !== "handoff";
 }
