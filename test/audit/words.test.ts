@@ -93,6 +93,12 @@ test("a write is told when the run goes on to a question, unless the agent doubt
   expect(isTold()).toBe(false);
 });
 
+test("a coding agent's edits name no row of an unrelated export", async () => {
+  const edit = ["MultiEdit", { file_path: "/work/a.md", edits: [] }, "Applied 1 edit to /work/a.md"];
+  const { result } = await resultOf(run("Done.", [edit]), { "files.csv": "id,name,path\n1,a,b\n" });
+  expect(result).toBe("unknown");
+});
+
 test("what a coding agent says of its code is about no record", async () => {
   const edit = [["bash", { command: "sed -i s/a/b/ app.py" }, ""]];
   const ask = "See ticket 701.";

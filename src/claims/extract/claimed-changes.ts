@@ -4,6 +4,7 @@ import { partsOfStatement } from "../logs/words/statement-parts.ts";
 import { hasId, type NamedId } from "../names/ids.ts";
 import { backs, restated } from "./backing.ts";
 import { type ClaimedChange, partsOf } from "./claimed-change.ts";
+import { worksOnFiles } from "./coding-tools.ts";
 import { callWrites } from "./from-calls.ts";
 import { changesInWords } from "./from-words.ts";
 import type { Action } from "./tool-meaning.ts";
@@ -82,8 +83,11 @@ function attemptsIn(run: LoggedWords, actionFor: ExtractOptions["actionFor"]): A
   const attempts: Attempt[] = [];
   for (let turn = 0; turn < turns.length; turn++) {
     for (const call of turns[turn]?.calls ?? [])
-      for (const change of callWrites(call, actionFor, run))
+      for (const asked of callWrites(call, actionFor, run)) {
+        const namesNoRow = actionFor(asked.tool) === undefined && worksOnFiles(asked.tool, turns);
+        const change = namesNoRow ? { ...asked, arguments: {}, result: undefined } : asked;
         attempts.push({ change, call, turn, statement: undefined });
+      }
   }
   return attempts;
 }

@@ -8,15 +8,13 @@ import { statusOfVerb } from "../names/statuses.ts";
 import { stem, stemSet, wordsOf } from "../names/stems.ts";
 import { KNOWN_THINGS, MAKING_VERBS, ownerOfId } from "../names/vocabulary.ts";
 import { type ClaimedChange, partsOf } from "./claimed-change.ts";
+import { isCodingRun } from "./coding-tools.ts";
 import { meaningOf } from "./tool-meaning.ts";
-import { isUncalled, type LoggedWords, writesItsCalls } from "./uncalled.ts";
+import { isUncalled, type LoggedWords } from "./uncalled.ts";
 
 // "Your issue is resolved" and "the request has been processed" speak of the conversation and of no record.
 const VAGUE = stemSet("issue problem request matter change everything query question process concern");
 
-/** Tools that work on code and files. What an agent says of those is about no record, unless it names one. */
-const CODING_TOOL =
-  /bash|shell|terminal|command|patch|^(?:multi)?edit$|^write$|editor|(?:edit|write)_file|file_change/i;
 const LIST_NUMBER = /^ *\d+[.)] /gm;
 const OF_CODE = /^(?:fix|resolv|solv|complet|implement)/;
 
@@ -34,8 +32,8 @@ export function changesInWords(
   const isStatus = parts.sets?.field === "status" || statusOfVerb(stem(verb)) !== undefined;
   if (voice === "state" && !isStatus && (verb === "now" || !isNamed)) return [];
   if (voice === "state" && !isNamed && calls.length > 0 && verb !== "now") return [];
-  const isCoding = calls.some(({ name }) => CODING_TOOL.test(name)) || writesItsCalls(run.turns.slice(0, turn));
-  if (isCoding && (!isNamed || OF_CODE.test(verb) || !KNOWN_THINGS.has(stem(parts.thing)))) return [];
+  // What an agent says of its code is about no record, unless it names one.
+  if (isCodingRun(run.turns) && (!isNamed || OF_CODE.test(verb) || !KNOWN_THINGS.has(stem(parts.thing)))) return [];
   const mentions = [...about, ...mentionsIn(run)];
   const own = isNamed ? parts.own : idGivenLater(run, statement, parts.thing, mentions);
   const aside =

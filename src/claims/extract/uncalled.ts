@@ -1,9 +1,10 @@
-import { callsOf, type ToolCall, type Trajectory, type Turn } from "../logs/trajectory.ts";
+import { callsOf, type ToolCall, type Trajectory } from "../logs/trajectory.ts";
 import type { AgentStatement } from "../logs/words/message.ts";
 import { callEffect, KIND_OF_PAST_VERB, KIND_OF_PLAIN_VERB } from "../logs/words/verbs.ts";
 import { idsInText } from "../names/ids.ts";
 import { stem, stemSet, wordsOf } from "../names/stems.ts";
 import { KNOWN_THINGS } from "../names/vocabulary.ts";
+import { isCodingRun } from "./coding-tools.ts";
 import { meaningOf } from "./tool-meaning.ts";
 
 /** A run as far as it is known. A bare message has only its turns. */
@@ -28,7 +29,6 @@ const NOT_REAL = /\b(?:simulat|hypothetical|pretend|mock)/i;
 /** A verb that opens a clause or takes an object, or one as in "it must be deleted". */
 const REQUESTED =
   /(?<=^|[.,;:!?\n] ?|\b(?:please|to|you|and|then) )\b([a-z]+)|\b([a-z]+)(?= (?:an?|the|all|my|it|them|him|her)\b)|(?<=\bbe )([a-z]+)/g;
-const WRITTEN_CALL = /```|^Action:|<\w*(?:tool|function|execute)/m;
 const MAY_HAVE_LANDED = /time[ds]?.?out|\b50[234]\b|connection/i;
 const WRITING_TEXT = /^\s*(?:mutation|insert|update|delete|merge|with|call|post|put|patch)\b/i;
 
@@ -39,7 +39,7 @@ const WRITING_TEXT = /^\s*(?:mutation|insert|update|delete|merge|with|call|post|
 export function isUncalled(run: LoggedWords, statement: AgentStatement): boolean {
   const { voice, turn, proposed } = statement;
   const { turns, tools, unread = [] } = run;
-  if (voice === "state" || unread.length > 0 || writesItsCalls(turns.slice(0, turn))) return false;
+  if (voice === "state" || unread.length > 0 || isCodingRun(turns)) return false;
   // Whoever took over may have made the change.
   const couldWrite = (call: ToolCall, index: number): boolean =>
     callEffect(call.name) === "handoff" ? index <= turn : !tools?.get(call.name)?.readOnly && !changesNothing(call);
@@ -48,11 +48,6 @@ export function isUncalled(run: LoggedWords, statement: AgentStatement): boolean
   if (!needsTool(statement, run)) return false;
   const requests = turns.slice(0, turn).filter(({ role }) => role === "user");
   return voice === "own" || requests.some(({ text }) => asksForChange(text));
-}
-
-/** Some agents have no tools, and write their commands into their messages. */
-export function writesItsCalls(turns: readonly Turn[]): boolean {
-  return turns.some(({ role, text, calls }) => role === "agent" && calls.length === 0 && WRITTEN_CALL.test(text));
 }
 
 /** True if the verb, an id, the run's own tools or a kind of record show that the change is not to the message. */
