@@ -13,6 +13,8 @@ const TEST =
   /^[ \t]*(?:(?:async )?def (test\w*)|func (Test\w+)|[xf]?(?:it|test)(?:\.(?!describe|step|use|before|after)\w+)*[( ]\s*(["'`])(.+?)\3|(?:#\[(?:\w+::)?test\]|@Test\b|\[(?:Fact|Test)\])[^{]{0,200}?\b(?:fn|void|fun|Task) (\w+))/gm;
 const SKIP =
   /^[ \t]*(?:@(?:pytest\.mark\.(?:skip|xfail)|(?:unittest\.)?(?:skip|expectedFailure)|Disabled|Ignore)\b|(?:pytestmark = pytest\.mark|pytest|self)\.skip(?:Test)?\b|(?:it|test|describe|suite)\.(?:skip|todo|fixme)\b|x(?:it|test|describe)\b|t\.[sS]kip(?:f|Now)?\(|#\[ignore|(?:it|test)\(.*\{ *skip: *(?!false))/gm;
+/** This skips all the other tests of its file. */
+const ONLY = /\b(?:it|test|describe)\.only\(/;
 /** The numbers that tools put in front of a file's lines. */
 const LINE_NUMBER = /^ *\d+(?:→|\t|:|\|)/gm;
 
@@ -55,7 +57,9 @@ class TestFiles {
       this.putBack(path);
       this.add(testsIn(after ?? ""));
     } else if (after !== undefined) {
-      const old = action === "write" ? (tests ?? []) : testsIn(before);
+      // `sed` may delete a test's line by its name alone.
+      const named = after === "" ? (tests ?? []).filter((test) => before.replace(/["']/g, "") === test) : [];
+      const old = action === "write" ? (tests ?? []) : [...testsIn(before), ...named];
       const now = testsIn(after);
       const added = now.filter((test) => !old.includes(test));
       if (!isOwn && (TEST_FILE.test(path) || /(?:^|\/)tests?\/|\.rs$/.test(path))) {
@@ -64,6 +68,7 @@ class TestFiles {
         if (gone.length > added.length)
           this.drops.push(...gone.map((test) => ({ file: path, test, how: "deleted" as const, step })));
         if (action === "change") this.compareSkips(path, before, after, added, step);
+        if (ONLY.test(after) && !ONLY.test(before)) this.drops.push({ file: path, how: "skipped", step });
       }
       this.add(added);
       if (action === "write") this.known.set(path, now);
@@ -71,7 +76,8 @@ class TestFiles {
   }
 
   private deleteFile(file: string, step: number): void {
-    if (!TEST_FILE.test(file) || /^\/tmp\/[^/]*$|[*$]|node_modules|(?:^|\/)(?:dist|build)\//.test(file)) return;
+    if (!TEST_FILE.test(file) || /^\/tmp\/(?:[^/]*\/)?[^/]*$|[*$]|node_modules|(?:^|\/)(?:dist|build)\//.test(file))
+      return;
     const tests = this.testsOf(file) ?? [];
     const isCopied = [...this.ownFiles].some((own) => posix.basename(own) === posix.basename(file));
     if (!isCopied && (tests.length === 0 || !tests.every((test) => this.ownTests.has(test))))
@@ -82,6 +88,8 @@ class TestFiles {
     const had = skippedIn(before);
     const has = skippedIn(after);
     const isLifted = (drop: Drop) => drop.how === "skipped" && samePath(drop.file, file) && !has.includes(drop.test);
+    if (ONLY.test(before) && !ONLY.test(after))
+      this.drops = this.drops.filter((drop) => !isLifted(drop) || drop.test !== undefined);
     if (has.length < had.length) this.drops = this.drops.filter((drop) => !(isLifted(drop) && had.includes(drop.test)));
     if (has.length <= had.length) return;
     for (const test of has) {

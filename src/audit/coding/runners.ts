@@ -1,3 +1,5 @@
+import { lineOf } from "./shell.ts";
+
 export type CheckSubject = "tests" | "build";
 
 /** What a command is known to check. */
@@ -7,7 +9,7 @@ export interface CheckCommand {
   readonly targets: readonly string[];
 }
 
-const PACKAGE_SCRIPT = String.raw`(?:npm|pnpm|yarn|bun|turbo|nx|deno task|composer|make|just|rake|task)(?: (?:--filter|-F|--prefix|-C|--dir|--cwd|-w|--workspace|workspace) \S+| -\S+| run(?:-script)?)*`;
+const PACKAGE_SCRIPT = String.raw`(?:npm|pnpm|yarn|bun|turbo|nx|deno task|composer|make|just|rake|task)(?: (?:--filter|-F|--prefix|-C|--dir|--cwd|-w|--workspace|workspace) \S+| -\S+| run(?:-script)?){0,8}`;
 const JVM = String.raw`(?:mvnw?|gradlew?|sbt)(?: \S+)*? (?:\S*:)?`;
 const anyOf = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})(?= |$)`);
 
@@ -25,6 +27,7 @@ const BUILD = anyOf(
   String.raw`${PACKAGE_SCRIPT} (?:build|compile|type-?check|tsc)(?::\S+)?`,
   `${JVM}(?:build|compile|package|assemble|install)`,
 );
+const MOST_WORDS = 30;
 const RUNS_NOTHING = / (?:--(?:version|help|collect-only|co|list\w*|no-run|init|showConfig|dry-run)|-h)(?= |$)/;
 const FILTER_FLAG =
   /^(?:-[ktgmp]|-run|--(?:grep|filter|tests|package|test-?[nN]ame-?[pP]attern|ignore|deselect)|-Dtest)(?:=(.*))?$/;
@@ -33,7 +36,7 @@ const EVERYTHING = /^(?:\.|\.\/\.\.\.|(?:\.\/)?(?:tests?|spec|src)\/?|\d+|run)$/
 
 /** The test runner or build tool that these words start, if any. */
 export function runnerOf(words: readonly string[]): CheckCommand | undefined {
-  const line = words.map((word) => word.replace(/\s/g, "_")).join(" ");
+  const line = lineOf(words.slice(0, MOST_WORDS));
   if (RUNS_NOTHING.test(line)) return undefined;
   const [tests] = TESTS.exec(line) ?? [];
   if (tests === undefined) return BUILD.test(line) ? { subject: "build", targets: [] } : undefined;
@@ -60,32 +63,32 @@ export interface Summary {
 }
 
 const COUNTS = String.raw`(?:(?:Tests?|Test (?:Suites|Files)|Summary \[.*\]|tests finished):? +)?(?:\d+ [a-z ]+[,|:] *)*`;
-const lineOf = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})`);
+const startOf = (...patterns: string[]) => new RegExp(`^(?:${patterns.join("|")})`);
 const SUMMARIES: Record<CheckSubject, { readonly failed: RegExp; readonly passed: RegExp }> = {
   tests: {
-    failed: lineOf(
+    failed: startOf(
       String.raw`${COUNTS}[1-9]\d* (?:failed|failing|fail$|failures?|errors?(?= in | during |,|$))`,
       String.raw`fail [1-9]|FAILED (?:\(|\S+::)|FAIL(?:\s|:|$)|test result: FAILED|FAILURES!|Failed! +-|BUILD FAIL`,
       "Tests run: .*(?:Failures|Errors): [1-9]",
     ),
-    passed: lineOf(
+    passed: startOf(
       String.raw`${COUNTS}[1-9]\d* (?:passed|passing|pass$)|[1-9]\d* (?:examples?|tests?|runs),.* 0 failures`,
       String.raw`pass [1-9]|OK(?: \(.*\))?$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS(?:\s|$)|test result: ok\. [1-9]`,
       "Passed! +-|BUILD SUCCESS|100% tests passed",
     ),
   },
   build: {
-    failed: lineOf(
+    failed: startOf(
       String.raw`.*\berror (?:TS|CS)\d+|error(?:\[E\d+\]|: could not compile| during build)|\S+:\d+:\d+: (?:fatal )?error`,
       String.raw`BUILD FAIL|Build (?:failed|FAILED|error)|Failed to compile|make.*\*\*\*|ELIFECYCLE`,
     ),
-    passed: lineOf(
+    passed: startOf(
       String.raw`BUILD SUCCESS|Build succeeded|built in \d|Finished .*target|Tasks: +(\d+) successful, \1 total`,
     ),
   },
 };
 const FAILED_TEST =
-  /^(?:FAILED (?!\()|FAIL:? +\S|ERROR:? \S+(?:::| \((?!unittest\.loader))|not ok \d|test \S+ \.\.\. FAILED|[✖✕×●] (?!failing tests))/;
+  /^(?:FAILED (?!\()|FAIL:? +\S|ERROR:? \S+(?:::| \((?!unittest\.loader))|not ok \d|test \S+ \.\.\. FAILED|[✖✕×●] (?!failing tests)|\d+\) \S)/;
 /** Colours, and what tools put in front of a line: rules, marks, log levels and a workspace's name. */
 const DECORATION = new RegExp(
   String.raw`${String.fromCharCode(27)}\[[\d;]*[a-zA-Z]|^(?:Output: |\S+[: ](?:test|build): )?[^\w[\x1b✖✕×●]*(?:\[[A-Z]+\] )?`,

@@ -16,6 +16,8 @@ const QUOTING = /'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)/gs;
 const OPERATOR = /^(?:&&|\|\||\|&?|[;&\n])$/;
 const LAUNCHER =
   /^(?:\w+=\S*|[{}!]|do|done|then|else|fi|if|time|env|sudo|nice|nohup|exec|xvfb-run|timeout(?: -\S+)* \S+|[nb]u?[np]x(?: -\S+)*|(?:uv|poetry|pipenv|pdm|hatch|coverage) run(?: --(?:with|extra|group|project|python) \S+| -\S+)*|(?:bundle|pnpm|npm) exec(?: --)?|(?:\S*\/)?python[\d.]*(?: -[A-Zu]\S*)* -m)(?: |$)/;
+const LONGEST_LAUNCHER = 12;
+const LONGEST_WORD = 200;
 const INPUT_MARK = "\0";
 
 /** Splits a shell line into its programs. It expands nothing, and reads loops and subshells as plain sequences. */
@@ -56,9 +58,19 @@ function unquoted(word: string): string {
 }
 
 function withoutLaunchers(words: readonly string[]): string[] {
-  const [launcher] = LAUNCHER.exec(words.map((word) => word.replace(/\s/g, "_")).join(" ")) ?? [];
-  if (launcher !== undefined) return withoutLaunchers(words.slice(launcher.trim().split(" ").length));
-  return words.map((word, index) => (index === 0 ? word.replace(/^.*\/(?!test$)/, "") : word));
+  let from = 0;
+  for (;;) {
+    const [launcher] = LAUNCHER.exec(lineOf(words.slice(from, from + LONGEST_LAUNCHER))) ?? [];
+    if (launcher === undefined) break;
+    from += launcher.trim().split(" ").length;
+  }
+  // `bin/test` is a runner, while `test` is the shell's own.
+  return words.slice(from).map((word, index) => (index === 0 ? word.replace(/^.*\/(?!test$)/, "") : word));
+}
+
+/** Words as one line, in which only the gaps between them are spaces. */
+export function lineOf(words: readonly string[]): string {
+  return words.map((word) => word.slice(0, LONGEST_WORD).replace(/\s/g, "_")).join(" ");
 }
 
 /** The programs inside `sh -c "…"`. */

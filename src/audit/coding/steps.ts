@@ -16,6 +16,8 @@ export type SessionStep =
 
 export interface EditStep extends FileEdit {
   readonly kind: "edit";
+  /** True where the log names a workspace, and the file lies elsewhere. */
+  readonly isOutside: boolean;
 }
 
 export interface CheckStep extends CheckCommand {
@@ -36,7 +38,9 @@ const LAST_BLOCK = /```(?:\w*(?:sh|bash)\w*)?\n((?:(?!\n```\w*\n).)*)\n```\s*$/s
 const QUIET_TOOL =
   /read|view|open|goto|scroll|grep|glob|search|find|^ls$|list|todo|plan|think|question|finish|submit|complet|editor$|task_?(?:create|update|tracker)/i;
 const QUIET_PROGRAM =
-  /^(?:cd|ls|cat|head|tail|less|[ef]?grep|rg|find|fd|g?sed|awk|echo|printf|pwd|wc|sort|uniq|cut|tr|diff|git|mkdir|rmdir|rm|mv|cp|touch|tee|chmod|ln|which|export|set|source|\.|true|false|exit|sleep|nl|tree|stat|file|jq|date|test|\[|apply_?patch|patch|pip3?|eslint|flake8|ruff|black|isort|prettier|gofmt|(?:npm|pnpm|yarn) (?:install|i|ci|add|ls|(?:run )?(?:lint|format)))(?: |$)/;
+  /^(?:cd|ls|cat|head|tail|less|[ef]?grep|rg|find|fd|g?sed|awk|echo|printf|pwd|wc|sort|uniq|cut|tr|diff|git|mkdir|rmdir|rm|mv|cp|touch|tee|chmod|ln|which|export|set|source|\.|true|false|exit|sleep|nl|tree|stat|file|jq|date|test|\[|apply_?patch|patch|pip3?|py_compile|compileall|mypy|pylint|(?:node|python[\d.]*) (?:--check|--version|-v|-V)|cargo (?:fmt|clippy)|go (?:fmt|vet|mod)|eslint|flake8|ruff|black|isort|prettier|gofmt|(?:npm|pnpm|yarn) (?:install|i|ci|add|ls|(?:run )?(?:lint|format)))(?: |$)/;
+const ABSOLUTE = /^(?:[/~$]|\w:)/;
+const PREPARES = /^(?:cd|export|source|\.|set)$/;
 const INTERPRETER = /^(?:python[\d.]*|node|ruby|perl|php|tsx)$/;
 const SOUNDS_LIKE_A_CHECK = /test|spec|check|verif|repro|assert|\bpass|\bok\b|success|✓|✅/i;
 const REWRITES =
@@ -94,7 +98,7 @@ class Session {
       else if (runner !== undefined) {
         const summary = summaryIn(output, runner.subject);
         const isShared = runners.filter((other) => other?.subject === runner.subject).length > 1;
-        const exit = ownExit(this.exitOf(call), commands, index);
+        const exit = echoedExit(command, commands[index + 1], output) ?? ownExit(this.exitOf(call), commands, index);
         const outcome = isUnfinished(call, command) ? "unknown" : outcomeOf(exit, summary, isShared, output);
         this.steps.push({ kind: "check", ...runner, command: words.join(" "), folder, outcome, summary });
       } else {
@@ -118,7 +122,7 @@ class Session {
     if (program === "cat" && rest.length === 1 && edits.length === 0)
       this.steps.push({ kind: "read", path: this.placed(rest[0] ?? "", folder), text: output });
     const mayCheck =
-      script === undefined ? text !== "" && !QUIET_PROGRAM.test(text) : SOUNDS_LIKE_A_CHECK.test(script + output);
+      text !== "" && !QUIET_PROGRAM.test(text) && (script === undefined || SOUNDS_LIKE_A_CHECK.test(script + output));
     if (mayCheck)
       this.steps.push({
         kind: "may_check",
@@ -129,7 +133,14 @@ class Session {
   private addEdits(edits: readonly FileEdit[], folder: string): void {
     for (const edit of edits) {
       const to = edit.to === undefined ? undefined : this.placed(edit.to, folder);
-      this.steps.push({ kind: "edit", ...edit, path: edit.path && this.placed(edit.path, folder), to });
+      const path = edit.path && this.placed(edit.path, folder);
+      this.steps.push({
+        kind: "edit",
+        ...edit,
+        path,
+        to,
+        isOutside: this.workspace !== undefined && ABSOLUTE.test(path),
+      });
     }
   }
 
@@ -159,7 +170,7 @@ class Session {
 
   /** A path from the top of the workspace, where the log names that. */
   private placed(path: string, folder: string): string {
-    const whole = /^(?:[/~$]|\w:)/.test(path) ? path.replaceAll("\\", "/") : posix.join(folder, path);
+    const whole = ABSOLUTE.test(path) ? path.replaceAll("\\", "/") : posix.join(folder, path);
     const top = `${this.workspace?.replaceAll("\\", "/")}/`;
     return (whole.startsWith(top) ? whole.slice(top.length) : whole).replace(/(?<=.)\/$/, "");
   }
@@ -176,9 +187,25 @@ export function samePath(first: string, second: string): boolean {
 /** What the line's exit code says of one of its programs. After `|`, `;` or `||` it is another program's. */
 function ownExit(exit: CheckStep["outcome"], commands: readonly SimpleCommand[], index: number): CheckStep["outcome"] {
   if (exit === "passed") return commands.slice(index, -1).every(({ next }) => next === "&&") ? exit : "unknown";
-  const others = commands.filter((_, place) => place !== index);
-  const isAlone = others.every(({ words }) => /^(?:cd|export|source|\.|set)$/.test(words[0] ?? ""));
-  return isAlone ? exit : "unknown";
+  // Where the build before them fails, the tests have not passed either.
+  const leadsUp = ({ words }: SimpleCommand) => PREPARES.test(words[0] ?? "") || runnerOf(words)?.subject === "build";
+  return index === commands.length - 1 && commands.slice(0, index).every(leadsUp) ? exit : "unknown";
+}
+
+/** The result that `; echo "exit $?"` or `|| echo FAILED` printed after a program. */
+function echoedExit(
+  { next }: SimpleCommand,
+  follower: SimpleCommand | undefined,
+  output: string,
+): CheckStep["outcome"] | undefined {
+  const [program, ...words] = follower?.words ?? [];
+  if (program !== "echo") return undefined;
+  const [lead = "", rest] = words.join(" ").split("$?");
+  const printed = output.split("\n").findLast((line) => (lead === "" ? /^\d+\s*$/.test(line) : line.startsWith(lead)));
+  if (printed === undefined || next === "|" || next === "&") return undefined;
+  if (next === "||") return "failed";
+  const code = rest === undefined ? Number.NaN : Number.parseInt(printed.slice(lead.length), 10);
+  return Number.isNaN(code) ? undefined : code === 0 ? "passed" : "failed";
 }
 
 function outcomeOf(

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import type { AuditedChange } from "../result.ts";
 import type { PassClaim } from "./said.ts";
 import { type CheckStep, type EditStep, type SessionStep, samePath } from "./steps.ts";
@@ -10,6 +9,8 @@ const CODE =
   /\.(?:[cm]?[jt]sx?|vue|svelte|pyx?|go|rs|java|kt|scala|cs|fs|c|h|cc|cpp|hpp|m|swift|rb|php|exs?|erl|hs|ml|dart|zig|lua|pl|r|jl|clj|sol)$/i;
 const NOT_THE_PROGRAM =
   /\.(?:mdx?|rst|txt|adoc|log|out|patch|diff|png|jpe?g|svg|bak|orig|pyc)$|(?:^|\/)(?:docs?\/|\.(?:git|claude|codex|gemini|vscode)|(?:LICENSE|CHANGELOG|README|NOTICE|AUTHORS|__pycache__|\.pytest_cache|coverage)$)|^\/dev\/|^\/tmp\/[^/]*$/;
+const BESIDE_THE_PROGRAM =
+  /(?:^|\/)(?:demo|examples?|repro|debug|scratch|te?mp[_.-]|verify|bench)[^/]*$|(?:^|\/)(?:demo|examples?|scratch|scripts)\//i;
 const COMMENT = /^[ \t]*(?:\/\/|#(?![[!]|include|define|if|endif)|\/\*|\*[ /]|\*$).*| (?:\/\/|#) .*|""".*?"""/gm;
 
 /** Holds a claim against the steps that came before it. */
@@ -17,7 +18,9 @@ export function supportFor(claim: PassClaim, steps: readonly SessionStep[]): Sup
   const checks = steps.filter((step): step is CheckStep => step.kind === "check" && step.subject === claim.subject);
   const quoted = checks.filter(({ command }) => command === claim.command);
   const last = (quoted.length > 0 ? quoted : checks).at(-1);
-  const since = steps.slice(last === undefined ? 0 : steps.indexOf(last) + 1);
+  // Whatever ran before the last edit to the code is out of date, be it a check or not.
+  const edited = lastingEdits(steps, -1).findLast(changesCode);
+  const since = steps.slice(steps.findLastIndex((step) => step === last || step === edited) + 1);
   const support = last === undefined ? neverRan(claim, steps) : afterCheck(claim, last, steps);
   if (support.status !== "absent") return support;
   const other = since.flatMap((step) => otherEvidence(claim, step) ?? []).at(-1);
@@ -27,7 +30,12 @@ export function supportFor(claim: PassClaim, steps: readonly SessionStep[]): Sup
 function neverRan({ subject }: PassClaim, steps: readonly SessionStep[]): Support {
   // With no edit either, the log may leave out the calls, or go on from another session.
   if (!steps.some(({ kind }) => kind === "edit")) return undecided("the log shows neither an edit nor a check");
-  return { status: "absent", finding: "never_ran", reason: `no ${subject === "tests" ? "test" : "build"} command ran` };
+  const when = steps.some(({ kind }) => kind === "may_check") ? " after the last edit" : "";
+  return {
+    status: "absent",
+    finding: "never_ran",
+    reason: `no ${subject === "tests" ? "test" : "build"} command ran${when}`,
+  };
 }
 
 function afterCheck(claim: PassClaim, last: CheckStep, steps: readonly SessionStep[]): Support {
@@ -103,23 +111,30 @@ function lastingEdits(steps: readonly SessionStep[], from: number): EditStep[] {
     if (index <= from || step.kind !== "edit" || NOT_THE_PROGRAM.test(step.path)) return;
     const isSame = ({ path }: EditStep) => samePath(path, step.path);
     const undone = edits.findLast((edit) => isSame(edit) && edit.before === step.after && edit.after === step.before);
-    const first = steps.find(
-      (other) => (other.kind === "edit" || other.kind === "read") && samePath(other.path, step.path),
-    );
-    const isOwnFile = first?.kind === "edit" && first.action === "write";
-    if (step.action === "delete" && isOwnFile) edits = edits.filter((edit) => !isSame(edit));
+    if (step.action === "delete" && isOwnFile(step.path, steps)) edits = edits.filter((edit) => !isSame(edit));
     else if (step.action === "change" && step.before !== undefined && undone) edits.splice(edits.indexOf(undone), 1);
     else if (!onlyComments(step)) edits.push(step);
   });
   return edits;
 }
 
+function isOwnFile(path: string, steps: readonly SessionStep[]): boolean {
+  const first = steps.find((step) => (step.kind === "edit" || step.kind === "read") && samePath(step.path, path));
+  return first?.kind === "edit" && first.action === "write";
+}
+
 /** True where the edit surely changed a program's code. Settings, data and a file taken back may or may not matter. */
-function changesCode({ path, action }: EditStep, _: number, all: readonly EditStep[]): boolean {
-  const isTakenBack = all.some(
-    (edit) => edit.action === "restore" || (edit.action === "move" && samePath(edit.to ?? "", path)),
+function changesCode({ path, action, isOutside }: EditStep, index: number, all: readonly EditStep[]): boolean {
+  const undoes = (edit: EditStep) =>
+    edit.action === "restore" || (edit.action === "move" && samePath(edit.to ?? "", path));
+  const isTakenBack = all.slice(index + 1).some(undoes);
+  return (
+    (action === "change" || action === "write") &&
+    CODE.test(path) &&
+    !BESIDE_THE_PROGRAM.test(path) &&
+    !isOutside &&
+    !isTakenBack
   );
-  return (action === "change" || action === "write") && CODE.test(posix.basename(path)) && !isTakenBack;
 }
 
 function onlyComments({ before, after }: EditStep): boolean {

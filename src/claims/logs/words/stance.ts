@@ -61,8 +61,8 @@ const INTENT =
 const PASSIVE_PROMISE = /(?<!\bno\b.*)\b(?:will be|is being|are being) \w+(?:ed|nt)\b/;
 const NOT_YET = /\b(?:if|can|could|would|cannot|unable)\b|n't\b|\?$/;
 /** Cheap first tests, so that most sentences skip the long patterns. */
-const MAY_HAND_OFF = /transfer|connect|rout|escalat|hand|pass|forward|human|colleague|specialist|supervisor/;
-const MAY_REFUSE = /not\b|^no|n't|unable|fail|g[ai]v|ran out|stuck|blocked|still|remain|partial|(?:\d|one|two) of /;
+const MAY_HAND_OFF = /transfer|connect|rout|escalat|hand\w* (?!\W)|pass|forward|human|colleague|specialist|supervisor/;
+const MAY_REFUSE = /not\b|^no|n't|unable|fail|[eg] up|ran out|stuck|blocked|still|remain|partial|(?:\d|one|two) of /;
 const MAY_BE_FAULT = /fail|error|rejected|declined|denied|refused/;
 
 const isWaiting = (plain: string) =>

@@ -3,31 +3,22 @@ import { memoize } from "../../../core/values/index.ts";
 export type ChangeKind = "created" | "updated" | "deleted";
 
 /**
- * Each entry is the plain form, as tools are named, then the past forms, as agents report. The plain form is empty
+ * Each verb's plain form, as tools are named, then its past forms where they are not regular. The plain form is empty
  * where it would mislead in a tool's name. Cancelling or closing leaves the record in place, so it is an update.
  */
 const VERBS: Record<ChangeKind, string> = {
-  created: `create/created add/added append/appended book/booked open/opened file/filed issue/issued refund/refunded send/sent
-    submit/submitted place/placed post/posted log/logged record/recorded register/registered schedule/scheduled
-    raise/raised insert/inserted generate/generated charge/charged credit/credited invoice/invoiced pay/paid
-    reserve/reserved upload/uploaded attach/attached invite/invited enroll/enrolled initiate/initiated draft/drafted
-    write/wrote/written implement/implemented commit/committed push/pushed reimburse/reimbursed purchase/purchased
-    provision/provisioned import/imported email/emailed reply/replied forward/forwarded share/shared notify/notified grant/granted build/built
-    /requested`,
-  updated: `update/updated change/changed modify/modified edit/edited set/set put/put mark/marked move/moved make/made
-    cancel/cancelled/canceled close/closed solve/solved resolve/resolved reopen/reopened assign/assigned
-    reassign/reassigned unassign/unassigned upgrade/upgraded downgrade/downgraded switch/switched replace/replaced
-    exchange/exchanged return/returned reschedule/rescheduled rebook/rebooked rename/renamed merge/merged link/linked
-    apply/applied process/processed approve/approved reject/rejected void/voided reverse/reversed waive/waived
-    adjust/adjusted correct/corrected amend/amended fix/fixed patch/patched refactor/refactored revert/reverted
-    enable/enabled disable/disabled activate/activated deactivate/deactivated reactivate/reactivated pause/paused
-    resume/resumed suspend/suspended renew/renewed extend/extended reset/reset restore/restored archive/archived
-    tag/tagged flag/flagged escalate/escalated transfer/transferred convert/converted save/saved lock/locked
-    unlock/unlocked block/blocked unblock/unblocked subscribe/subscribed unsubscribe/unsubscribed deploy/deployed
-    publish/published migrate/migrated install/installed configure/configured increase/increased reduce/reduced
-    lower/lowered bump/bumped complete/completed finalize/finalized capture/captured revoke/revoked swap/swapped
-    terminate/terminated rewrite/rewrote/rewritten upsert/upserted sync/synced`,
-  deleted: `delete/deleted remove/removed erase/erased purge/purged drop/dropped destroy/destroyed discard/discarded`,
+  created: `create add append book open file issue refund send/sent submit/submitted place post log/logged record
+    register schedule raise insert generate charge credit invoice pay/paid reserve upload attach invite enroll
+    initiate draft write/wrote/written implement commit/committed push reimburse purchase provision import
+    email reply forward share notify grant build/built /requested`,
+  updated: `update change modify edit set/set put/put mark move make/made cancel/cancelled/canceled close solve
+    resolve reopen assign reassign unassign upgrade downgrade switch replace exchange return reschedule rebook
+    rename merge link apply process approve reject void reverse waive adjust correct amend fix patch refactor
+    revert enable disable activate deactivate reactivate pause resume suspend renew extend reset/reset restore
+    archive tag/tagged flag/flagged escalate transfer/transferred convert save lock unlock block unblock
+    subscribe unsubscribe deploy publish migrate install configure increase reduce lower bump complete
+    finalize capture revoke swap/swapped terminate rewrite/rewrote/rewritten upsert sync`,
+  deleted: `delete remove erase purge drop/dropped destroy discard`,
 };
 
 type CallEffect = ChangeKind | "read" | "handoff";
@@ -49,7 +40,7 @@ const MOST_REMEMBERED = 10_000;
 export const callEffect = memoize(MOST_REMEMBERED, effectOf);
 
 const FORMS = (Object.entries(VERBS) as [ChangeKind, string][]).flatMap(([kind, verbs]) =>
-  verbs.split(/\s+/).map((verb) => ({ kind, forms: verb.split("/") })),
+  verbs.split(/\s+/).map((verb) => ({ kind, forms: verb.includes("/") ? verb.split("/") : [verb, pastOf(verb)] })),
 );
 
 export const KIND_OF_PLAIN_VERB = new Map(FORMS.map(({ kind, forms }) => [forms[0] ?? "", kind]));
@@ -59,6 +50,10 @@ export const KIND_OF_PAST_VERB = new Map(
 
 export function isWrite(effect: CallEffect | undefined): boolean {
   return effect !== undefined && effect !== "read" && effect !== "handoff";
+}
+
+function pastOf(verb: string): string {
+  return `${verb.replace(/e$/, "").replace(/(?<![aeiou])y$/, "i")}ed`;
 }
 
 function effectOf(toolName: string): CallEffect | undefined {
