@@ -1,5 +1,5 @@
 import { observe, plainRow } from "../../core/judge/index.ts";
-import { textOf } from "../../core/values/index.ts";
+import { type Fields, fieldOf, textOf } from "../../core/values/index.ts";
 import { wordingOf } from "../extract/answers.ts";
 import type { ClaimedChange } from "../extract/claimed-change.ts";
 import type { InferredMap, ToolPlan } from "../map/plan.ts";
@@ -55,6 +55,7 @@ export class Comparison {
       if ((isRefused || write.basis === "passed_over") && isRetried(write, run.writes.slice(index + 1), plan)) continue;
       const objectionTo = (row: FoundRow, table: RecordTable): string | undefined =>
         createdAtAnotherTime(row, table, run.at, false) ??
+        seenBefore(row, table, write) ??
         (write.basis === "call" && this.isTaken(row, table, run, outcomes)
           ? `${write.tool} was called alike more often than there are such rows`
           : undefined);
@@ -150,6 +151,14 @@ export function createdAtAnotherTime(
   return !isKey && gaps.every((gap) => gap > TWO_DAYS)
     ? `the row in ${table.place} was created days after the run`
     : undefined;
+}
+
+function seenBefore(row: FoundRow, table: RecordTable, { reads }: ClaimedChange): string | undefined {
+  const isRow = (read: Fields): boolean =>
+    table.contents.keys.some(
+      (key) => table.columnNamed(key)?.isId && textOf(fieldOf(read, key) ?? "") === textOf(row.at(key).value),
+    );
+  return reads?.before.some(isRow) ? `the run read that row of ${table.place} before it was to make it` : undefined;
 }
 
 function withoutReplaced(outcome: WriteOutcome, index: number, all: readonly WriteOutcome[]): WriteOutcome {

@@ -96,7 +96,8 @@ function reconsider(
   const isNameForId = /[\d@]/.test(textOf(value)) !== /[\d@]/.test(textOf(observed.value));
   if (isUndecided(truth) && isReference && isNameForId && column !== target.status) return NOT_SHOWN;
   if (truth !== false || !options.isPart || Array.isArray(observed.value)) return truth;
-  const keepsAll = target.keepsAdded || target.table.holds(target.meaning.object ?? "");
+  const keepsAll =
+    target.keepsAdded || !/\s/.test(textOf(observed.value)) || target.table.holds(target.meaning.object ?? "");
   if (keepsAll && !(value instanceof Decimal) && options.money === undefined) return false;
   return !isShortOf(claim, observed, options) && { why: "it may hold only the latest, or the sum of several" };
 }

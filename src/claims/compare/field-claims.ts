@@ -117,15 +117,21 @@ function picksAmong(path: string, column: RecordColumn, row: Row): boolean {
 }
 
 function sentClaim({ path, value }: Leaf, column: RecordColumn, before: Value | undefined, target: Target): FieldClaim {
-  const { action, meaning, status } = target;
+  const { action, meaning, status, table } = target;
   const { verb, nouns } = meaning;
-  const isNamed = column.core.some(
-    (word) => verb.endsWith(word) || (nouns.includes(word) && !target.table.holds(word)),
-  );
+  const isNamed = column.core.some((word) => verb.endsWith(word) || (nouns.includes(word) && !table.holds(word)));
   const isRemoved = (REMOVING_VERBS.has(verb) && action !== "delete" && isNamed) || /^remove/i.test(path);
   const isAdded = action === "add" && column !== status;
   const kind = value === null ? "cleared" : isRemoved ? "removed" : isAdded ? "added" : "sent";
   const mayLocate = action !== "create" && !SETTERS.has(verb) && !isNamed;
+  // `reset_password` is about something that the row does not show.
+  const isAside =
+    kind === "sent" &&
+    typeof value === "string" &&
+    !path.startsWith("new") &&
+    meaning.action !== undefined &&
+    table.kind !== undefined &&
+    !table.holds(meaning.object ?? table.kind);
   const wasThere = before !== undefined && textOf(before) === textOf(value);
   return {
     column,
@@ -133,7 +139,7 @@ function sentClaim({ path, value }: Leaf, column: RecordColumn, before: Value | 
     argument: path,
     kind,
     before,
-    onlyLocates: mayLocate && (wasThere || ownerOfId(path) !== false),
+    onlyLocates: mayLocate && (wasThere || isAside || ownerOfId(path) !== false),
   };
 }
 

@@ -104,13 +104,9 @@ function checkIn(context: WriteContext, { objectionTo }: Circumstances): WriteOu
     const left = tried.find(({ checks }) => checks.some(({ status }) => status !== "holds"));
     return left ?? whole("holds");
   }
-  if (
-    tried.length === 0 &&
-    action === "update" &&
-    target.meaning.action === undefined &&
-    parts.given.length === 1 &&
-    !target.implied
-  )
+  const { action: named, status = "" } = target.meaning;
+  const mayDelete = !target.implied && (named === undefined ? parts.given.length === 1 : isGone(status));
+  if (tried.length === 0 && action === "update" && mayDelete)
     return whole("unknown", `${nameOf(write)}: the row is not in ${table.place}, and the tool may be one that deletes`);
   if (action === "create" && location.isKey && tried.length > 0) {
     const made = settled(tried);
@@ -182,7 +178,7 @@ export function faultsOf({ checks }: WriteOutcome): number {
   return checks.reduce((sum, { status }) => sum + (status === "absent" ? 100 : status === "unknown" ? 1 : 0), 0);
 }
 
-function sendsText({ given }: WriteParts): boolean {
+export function sendsText({ given }: WriteParts): boolean {
   return given.some(({ value }) => typeof value === "string" && /\s.*\s/.test(value));
 }
 
@@ -191,8 +187,9 @@ function isUniquelyPicked({ target: { table, locators }, parts }: WriteContext):
   return locators.some(({ path, columns: [column = ""], isKey }) => {
     const value = parts.given.find((leaf) => leaf.path === path)?.value;
     const id = textOf(value ?? "");
+    const isPartOfOne = [...table.valuesOf(column)].some((other) => other.toLowerCase().includes(id.toLowerCase()));
     return (
-      !isKey && id !== "" && table.rowCount > 0 && table.couldHold(column, id) && table.find(column, id).length === 0
+      !isKey && !isPartOfOne && table.rowCount > 0 && table.couldHold(column, id) && table.find(column, id).length === 0
     );
   });
 }

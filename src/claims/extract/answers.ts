@@ -1,4 +1,4 @@
-import { asContainer, Decimal, type Fields, isFields, textOf, type Value } from "../../core/values/index.ts";
+import { asContainer, Decimal, type Fields, fieldOf, isFields, textOf, type Value } from "../../core/values/index.ts";
 import { callsOf, type ToolCall, type Trajectory } from "../logs/trajectory.ts";
 import { hasId } from "../names/ids.ts";
 import { stem, stemsOf } from "../names/stems.ts";
@@ -48,9 +48,13 @@ export function withRefusals<Run extends Pick<Trajectory, "turns">>(run: Run): R
 }
 
 function isRefused({ name, arguments: given, result, failed }: ToolCall): boolean {
-  if (failed || result === undefined || /^\s*[[{]/.test(result) || !REFUSES.test(result)) return false;
-  if (meaningOf(name).action === "ignore" || "command" in given || answerOf(result) !== undefined) return false;
-  const [opening = ""] = withoutSent(result.slice(0, LONGEST_MESSAGE), given).split(/[.!:;(\n]\s|, /);
+  if (failed || result === undefined || meaningOf(name).action === "ignore" || "command" in given) return false;
+  if (/^false$/i.test(result)) return true;
+  if (!REFUSES.test(result)) return false;
+  const answer = answerOf(result);
+  const [message, more] = answer === undefined ? [result] : Object.values(answer);
+  if (typeof message !== "string" || more !== undefined || Array.isArray(answer)) return false;
+  const [opening = ""] = withoutSent(message.slice(0, LONGEST_MESSAGE), given).split(/[.!:;(\n]\s|, | - | and /);
   return REFUSES.test(opening) && !/success|\bno (?:errors?|longer)\b|\bno\.? ?#?\d/i.test(opening);
 }
 
@@ -118,6 +122,17 @@ export function readsAround(call: ToolCall, given: Fields, run: Pick<Trajectory,
   const before = readsIn(calls.slice(Math.max(0, at - MOST_CALLS_AROUND), at)).slice(-MOST_READS);
   if (before.length === 0) return undefined;
   return { before, after: readsIn(calls.slice(at, at + MOST_CALLS_AROUND)).slice(0, MOST_READS) };
+}
+
+/** Whether the answer has a value that the call sent, where the run read another before. */
+export function showsChange(given: Fields, result: string | undefined, { before }: Reads): boolean {
+  const answer = answerOf(result);
+  const last = before.at(-1) ?? {};
+  if (!isFields(answer)) return false;
+  return Object.entries(given).some(([name, value]) => {
+    const was = fieldOf(last, name);
+    return was !== null && textOf(was) !== textOf(value) && textOf(fieldOf(answer, name)) === textOf(value);
+  });
 }
 
 /** The objects, at any depth, that have one of the ids, with only their plain values. */

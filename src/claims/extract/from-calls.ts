@@ -2,7 +2,7 @@ import { asContainer, type Fields, isFields, stringifyJson, type Value } from ".
 import { readsAsFailure } from "../logs/formats/tool-calls.ts";
 import type { ToolCall, ToolDefinition, Trajectory } from "../logs/trajectory.ts";
 import { memoizeName, stemsOf, wordsOf } from "../names/stems.ts";
-import { readsAround, whatAnswerShows } from "./answers.ts";
+import { readsAround, showsChange, whatAnswerShows } from "./answers.ts";
 import type { ClaimedChange } from "./claimed-change.ts";
 import { statementsIn } from "./from-sql.ts";
 import { type Action, meaningOf } from "./tool-meaning.ts";
@@ -62,6 +62,7 @@ export function callWrites(
     return parts.map((part, index): ClaimedChange => {
       const result = results === undefined ? call.result : results[index];
       const failed = call.failed || (results !== undefined && readsAsFailure(result ?? "", part));
+      const reads = failed ? undefined : readsAround(call, part, run);
       return {
         tool,
         phrase,
@@ -69,9 +70,9 @@ export function callWrites(
         result: failed ? undefined : result,
         at: call.at,
         basis: failed ? "failed" : "call",
-        mayRead: shown === "either" || undefined,
+        mayRead: (shown === "either" && !(reads && showsChange(part, result, reads))) || undefined,
         inMinorUnits: definition && Object.keys(part).filter((name) => isInMinorUnits(name, definition)),
-        reads: failed ? undefined : readsAround(call, part, run),
+        reads,
         // Set here because a later `{ ...write, quote }` is several times slower if it adds a property.
         quote: undefined,
         isTold: undefined,

@@ -29,6 +29,8 @@ const ACTION_OF = {
 } as const;
 // An agent's own notes are in no system of record.
 const SCRATCH = /^(?:todo_?write|write_?todos?|update_(?:plan|todos?)|write_stdin|(?:save|update)_memory)$/i;
+// Nor is its own session.
+const SESSION = /(?:^|[._])(?:(?:log|sign)_?(?:in|out)|authenticate)(?:_|$)/i;
 /** `refund_status` and `cancellation_policy` have no verb. */
 const LOOKED_UP = /^(?:status|policy|eligibility|history|details?|info|summary|options|terms)$/;
 const CHANGING_VERBS = new Set("transition toggle confirm dispatch untag unlink clear label".split(" "));
@@ -49,7 +51,11 @@ export const meaningOf = memoizeName((phrase: string): ToolMeaning => {
   const nouns = named.filter((word) => !PREPOSITIONS.has(word)).map(stem);
   const isNoun = MAKING_VERBS.has(verb) || KNOWN_THINGS.has(verb) || chosen === "cancellation";
   if (isNoun && LOOKED_UP.test(words.at(-1) ?? "")) return { action: "ignore", verb, nouns };
-  if (SCRATCH.test(phrase) || (callEffect(phrase) === "handoff" && !nouns.some((noun) => sameThing(noun) === "ticket")))
+  if (
+    SCRATCH.test(phrase) ||
+    (SESSION.test(phrase) && (chosen === undefined || chosen === "log")) ||
+    (callEffect(phrase) === "handoff" && !nouns.some((noun) => sameThing(noun) === "ticket"))
+  )
     return { action: "ignore", verb, nouns };
   if (MAKING_VERBS.has(verb)) return { action: "create", verb, nouns: [...nouns, verb], object: verb };
   const isPhrasal = PHRASAL_VERB.test(words.join(" "));

@@ -48,7 +48,8 @@ function flagOf(
   const isUndone = words.some((word) => UNDOES.test(word));
   const subjectOf = ({ core }: RecordColumn): string[] =>
     core.filter((word) => !SWITCHED_ON.has(word) && !table.contents.nouns.includes(word));
-  const isOfVerb = (word: string): boolean => word === verb || `un${word}` === verb;
+  const isOfVerb = (word: string): boolean =>
+    word === verb || words.includes(`un${word}`) || labelOf(word) === labelOf(status);
   const flags = table.columns.filter((column) => {
     const values = [...table.valuesOf(column.path)];
     const subject = subjectOf(column);

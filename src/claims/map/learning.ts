@@ -128,10 +128,11 @@ export function refusalsOf(outcomes: readonly WriteOutcome[]): Set<string> {
   const calls = outcomes.filter(({ write }) => write.basis === "call");
   const groups = groupBy(calls, ({ write }) => wordingOf(write.result, write.arguments) ?? "");
   const arrives = (group: readonly WriteOutcome[]): boolean => group.some(({ checks }) => checks.every(holds));
-  const hasOtherAnswer = [...groups].some(([wording, group]) =>
-    wording === "" ? group.some(({ write }) => write.result) : arrives(group),
+  const accepted = [...groups].flatMap(([wording, group]) =>
+    (wording === "" ? group.some(({ write }) => write.result) : arrives(group)) ? wording : [],
   );
-  return new Set(
-    [...groups].flatMap(([wording, group]) => (wording !== "" && hasOtherAnswer && !arrives(group) ? wording : [])),
-  );
+  // A sentence may begin with a name that the call did not send.
+  const ending = (wording: string): string => wording.replace(/^\S+ (?=\S+ )/, " ");
+  const isAccepted = (wording: string): boolean => wording === "" || accepted.map(ending).includes(ending(wording));
+  return new Set(accepted.length === 0 ? [] : [...groups.keys()].filter((wording) => !isAccepted(wording)));
 }

@@ -2,9 +2,10 @@ import { idAt, rowsAt } from "../compare/locate.ts";
 import { isEmpty } from "../compare/values.ts";
 import type { Leaf, WriteParts } from "../extract/claimed-change.ts";
 import type { Action, ToolMeaning } from "../extract/tool-meaning.ts";
+import { isGone } from "../names/statuses.ts";
 import { stemSet } from "../names/stems.ts";
 import { coreOf, KNOWN_THINGS, ownerOfId } from "../names/vocabulary.ts";
-import type { RecordTable } from "../records/table.ts";
+import { type RecordTable, statusColumn } from "../records/table.ts";
 import type { ToolMap } from "./audit-map.ts";
 import { columnByName } from "./columns.ts";
 import { carriedFrom, landed, rowWith, type Sighting } from "./evidence.ts";
@@ -43,6 +44,9 @@ export function readingOf(trial: Trial): Reading {
   if (link === undefined) return withoutKey(trial, pickers);
   const locators = [...links, ...pickers];
   const change = isAboutAnother(trial) ? "add" : "update";
+  // Where no row says that it is cancelled, to cancel may be to delete.
+  const mayDelete = isGone(meaning.status ?? "") && !statusesOf(table).some(isGone);
+  if (mayDelete && wasDeleted(trial, link)) return inPlace(trial, "delete", locators);
   if (meaning.action === "update") return inPlace(trial, change, locators);
   if (meaning.action === "delete") return inPlace(trial, deletesWhole(trial, link) ? "delete" : change, locators);
   if (meaning.action === "create") {
@@ -82,7 +86,12 @@ function withoutKey(trial: Trial, pickers: readonly Locator[]): Reading {
   // `refund_order` is given an order's name, and the orders are all that there is.
   const isParent = !isOfObject(trial) && nouns.some((noun) => table.holds(noun)) && picking.length > 0;
   if (action === "create" && (isParent || given.action === "add")) return inPlace(trial, "add", picking);
-  if (action === "create" || (action === undefined && !isSingle)) return asNew(trial, links);
+  if (action === "create" || (action === undefined && !isSingle)) {
+    // The export may have other ids than the tool answers with.
+    const hasOtherIds = trial.examples.length >= 3 && links.length > 0 && links.every(({ found }) => found === 0);
+    const byValues = hasOtherIds ? asNew(trial, []) : undefined;
+    return byValues !== undefined && landed(byValues.sightings, table) > 0.5 ? byValues : asNew(trial, links);
+  }
   const removesPart = action === "delete" && !isOfObject(trial) && hasListFor(table, object);
   return inPlace(trial, removesPart ? "update" : (action ?? "update"), [...links, ...picking]);
 }
@@ -146,6 +155,10 @@ function isAboutAnother(trial: Trial): boolean {
 
 function hasColumnFor({ columns }: RecordTable, noun: string): boolean {
   return columns.some(({ core, isId }) => core.includes(noun) && !isId);
+}
+
+function statusesOf(table: RecordTable): string[] {
+  return [...table.valuesOf(statusColumn(table)?.path ?? "")];
 }
 
 function hasListFor({ columns }: RecordTable, noun: string): boolean {

@@ -1,4 +1,5 @@
-import { startAlike, stemsOf } from "../names/stems.ts";
+import { sendsText } from "../compare/write-check.ts";
+import { startAlike, stemSet, stemsOf } from "../names/stems.ts";
 import { coreOf, KNOWN_THINGS, ownerOfId, sameThing } from "../names/vocabulary.ts";
 import type { RecordTable } from "../records/table.ts";
 import { columnByName } from "./columns.ts";
@@ -19,6 +20,8 @@ interface Signs {
   readonly name: number;
   readonly form: number;
 }
+
+const TAKES_UP = stemSet("book reserve purchase");
 
 /** How well a table fits a tool, or undefined if it is not the tool's at all. Values count most, then keys, then names. */
 export function scoreOf(trial: Trial, target: Target, sightings: readonly Sighting[]): number | undefined {
@@ -94,7 +97,14 @@ function isPossible(trial: Trial, { action, locators }: Target, signs: Signs): b
     const needed = locators.some(({ isKey }) => isKey) ? (action === "create" ? 4 : 1) : 3;
     if (arrived < 0.5 || placed < needed) return false;
   }
+  // The flights that can be booked are not the bookings, and have no column for the passenger.
+  const isOnOffer = action === "create" && TAKES_UP.has(meaning.verb) && locators.length === 0 && share < 1;
+  if (isOnOffer && table.holds(meaning.object ?? "") && !KNOWN_THINGS.has(meaning.object ?? "")) return false;
   if (name + key > 0 || isUnproven) return name + key > 0;
+  // A name and an address are in the list of people, whatever the tool does with them.
+  const mayOnlyName =
+    action === "create" && placed < 3 && form === 0 && !examples.some(({ parts }) => sendsText(parts));
+  if (mayOnlyName) return false;
   if (arrived >= 0.25 && placed + locators.length >= 2) return true;
   if (table.rowCount === 1 && action === "update" && share >= 0.5 && !namesOwnId(trial)) return true;
   const isOtherKind = KNOWN_THINGS.has(meaning.object ?? "") && table.kind !== undefined;

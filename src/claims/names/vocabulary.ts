@@ -37,7 +37,7 @@ export const PREPOSITIONS = new Set(
 /** Verbs that name the thing which they make: to refund is to create a refund. */
 export const MAKING_VERBS = stemSet("refund comment reply invoice charge credit email");
 
-export const REMOVING_VERBS = stemSet("remove delete untag unassign clear unlink");
+export const REMOVING_VERBS = stemSet("remove delete untag unassign clear unlink revoke");
 
 const MONEY_WORDS = stemSet("amount price total cents fee balance cost refund charge credit minor");
 
