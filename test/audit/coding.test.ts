@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { auditExitCode } from "../../src/audit/index.ts";
 import { audit } from "../../src/index.ts";
 import { project } from "../support/project.ts";
-import { run } from "./audited.ts";
+import { auditProject, run } from "./audited.ts";
 
 const sh = (command, output = "", code = 0) => ["bash", { command }, `Exit code: ${code}\n${output}`];
 const edit = (file_path, old_string = "a = 1", new_string = "a = 2") => ["Edit", { file_path, old_string, new_string }];
@@ -178,4 +178,12 @@ test("logs of other work, and options for records, ask for the records", async (
   const logs = logOf(run("I closed ticket 7.", [["close_ticket", { id: 7 }]]));
   expect((await audit({ logs })).nothing_to_audit).toContain("give --records");
   await expect(audit({ logs, partial: true })).rejects.toThrow("Give --records too");
+});
+
+test.each(["text", "json", "markdown", "csv", "html", "junit"])("both kinds of finding are in %s", async (format) => {
+  const { cli } = auditProject([run(ALL, [FIX, FAIL]), run("Done.", [sh("rm tests/total.test.js")])], {});
+  const { code, stdout } = await cli(["audit", "--logs", "runs.jsonl", "--format", format]);
+  expect(code).toBe(1);
+  expect(stdout).toContain("1 failed, 4 passed");
+  expect(stdout).toContain("total.test.js");
 });
