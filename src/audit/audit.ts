@@ -1,11 +1,11 @@
 import {
   type AuditMap,
-  Comparison,
   Examples,
   Guesses,
   inferMap,
   type OtherRun,
-  Store,
+  RunComparer,
+  ScratchStore,
   type Surroundings,
   type WriteOutcome,
 } from "../claims/index.ts";
@@ -49,7 +49,7 @@ export async function auditLogs(
   const { warn, skip } = tally;
   const { asOf, mapFile, loadedContract, now, before } = await loadInputs(options, warn);
   const guesses = new Guesses(mapFile?.map);
-  const store = new Store();
+  const store = new ScratchStore();
   let judge: ContractJudge | undefined;
   try {
     const examples = new Examples(guesses.given.tools);
@@ -66,14 +66,14 @@ export async function auditLogs(
     mapFile?.validate(tables);
     const map = inferMap(examples, tables, guesses);
 
-    const comparison = new Comparison(map);
+    const comparer = new RunComparer(map);
     const surroundings = {
       map,
       guesses,
       asOf,
       partial: options.partial,
       recordsCalls,
-      othersWith: otherRuns(logged, comparison),
+      othersWith: otherRuns(logged, comparer),
     };
     if (loadedContract !== undefined) {
       const { ContractJudge } = await import("./contract/judge.ts");
@@ -82,14 +82,14 @@ export async function auditLogs(
     const runs: AuditedRun[] = [];
     const doubles = new DoubledWrites();
     for (const run of logged) {
-      const outcomes = comparison.check(run);
+      const outcomes = comparer.check(run);
       doubles.add(run.run, outcomes);
       const claims = auditRun(run, outcomes, surroundings, skip);
       const result = judge === undefined ? claims : { ...claims, ...(await judge.judge(run, outcomes, skip)) };
       tally.add(result);
       if (keeps(result)) runs.push(result);
     }
-    const doubled = doubles.list(comparison);
+    const doubled = doubles.list(comparer);
     return {
       audit: { ...tally.head, assumed: guesses.assumed, ...tally.lists, ...(doubled.length > 0 && { doubled }), runs },
       map: { ...map.stated, params: guesses.params },
@@ -101,11 +101,11 @@ export async function auditLogs(
 }
 
 /** Every mismatch on a row asks about the same runs, so their outcomes are kept for a while. */
-function otherRuns(logged: LoggedRuns, comparison: Comparison): Surroundings["othersWith"] {
+function otherRuns(logged: LoggedRuns, comparer: RunComparer): Surroundings["othersWith"] {
   const otherAt = memoize(MOST_KEPT, (index): OtherRun => {
     const run = logged.at(Number(index));
     let outcomes: WriteOutcome[] | undefined;
-    return { run, outcomes: () => (outcomes ??= comparison.check(run)) };
+    return { run, outcomes: () => (outcomes ??= comparer.check(run)) };
   });
   return (id, run) => logged.writersOf(id).flatMap((index) => (index === run.index ? [] : otherAt(String(index))));
 }

@@ -1,4 +1,4 @@
-import { type Comparison, type FoundRow, makesRow, type RecordTable, type WriteOutcome } from "../claims/index.ts";
+import { type FoundRow, makesRow, type RecordTable, type RunComparer, type WriteOutcome } from "../claims/index.ts";
 import { groupsOf, stringifyJson, textOf } from "../core/values/index.ts";
 import type { DoubledWrite } from "./result.ts";
 
@@ -28,9 +28,9 @@ export class DoubledWrites {
   }
 
   /** For when all runs have been compared. */
-  list(comparison: Comparison): DoubledWrite[] {
+  list(comparer: RunComparer): DoubledWrite[] {
     return this.suspects.flatMap(({ run, tool, table, own, twins }) => {
-      const rows = [...own, ...twins.filter(({ number }) => !comparison.hasMaker(table, number))];
+      const rows = [...own, ...twins.filter(({ number }) => !comparer.hasMaker(table, number))];
       const { file, keys } = table.contents;
       const placeOf = (row: FoundRow): string => String(row.position ?? textOf(row.at(keys[0] ?? "").value));
       const places = rows.sort((a, b) => a.number - b.number).map(placeOf);

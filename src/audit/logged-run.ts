@@ -3,7 +3,7 @@ import {
   type Examples,
   idToken,
   type PlacedRun,
-  type Store,
+  type ScratchStore,
   type StoredList,
   TokenIndex,
 } from "../claims/index.ts";
@@ -32,7 +32,7 @@ export class LoggedRuns {
   private readonly writers = new TokenIndex();
   private readonly examples: Examples;
 
-  constructor(store: Store, examples: Examples) {
+  constructor(store: ScratchStore, examples: Examples) {
     this.runs = store.list();
     this.examples = examples;
   }

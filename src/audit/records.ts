@@ -5,7 +5,7 @@ import {
   type Guesses,
   loadTable,
   type RecordTable,
-  type Store,
+  type ScratchStore,
   sameThing,
   stemsOf,
 } from "../claims/index.ts";
@@ -25,7 +25,7 @@ export interface RecordPlace {
 }
 
 interface Reading {
-  readonly store: Store;
+  readonly store: ScratchStore;
   readonly examples: Examples;
   readonly guesses: Guesses;
   readonly warn: (message: string) => void;

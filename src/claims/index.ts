@@ -1,4 +1,4 @@
-export { Comparison, makesRow } from "./compare/compare-run.ts";
+export { makesRow, RunComparer } from "./compare/compare-run.ts";
 export type { CheckedChange, WriteOutcome } from "./compare/write-check.ts";
 export { UNITS } from "./extract/amounts.ts";
 export { withRefusals } from "./extract/answers.ts";
@@ -22,7 +22,7 @@ export { idsInText, idToken } from "./names/ids.ts";
 export { stem, stemsOf } from "./names/stems.ts";
 export { coreOf, ownerOfId, sameThing } from "./names/vocabulary.ts";
 export type { FoundRow } from "./records/row.ts";
-export { Store, type StoredList } from "./records/store.ts";
+export { ScratchStore, type StoredList } from "./records/store.ts";
 export { isModifiedName, loadTable, type RecordTable } from "./records/table.ts";
 export { TokenIndex } from "./records/token-index.ts";
 export { reportedChanges } from "./sealed-run.ts";

@@ -3,14 +3,14 @@ import { maskSecrets, namesSecret, show, TYPED, type Value } from "../core/value
 import { Database, decodeCell } from "../io/index.ts";
 import { attachSnapshot, cellSql, type StoredTable } from "../observe/index.ts";
 import type { Batch, Scan } from "../sources/index.ts";
-import { Comparison } from "./compare/compare-run.ts";
+import { RunComparer } from "./compare/compare-run.ts";
 import type { CheckedChange, WriteOutcome } from "./compare/write-check.ts";
 import type { ClaimedChange } from "./extract/claimed-change.ts";
 import { Examples } from "./map/examples.ts";
 import { Guesses } from "./map/guesses.ts";
 import { inferMap } from "./map/infer-map.ts";
 import type { NamedId } from "./names/ids.ts";
-import { Store } from "./records/store.ts";
+import { ScratchStore } from "./records/store.ts";
 import { loadTable, type RecordTable } from "./records/table.ts";
 import { type Weighed, weighChange } from "./weigh/weigh-change.ts";
 
@@ -32,14 +32,14 @@ export async function checkWrites(
 ): Promise<ReportedChange[]> {
   const examples = new Examples();
   for (const write of writes) examples.add(write);
-  const store = new Store();
+  const store = new ScratchStore();
   try {
     const tables: RecordTable[] = [];
     for (const file of files) tables.push(...(await tablesIn(file, store, examples)));
     const guesses = new Guesses();
     const map = inferMap(examples, tables, guesses);
     const run = { run: "", file: "", line: 0, index: 0, words: "", writes };
-    return new Comparison(map).check(run).flatMap((outcome) => {
+    return new RunComparer(map).check(run).flatMap((outcome) => {
       const isIdle = outcome.location !== undefined && changed.get(outcome.location.table.name)?.length === 0;
       return outcome.checks.map((check) => {
         const weighed = weighChange(run, outcome, check, { map, guesses, recordsCalls, othersWith: () => [] });
@@ -78,7 +78,7 @@ function mustHide(path: string, value: Value, table: string | undefined): boolea
   return maskSecrets({ value, spelling: TYPED, unordered: [] }, [], isSecret, () => "") !== value;
 }
 
-async function tablesIn(file: string, store: Store, sought: Examples): Promise<RecordTable[]> {
+async function tablesIn(file: string, store: ScratchStore, sought: Examples): Promise<RecordTable[]> {
   const database = new Database(":memory:");
   try {
     const tables: RecordTable[] = [];

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { Store, TokenIndex } from "../../src/claims/index.ts";
+import { ScratchStore, TokenIndex } from "../../src/claims/index.ts";
 
 test("a stored list gives back each item, also while it grows", () => {
-  const store = new Store();
+  const store = new ScratchStore();
   onTestFinished(() => store.close());
   const list = store.list();
   const items = Array.from({ length: 100 }, (_, number) => JSON.stringify(`line\n${number}\0\ud800é`));

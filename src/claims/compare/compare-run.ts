@@ -32,7 +32,7 @@ export interface ClaimingRun {
 const TWO_DAYS = 48 * 3_600_000;
 
 /** Holds runs against the records by a fixed map. All that it remembers is which run made each new row. */
-export class Comparison {
+export class RunComparer {
   private readonly map: InferredMap;
   /** By row, 1 more than the index of the run that made it. */
   private readonly makers = new Map<RecordTable, Uint32Array>();

@@ -12,21 +12,13 @@ import {
   type Value,
 } from "../../core/values/index.ts";
 import { inMajorUnits } from "../extract/amounts.ts";
-import type { ClaimedChange, WriteParts } from "../extract/claimed-change.ts";
+import type { WriteParts } from "../extract/claimed-change.ts";
 import type { Target } from "../map/plan.ts";
 import { stemSet, stemsOf } from "../names/stems.ts";
 import { isMoney, ownerOfId, subjectOf } from "../names/vocabulary.ts";
-import type { FieldClaim } from "./field-claims.ts";
+import type { FieldClaim, WriteContext } from "./field-claims.ts";
 import { MAY_BE_CODE } from "./labels.ts";
 import { type AgreementOptions, agrees, isEmpty, isPlainly, type Money } from "./values.ts";
-
-/** The write whose claims are being tested, and its table. `said` is the agent's words about it. */
-export interface WriteContext {
-  readonly target: Target;
-  readonly write: ClaimedChange;
-  readonly parts: WriteParts;
-  readonly said: string;
-}
 
 /** The column exists but cannot be compared, as when it shows a person's name and the tool sent their id. */
 export const NOT_SHOWN = { why: "the records show a name where the tool sent an id" };

@@ -1,6 +1,6 @@
 import { observe, type Row } from "../../core/judge/index.ts";
 import { asContainer, type Fields, foldName, isFields, textOf, type Value } from "../../core/values/index.ts";
-import type { Leaf, WriteParts } from "../extract/claimed-change.ts";
+import type { ClaimedChange, Leaf, WriteParts } from "../extract/claimed-change.ts";
 import { COUNT, SEEN } from "../extract/from-words.ts";
 import { columnByName } from "../map/columns.ts";
 import type { Target } from "../map/plan.ts";
@@ -10,9 +10,16 @@ import { startAlike, stemSet, stemsOf } from "../names/stems.ts";
 import { coreOf, ownerOfId, REMOVING_VERBS } from "../names/vocabulary.ts";
 import type { FoundRow } from "../records/row.ts";
 import { isCreatedName, isModifiedName, type RecordColumn } from "../records/table.ts";
-import type { WriteContext } from "./field-check.ts";
 import type { RowLocation } from "./locate.ts";
 import { isPlainly } from "./values.ts";
+
+/** The write whose claims are being tested, and its table. `said` is the agent's words about it. */
+export interface WriteContext {
+  readonly target: Target;
+  readonly write: ClaimedChange;
+  readonly parts: WriteParts;
+  readonly said: string;
+}
 
 /** What a write says that one column of its row now holds. */
 export interface FieldClaim {

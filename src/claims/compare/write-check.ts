@@ -7,8 +7,8 @@ import { hasId, idShape, isDistinctive } from "../names/ids.ts";
 import { isFailure, isGone } from "../names/statuses.ts";
 import type { FoundRow } from "../records/row.ts";
 import type { RecordTable } from "../records/table.ts";
-import { NOT_SHOWN, testClaim, type WriteContext } from "./field-check.ts";
-import { type FieldClaim, fieldClaims } from "./field-claims.ts";
+import { NOT_SHOWN, testClaim } from "./field-check.ts";
+import { type FieldClaim, fieldClaims, type WriteContext } from "./field-claims.ts";
 import { locate, preferring, type RowLocation, rowsWithValues } from "./locate.ts";
 import { isEmpty } from "./values.ts";
 

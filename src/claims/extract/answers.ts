@@ -3,8 +3,12 @@ import { callsOf, type ToolCall, type Trajectory } from "../logs/trajectory.ts";
 import { hasId } from "../names/ids.ts";
 import { stem, stemsOf } from "../names/stems.ts";
 import { ownerOfId } from "../names/vocabulary.ts";
-import type { Reads } from "./claimed-change.ts";
 import { meaningOf } from "./tool-meaning.ts";
+
+export interface Reads extends Fields {
+  readonly before: Fields[];
+  readonly after: Fields[];
+}
 
 const LONGEST_MESSAGE = 300;
 const LONGEST_READ = 100_000;

@@ -12,7 +12,7 @@ import { idsInText, type NamedId } from "../names/ids.ts";
 import { memoizeName, stem, stemsOf, wordsOf } from "../names/stems.ts";
 import { zoneBeside } from "../names/vendors.ts";
 import { isMoney, KNOWN_THINGS, ownerOfId, WRAPPERS } from "../names/vocabulary.ts";
-import { answerOf } from "./answers.ts";
+import { answerOf, type Reads } from "./answers.ts";
 import { meaningOf } from "./tool-meaning.ts";
 
 /** A change to one record, as a tool call made it or as the agent's words report it. */
@@ -55,11 +55,6 @@ export interface ClaimedChange {
   readonly inMinorUnits?: readonly string[];
   /** The records with this call's ids, as other calls of the run returned them before it and after it. */
   readonly reads?: Reads;
-}
-
-export interface Reads extends Fields {
-  readonly before: Fields[];
-  readonly after: Fields[];
 }
 
 /** One argument, or one part of a result, with its dotted path. Wrappers such as `fields.` are left out of the path. */

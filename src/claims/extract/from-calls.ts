@@ -4,16 +4,8 @@ import type { ToolCall, ToolDefinition, Trajectory } from "../logs/trajectory.ts
 import { memoizeName, stemsOf, wordsOf } from "../names/stems.ts";
 import { readsAround, showsChange, whatAnswerShows } from "./answers.ts";
 import type { ClaimedChange } from "./claimed-change.ts";
-import { statementsIn } from "./from-sql.ts";
+import { type PlainCall, statementsIn } from "./from-sql.ts";
 import { type Action, meaningOf } from "./tool-meaning.ts";
-
-/** One use of a tool, in the form of a tool that does only that. */
-export interface PlainCall {
-  readonly phrase: string;
-  /** For a general tool, what sets this use apart from its others, such as "update ticket". */
-  readonly kind?: string;
-  readonly arguments: Fields;
-}
 
 type Run = Pick<Trajectory, "turns"> & Partial<Pick<Trajectory, "tools">>;
 

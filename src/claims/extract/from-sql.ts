@@ -1,7 +1,14 @@
 import { identifierOf, keywordOf, lexSql, type SqlToken, unquoteSql } from "../../core/contract/index.ts";
 import { Decimal, type Fields, type Value } from "../../core/values/index.ts";
 import type { ToolCall } from "../logs/trajectory.ts";
-import type { PlainCall } from "./from-calls.ts";
+
+/** One use of a tool, in the form of a tool that does only that. */
+export interface PlainCall {
+  readonly phrase: string;
+  /** For a general tool, what sets this use apart from its others, such as "update ticket". */
+  readonly kind?: string;
+  readonly arguments: Fields;
+}
 
 type Tokens = readonly SqlToken[];
 

@@ -8,7 +8,7 @@ const ITEMS_IN_PAGE = 16;
  * Room for runs and rows. SQLite keeps temporary tables in its cache, and moves what does not fit to a file that only
  * its owner can read and that it unlinks at once.
  */
-export class Store {
+export class ScratchStore {
   private readonly database = new Database(":memory:");
   private tables = 0;
 

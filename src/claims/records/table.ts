@@ -17,7 +17,7 @@ import { memoizeName, stemsOf } from "../names/stems.ts";
 import { coreOf, ownerOfId, STATUS_WORDS, sameThing, WRAPPERS } from "../names/vocabulary.ts";
 import { type Identity, identityOf } from "./identity.ts";
 import { FoundRow, fieldsOf, type Layout, storedRow } from "./row.ts";
-import type { Store, StoredList } from "./store.ts";
+import type { ScratchStore, StoredList } from "./store.ts";
 import { TokenIndex } from "./token-index.ts";
 
 const SAMPLE_ROWS = 1000;
@@ -27,7 +27,7 @@ const LONGEST_TOKEN = 60;
 
 interface TableLoadOptions {
   readonly name: string;
-  readonly store: Store;
+  readonly store: ScratchStore;
   /** The kinds of record that the logs name, and some of the values that their calls send, in lower case. */
   readonly sought: { readonly nouns: ReadonlySet<string>; readonly values: ReadonlySet<string> };
   readonly given?: TableMap;

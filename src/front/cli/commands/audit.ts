@@ -6,7 +6,7 @@ import {
   auditLogs,
   mapText,
 } from "../../../audit/index.ts";
-import { Store } from "../../../claims/index.ts";
+import { ScratchStore } from "../../../claims/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
 import { auditCsv, isFinding, MOST_UNDECIDED, printableLines, runCsv } from "../../../report/index.ts";
 import { print, warn } from "../output.ts";
@@ -64,7 +64,7 @@ function modelOf({ model, modelUrl: url }: AuditFlags): AuditOptions["model"] {
  * in a store until then.
  */
 async function streamAudit(options: AuditOptions, format: "json" | "csv"): Promise<Audit> {
-  const store = new Store();
+  const store = new ScratchStore();
   const waiting = store.list();
   try {
     const { audit } = await auditLogs(options, (run) => {
