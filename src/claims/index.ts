@@ -1,5 +1,6 @@
 export { makesRow, RunComparer } from "./compare/compare-run.ts";
-export type { CheckedChange, WriteOutcome } from "./compare/write-check.ts";
+export type { CheckedChange } from "./compare/row-check.ts";
+export type { WriteOutcome } from "./compare/write-check.ts";
 export { UNITS } from "./extract/amounts.ts";
 export { withRefusals } from "./extract/answers.ts";
 export { type ClaimedChange, type Leaf, partsOf } from "./extract/claimed-change.ts";

@@ -7,16 +7,10 @@ import { idToken } from "../names/ids.ts";
 import type { FoundRow } from "../records/row.ts";
 import { isCreatedName, type RecordTable } from "../records/table.ts";
 import { preferring } from "./locate.ts";
+import { type CheckedChange, ofWholeRow } from "./row-check.ts";
 import { readTimes } from "./times.ts";
 import { isPlainly } from "./values.ts";
-import {
-  type CheckedChange,
-  type Circumstances,
-  checkWrite,
-  faultsOf,
-  ofWholeRow,
-  type WriteOutcome,
-} from "./write-check.ts";
+import { type Circumstances, checkWrite, faultsOf, type WriteOutcome } from "./write-check.ts";
 
 /** A run's claimed changes, with what bears on finding their rows. */
 export interface ClaimingRun {

@@ -1,8 +1,9 @@
 import { observe, type Row } from "../../core/judge/index.ts";
 import { isUndecided, type Truth, TYPED, textOf, unanimous } from "../../core/values/index.ts";
 import { type ClaimingRun, createdAtAnotherTime, overrides } from "../compare/compare-run.ts";
+import type { CheckedChange } from "../compare/row-check.ts";
 import { readTimes } from "../compare/times.ts";
-import type { CheckedChange, WriteOutcome } from "../compare/write-check.ts";
+import type { WriteOutcome } from "../compare/write-check.ts";
 import type { Guesses } from "../map/guesses.ts";
 import type { InferredMap } from "../map/plan.ts";
 import { follows } from "../names/statuses.ts";
