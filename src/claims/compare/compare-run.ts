@@ -40,6 +40,8 @@ export class RunComparer {
     const outcomes: WriteOutcome[] = [];
     const circumstances: Circumstances = {
       said: run.words,
+      // Set here because a spread that adds a property is several times slower.
+      objectionTo: undefined,
       isOutdated: ({ contents }) => (run.at ?? 0) > (contents.savedAt ?? Number.POSITIVE_INFINITY),
     };
     for (const [index, write] of run.writes.entries()) {

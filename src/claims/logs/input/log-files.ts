@@ -12,7 +12,7 @@ export interface LogFile {
   readonly regular: boolean;
 }
 
-const LOG_NAME = /\.(?:json|jsonl|ndjson|log|eval)(?:[.-][\d.-]+)?(?:\.gz)?$/i;
+const LOG_NAME = /\.(?:json|jsonl|ndjson|log|traj|eval)(?:[.-][\d.-]+)?(?:\.gz)?$/i;
 const SKIPPED_NAME = /^(?:\.git|node_modules|__MACOSX|\._.*)$/;
 
 const READ_BYTES = 1024 * 1024;
@@ -55,7 +55,7 @@ export function listLogFiles(paths: readonly string[], report: (problem: LogProb
     if (files.length === 0) {
       report({
         file: path,
-        message: "this folder holds no .json, .jsonl, .ndjson, .log or .eval file, with or without .gz.",
+        message: "this folder holds no .json, .jsonl, .ndjson, .log, .traj or .eval file, with or without .gz.",
       });
     }
   }
