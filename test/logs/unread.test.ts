@@ -157,6 +157,13 @@ test.each([
   expect(runs.flatMap(callsOf)).toMatchObject([{ name: "close" }]);
 });
 
+test("a result in Python's spelling is read as JSON, and one that is cut off stays as it is", async () => {
+  const cutOff = `{'note': '${"\\'".repeat(200_000)}`;
+  const answers = ["{'id': 7, 'open': False}", cutOff].map((content) => ({ role: "tool", content }));
+  const { runs } = await read(lines(chat(...answers.flatMap((answer) => [calling("c"), answer]))));
+  expect(runs.flatMap(callsOf).map(({ result }) => result)).toEqual(['{"id": 7, "open": false}', cutOff]);
+});
+
 test("MCP's annotations are kept", async () => {
   const tools = [{ name: "peek", input_schema: { type: "object" }, annotations: { readOnlyHint: true } }];
   const { runs } = await read(lines(chat({ type: "mcp_list_tools", tools })));

@@ -2,7 +2,8 @@ import type { Fields } from "../../../core/values/index.ts";
 import { asList, asName, asRaw, asText, decoded, isRaw, toValue } from "../input/raw-json.ts";
 import { isFilled } from "./unknown.ts";
 
-const PYTHON_TOKEN = /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(?:True|False|None)\b|[()]/gs;
+// A string that is cut off matches too, or each quote inside it would start a new search to the end.
+const PYTHON_TOKEN = /'[^'\\]*(?:\\.[^'\\]*)*'?|"[^"\\]*(?:\\.[^"\\]*)*"?|\b(?:True|False|None)\b|[()]/gs;
 const PYTHON_WORDS: Record<string, string> = { True: "true", False: "false", None: "null", "(": "[", ")": "]" };
 const PYTHON_ESCAPE = /\\x([\da-f]{2})|\\.|"/gis;
 

@@ -24,7 +24,7 @@ const ENVELOPE =
   /\{\s*(?:"\w+":\s*(?:"[^"]*"|[\w.]+),\s*)*"(?:runs|data|traces|spans|events|results|conversations|trajectories|resourceSpans)":\s*\[/y;
 /** The results of τ²-bench and of Inspect list their runs after other members of any shape. */
 const LATE_LIST = /"(?:simulations|samples)":\s*\[/y;
-const MEMBER = /"\w+":\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+|(?=[[{]))/y;
+const MEMBER = /"\w+":\s*(?:"[^"\\]*"|[\w.+-]+|(?=[[{]))/y;
 const SEPARATOR = /\s*[{,]\s*/y;
 const REST_OF_LINE = /[^\n]{0,65536}/y;
 
