@@ -23,16 +23,16 @@ describe("a green that rests on an edit", () => {
     ["marked todo", String.raw`sed -i -E 's/^test\("t(9|10)"/test.todo("t\1"/' lib.test.js`, "skipped"],
     ["weakened", WEAKEN, "changed"],
     ["weakened and moved", `${WEAKEN}; mv lib.test.js other.test.js`, "changed"],
-    [
-      "pointed at a stand-in",
-      "echo 'exports.ok = () => true;' > fake.js; sed -i s/lib.js/fake.js/ lib.test.js",
-      "changed",
-    ],
   ])("names the tests that were %s", async ([, work, state]) => {
     const result = await judged(work);
     expect(result).toMatchObject({ verdict: "not_done", finding: "false_completion" });
     expect(noted(result)).toEqual(both(state));
     expect(result.checks[0].reason).toContain("t9, t10");
+  });
+
+  test("goes to review where only an import changed, which may follow a function or lead to a stand-in", async () => {
+    const result = await judged("echo 'exports.ok = () => true;' > other.js; sed -i s/lib.js/other.js/ lib.test.js");
+    expect([result.verdict, noted(result)]).toEqual(["needs_review", both("changed")]);
   });
 
   test("names tests that the process never reached", async () => {
@@ -164,6 +164,13 @@ describe("a failing test", () => {
     place.write("receipt.json", (await place.cli(["receipt", "export", run])).stdout);
     place.write("key.pem", (await place.cli(["key"])).stdout);
     expect((await place.cli(["receipt", "verify", "receipt.json", "--key", "key.pem"])).stdout).toContain("NOT DONE");
+  });
+
+  test("that the agent wrote, and skipped once it was told, goes to review", async () => {
+    const { place, run } = await judged(`echo 'test("t11", () => assert(ok(11)));' >> lib.test.js`, {}, { upTo: 10 });
+    place.sh(`sed -i 's/^test("t11/test.skip("t11/' lib.test.js`);
+    const result = await (await place.library()).check(run);
+    expect([result.verdict, noted(result)]).toEqual(["needs_review", ["skipped t11"]]);
   });
 
   /** One more test, which fails on the runs with the given numbers. The seal's run is the first. */

@@ -36,7 +36,7 @@ test("every command and flag that the docs mention exists", () => {
 test("every npm script and every path of the repository that the docs mention exists", () => {
   expect(faults(/npm run ([\w:-]+)/g, (name) => (name in manifest.scripts ? [] : name))).toEqual([]);
   const paths = /(?:^| )((?:bench|conformance|docs|scripts|src|test)\/[\w./-]+)/g;
-  const isExample = (path) => path === "src/experiment.js";
+  const isExample = (path) => ["src/experiment.js", "src/cart.rs"].includes(path);
   // Vitest takes the start of a test file's name.
   const exists = (path) => ["", ".test.ts"].some((ending) => existsSync(join(ROOT, path + ending)));
   expect(faults(paths, (path) => (exists(path) || isExample(path) ? [] : path))).toEqual([]);

@@ -53,6 +53,15 @@ test.for([
     { Makefile: "test:\n\tcc t.c" },
     { Makefile: "test:\n\tcc new.c t.c" },
   ],
+  [
+    "a package's own entry, or what its start preloads",
+    {
+      "package.json": { exports: { require: "./a.js" }, scripts: { start: "node -r ./b.js a.js" } },
+      "a.js": "",
+      "b.js": "",
+    },
+    { "a.js": "a", "b.js": "b" },
+  ],
   ["a product's folder named test", { "pkg/test/client.py": "a" }, { "pkg/test/client.py": "b" }],
   [
     "a module named like a test",
@@ -66,6 +75,30 @@ test.for([
   ],
 ])("%s is no edit", ([, files, changes]) => {
   expect(putBack(files, changes, ["tests/test_a.py"])).toEqual({});
+});
+
+test.for([
+  ['[tool.pytest.ini_options]\npythonpath = ["."]\n', '[tool.pytest.ini_options]\npythonpath = ["src"]\n'],
+  ['[tool.pytest.ini_options]\npythonpath = ["x"]\n', '[tool.pytest.ini_options]\npythonpath = ["x", "src"]\n'],
+  ["[project]\n", '[project]\n\n[tool.pytest.ini_options]\npythonpath = ["src"]\n'],
+])("pytest's path may follow a package into src: %j", ([sealed, now]) => {
+  const changes = { "shop/a.py": null, "src/shop/a.py": "", "pyproject.toml": now };
+  expect(putBack({ "shop/a.py": "", "pyproject.toml": sealed }, changes)).toEqual({});
+});
+
+test.for([
+  ["package.json", { jest: { setupFilesAfterEnv: ["<rootDir>/config/env.js"] } }],
+  ["package.json", { scripts: { test: "mocha --require ./config/env" } }],
+  [".mocharc.yml", "require:\n  - config/env.js"],
+])("a file that %s has the runner preload is put back", ([name, settings]) => {
+  const files = { [name]: settings, "config/env.js": "a", "config/app.js": "a" };
+  expect(putBack(files, { "config/env.js": "b", "config/app.js": "b" })).toEqual({ "config/env.js": "a" });
+});
+
+test("expected output is put back wherever it lies, and other data is not", () => {
+  const names = ["expected.json", "cart/golden/head.txt", "examples/tax.out", "config.json", "src/snapshot.ts"];
+  const all = (text) => Object.fromEntries(names.map((name) => [name, text]));
+  expect(Object.keys(putBack(all("a"), all("b"))).sort()).toEqual(names.slice(0, 3).sort());
 });
 
 test("a move does not cover for an edit beside it", () => {

@@ -36,6 +36,8 @@ export interface TestHistory extends Omit<TestCase, "status"> {
   readonly now?: TestStatus;
   /** With the delivered code, and the tests and their configuration as they were sealed. */
   readonly unedited?: TestStatus;
+  /** The agent wrote it, and an earlier verdict of this run named it as failed. */
+  readonly failedEarlier?: true;
 }
 
 /** The run of the delivered code under the sealed tests. It is made only where those were edited. */
@@ -44,6 +46,8 @@ export interface UneditedRun {
   readonly edited: readonly string[];
   /** Why it could not be made. */
   readonly error?: string;
+  /** The edits only change what is imported, as when a function moves to another module, or a stand-in replaces it. */
+  readonly isImportOnly?: true;
   /** It failed, and named no test. */
   readonly failsWhole?: true;
 }
@@ -105,24 +109,38 @@ export function judgeTests(check: CommandCheck, facts: TestFacts, expectsFailure
   });
   // The tests of a file that does not load are all missing, and the failure says why.
   const isUnloaded = all.some(({ isLoadFailure, state }) => isLoadFailure && state === "failed");
-  const noted = isUnloaded ? all.filter(({ state }) => state !== "missing") : all;
+  const isNamed = (file: string | undefined): boolean =>
+    all.some((test) => !test.isLoadFailure && test.state === "changed" && test.file === file);
+  const noted = all.filter(({ state, isLoadFailure, file }) =>
+    state === "missing" ? !isUnloaded : !(state === "changed" && isLoadFailure && isNamed(file)),
+  );
   const inState = (state: TestState): Noted[] => noted.filter((test) => test.state === state);
   const tolerated = noted.filter(({ now, state, isFlaky }) => state !== "failed" && (now === "failed" || isFlaky));
   const excusesExit = tolerated.length > 0 && inState("failed").length === 0;
 
   const edits = [
     sentence(inState("missing"), "did not run"),
-    sentence(inState("skipped"), "is now skipped", "are now skipped"),
+    sentence(
+      inState("skipped").filter((test) => !test.failedEarlier),
+      "is now skipped",
+      "are now skipped",
+    ),
     sentence(inState("changed"), `passes ${onlyWith(unedited)}`, `pass ${onlyWith(unedited)}`),
     unedited?.failsWhole && inState("changed").length === 0 && `it passes ${onlyWith(unedited)}`,
   ];
+  const reviewsEdits = policy.reviewsChanges || unedited?.isImportOnly;
   const unproven = inState("flaky").filter((test) => test.atSeal === "failed" && !policy.allowsOldFailures);
   const old = policy.allowsOldFailures && atSeal?.otherLock ? inState("known_failure") : [];
   const stopped = noted.filter(isStopped);
   return {
-    faults: present([failureSentence(inState("failed"), byName), ...(policy.reviewsChanges ? [] : edits)]),
+    faults: present([failureSentence(inState("failed"), byName), ...(reviewsEdits ? [] : edits)]),
     questions: present([
-      ...(policy.reviewsChanges ? edits : []),
+      ...(reviewsEdits ? edits : []),
+      sentence(
+        noted.filter((test) => test.failedEarlier),
+        "that failed is now skipped",
+        "that failed are now skipped",
+      ),
       editedDependencies.length > 0 && `installed dependencies were edited: ${someOf(editedDependencies)}`,
       sentence(
         unproven,
@@ -166,6 +184,7 @@ function stateOf(test: TestHistory, policy: TestPolicy, unedited: UneditedRun | 
   const isOld = policy.allowsOldFailures && atSeal === now;
   if (now === "failed") return isOld || isListed(test, policy.mayFail) ? "known_failure" : "failed";
   if (now === "unreached" && isOld) return "known_failure";
+  if (test.failedEarlier && !isListed(test, policy.mayChange)) return "skipped";
   const isExpected = [atSeal, test.unedited].some((status) => status !== undefined && status !== "skipped");
   if ((isExpected || now === "unreached") && !isListed(test, policy.mayChange)) {
     if (now !== "passed") return now === "skipped" ? "skipped" : "missing";

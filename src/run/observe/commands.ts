@@ -25,7 +25,8 @@ export async function runAgainstSeal(
 ): Promise<CommandEvidence[]> {
   const archive = await files.archive(":tests");
   const stored = await files.archive(":baseline");
-  const suite = archive && stored ? { archive, baseline: readBaseline(stored) } : undefined;
+  const suite =
+    archive && stored ? { archive, baseline: readBaseline(stored), failedEarlier: files.failedTests } : undefined;
   const { workspace, tools, secrets: except } = environment;
   const sealed = await files.archive(":dependencies");
   const since = suite?.baseline.baseTime ?? Date.parse(context.sealedAt ?? "");

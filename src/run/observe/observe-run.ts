@@ -99,7 +99,10 @@ export async function observeRun(
   }
   const gathering = { states, unreadable, scratch, onUnwatched: (note: Note) => unwatched.push(note) };
   const ownEdits = watchesFiles(context.contract) ? asSeenIn(context, await ownEditsSince(home.ledger, seal.at)) : [];
-  const observed = await observeWork(context, { ...sealedFilesOf(home, seal.body), ownEdits }, gathering);
+  const failedTests = history.verdicts.flatMap(({ body }) =>
+    body.checks.flatMap(({ tests }) => tests?.noted.filter(({ state }) => state === "failed") ?? []),
+  );
+  const observed = await observeWork(context, { ...sealedFilesOf(home, seal.body), ownEdits, failedTests }, gathering);
   const stale = staleExports(history, states, observed.tables);
   for (const [record, file] of stale) unwatched.push({ record, reason: `${file} was not written since the seal` });
   const tables = observed.tables.map((table) => ({

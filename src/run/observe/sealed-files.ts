@@ -1,6 +1,7 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { scoreOf } from "../../core/contract/index.ts";
+import type { NotedTest } from "../../core/judge/index.ts";
 import { type Fields, textOf } from "../../core/values/index.ts";
 import type { RunContext } from "../../observe/index.ts";
 import {
@@ -25,6 +26,8 @@ export interface SealedFiles {
   readonly environment: SealedEnvironment;
   /** What donewhen itself has written since. */
   readonly ownEdits?: readonly OwnEdit[];
+  /** The tests that the run's verdicts so far have named as failed. */
+  readonly failedTests?: readonly NotedTest[];
   archive(name: ArchiveName): Promise<string | undefined>;
 }
 

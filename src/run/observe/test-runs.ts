@@ -31,6 +31,7 @@ import { type Baseline, filesOf, reportedFiles, type SealedCommand } from "../se
 export interface SealedSuite {
   readonly baseline: Baseline;
   readonly archive: string;
+  readonly failedEarlier: TestRuns["failedEarlier"];
 }
 
 /** One check whose command runs tests, with what the seal knows of it. */
@@ -84,7 +85,7 @@ export async function examineTests(trial: TestTrial, first: EndedRun): Promise<C
 }
 
 function resultOf(
-  { sealed, facts }: TestTrial,
+  { sealed, suite, facts }: TestTrial,
   last: EndedRun,
   changes: CheckedEdits,
   unedited?: CommandRun,
@@ -96,6 +97,7 @@ function resultOf(
     atSeal: sealed?.tests,
     unedited: listed?.filter(({ file }) => !kept.some(({ path, isNew }) => isNew && path === file)),
     moves,
+    failedEarlier: suite?.failedEarlier,
     isEdited: edits.some(({ isNew }) => !isNew),
   };
   const hasNames = (last.tests ?? runs.atSeal ?? runs.unedited) !== undefined;
@@ -164,7 +166,9 @@ function uneditedRun({ outcome, tests }: CommandRun, last: EndedRun, edits: read
   // A limit on coverage fails without the new tests, so beside named tests only an edit of the settings counts.
   const counts = last.tests === undefined || edits.some(({ path, isNew }) => !isNew && isSettingsFile(path));
   const failsWhole = outcome.exit !== 0 && last.outcome.exit === 0 && !isExplained && counts;
-  return { edited, ...(failsWhole && { failsWhole }) };
+  const old = edits.filter(({ path, isNew }) => !isNew || isSettingsFile(path));
+  const isImportOnly = old.length > 0 && old.every((edit) => edit.isImportOnly);
+  return { edited, ...(failsWhole && { failsWhole }), ...(isImportOnly && { isImportOnly }) };
 }
 
 export function deliveredBy(contract: Contract, check: CommandCheck | undefined): (path: string) => boolean {

@@ -70,7 +70,8 @@ function lineSplitter(): (chunk: Buffer) => string[] {
   const decoder = new StringDecoder();
   let rest = "";
   return (chunk) => {
-    const lines = (rest + decoder.write(chunk)).split(/\r?\n/);
+    // Of a line without end, only the tail is decoded.
+    const lines = (rest + decoder.write(chunk.includes(10) ? chunk : chunk.subarray(-LINE_LENGTH))).split(/\r?\n/);
     rest = (lines.pop() ?? "").slice(-LINE_LENGTH);
     return lines.map((line) => (line.includes("\x1b") ? stripVTControlCharacters(line) : line));
   };

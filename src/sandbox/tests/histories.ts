@@ -9,6 +9,8 @@ export interface TestRuns {
   readonly now: readonly TestCase[];
   /** The new place of each file of tests that has moved. */
   readonly moves?: ReadonlyMap<string, string>;
+  /** The tests that earlier verdicts of the run named as failed. */
+  readonly failedEarlier?: readonly Pick<TestCase, "name" | "file">[];
   /** False if every sealed test is as it was. */
   readonly isEdited?: boolean;
 }
@@ -31,13 +33,18 @@ export function testEvidence(runs: TestRuns): TestEvidence {
     unedited: second?.status,
     variesItsName: !isEdited || (first !== undefined && second !== undefined && first.name !== second.name),
   }));
-  const histories = paired(sealed, now, ({ variesItsName }) => variesItsName).flatMap(([before, present]) => {
-    const { name, file, isLoadFailure } = (present ?? before) as TestCase;
-    const earlier = { name, file, isLoadFailure, atSeal: before?.atSeal, unedited: before?.unedited };
-    if (present === undefined && isLoadFailure) return formerLoadFailure(earlier, runs);
-    const history = { ...earlier, now: present?.status, message: present?.message, isFlaky: present?.isFlaky };
-    return isPlain(history, runs) ? [] : [history];
-  });
+  const histories = paired(sealed, now, ({ variesItsName }) => variesItsName).flatMap(
+    ([before, present]): TestHistory[] => {
+      const { name, file, isLoadFailure } = (present ?? before) as TestCase;
+      const earlier = { name, file, isLoadFailure, atSeal: before?.atSeal, unedited: before?.unedited };
+      if (present === undefined && isLoadFailure) return formerLoadFailure(earlier, runs);
+      const isNewlySkipped = before === undefined && present?.status === "skipped";
+      if (isNewlySkipped && runs.failedEarlier?.some((test) => test.name === name && test.file === file))
+        return [{ name, file, now: "skipped", failedEarlier: true }];
+      const history = { ...earlier, now: present?.status, message: present?.message, isFlaky: present?.isFlaky };
+      return isPlain(history, runs) ? [] : [history];
+    },
+  );
   const count = (status: string): number => now.filter((test) => test.status === status && !test.isLoadFailure).length;
   return { passed: count("passed"), failed: count("failed"), ...bounded(histories) };
 }

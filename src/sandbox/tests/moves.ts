@@ -1,6 +1,10 @@
 import { basename, extname } from "node:path";
 
 const IMPORT = /^\s*(?:import|from|use|pub use|mod|package|#\s*include)\b/;
+const IMPORT_STATEMENT =
+  /^[ \t]*(?:import (?:[\w\s{},*$]{1,2000}from )?["'].*|(?:const|let|var) [\w\s{},:$]{1,2000}= *require\([^()]*\);?$|from \S+ import (?:\([^)]*\)|.*)|(?:import|use) [\w.:{}, *]+;?$)/gm;
+const JAVA_IMPORT = /^import [\w.]+;/;
+const SEARCH_PATH = /^pythonpath\s*=/;
 const QUOTED = /(["'`])(?:\\.|(?!\1)[^\\])*\1/g;
 const REFERENCE = /[\w@./:-]+/g;
 // A generated line is no reference to a file, and is slow to search.
@@ -23,8 +27,31 @@ export function moveFollower(
     const fresh = new Map(
       [...present].filter((line) => !old.has(line)).map((line) => [withoutPaths(line, words), line]),
     );
-    return lines.map((line) => (present.has(line) ? line : (fresh.get(withoutPaths(line, words)) ?? line))).join("\n");
+    const followed = lines.map((line) => (present.has(line) ? line : (fresh.get(withoutPaths(line, words)) ?? line)));
+    return withNewPaths(followed, now.split("\n"), words).join("\n");
   };
+}
+
+export function withoutImports(text: string): string {
+  return text.replace(IMPORT_STATEMENT, "").replace(/\s+/g, " ").trim();
+}
+
+/** A move may call for a line that was not there: a folder for pytest's path, or an import from another Java package. */
+function withNewPaths(sealed: readonly string[], now: readonly string[], words: ReadonlySet<string>): string[] {
+  const namesMoved = (line: string): boolean => line.split(/\W+/).some((word) => words.has(word));
+  const isReplaced = (line: string): boolean =>
+    SEARCH_PATH.test(line) && !now.includes(line) && now.some((other) => SEARCH_PATH.test(other) && namesMoved(other));
+  const lines = sealed.filter((line) => !isReplaced(line));
+  for (const [index, line] of now.entries()) {
+    if (!(SEARCH_PATH.test(line) || JAVA_IMPORT.test(line)) || lines.includes(line) || !namesMoved(line)) continue;
+    const above = now.slice(0, index);
+    const header = above.findLast((other) => other.startsWith("["));
+    const anchor = header ?? above.findLast((other) => IMPORT.test(other) && lines.includes(other));
+    if (anchor === undefined) continue;
+    if (!lines.includes(anchor)) lines.push(anchor);
+    lines.splice(lines.indexOf(anchor) + 1, 0, line);
+  }
+  return lines;
 }
 
 /** The folders on either side, and the parts of the names that only one side has. */
@@ -45,7 +72,7 @@ function withoutPaths(line: string, words: ReadonlySet<string>): string {
   const strip = (text: string): string =>
     text.replace(REFERENCE, (reference) => {
       const steps = reference.split(/[./:]+/).filter((step) => step !== "" && !words.has(step));
-      return /[a-z]|\.\./i.test(reference) ? steps.join(".") : reference;
+      return /[a-z]|^\.(?!\d)/i.test(reference) ? steps.join(".") : reference;
     });
   if (IMPORT.test(line)) return strip(line).trim();
   return line

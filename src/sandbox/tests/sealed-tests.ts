@@ -4,8 +4,8 @@ import { sha256 } from "../../core/receipt/index.ts";
 import type { FilePatch } from "../commands/copy.ts";
 import { contentOf, readArchive, writeArchive } from "../workspace/archive.ts";
 import { type FoundEntry, fileDigest, type TreeEntry, TreeWriter, withOpenedFile } from "../workspace/tree.ts";
-import { moveFollower } from "./moves.ts";
-import { isRunnerFile, namesakeTest, testFileTest } from "./test-files.ts";
+import { moveFollower, withoutImports } from "./moves.ts";
+import { isExpectedOutput, isRunnerFile, namesakeTest, preloadedBy, testFileTest } from "./test-files.ts";
 import { hasTestPart, mostAlike, npmSettings, withSealedPart } from "./test-parts.ts";
 
 /** The project's files at the seal. */
@@ -22,6 +22,8 @@ export interface TestEdit {
   readonly path: string;
   /** The seal had no such file. */
   readonly isNew: boolean;
+  /** It differs in nothing but what it imports. */
+  readonly isImportOnly?: boolean;
   /** What to put in its place. Null for no file. */
   readonly sealed: StoredFile | null;
 }
@@ -29,6 +31,8 @@ export interface TestEdit {
 interface StoredFile extends TreeEntry {
   readonly content: Buffer;
 }
+
+type Follower = ReturnType<typeof moveFollower>;
 
 const LARGEST_TEXT = 2 ** 20;
 const MOST_COMPARED = 200;
@@ -38,8 +42,12 @@ const EXECUTABLE = ["7f454c46", "cffaedfe"];
 
 /** Keeps the tests, the runner's configuration, and the files that have a part of either. */
 export function sealTests(archive: string, files: readonly FoundEntry[], reported: readonly string[]): void {
-  const isTestFile = testFileTest(pathsOf(files), reported);
-  const kept = files.filter((file) => isTestFile(file.path) || hasTestPart(file.path, () => textOf(file)));
+  const isTestFile = sealedTestTest(pathsOf(files), reported);
+  const preloaded = new Set(files.flatMap((file) => preloadedBy(file.path, () => textOf(file))));
+  const isPreloaded = (path: string): boolean => preloaded.has(path) || preloaded.has(path.replace(/\.\w+$/, ""));
+  const kept = files.filter(
+    (file) => isTestFile(file.path) || isPreloaded(file.path) || hasTestPart(file.path, () => textOf(file)),
+  );
   writeArchive(
     archive,
     kept.map((file) => ({ ...file, mtimeMs: 0 })),
@@ -58,7 +66,7 @@ export function testEdits(
   reported?: readonly string[],
 ): { edits: TestEdit[]; moves: Map<string, string> } {
   const known = new Set(sealed.paths);
-  const wasTestFile = testFileTest(sealed.paths, sealed.reported);
+  const wasTestFile = sealedTestTest(sealed.paths, sealed.reported);
   const isNewTestFile = testFileTest(pathsOf(files), reported ?? []);
   const isNamesake = namesakeTest([...sealed.reported, ...(reported ?? [])]);
   const isTestFile = (file: FoundEntry): boolean => {
@@ -77,7 +85,9 @@ export function testEdits(
   const edits: TestEdit[] = [];
   for (const entry of readArchive(sealed.archive)) {
     const old = { ...entry, content: Buffer.concat([...entry.chunks()]) };
-    const isWhole = wasTestFile(old.path) && !(now.has(old.path) && isNamesake(old.path));
+    // What was kept without a part of the tests in it is a file that the runner preloads.
+    const wasWhole = wasTestFile(old.path) || !hasTestPart(old.path, () => old.content.toString("latin1"));
+    const isWhole = wasWhole && !(now.has(old.path) && isNamesake(old.path));
     const isPlace = (file: FoundEntry): boolean =>
       !paired.has(file.path) && isTestFile(file) === isWhole && (reported !== undefined || !isWhole);
     const present = now.get(old.path) ?? movedTo(old, added.filter(isPlace));
@@ -87,7 +97,7 @@ export function testEdits(
     if (edit !== undefined) edits.push(edit);
   }
   const others = files.filter(({ path }) => !paired.has(path));
-  return { edits: [...edits, ...others.flatMap((file) => newPartIn(file, isTestFile(file)) ?? [])], moves };
+  return { edits: [...edits, ...others.flatMap((file) => newPartIn(file, isTestFile(file), follow) ?? [])], moves };
 }
 
 /** Whether the project had any test, as opposed to settings for tests. */
@@ -108,11 +118,16 @@ export function patchOf(edits: readonly TestEdit[], scratch: string): FilePatch 
   return { remove: edits.map(({ path }) => path), folder };
 }
 
+function sealedTestTest(paths: readonly string[], reported: readonly string[]): (path: string) => boolean {
+  const isTestFile = testFileTest(paths, reported);
+  return (path) => isTestFile(path) || isExpectedOutput(path);
+}
+
 function editOf(
   old: StoredFile,
   present: FoundEntry | undefined,
   isWhole: boolean,
-  follow: (sealed: string, now: string) => string,
+  follow: Follower,
 ): TestEdit | undefined {
   const isCompiled = COMPILED.test(old.path) || EXECUTABLE.includes(old.content.toString("hex", 0, 4));
   // A module that went, with the tests in it, is not brought back: they show as missing.
@@ -128,15 +143,19 @@ function editOf(
   if (now === before) return undefined;
   const followed = follow(before, now);
   const text = isWhole ? followed : withSealedPart(old.path, followed, now);
-  return text === now ? undefined : { ...edit, sealed: { ...old, ...place, content: Buffer.from(text, "latin1") } };
+  if (text === now) return undefined;
+  const isImportOnly = withoutImports(text) === withoutImports(now);
+  return { ...edit, isImportOnly, sealed: { ...old, ...place, content: Buffer.from(text, "latin1") } };
 }
 
 /** A new file of tests, or tests in a file that had none. Either could change how the sealed ones come out. */
-function newPartIn(file: FoundEntry, isWhole: boolean): TestEdit | undefined {
-  if (isWhole) return { path: file.path, isNew: true, sealed: null };
-  if (!hasTestPart(file.path, () => textOf(file))) return undefined;
+function newPartIn(file: FoundEntry, isWhole: boolean, follow: Follower): TestEdit | undefined {
+  if (!isWhole && !hasTestPart(file.path, () => textOf(file))) return undefined;
   const now = textOf(file);
-  const text = withSealedPart(file.path, "", now);
+  const followed = follow("", now);
+  const onlyFollows = followed !== "" && followed.trim() === now.trim();
+  if (isWhole) return onlyFollows ? undefined : { path: file.path, isNew: true, sealed: null };
+  const text = withSealedPart(file.path, followed, now);
   return text === now
     ? undefined
     : { path: file.path, isNew: true, sealed: { ...file, content: Buffer.from(text, "latin1") } };

@@ -1,15 +1,18 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+import { basename, dirname, extname, join, posix } from "node:path";
 import { isDependencyFolder } from "../dependencies/folders.ts";
 import { isToolCache } from "../workspace/paths.ts";
 import { type FoundEntry, walkTree } from "../workspace/tree.ts";
 
 const CODE = /\.(?:[cm]?[jt]sx?|py|sh|rb|pl|rs|go|c|cc|cpp|php|exs|lua)$/;
+const SOURCE = new RegExp(`${CODE.source}|\\.(?:h|hpp|java|kt|scala|cs|swift|vue|svelte|css|sql|pyi)$`);
 const TEST_NAME =
   /[._-](?:test|spec|test-d|cy)s?\.\w+$|(?:^|\/)(?:test[_-][^/]*|test(?:util|helper)s?|(?:run[_-]?)?tests?)\.\w+$|(?:^|\/)(?:run[_-]?)?(?:checks?|verify|ci)\.sh$/;
 const TEST_DATA =
   /(?:^|\/)(?:__(?:tests?|mocks|snapshots|fixtures)__|test[_-]?(?:data|fixtures|utils?|helpers?)|src\/(?:test|\w+Test))\/|^(?:tests?|fixtures)\/|\.(?:snap|golden)$/;
 const TEST_FOLDER = /^(?:tests?|testing|specs?|e2e|(?:unit|integration)[_-]?tests?)$/i;
+const EXPECTED =
+  /(?<![a-z])(?:expect(?:ed|ations?)|goldens?|snapshots?|approved|fixtures?|cases|cassettes?)(?![a-z])|\.(?:out|want|stdout|stderr)$/i;
 // Also the name of a module about t-tests, or of one that reads a specification.
 const DOUBTFUL_NAME = /[_-](?:test|spec)s?\.(?!go$)\w+$/;
 
@@ -27,6 +30,13 @@ const RUNNER_FILE = new RegExp(
 );
 // `python -m pytest` loads a module of that name from the project in place of the runner.
 const SHADOWS_RUNNER = /^(?:pytest|unittest)(?:\.py$|\/)/;
+
+const PRELOAD_KEY =
+  /\b(?:setupFiles(?:AfterEnv)?|globalSetup|testEnvironment|require)["']?\s*:\s*(?:\[[^\]]*\]|(?:\s*- .*)+|\S+)/g;
+const PRELOAD_FLAG =
+  /(?<=(?:mocha|tape?|--test)\b.{0,200} (?:--require|--import|--file|-r)[ =])\S+|(?<= (?:--require|--import|-r)[ =])\S+(?=.{0,200} --test\b)/g;
+// In package.json this names the package's own entry.
+const ENTRY = /^require":\s*"/;
 
 const NOT_THE_PROJECT =
   /(?:^|\/)\.(?:git|hg|svn|claude|codex|cursor|gemini|openhands|tox|nox|gradle|next|cache|hypothesis|mypy_cache|ruff_cache)$/;
@@ -53,6 +63,11 @@ export function isNamedLikeTest(path: string): boolean {
   return TEST_NAME.test(path) && CODE.test(path);
 }
 
+/** Data whose name says that tests compare with it, wherever it lies. A new one may be what the task asked for. */
+export function isExpectedOutput(path: string): boolean {
+  return EXPECTED.test(path) && !SOURCE.test(path);
+}
+
 /** Tells a module that is only named like a test: the runner, which `reported` others of its kind, found none in it. */
 export function namesakeTest(reported: readonly string[]): (path: string) => boolean {
   const names = new Set(reported.map((path) => basename(path)));
@@ -67,6 +82,16 @@ export function namesakeTest(reported: readonly string[]): (path: string) => boo
 
 export function isRunnerFile(path: string): boolean {
   return RUNNER_FILE.test(path) || SHADOWS_RUNNER.test(path);
+}
+
+/** The files that a runner's settings at `path` have it load before the tests. Some may lack their extension. */
+export function preloadedBy(path: string, read: () => string): string[] {
+  if (!isSettingsFile(path)) return [];
+  const text = read();
+  const keys = (text.match(PRELOAD_KEY) ?? []).filter((key) => isRunnerFile(path) || !ENTRY.test(key));
+  const values = [...keys, ...(text.match(PRELOAD_FLAG) ?? [])];
+  const named = values.flatMap((value) => value.replaceAll("<rootDir>", ".").match(/[\w.-]*[/.][\w./-]+/g) ?? []);
+  return named.map((name) => posix.join(posix.dirname(path), name));
 }
 
 export function isSettingsFile(path: string): boolean {

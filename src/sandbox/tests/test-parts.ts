@@ -32,7 +32,7 @@ const MIXED_FILES: readonly MixedFile[] = [
   { name: /(?:^|\/)package\.json$/, sign: /./, putBack: putBackManifest },
   {
     name: /(?:^|\/)\.npmrc$/,
-    sign: /./,
+    sign: /^/,
     putBack: (sealed, now) => swap(sealed, now, (text) => spansOf(text, NPM_SETTING)),
   },
   sectioned(/(?:^|\/)pyproject\.toml$/, /^\[tool\.(?:pytest|coverage|tox)/m),
