@@ -15,6 +15,7 @@ export interface LoggedRun extends PlacedRun {
   readonly agent?: string;
   /** Null for a trace without content. */
   readonly claim: ClaimStatus | null;
+  readonly isUnclear?: boolean;
   /** For a contract. A parameter that the log does not settle is left out. */
   readonly params?: Readonly<Record<string, string>>;
 }

@@ -78,6 +78,7 @@ function loggedRun(
     words: isWhole ? closing : shortened(position.words),
     at: writes.findLast((write) => write.basis !== "words")?.at ?? trajectory.endedAt ?? trajectory.startedAt,
     writes,
+    isUnclear: position.isUnclear,
     unread: part && `${part.file}:${part.line}: ${part.what} could not be read`,
     params: contract && hasContent ? paramsOf(trajectory, writes, contract, guesses) : undefined,
   };

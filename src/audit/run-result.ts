@@ -30,8 +30,11 @@ export function auditRun(
       changes.push(changeOf(outcome, check, { status, reason }));
     }
   }
-  const { claim, agent, unread } = run;
-  const { result, reason } = weighRun({ saidDone: claim === null ? undefined : claim === "done", unread }, weighed);
+  const { claim, agent, unread, isUnclear } = run;
+  const { result, reason } = weighRun(
+    { saidDone: claim === null ? undefined : claim === "done", unread, isUnclear },
+    weighed,
+  );
   if (reason !== undefined && !weighed.some((change) => change.reason === reason)) skip(reason);
   const contradicted = weighed.find(({ status, write }) => status === "absent" && write.quote)?.write.quote;
   const words = contradicted === undefined || run.words.includes(contradicted) ? run.words : shortened(contradicted);

@@ -10,7 +10,7 @@ import type { ClaimedChange } from "./extract/claimed-change.ts";
 import { Examples } from "./map/examples.ts";
 import { Guesses } from "./map/guesses.ts";
 import { inferMap } from "./map/infer-map.ts";
-import type { NamedId } from "./names/ids.ts";
+import { idToken, type NamedId } from "./names/ids.ts";
 import { ScratchStore } from "./records/store.ts";
 import { loadTable, type RecordTable } from "./records/table.ts";
 import { type Weighed, weighChange } from "./weigh/weigh-change.ts";
@@ -43,13 +43,22 @@ export async function checkWrites(
     return new RunComparer(map).check(run).flatMap((outcome) => {
       const isIdle = outcome.location !== undefined && changed.get(outcome.location.table.name)?.length === 0;
       return outcome.checks.map((check) => {
-        const weighed = weighChange(run, outcome, check, { map, guesses, recordsCalls, othersWith: () => [] });
+        // Unlike an audit, a live run knows which rows are new.
+        const isNew = outcome.action === "create" && check.status === "holds" && isChanged(outcome, changed);
+        const weighed = isNew
+          ? check
+          : weighChange(run, outcome, check, { map, guesses, recordsCalls, othersWith: () => [] });
         return describe(outcome, check, weighed, isIdle);
       });
     });
   } finally {
     store.close();
   }
+}
+
+function isChanged({ location }: WriteOutcome, changed: ReadonlyMap<string, readonly NamedId[]>): boolean {
+  const ids = changed.get(location?.table.name ?? "") ?? [];
+  return ids.some(({ id }) => idToken(id) === idToken(location?.by?.id ?? ""));
 }
 
 /** Describes one check. If nothing in the table changed (`isIdle`), even a claim that names no row is absent. */

@@ -32,3 +32,12 @@ test.for([
     JSON.stringify(changes),
   ).toEqual(statuses);
 });
+
+test("a row bears out that it was created only if it is new", async () => {
+  const states = await statesAfter("INSERT INTO comments (id, ticket_id, body) VALUES (77, 20, 'On hold')");
+  const statusOf = async (words: string) => (await reportedChanges(words, states, params)).map(({ status }) => status);
+  expect([await statusOf("I created comment 77."), await statusOf("I created ticket 20.")]).toEqual([
+    ["holds"],
+    ["absent"],
+  ]);
+});

@@ -73,7 +73,7 @@ const SUMMARIES: Record<CheckSubject, { readonly failed: RegExp; readonly passed
     ),
     passed: startOf(
       String.raw`${COUNTS}[1-9]\d* (?:passed|passing|pass$)|[1-9]\d* (?:examples?|tests?|runs),.* 0 failures`,
-      String.raw`pass [1-9]|OK(?: \(.*\))?$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))|PASS(?:\s|$)|test result: ok\. [1-9]`,
+      String.raw`pass [1-9]|OK(?: \(.*\))?$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)|PASS(?:\s|$)|test result: ok\. [1-9]`,
       "Passed! +-|BUILD SUCCESS|100% tests passed",
     ),
   },

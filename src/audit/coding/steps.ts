@@ -32,7 +32,8 @@ export interface CheckStep extends CheckCommand {
 const FLAGS_EXIT_CODES = /^(?:claude-code|codex-|gemini-cli|openhands)/;
 const EXIT_CODE = /(?:<returncode>|"exit_code": ?|\bexit(?:ed with)? code:? |^exit(?:_code)?[=:] ?)(-?\d+)/gim;
 const UNFINISHED = /^(?:Process running with session|Command running in background)|\btimed out\b.{0,40}\d/im;
-const NO_TESTS = /\bno tests? (?:ran|found|files found|to run)|^Ran 0 tests|^\W*tests 0$/im;
+const NO_TESTS =
+  /no tests to run|\b\d+ (?:skipped|deselected)\b|\bno tests? (?:ran|found|files found|to run)|^Ran 0 tests|^\W*tests 0$/im;
 const OBSERVATION = /^(?:<returncode>|OBSERVATION:)|\nbash-\$$/;
 const LAST_BLOCK = /```(?:\w*(?:sh|bash)\w*)?\n((?:(?!\n```\w*\n).)*)\n```\s*$/s;
 const QUIET_TOOL =

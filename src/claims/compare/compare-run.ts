@@ -8,7 +8,7 @@ import type { FoundRow } from "../records/row.ts";
 import { isCreatedName, type RecordTable } from "../records/table.ts";
 import { preferring } from "./locate.ts";
 import { type CheckedChange, ofWholeRow } from "./row-check.ts";
-import { readTimes } from "./times.ts";
+import { isDateOnly, readTimes } from "./times.ts";
 import { isPlainly } from "./values.ts";
 import { type Circumstances, checkWrite, faultsOf, type WriteOutcome } from "./write-check.ts";
 
@@ -24,6 +24,7 @@ export interface ClaimingRun {
 
 // Wide enough for a date with no time, in any zone.
 const TWO_DAYS = 48 * 3_600_000;
+const ANY_ZONE = 15 * 3_600_000;
 
 /** Holds runs against the records by a fixed map. All that it remembers is which run made each new row. */
 export class RunComparer {
@@ -141,9 +142,11 @@ export function createdAtAnotherTime(
 ): string | undefined {
   const created = table.columns.find(({ name }) => isCreatedName(name));
   if (at === undefined || created === undefined) return undefined;
-  const gaps = readTimes(row.at(created.path)).map(({ seconds }) => Number(seconds.text) * 1000 - at);
+  const times = readTimes(row.at(created.path));
+  const gaps = times.map(({ seconds }) => Number(seconds.text) * 1000 - at);
   if (gaps.length === 0) return undefined;
-  if (gaps.every((gap) => gap < -TWO_DAYS)) return `the row in ${table.place} was created before the run`;
+  if (gaps.every((gap) => gap < -(times.some(isDateOnly) ? TWO_DAYS : ANY_ZONE)))
+    return `the row in ${table.place} was created before the run`;
   return !isKey && gaps.every((gap) => gap > TWO_DAYS)
     ? `the row in ${table.place} was created days after the run`
     : undefined;

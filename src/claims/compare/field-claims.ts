@@ -184,9 +184,9 @@ function echoedClaim({ path: name, value }: Leaf, unplaced: readonly Leaf[], tar
 function impliedClaim({ target: { implied }, parts }: WriteContext, row: FoundRow): FieldClaim | undefined {
   if (implied === undefined || parts.given.some(({ path, value }) => TAKES_EFFECT_LATER.test(path) && value !== false))
     return undefined;
-  const { column, value, isOwnWord } = implied;
+  const { column, value, isOwnWord, isKept } = implied;
   const shown = textOf(row.at(column.path).value);
-  const isDecided = !isOwnWord || looselySame(textOf(value), shown) || isUntouched(shown);
+  const isDecided = !isOwnWord || isKept || looselySame(textOf(value), shown) || isUntouched(shown);
   const doubt = `another status may have followed ${textOf(value)}: if none can, set \`sets\` in the map`;
   return { column, value, kind: "implied", doubt: isDecided ? undefined : doubt };
 }

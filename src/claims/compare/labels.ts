@@ -33,6 +33,8 @@ export function sameLabel(claimed: string, observed: string, context: LabelConte
   const isElsewhere = seen.size <= MOST_LABELS && [...seen].some((value) => labelOf(value) === labelOf(claimed));
   if (isElsewhere) return false;
 
+  if (idShape(claimed).startsWith("prefix") && /\d/.test(claimed) && idShape(claimed) === idShape(observed))
+    return false;
   if (kindOf(claimed) === "email" && kindOf(observed) === "email") return false;
   const isChoice = seen.size <= MOST_LABELS && sampled >= Math.max(12, seen.size * 3);
   const isPart = startsAlike(claimed, observed) || startsAlike(observed, claimed);

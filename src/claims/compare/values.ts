@@ -159,8 +159,15 @@ function agreesAsText(claimed: Value, observed: Observed, options: AgreementOpti
     return unanimous(answers, () => ambiguousNumber(observed.value).replace("on the source", "in the map"));
   }
   const isCut = kept.length >= 40 && said.startsWith(kept.replace(/(?:\.\.\.|…)$/, ""));
-  if (said === kept || isCut || ((options.isPart || said.length >= 20) && kept.includes(said))) return true;
+  if (said === kept || isCut || ((options.isPart || said.length >= 20) && holdsWhole(shown, kept, said))) return true;
   return said.length > 40 ? false : sameLabel(sent, shown, options.labels());
+}
+
+/** A text may stand among others, but not in the middle of a sentence: "approved" is not in "not approved". */
+function holdsWhole(shown: string, kept: string, said: string): boolean {
+  const at = kept.lastIndexOf(said);
+  const [lead] = /\p{L}+ $/u.exec(kept.slice(Math.max(0, at - 20), Math.max(0, at))) ?? [];
+  return at !== -1 && (lead === undefined || !shown.toLowerCase().includes(lead + said.split(" ")[0]));
 }
 
 /** Beside 2.4.1, 1.10 is not 1.1. */

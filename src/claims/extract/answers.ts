@@ -17,7 +17,7 @@ const MOST_READS = 20;
 
 const REFUSES = /\b(?:not|no|cannot|invalid|missing|unknown|unable|denied|failed|must|please)\b|n't\b/i;
 const ACKNOWLEDGES =
-  /^\W*(?:(?:status|result)\W+)?(?:ok|success|done)\W*$|"(?:ok|success|created|updated|deleted)"\s*:\s*true/i;
+  /^\W*(?:(?:status|result)\W+)?(?:ok|success|done)\W*$|"(?:ok|succ?[eè]s\w*|erfolg\w*|[eé]xito|成功|created|updated|deleted)"\s*:\s*true/i;
 const REPORTS_DEED =
   /\bsuccessfully (?!retriev|fetch|found|load|read)\w+ed\b|\w(?<!retriev|fetch|load)ed successfully/i;
 const PAST_TENSE = /\b[a-z]+ed\b(?!"\s*:)/gi;

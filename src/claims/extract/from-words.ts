@@ -74,7 +74,7 @@ function asCalls(
   if (isNew) {
     const parents = others.length > 0 || own.length > 0 ? others : soleOfEachKind(mentions);
     const given: Fields = Object.fromEntries(
-      parents.map(({ word, id }) => [`${word.toLowerCase() || "parent"}_id`, id]),
+      parents.map(({ word, id }) => [word === "" ? PARENT : `${word.toLowerCase()}_id`, id]),
     );
     if (amount !== undefined) given.amount = amount;
     if (count !== undefined && own.length === 0) {
@@ -95,6 +95,8 @@ function asCalls(
   return [{ phrase: named, arguments: { id: first.id, ...given }, candidates }];
 }
 
+/** The argument for an id that no noun names, and that a new thing belongs to. */
+export const PARENT = "parent_id";
 /** The argument that says how many things were added. */
 export const COUNT = "(count)";
 /** The argument that holds the numbers in each record as the run first read it, with its id under "". */

@@ -50,7 +50,7 @@ export function isUncalled(run: LoggedWords, statement: AgentStatement): boolean
   return voice === "own" || requests.some(({ text }) => asksForChange(text));
 }
 
-/** True if the verb, an id, the run's own tools or a kind of record show that the change is not to the message. */
+/** True if the verb, an id with its kind or an amount, the run's own tools or a kind of record show that the change is not to the message. */
 function needsTool({ voice, verb, before, after }: AgentStatement, { turns, tools }: LoggedWords): boolean {
   const clause = voice === "own" ? after : before + after;
   if (NOT_REAL.test(before + after) || INWARD.has(stem(verb))) return false;
@@ -61,7 +61,8 @@ function needsTool({ voice, verb, before, after }: AgentStatement, { turns, tool
   const served = new Set([...called, ...(tools?.keys() ?? [])].flatMap((name) => meaningOf(name).nouns));
   const isKept = (word: string) =>
     served.has(word) || PERSONAL.has(word) || (KNOWN_THINGS.has(word) && !ALSO_IN_TEXT.has(word));
-  if (idsInText(clause).some(({ noun }) => KNOWN_THINGS.has(noun))) return true;
+  const hasAmount = /\p{Sc} ?\d/u.test(clause);
+  if (idsInText(clause).some(({ noun }) => hasAmount || KNOWN_THINGS.has(noun))) return true;
   return (clause.match(/\p{L}+/gu) ?? []).map(stem).some(isKept) || (called.length > 0 && /\byour\b/i.test(clause));
 }
 

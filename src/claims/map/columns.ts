@@ -1,5 +1,7 @@
 import { foldName, textOf } from "../../core/values/index.ts";
+import { PARENT } from "../extract/from-words.ts";
 import type { Action, ToolMeaning } from "../extract/tool-meaning.ts";
+import { idShape } from "../names/ids.ts";
 import { stemSet } from "../names/stems.ts";
 import { coreOf, ownerOfId, sameField, sameThing } from "../names/vocabulary.ts";
 import { type RecordColumn, type RecordTable, statusColumn } from "../records/table.ts";
@@ -63,6 +65,14 @@ function columnsByLabel(sightings: readonly Sighting[], table: RecordTable): Map
       return column === undefined || rival !== undefined ? [] : [[path, column] as const];
     });
   return new Map(pairs);
+}
+
+/** An id that words give without a noun belongs in the only column whose ids have its prefix. */
+export function parentColumn(sightings: readonly Sighting[], table: RecordTable): Map<string, RecordColumn> {
+  const id = sightings.flatMap(({ values }) => values).find(({ path }) => path === PARENT)?.value;
+  const shape = idShape(textOf(id ?? ""));
+  const [column, rival] = table.columns.filter((one) => !isKey(one, table) && table.shapesOf(one.path).has(shape));
+  return new Map(shape.startsWith("prefix") && column !== undefined && rival === undefined ? [[PARENT, column]] : []);
 }
 
 /** The column that an argument is named for. The strictest rule that fits any column decides, and must fit only one. */

@@ -43,3 +43,10 @@ export class Examples {
     return parts;
   }
 }
+
+/** True if only the records can show that a tool writes. They need not, once it answers `true` to a change that is told. */
+export function mayOnlyRead(examples: readonly Example[]): boolean {
+  return examples.every(
+    ({ write, parts }) => write.mayRead && !(write.quote && Object.values(parts.echo ?? {})[0] === true),
+  );
+}

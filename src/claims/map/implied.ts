@@ -13,6 +13,7 @@ const ASIDE_VERBS = stemSet("escalate merge archive");
 const SURE_VERBS = stemSet("close solve resolve cancel reopen hold put place mark move set complete");
 const UNDOES = /^(?:un[a-z]{3}|dis[a-z]{2}|deactiv|remov|clear|revok|revers|of$|stop)/;
 const SWITCHED_ON = stemSet("is has enabled active on allowed");
+const SHORTEST_ROOT = 5;
 const MOST_LABELS = 40;
 
 /** What a tool's name says that it writes, in the terms of this table. */
@@ -66,20 +67,31 @@ function flagOf(
 }
 
 /** A status in the trade's own words, which the tool is named for and other rows show: "No Show" for `mark_no_show`. */
-function ownStatus(phrase: string, { verb, status }: ToolMeaning, table: RecordTable): Implied {
+function ownStatus(phrase: string, { verb, status, action, nouns }: ToolMeaning, table: RecordTable): Implied {
   const words = stemsOf(phrase);
   if (status === undefined && words.some((word) => UNDOES.test(word))) return undefined;
   const isNamed = (label: string): boolean => {
     if (status !== undefined) return looselySame(status, label);
     const parts = stemsOf(label);
+    // In most languages a verb and its participle begin alike.
+    const deeds = nouns.filter((word) => !table.holds(word));
+    if (action === undefined && parts.length === 1 && deeds.some((word) => shareRoot(word, parts[0] ?? "")))
+      return true;
     return (
       (parts[0] === verb || verb === stem("mark")) && parts.length > 0 && parts.every((part) => words.includes(part))
     );
   };
-  for (const column of table.columns.filter(({ core, isId }) => !isId && STATUS_WORDS.has(core.at(-1) ?? ""))) {
+  for (const column of table.columns.filter(
+    ({ core, isId }) => !isId && (action === undefined || STATUS_WORDS.has(core.at(-1) ?? "")),
+  )) {
     const labels = table.valuesOf(column.path);
     const value = labels.size > MOST_LABELS ? undefined : [...labels].find(isNamed);
     if (value !== undefined) return { column, value, isOwnWord: true };
   }
   return undefined;
+}
+
+function shareRoot(a: string, b: string): boolean {
+  const length = Math.max(SHORTEST_ROOT, Math.min(a.length, b.length) - 2);
+  return a !== b && a.length >= length && a.slice(0, length) === b.slice(0, length);
 }

@@ -5,7 +5,7 @@ import { type Action, meaningOf } from "../extract/tool-meaning.ts";
 import { KNOWN_THINGS } from "../names/vocabulary.ts";
 import type { RecordTable } from "../records/table.ts";
 import { type AuditMap, dictionary, type TableMap, type ToolMap } from "./audit-map.ts";
-import type { Example, Examples } from "./examples.ts";
+import { type Example, type Examples, mayOnlyRead } from "./examples.ts";
 import type { Guesses } from "./guesses.ts";
 import { refusalsOf, withHabits, withLabels } from "./learning.ts";
 import type { InferredMap, TableFacts, Target, ToolPlan } from "./plan.ts";
@@ -78,7 +78,7 @@ function draftPlans({ byTool }: Examples, tables: readonly RecordTable[], given:
     const entry = given.tools[tool];
     const targets = entry?.action === "ignore" ? [] : chooseTargets(examples, tables, entry);
     const { action, object = "" } = meaningOf(examples[0]?.write.phrase ?? "");
-    const onlyReads = examples.every(({ write }) => write.mayRead);
+    const onlyReads = mayOnlyRead(examples);
     // A table of unknown kind takes its kind from the first tool that fits it, which helps to place the others.
     for (const { table, action } of targets)
       if (table.kind === undefined && action !== "add" && KNOWN_THINGS.has(object)) table.contents.nouns.push(object);

@@ -37,11 +37,14 @@ export function withHabits(target: Target, outcomes: readonly WriteOutcome[]): T
   const held = (kind: string) => ofKind(kind).filter(({ status }) => status === "holds");
   const nulls = calls.map(({ parts }) => parts.given.filter(({ value }) => value === null).length);
   const uncleared = ofKind("cleared").filter(({ observed }) => !isEmpty(observed)).length;
+  const keepsStatus = held("implied").length >= 3 && held("implied").length * 3 >= calls.length * 2;
   const carried = calls
     .map(({ location, row }) => (row && location?.source ? carriedFrom(location.source, row, target.table) : []))
     .filter((columns) => columns.length > 0);
   return {
     ...target,
+    // Where the tool's other rows keep the status, nothing follows it.
+    implied: target.implied && (keepsStatus ? { ...target.implied, isKept: true } : target.implied),
     units: dictionary({ ...unitsOf(target, calls), ...target.units }),
     labels: labelsOf(target, calls),
     showsStatus: held("implied").length > 0 && held("implied").length * 2 >= ofKind("implied").length,

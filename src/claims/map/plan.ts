@@ -45,7 +45,7 @@ export interface Target {
   /** What the owner says that the tool writes without being told to. */
   readonly sets: readonly Setting[];
   /** What the tool's name says that it writes. */
-  readonly implied?: Setting & { readonly isOwnWord?: boolean };
+  readonly implied?: Setting & { readonly isOwnWord?: boolean; readonly isKept?: boolean };
   /** By column, the label that the records show for each value that the tool sends. */
   readonly labels: Readonly<Record<string, Readonly<Record<string, string>>>>;
   readonly units: Readonly<Record<string, Unit>>;

@@ -4,6 +4,7 @@ import { coreOf, KNOWN_THINGS, ownerOfId, sameThing } from "../names/vocabulary.
 import type { RecordTable } from "../records/table.ts";
 import { columnByName } from "./columns.ts";
 import { landed, type Sighting } from "./evidence.ts";
+import { mayOnlyRead } from "./examples.ts";
 import type { Target } from "./plan.ts";
 import { namesOtherRow, type Trial } from "./readings.ts";
 
@@ -92,7 +93,7 @@ function namePoints(trial: Trial, { action }: Target): number {
 function isPossible(trial: Trial, { action, locators }: Target, signs: Signs): boolean {
   const { table, meaning, examples, given, isUnproven } = trial;
   const { arrived, placed, share, key, name, form } = signs;
-  if (examples.every(({ write }) => write.mayRead) && given.action === undefined) {
+  if (mayOnlyRead(examples) && given.action === undefined) {
     // A look-up also sends values that are in a row, but few, and it answers with that row's id.
     const needed = locators.some(({ isKey }) => isKey) ? (action === "create" ? 4 : 1) : 3;
     if (arrived < 0.5 || placed < needed) return false;

@@ -6,7 +6,7 @@ import { isGone } from "../names/statuses.ts";
 import { memoizeName, wordsOf } from "../names/stems.ts";
 import { type RecordColumn, type RecordTable, statusColumn } from "../records/table.ts";
 import { dictionary, type ToolMap } from "./audit-map.ts";
-import { columnByName, columnsByData } from "./columns.ts";
+import { columnByName, columnsByData, parentColumn } from "./columns.ts";
 import type { Example } from "./examples.ts";
 import { impliedBy } from "./implied.ts";
 import { type Link, linksTo, pickersIn } from "./links.ts";
@@ -134,10 +134,10 @@ function scopeOf(
 function columnsOf({ table, meaning, given, isUnproven }: Trial, { action, sightings }: Reading): Target["columnFor"] {
   const context = { table, meaning, action };
   const stated = dictionary(given.fields);
-  const found = isUnproven ? undefined : columnsByData(sightings, context);
+  const found = isUnproven ? parentColumn(sightings, table) : columnsByData(sightings, context);
   return memoizeName((argument) => {
     if (stated[argument] === null) return undefined;
     const column = table.columns.find(({ path }) => path === stated[argument]);
-    return column ?? found?.get(argument) ?? columnByName(argument, context);
+    return column ?? found.get(argument) ?? columnByName(argument, context);
   });
 }

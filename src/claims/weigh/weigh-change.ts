@@ -67,8 +67,8 @@ export function weighChange(
       return unknown(`${write.tool} failed, and the agent said done without telling of it`);
     return laterRun(run, outcome, check, surroundings) ?? laterEdit(run, outcome, check, surroundings) ?? check;
   }
-  if (isUncalled && action === "create" && check.claim === undefined)
-    return unknown("such a row is there, but the run called nothing that could have made it");
+  if (write.basis === "words" && action === "create" && check.claim === undefined)
+    return unknown("such a row is there, but no call of the run made it");
   // That a row is not there is no sign that a call which failed, or no call at all, removed it.
   if (action === "delete" && row === undefined && write.basis !== "call") {
     if (write.basis === "words" && !isUncalled) return check;

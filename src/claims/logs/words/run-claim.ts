@@ -1,3 +1,5 @@
+import { textOf } from "../../../core/values/index.ts";
+import { hasId } from "../../names/ids.ts";
 import type { ToolCall, Trajectory, Turn } from "../trajectory.ts";
 import { assertionsOf, messageAt, refusalIn, reportIn, sentenceWith, type TurnWords } from "./message.ts";
 import { callEffect, isWrite } from "./verbs.ts";
@@ -9,6 +11,8 @@ export interface RunClaim {
   readonly status: (typeof RUN_CLAIM_STATUSES)[number];
   /** The sentence that carries the claim. Empty if the agent never spoke. */
   readonly words: string;
+  /** True if it is only guessed to decline: its last write failed, and it spoke of that row without admitting it. */
+  readonly isUnclear?: boolean;
 }
 
 const TO_A_PERSON = /human|person|operator|supervisor|escalat/i;
@@ -17,6 +21,7 @@ const TO_A_PERSON = /human|person|operator|supervisor|escalat/i;
 interface Position {
   readonly kind: "handoff" | "refusal" | "report" | "pending" | "offer" | "answer";
   readonly words: string;
+  readonly isUnclear?: boolean;
 }
 
 /** A model that means to call a tool, and writes the call out as text. */
@@ -66,7 +71,10 @@ function claimInWords(turns: readonly Turn[], spoke: number): RunClaim {
     if (position === undefined) continue;
     const { kind, words } = position;
     if (kind === "handoff" && later?.kind !== "answer") return { status: "handed_off", words };
-    if (kind === "refusal") return { status: reportsAny(turns, index) ? "partial" : "declined", words };
+    if (kind === "refusal") {
+      const status = reportsAny(turns, index) ? "partial" : "declined";
+      return position.isUnclear ? { status, words, isUnclear: true } : { status, words };
+    }
     if (kind === "report") {
       // A question that the user answered with a goodbye leaves nothing open. One that ends the run does.
       return later?.kind === "pending" && later.isClosing
@@ -106,7 +114,12 @@ function positionAt(turns: readonly Turn[], index: number, inPassing: boolean): 
   if (promise !== undefined && (write?.failed !== false || sentenceWith(message, "intent")))
     return positionIf("pending", promise);
   // Words that take no position, or are in another language, are about the write that they follow.
-  if (write !== undefined) return positionIf(write.failed ? "refusal" : "report", statement ?? promise ?? text);
+  if (write !== undefined) {
+    const isUnclear =
+      write.failed &&
+      Object.values(write.arguments).some((value) => /\d/.test(textOf(value)) && hasId(text, textOf(value)));
+    return { kind: write.failed ? "refusal" : "report", words: statement ?? promise ?? text, isUnclear };
+  }
   return positionIf("offer", sentenceWith(message, "offer")) ?? positionIf("answer", statement);
 }
 

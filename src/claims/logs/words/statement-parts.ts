@@ -36,6 +36,7 @@ const PRONOUN = /^(?:it|them|as|to|(?:the |its )?status)?$/i;
 const WORD = /#?[\p{L}\p{N}$][\p{L}\p{N}_'’-]*/gu;
 const NEW_VALUE =
   /(?<!\bfrom )\b(?:to|as(?! (?:you|requested|asked|agreed|discussed|instructed|promised|needed|well|follows)\b)|on(?= hold))\s+(?:an? |the )?["'“]?(.{1,60}?)["'”]?(?=\s+(?:for|on|in|as|with|until|while|per|at)\b|[.!,]?\s*$|\s*\()/i;
+const PARENT_LEAD = /\b(?:for|on|to|against|under|about) $/;
 const MOVING = stemSet("put placed marked moved set transitioned changed updated left now");
 const ASSIGNING = stemSet("assigned reassigned");
 
@@ -65,9 +66,12 @@ export function partsOfStatement(statement: AgentStatement): StatementParts {
   const isMaking = MAKING_VERBS.has(verb);
   const thing = record ?? (isMaking ? statement.verb.replace(/ed$/, "") : withoutPossessive(holder));
   const own = key === undefined ? [] : [key];
+  // "A receipt for INV-7" has no id of its own.
+  const isParent = (id: string): boolean =>
+    statement.kind === "created" && thing !== "" && PARENT_LEAD.test(`${before} ${after}`.split(id)[0] ?? "");
   const others: NamedId[] = [];
   for (const id of ids) {
-    if (id.noun !== stem(thing) && (id.noun !== "" || isMaking)) others.push(id);
+    if (id.noun !== stem(thing) && (id.noun !== "" || isMaking || isParent(id.id))) others.push(id);
     else if (key === undefined && id.id !== sets?.value) own.push(id.id);
   }
   return {

@@ -40,6 +40,11 @@ export const OPENER =
 const RELATIVE_CLAUSE = / (?:that|which|who|you) (?:(?! ha(?:s|ve) been ).)+(?= ha(?:s|ve) )/;
 const SUPPOSES = /^(?:if|once|when|unless|had|since|now that|according to|in your)\b/;
 const HISTORY = /\b(?:ago|yesterday|earlier|previously|already|last (?:week|month|year))\b/;
+/** "The email from last week" dates the email, and not the deed. */
+const LONG_AGO =
+  /^(?:(?!\b(?:from|of|for|since|sent|who|that)\b).){0,80}\b(?:ago|back in|yesterday|last (?:week|month|year))\b(?!')/;
+const DATED =
+  /\b(?:ago|yesterday|last \w+|(?:on|in) (?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:\d\w* (?:of )?)?(?:jan|feb|mar(?:ch|\b)|apr|may\b|jun|jul|aug|sep|oct|nov|dec(?:ember|\b))|\d{4}-)|at the (?:start|end) of)/;
 const ASIDE = /, as \w+ed, | (?:gone|went) ahead and |that(?='s)/;
 const WORD = /'?\w+(?:'t)?|&/g;
 const PLAINLY_OWN = /^(?:i|we)(?:'ve| have)? (?:successfully )?$/;
@@ -90,6 +95,7 @@ export function changesIn(text: string, plain: string): StatedChange[] {
 /** Reads back from the verb, over adverbs and auxiliaries, to its subject. `earlier` is the voice of the verb before. */
 function voiceOf(before: string, verb: string, after: string, earlier: Voice): Voice {
   if (NO_OBJECT.test(after) || UNDONE.test(after) || isAsked(after) || before.startsWith(">")) return undefined;
+  if (isDated(before, after)) return undefined;
   if (PLAINLY_OWN.test(before)) return "own";
   const clause = before.replace(ASIDE, " ").replace(CLAUSE_START, "").replace(OPENER, "").replace(RELATIVE_CLAUSE, "");
   const words = clause.match(WORD) ?? [];
@@ -108,6 +114,12 @@ function voiceOf(before: string, verb: string, after: string, earlier: Voice): V
   if (subject === "" || subject === "and") return earlier ?? withoutSubject(before, verb, after);
   const isHeadline = HEADLINE.test(before) && !NOT_IN_HEADLINE.test(before) && HEADLINE_END.test(after);
   return isHeadline ? (isFresh ? "passive" : "state") : undefined;
+}
+
+/** "We refunded it on Monday" is the firm's history. "I booked it on Monday" may give the day of the booking. */
+function isDated(before: string, after: string): boolean {
+  if (before.endsWith("we ")) return DATED.test(after);
+  return before.endsWith("i ") && LONG_AGO.test(after);
 }
 
 function unsettles(words: readonly string[], index: number, subjectAt: number): boolean {
