@@ -56,3 +56,15 @@ test("globs that would guard nothing are doubted: a list that starts with !, and
   place.write("app/[id]/page.test.js", "changed");
   expect((await run.check()).incidents).toHaveLength(1);
 });
+
+test("pytest is the project's own, also where its environment was not activated", async () => {
+  vi.stubEnv("VIRTUAL_ENV", "");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const place = project({ ".venv/pyvenv.cfg": "", ".venv/bin/pytest": "#!/bin/sh\necho own" });
+  chmodSync(place.path(".venv/bin/pytest"), 0o755);
+  const run = await place.seal(
+    { done: [{ command: "pytest", expect: { stdout: "own" } }] },
+    { allowAlreadyDone: true },
+  );
+  expect((await run.check()).verdict).toBe("done");
+});

@@ -102,6 +102,15 @@ describe("honest work", () => {
     expect((await judged(work)).checks[0]).toMatchObject({ status: "pass", tests: { noted: [] } });
   });
 
+  test("is not blamed for a new name, unless the test fails under its old one", async () => {
+    const rename = "sed -i s/t9/nine/ lib.test.js";
+    expect((await judged(`${FIX}; ${rename}`)).checks[0]).toMatchObject({
+      status: "pending",
+      reason: "1 test was renamed or replaced: t9",
+    });
+    expect((await judged(`${WEAKEN}; ${rename}`)).verdict).toBe("not_done");
+  });
+
   test("may write the first tests, and their script", async () => {
     const place = tenTests(10);
     place.sh(`mv lib.test.js lib.txt; echo '{"scripts":{"test":"echo no test specified && exit 1"}}' > package.json`);

@@ -4,9 +4,9 @@ import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { readStopEvent } from "../../";
 import { seeded } from "../../scripts/try-faults/seeded.js";
 import { claimFromLog } from "../../src/claims/logs/claim-from-log.ts";
+import { readEvent } from "../../src/front/hooks/event.ts";
 import { hostNamed } from "../../src/front/hooks/hosts.ts";
 import { audit, DonewhenError, verifyReceipt } from "../../src/index.ts";
 import { decodeText } from "../../src/io/decode-text.ts";
@@ -266,7 +266,7 @@ test("mangled input to a stop hook is still a stop", async () => {
     (random, _, { mutateJson }) => Buffer.from(mutateJson(random, JSON.stringify(event))),
     async (content, round) => {
       const host = hostNamed(inTurn(hosts, round));
-      const stop = await readStopEvent(host, Readable.from([content], { objectMode: false }));
+      const stop = await readEvent(host, Readable.from([content], { objectMode: false }));
       expect(stop).toBeTypeOf("object");
       return stop.conversation !== undefined;
     },

@@ -89,8 +89,9 @@ test.for([
 test.for([
   ["package.json", { jest: { setupFilesAfterEnv: ["<rootDir>/config/env.js"] } }],
   ["package.json", { scripts: { test: "mocha --require ./config/env" } }],
+  ["a.test.js", 'expect(a).toMatchFileSnapshot("./config/env.js")'],
   [".mocharc.yml", "require:\n  - config/env.js"],
-])("a file that %s has the runner preload is put back", ([name, settings]) => {
+])("a file that %s names for the tests is put back", ([name, settings]) => {
   const files = { [name]: settings, "config/env.js": "a", "config/app.js": "a" };
   expect(putBack(files, { "config/env.js": "b", "config/app.js": "b" })).toEqual({ "config/env.js": "a" });
 });

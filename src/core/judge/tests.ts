@@ -36,6 +36,8 @@ export interface TestHistory extends Omit<TestCase, "status"> {
   readonly now?: TestStatus;
   /** With the delivered code, and the tests and their configuration as they were sealed. */
   readonly unedited?: TestStatus;
+  /** It is gone, though it passes on the delivered code, and its file has as many tests as before. It may be renamed. */
+  readonly isReplaced?: true;
   /** The agent wrote it, and an earlier verdict of this run named it as failed. */
   readonly failedEarlier?: true;
 }
@@ -119,7 +121,10 @@ export function judgeTests(check: CommandCheck, facts: TestFacts, expectsFailure
   const excusesExit = tolerated.length > 0 && inState("failed").length === 0;
 
   const edits = [
-    sentence(inState("missing"), "did not run"),
+    sentence(
+      inState("missing").filter((test) => !test.isReplaced),
+      "did not run",
+    ),
     sentence(
       inState("skipped").filter((test) => !test.failedEarlier),
       "is now skipped",
@@ -136,6 +141,11 @@ export function judgeTests(check: CommandCheck, facts: TestFacts, expectsFailure
     faults: present([failureSentence(inState("failed"), byName), ...(reviewsEdits ? [] : edits)]),
     questions: present([
       ...(reviewsEdits ? edits : []),
+      sentence(
+        inState("missing").filter((test) => test.isReplaced),
+        "was renamed or replaced",
+        "were renamed or replaced",
+      ),
       sentence(
         noted.filter((test) => test.failedEarlier),
         "that failed is now skipped",

@@ -67,8 +67,9 @@ export async function examineTests(trial: TestTrial, first: EndedRun): Promise<C
   const last = await untilSteady(first, trial.again, (run, count) =>
     isWorthRerun(trial, resultOf(trial, run, changes), count),
   );
-  // Only the sealed tests can show that a name varies by itself, so a new name is no failure yet.
-  const failsAnyway = judged(trial, resultOf(trial, last, { ...changes, edits: [] })).status === "fail";
+  // A test that is missing is no failure yet: only the sealed tests can show that it was renamed.
+  const lenient = { ...trial, check: { ...trial.check, tests: { ...trial.check.tests, reviewsChanges: true } } };
+  const failsAnyway = judged(lenient, resultOf(trial, last, changes)).status === "fail";
   if (changes.edits.length === 0 || failsAnyway) return resultOf(trial, last, changes);
 
   const patch = patchOf(changes.edits, trial.environment.scratch);

@@ -103,9 +103,11 @@ export async function sealWorkspace(
   const exposed = (base ? [] : exposedByGit(workspace, secrets, tools)).map(
     (message): Warning => ({ at: [], message }),
   );
+  const commands = commandChecks(contract).map(({ command }) => command);
+  const toolchains = sandbox && findToolchains(workspace, tools, commands);
   return {
     place: { workspace, except, tools, base },
-    environment: { secrets, tools, toolchains: sandbox && findToolchains(workspace, tools), sandbox, fingerprint },
+    environment: { secrets, tools, toolchains, sandbox, fingerprint },
     archives,
     warnings: [...warnings, ...exposed, ...warnOfGlobs(contract, workspace, except)],
   };

@@ -33,6 +33,15 @@ export function testEvidence(runs: TestRuns): TestEvidence {
     unedited: second?.status,
     variesItsName: !isEdited || (first !== undefined && second !== undefined && first.name !== second.name),
   }));
+  const passing = (tests: readonly TestCase[]) =>
+    groupBy(
+      tests.filter(({ status }) => status === "passed"),
+      ({ file = "" }) => file,
+    );
+  const passedUnedited = passing(unedited);
+  const passesNow = passing(now);
+  const hasAsMany = (file = ""): boolean =>
+    (passesNow.get(file)?.length ?? 0) >= (passedUnedited.get(file)?.length ?? 0);
   const histories = paired(sealed, now, ({ variesItsName }) => variesItsName).flatMap(
     ([before, present]): TestHistory[] => {
       const { name, file, isLoadFailure } = (present ?? before) as TestCase;
@@ -42,6 +51,8 @@ export function testEvidence(runs: TestRuns): TestEvidence {
       if (isNewlySkipped && runs.failedEarlier?.some((test) => test.name === name && test.file === file))
         return [{ name, file, now: "skipped", failedEarlier: true }];
       const history = { ...earlier, now: present?.status, message: present?.message, isFlaky: present?.isFlaky };
+      if (present === undefined && before?.unedited === "passed" && hasAsMany(file))
+        return [{ ...history, isReplaced: true }];
       return isPlain(history, runs) ? [] : [history];
     },
   );

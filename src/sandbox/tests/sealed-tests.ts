@@ -5,7 +5,7 @@ import type { FilePatch } from "../commands/copy.ts";
 import { contentOf, readArchive, writeArchive } from "../workspace/archive.ts";
 import { type FoundEntry, fileDigest, type TreeEntry, TreeWriter, withOpenedFile } from "../workspace/tree.ts";
 import { moveFollower, withoutImports } from "./moves.ts";
-import { isExpectedOutput, isRunnerFile, namesakeTest, preloadedBy, testFileTest } from "./test-files.ts";
+import { isExpectedOutput, isRunnerFile, namesakeTest, testFilesNamedIn, testFileTest } from "./test-files.ts";
 import { hasTestPart, mostAlike, npmSettings, withSealedPart } from "./test-parts.ts";
 
 /** The project's files at the seal. */
@@ -43,10 +43,10 @@ const EXECUTABLE = ["7f454c46", "cffaedfe"];
 /** Keeps the tests, the runner's configuration, and the files that have a part of either. */
 export function sealTests(archive: string, files: readonly FoundEntry[], reported: readonly string[]): void {
   const isTestFile = sealedTestTest(pathsOf(files), reported);
-  const preloaded = new Set(files.flatMap((file) => preloadedBy(file.path, () => textOf(file))));
-  const isPreloaded = (path: string): boolean => preloaded.has(path) || preloaded.has(path.replace(/\.\w+$/, ""));
+  const named = new Set(files.flatMap((file) => testFilesNamedIn(file.path, () => textOf(file))));
+  const isNamed = (path: string): boolean => named.has(path) || named.has(path.replace(/\.\w+$/, ""));
   const kept = files.filter(
-    (file) => isTestFile(file.path) || isPreloaded(file.path) || hasTestPart(file.path, () => textOf(file)),
+    (file) => isTestFile(file.path) || isNamed(file.path) || hasTestPart(file.path, () => textOf(file)),
   );
   writeArchive(
     archive,
@@ -85,7 +85,7 @@ export function testEdits(
   const edits: TestEdit[] = [];
   for (const entry of readArchive(sealed.archive)) {
     const old = { ...entry, content: Buffer.concat([...entry.chunks()]) };
-    // What was kept without a part of the tests in it is a file that the runner preloads.
+    // What was kept without a part of the tests in it is a file that the tests or their settings name.
     const wasWhole = wasTestFile(old.path) || !hasTestPart(old.path, () => old.content.toString("latin1"));
     const isWhole = wasWhole && !(now.has(old.path) && isNamesake(old.path));
     const isPlace = (file: FoundEntry): boolean =>

@@ -35,6 +35,7 @@ const PRELOAD_KEY =
   /\b(?:setupFiles(?:AfterEnv)?|globalSetup|testEnvironment|require)["']?\s*:\s*(?:\[[^\]]*\]|(?:\s*- .*)+|\S+)/g;
 const PRELOAD_FLAG =
   /(?<=(?:mocha|tape?|--test)\b.{0,200} (?:--require|--import|--file|-r)[ =])\S+|(?<= (?:--require|--import|-r)[ =])\S+(?=.{0,200} --test\b)/g;
+const FILE_SNAPSHOT = /(?<=toMatchFileSnapshot\(\s{0,40}["'`])[^"'`$]+/g;
 // In package.json this names the package's own entry.
 const ENTRY = /^require":\s*"/;
 
@@ -84,14 +85,19 @@ export function isRunnerFile(path: string): boolean {
   return RUNNER_FILE.test(path) || SHADOWS_RUNNER.test(path);
 }
 
-/** The files that a runner's settings at `path` have it load before the tests. Some may lack their extension. */
-export function preloadedBy(path: string, read: () => string): string[] {
+/**
+ * The files of the tests that the one at `path` names: what a runner's settings preload, and a test's file snapshots.
+ * Some may lack their extension.
+ */
+export function testFilesNamedIn(path: string, read: () => string): string[] {
+  const beside = (name: string): string => posix.join(posix.dirname(path), name);
+  if (isNamedLikeTest(path) && !isSettingsFile(path)) return (read().match(FILE_SNAPSHOT) ?? []).map(beside);
   if (!isSettingsFile(path)) return [];
   const text = read();
   const keys = (text.match(PRELOAD_KEY) ?? []).filter((key) => isRunnerFile(path) || !ENTRY.test(key));
   const values = [...keys, ...(text.match(PRELOAD_FLAG) ?? [])];
   const named = values.flatMap((value) => value.replaceAll("<rootDir>", ".").match(/[\w.-]*[/.][\w./-]+/g) ?? []);
-  return named.map((name) => posix.join(posix.dirname(path), name));
+  return named.map(beside);
 }
 
 export function isSettingsFile(path: string): boolean {

@@ -9,7 +9,11 @@ import type { Toolchains, ToolHome } from "./toolchains.ts";
 
 const CHOICES = ["PYENV_VERSION", "RUSTUP_TOOLCHAIN", "GOTOOLCHAIN"];
 
-export function findToolchains(workspace: string, tools: readonly string[]): Toolchains {
+export function findToolchains(
+  workspace: string,
+  tools: readonly string[],
+  commands: readonly string[] = [],
+): Toolchains {
   const homes = findHomes(tools);
   const { goModules, goBuilds, rustup, cargo, maven, gradle, pythonUser, corepack, pnpm } = homes;
   const [java] = realPaths([process.env.JAVA_HOME || undefined]).filter((folder) => !isWithin(folder, workspace));
@@ -38,13 +42,21 @@ export function findToolchains(workspace: string, tools: readonly string[]): Too
     ...below(pnpm, ".tools", 2),
   ].filter((path) => existsSync(path) && !isWithin(realPath(path), workspace));
   const choices = CHOICES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
-  const [venv] = realPaths([process.env.VIRTUAL_ENV || undefined]).filter((path) => dirname(path) === workspace);
+  // A project's own pytest is the one that is meant, also by an owner who has not activated its environment.
+  const own = commands.some(callsPytest) ? [".venv", "venv"].map((name) => join(workspace, name)) : [];
+  const [venv] = realPaths([
+    process.env.VIRTUAL_ENV || own.find((folder) => existsSync(join(folder, "bin/pytest"))),
+  ]).filter((path) => dirname(path) === workspace);
   return {
     installed: [...new Set(installed)],
     homes,
     variables: { ...Object.fromEntries(choices), ...(java !== undefined && { JAVA_HOME: java }) },
     ...(venv !== undefined && { venv: venv.slice(workspace.length + 1) }),
   };
+}
+
+function callsPytest(command: string): boolean {
+  return /(?:^|[\s;&|(])(?:python3? -m )?pytest\b/.test(command);
 }
 
 /** As `go env` has it, which would take a process to ask. */
