@@ -44,6 +44,8 @@ test.for([
   ],
 ])("of %s only the tests' part is put back", ([name, sealed, now, wanted]) => {
   expect(putBack({ [name]: sealed }, { [name]: now })).toEqual({ [name]: wanted });
+  const windows = (text) => `\ufeff${typeof text === "string" ? text.replaceAll("\n", "\r\n") : JSON.stringify(text)}`;
+  expect(putBack({ [name]: windows(sealed) }, { [name]: windows(now) })).toEqual({ [name]: wanted });
 });
 
 test.for([

@@ -60,12 +60,18 @@ const MIXED_FILES: readonly MixedFile[] = [
 
 /** `read` is called only for a file of a kind that may have tests or their settings in it. */
 export function hasTestPart(path: string, read: () => string): boolean {
-  return mixedFileAt(path)?.sign.test(read()) ?? false;
+  return mixedFileAt(path)?.sign.test(plain(read())) ?? false;
 }
 
 /** The file as it is now, with the tests' part as it was sealed. A file that is new has "" for `sealed`. */
 export function withSealedPart(path: string, sealed: string, now: string): string {
-  return mixedFileAt(path)?.putBack(sealed, now) ?? now;
+  const restored = mixedFileAt(path)?.putBack(plain(sealed), plain(now));
+  return restored === undefined || restored === plain(now) ? now : restored;
+}
+
+/** Without what Windows adds. The text has one character to a byte, so a byte order mark is three. */
+function plain(text: string): string {
+  return text.replace(/^\xef\xbb\xbf/, "").replaceAll("\r\n", "\n");
 }
 
 /** The lines of an .npmrc that bear on scripts. The others may hold a token, and are not kept. */
