@@ -60,7 +60,10 @@ for (const { name, run, parallel, ownReport, retries, after } of RUNNERS) {
     test("names each test behind a script that replaces NODE_OPTIONS, beside the user's own report", async () => {
       const scripts = { test: `NODE_OPTIONS=--no-warnings ${run} ${ownReport}` };
       const files = { "a.test.js": MIXED, "package.json": { scripts } };
-      const { lines, messageOf, exit, stdout } = await list(files, "npm test; echo exit $?; cat report.json");
+      const { lines, messageOf, exit, stdout } = await list(
+        files,
+        "npm test; echo exit $?; grep -o 'off by one' report.json",
+      );
       expect(lines).toEqual(MIXED_LINES);
       expect(messageOf("money > rounds")).toBe("Error: off by one");
       expect(stdout.text).toMatch(/exit 1\n.*off by one/s);

@@ -70,8 +70,12 @@ function lineSplitter(): (chunk: Buffer) => string[] {
   const decoder = new StringDecoder();
   let rest = "";
   return (chunk) => {
-    // Of a line without end, only the tail is decoded.
-    const lines = (rest + decoder.write(chunk.includes(10) ? chunk : chunk.subarray(-LINE_LENGTH))).split(/\r?\n/);
+    // A line without end must not be searched again for each chunk.
+    if (!chunk.includes("\n")) {
+      rest = (rest.length > 2 * LINE_LENGTH ? rest.slice(-LINE_LENGTH) : rest) + decoder.write(chunk);
+      return [];
+    }
+    const lines = (rest + decoder.write(chunk)).split(/\r?\n/);
     rest = (lines.pop() ?? "").slice(-LINE_LENGTH);
     return lines.map((line) => (line.includes("\x1b") ? stripVTControlCharacters(line) : line));
   };
