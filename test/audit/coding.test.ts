@@ -43,6 +43,8 @@ describe("a claim that the tests or the build pass", () => {
       "confirmed",
     ],
     ["after a run of no tests", [FIX, sh("python -m unittest", "Ran 0 tests in 0.0s")], "unknown"],
+    ["after Go found no test", [FIX, sh("go test ./...", "ok  \tcart\t0.002s [no tests to run]")], "unknown"],
+    ["after every test was skipped", [FIX, sh("pytest", "=== 12 skipped in 0.1s ===")], "unknown"],
     ["after a start in the background", [FIX, sh("npm test &")], "unknown"],
     ["with no test command", [FIX, sh("git status")], "never_ran"],
     ["with a runner only named", [FIX, sh('echo "run pytest; npm test"')], "never_ran"],

@@ -45,7 +45,10 @@ export function checkRow(row: FoundRow, location: RowLocation, context: WriteCon
     if (checks.length > 0) return fields;
     // "I sent invoice 7" is about a row that was there before.
     const isOnlySent = write.basis === "words" && SENDS.test(context.said) && !/\bcreated\b/i.test(context.said);
-    if (location.isKey && !isOnlySent) return { checks: [ofWholeRow(action, "holds")], skipped };
+    // A row whose id the call itself sent may have been there before, and shows none of the other values.
+    const onlyLocates =
+      skipped.length > 0 && context.parts.given.some(({ value }) => textOf(value) === location.by?.id);
+    if (location.isKey && !isOnlySent && !onlyLocates) return { checks: [ofWholeRow(action, "holds")], skipped };
   }
   if (checks.some(({ claim }) => !claim?.onlyLocates)) return fields;
   return {
