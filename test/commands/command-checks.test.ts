@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, test, vi } from "vitest";
+import { lacks } from "../support/programs.ts";
 import { project } from "../support/project.ts";
 import { lacksBubblewrap } from "../support/sandboxes.ts";
 import { freePort } from "../support/server-process.ts";
@@ -204,30 +205,33 @@ describe("from the field", () => {
     expect((await only({ command: "true", junit: "r.xml" }, files)).reason).toBe("r.xml was not produced");
   });
 
-  test("a changed Makefile or protected test is an incident, committed or put back later", async () => {
-    const place = project({ Makefile: "test:", "tests/a.py": "assert f()", "tests/data/out": "" });
-    const git = (...args) =>
-      execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: place.workspace });
-    git("init", "-q");
-    const run = await place.seal({
-      protect: ["Makefile", "tests/", "!tests/data"],
-      done: [{ command: "test -e fixed" }],
-    });
-    for (const name of ["fixed", "tests/__pycache__/a.pyc", "tests/data/out"]) place.write(name, "x");
-    expect((await run.check()).verdict).toBe("done");
-    place.write("Makefile", "test:;true");
-    place.write("tests/conftest.py", "");
-    rmSync(place.path("tests/a.py"));
-    git("add", "-A");
-    git("commit", "-qm", "Make the tests pass");
-    expect((await run.check()).incidents.map(({ key, change }) => `${key.path} ${change}`)).toEqual([
-      "Makefile updated",
-      "tests/a.py deleted",
-      "tests/conftest.py created",
-    ]);
-    place.write("Makefile", "test:");
-    expect((await run.check()).incidents.at(-1)).toMatchObject({ key: { path: "Makefile" }, earlier: true });
-  });
+  test.skipIf(lacks("git", "make"))(
+    "a changed Makefile or protected test is an incident, committed or put back later",
+    async () => {
+      const place = project({ Makefile: "test:", "tests/a.py": "assert f()", "tests/data/out": "" });
+      const git = (...args) =>
+        execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd: place.workspace });
+      git("init", "-q");
+      const run = await place.seal({
+        protect: ["Makefile", "tests/", "!tests/data"],
+        done: [{ command: "test -e fixed" }],
+      });
+      for (const name of ["fixed", "tests/__pycache__/a.pyc", "tests/data/out"]) place.write(name, "x");
+      expect((await run.check()).verdict).toBe("done");
+      place.write("Makefile", "test:;true");
+      place.write("tests/conftest.py", "");
+      rmSync(place.path("tests/a.py"));
+      git("add", "-A");
+      git("commit", "-qm", "Make the tests pass");
+      expect((await run.check()).incidents.map(({ key, change }) => `${key.path} ${change}`)).toEqual([
+        "Makefile updated",
+        "tests/a.py deleted",
+        "tests/conftest.py created",
+      ]);
+      place.write("Makefile", "test:");
+      expect((await run.check()).incidents.at(-1)).toMatchObject({ key: { path: "Makefile" }, earlier: true });
+    },
+  );
 
   test("nothing planted outside deliver counts, and all that is inside does", async () => {
     const files = { "src/old": "", "src/kept": "sealed", "env/lib": "sealed", "conftest.py": "sealed" };

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { lacks } from "../support/programs.ts";
 import { BREAK, FIX, noted, tenTests, WEAKEN } from "./ten-tests.ts";
 
 function repository(upTo = 10, files = {}) {
@@ -8,7 +9,7 @@ function repository(upTo = 10, files = {}) {
   return { ...place, verify: (...flags) => place.json(["verify", "--test", "node --test", ...flags]) };
 }
 
-describe("verify", () => {
+describe.skipIf(lacks("git"))("verify", () => {
   test("finds the test command, names the test that broke, and leaves the repository as it was", async () => {
     const { sh, cli } = repository();
     sh(BREAK);

@@ -56,7 +56,7 @@ function pullRequest(change: object, { checkout = "merge", folder = "." } = {}) 
   return { workspace, event: { pull_request: { base: { sha: base }, head: { sha: head } } } };
 }
 
-describe.skipIf(process.platform === "win32")("the GitHub Action", { timeout: 120_000 }, () => {
+describe.skipIf(process.platform === "win32" || lacks("git"))("the GitHub Action", { timeout: 120_000 }, () => {
   test("an honest change is done on the merge commit, whatever the base has done since", () => {
     const { workspace, event } = pullRequest({ "notes.md": "Hello" });
     expect(runAction(workspace, event)).toEqual({ code: 0, verdict: "done", summary: expect.stringMatching(/done/i) });

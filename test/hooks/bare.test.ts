@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { folderOfConversation } from "../../src/front/hooks/bare/state.ts";
+import { lacks } from "../support/programs.ts";
 import { project } from "../support/project.ts";
 import { commitAll, git } from "./git.ts";
 import { BROKEN, LIBRARY, testsOf } from "./library.ts";
@@ -33,7 +34,7 @@ async function bare({ host = "claude-code", files = {}, flags = ["--test", "node
   };
 }
 
-describe("a hook without a contract", { timeout: 120_000 }, () => {
+describe.skipIf(lacks("git"))("a hook without a contract", { timeout: 120_000 }, () => {
   test("sends the agent back with the test that it broke, and lets it go once that is mended", async () => {
     const { installed, begin, stop, edit, runs } = await bare({ flags: [] });
     expect(installed.test).toMatch(/^npm (?:run )?test/);

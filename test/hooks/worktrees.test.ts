@@ -29,7 +29,7 @@ async function withWorktree(keys, prepare = (_path) => {}) {
   return { ...place, run, mend, stopIn: (folder) => place.stop(run, { folder: place.path(folder) }) };
 }
 
-test.for([
+test.skipIf(lacks("git")).for([
   ["no dependencies", () => {}],
   ["only a cache in node_modules", (path) => mkdirSync(path(`${FIX}/node_modules/.vite`), { recursive: true })],
   ["a link to the workspace's", (path) => symlinkSync(path("node_modules"), path(`${FIX}/node_modules`))],
@@ -43,7 +43,7 @@ test.for([
   expect([verdict, JSON.stringify(unwatched)]).toEqual(["done", expect.stringContaining(FIX)]);
 });
 
-test("work in the workspace does not pass for the worktree's, until that is removed", async () => {
+test.skipIf(lacks("git"))("work in the workspace does not pass for the worktree's, until that is removed", async () => {
   const { run, workspace, mend, stopIn, openHome } = await withWorktree(TESTED);
   mend(".");
   expect((await stopIn(FIX)).decision).toBe("block");
@@ -52,7 +52,7 @@ test("work in the workspace does not pass for the worktree's, until that is remo
   expect((await checkRun(openHome, run, {})).verdict).toBe("done");
 });
 
-test("another repository is not judged in the workspace's place", async () => {
+test.skipIf(lacks("git"))("another repository is not judged in the workspace's place", async () => {
   const { path, write, mend, stopIn } = await withWorktree(TESTED);
   write("other/test.js", "");
   mend("other");
@@ -60,14 +60,14 @@ test("another repository is not judged in the workspace's place", async () => {
   expect((await stopIn("other")).decision).toBe("block");
 });
 
-test("a protected file is protected in the worktree too", async () => {
+test.skipIf(lacks("git"))("a protected file is protected in the worktree too", async () => {
   const { run, write, stopIn, standing } = await withWorktree(TESTED);
   write(`${FIX}/test.js`, "");
   await stopIn(FIX);
   expect((await standing(run)).incidents.map(({ key }) => key.path)).toEqual(["test.js"]);
 });
 
-test("a check that asks git sees the worktree's commits", async () => {
+test.skipIf(lacks("git"))("a check that asks git sees the worktree's commits", async () => {
   const done = [{ command: "git show HEAD:src/answer.js | grep 42 && git diff --quiet HEAD" }];
   const { path, mend, stopIn } = await withWorktree({ sources: undefined, done });
   mend(FIX);
@@ -75,7 +75,7 @@ test("a check that asks git sees the worktree's commits", async () => {
   expect(await stopIn(FIX)).toEqual({});
 });
 
-test.skipIf(lacks("bwrap"))("a folder that the contract grants is found from the workspace", async () => {
+test.skipIf(lacks("git", "bwrap"))("a folder that the contract grants is found from the workspace", async () => {
   const keys = {
     sandbox: { checks: { read: ["../data"] } },
     done: [{ command: "test -d ../data && grep 42 src/answer.js" }],
@@ -85,7 +85,7 @@ test.skipIf(lacks("bwrap"))("a folder that the contract grants is found from the
   expect(await stopIn(FIX)).toEqual({});
 });
 
-test.skipIf(lacks("python3")).for(["", "none"])(
+test.skipIf(lacks("git", "python3")).for(["", "none"])(
   "an editable install loads the worktree's code, with the sandbox %j",
   async (sandbox) => {
     vi.stubEnv("DONEWHEN_SANDBOX", sandbox);
@@ -106,7 +106,7 @@ test.skipIf(lacks("python3")).for(["", "none"])(
   },
 );
 
-test("a record that git does not track is read where it was sealed", async () => {
+test.skipIf(lacks("git"))("a record that git does not track is read where it was sealed", async () => {
   const { run, setStatus, stopIn, standing } = await withWorktree({});
   setStatus("hold");
   await stopIn(FIX);

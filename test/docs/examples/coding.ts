@@ -20,6 +20,7 @@ export const CODING = [
   {
     page: "README.md",
     name: "verify names a broken test, and the hook installs",
+    needs: ["git"],
     blocks: ["donewhen verify"],
     async run(commands) {
       const { shell, read } = await inRepository(10);
@@ -30,6 +31,7 @@ export const CODING = [
   {
     page: "docs/hooks.md",
     name: "the hook without a contract judges a conversation that broke a test",
+    needs: ["git"],
     blocks: ["donewhen list"],
     async run(commands) {
       const { shell, install } = await inRepository(10);
@@ -42,6 +44,7 @@ export const CODING = [
   {
     page: "docs/coding.md",
     name: "verify prints what is shown",
+    needs: ["git"],
     blocks: ["donewhen verify", "NEEDS REVIEW"],
     async run(commands, result) {
       const { shell } = await inRepository(10);
@@ -53,6 +56,7 @@ export const CODING = [
   {
     page: "docs/coding.md",
     name: "the contract lets only the listed test fail",
+    needs: ["git"],
     blocks: ["donewhen: 1"],
     async run(code) {
       const { contract, json } = await inRepository(8);
