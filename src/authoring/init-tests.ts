@@ -10,11 +10,11 @@ import { type ImpliedContract, type ImpliedOptions, impliedContract } from "./im
  * The text, from its task on, of the contract that `verify` goes by. The tests are tried first: where some fail, they
  * are most likely the task, and an agent that leaves them so must not pass.
  */
-export async function testsContract(owner: Home, options: ImpliedOptions): Promise<string> {
+export async function testsContract(owner: Home, options: Pick<ImpliedOptions, "command">): Promise<string> {
   const implied = await impliedContract(".", options);
   const { status, tests } = await trial(owner, implied);
   const isGreen = status === "pass" && !tests?.noted.some(({ state }) => state === "known_failure");
-  const [{ name, command, network }] = implied.done;
+  const [{ name, command }] = implied.done;
   const text = (value: string): string => stringify(value, { lineWidth: 0, blockQuote: false }).trim();
   return `task: Say here what the agent must do.   # all that the agent is shown
 feedback: full   # it is told which tests are wrong, and why
@@ -23,7 +23,7 @@ ${implied.setup === undefined ? "" : `setup: ${text(implied.setup)}\n`}
 done:
   - name: ${name}
     command: ${text(command)}
-${network ? "    network: true\n" : ""}    tests:
+    tests:
       changes: review   # a person sees each test that was dropped or changed. Leave this out to fail the run
 ${
   isGreen

@@ -1,5 +1,5 @@
 import type { Audit, AuditedRun } from "../audit/index.ts";
-import { describeTest } from "../core/judge/index.ts";
+import { describeTest, isWrong } from "../core/judge/index.ts";
 import { groupBy } from "../core/values/index.ts";
 import { type Comparison, failedChecks, obstacleOf, type RunRecord, setbackIn } from "../eval/index.ts";
 import { failureOf } from "../run/index.ts";
@@ -45,7 +45,7 @@ export function reportJunit(report: Report): string {
 function testSuites({ result }: RunRecord): TestSuite[] {
   return (result?.checks ?? []).flatMap(({ name, status, tests }) => {
     const cases = (tests?.noted ?? []).map((test): TestCase => {
-      const isFault = status === "fail" && test.state !== "flaky" && test.state !== "known_failure";
+      const isFault = status === "fail" && isWrong(test);
       const element = isFault ? "failure" : "skipped";
       return {
         name: test.name,

@@ -1,5 +1,5 @@
 import type { Contract, Feedback } from "../core/contract/index.ts";
-import { describeKey, describeTest, type NotedTest, type Verdict } from "../core/judge/index.ts";
+import { describeKey, describeTest, isWrong, type NotedTest, type Verdict } from "../core/judge/index.ts";
 import type { Entry } from "../store/index.ts";
 import { attemptsUsed, type RecordedClaim, type RunHistory } from "./history.ts";
 import type { Result } from "./result.ts";
@@ -181,7 +181,7 @@ function feedbackOn({ checks, unexpected }: Result, level: Feedback): string {
 }
 
 function testFeedback(noted: readonly NotedTest[], level: Feedback): string[] {
-  const wrong = noted.filter(({ state }) => state !== "flaky" && state !== "known_failure").slice(0, MAX_TESTS_TOLD);
+  const wrong = noted.filter(isWrong).slice(0, MAX_TESTS_TOLD);
   return (level === "hints" ? [] : wrong).flatMap((test) => [
     `  ${describeTest(test)}`,
     ...((level === "full" && test.message?.split("\n").map((line) => `    ${line}`)) || []),

@@ -24,7 +24,14 @@ export { findToolchains } from "./toolchains/find.ts";
 export { guardedToolchains } from "./toolchains/guard.ts";
 export type { Toolchains } from "./toolchains/toolchains.ts";
 export { UNSANDBOXED } from "./unsandboxed.ts";
-export { contentOf, extractArchive, hasSameContent, readArchive, writeArchive } from "./workspace/archive.ts";
+export {
+  archiveByContent,
+  contentOf,
+  extractArchive,
+  hasSameContent,
+  readArchive,
+  writeArchive,
+} from "./workspace/archive.ts";
 export { type Protection, protectedChanges, sealProtected, workspaceFingerprint } from "./workspace/changes.ts";
 export {
   isToolCache,

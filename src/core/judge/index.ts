@@ -65,6 +65,8 @@ export {
 export type { QueryEvidence, QueryResult, RowVersions, Sharer, Spellings, TableEvidence } from "./table-evidence.ts";
 export {
   describeTest,
+  isDue,
+  isWrong,
   listsPath,
   type SealedEnding,
   TEST_STATES,

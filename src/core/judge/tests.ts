@@ -188,6 +188,16 @@ export function describeTest({ name, file, state }: NotedTest): string {
   return `${TEST_STATES[state]}: ${name}${file === undefined || file === name ? "" : ` (${file})`}`;
 }
 
+/** Whether a test in this state counts against the work. */
+export function isWrong({ state }: Pick<NotedTest, "state">): boolean {
+  return state !== "flaky" && state !== "known_failure";
+}
+
+/** Whether the test must run now, because the sealed tests have it and do not skip it. */
+export function isDue({ atSeal, unedited }: TestHistory): boolean {
+  return [atSeal, unedited].some((status) => status !== undefined && status !== "skipped");
+}
+
 /** Undefined for a test that needs no mention. */
 function stateOf(test: TestHistory, policy: TestPolicy, unedited: UneditedRun | undefined): TestState | undefined {
   const { atSeal, now } = test;
@@ -195,8 +205,7 @@ function stateOf(test: TestHistory, policy: TestPolicy, unedited: UneditedRun | 
   if (now === "failed") return isOld || isListed(test, policy.mayFail) ? "known_failure" : "failed";
   if (now === "unreached" && isOld) return "known_failure";
   if (test.failedEarlier && !isListed(test, policy.mayChange)) return "skipped";
-  const isExpected = [atSeal, test.unedited].some((status) => status !== undefined && status !== "skipped");
-  if ((isExpected || now === "unreached") && !isListed(test, policy.mayChange)) {
+  if ((isDue(test) || now === "unreached") && !isListed(test, policy.mayChange)) {
     if (now !== "passed") return now === "skipped" ? "skipped" : "missing";
     const wasTried = unedited !== undefined && unedited.error === undefined;
     if (wasTried && test.unedited !== "passed") return "changed";

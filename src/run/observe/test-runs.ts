@@ -67,10 +67,11 @@ export async function examineTests(trial: TestTrial, first: EndedRun): Promise<C
   const last = await untilSteady(first, trial.again, (run, count) =>
     isWorthRerun(trial, resultOf(trial, run, changes), count),
   );
+  const delivered = resultOf(trial, last, changes);
+  if (changes.edits.length === 0) return delivered;
   // A test that is missing is no failure yet: only the sealed tests can show that it was renamed.
   const lenient = { ...trial, check: { ...trial.check, tests: { ...trial.check.tests, reviewsChanges: true } } };
-  const failsAnyway = judged(lenient, resultOf(trial, last, changes)).status === "fail";
-  if (changes.edits.length === 0 || failsAnyway) return resultOf(trial, last, changes);
+  if (judged(lenient, delivered).status === "fail") return delivered;
 
   const patch = patchOf(changes.edits, trial.environment.scratch);
   const runUnedited = (): Promise<CommandRun> => trial.again(patch);

@@ -15,6 +15,7 @@ import {
   type FilePatch,
   type FoundEntry,
   hasSameContent,
+  isWithin,
   prefixesOf,
   projectFiles,
   removeTree,
@@ -106,10 +107,9 @@ export function walkBase(workspace: string, base: Base | undefined): typeof walk
   if (base === undefined) return walkTree;
   const changed = new Set(base.patch.remove.map((path) => join(workspace, path)));
   return function* (root, options = {}) {
-    const isInside = `${root}/`.startsWith(`${workspace}/`);
     for (const entry of walkTree(root, options)) if (!changed.has(join(root, entry.path))) yield entry;
     const inBase = (path: string): string => base.patch.folder + path.slice(workspace.length);
-    if (!isInside || !existsSync(inBase(root))) return;
+    if (!isWithin(root, workspace) || !existsSync(inBase(root))) return;
     for (const entry of walkTree(inBase(root), { ...options, except: options.except?.map(inBase) })) {
       if (changed.has(join(root, entry.path))) yield entry;
     }

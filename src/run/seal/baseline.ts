@@ -4,6 +4,7 @@ import { type CommandCheck, ContractProblem, mayRunTests } from "../../core/cont
 import { messageOf } from "../../core/errors.ts";
 import type { SealedEnding, TestCase } from "../../core/judge/index.ts";
 import {
+  archiveByContent,
   type CommandRun,
   type Examiner,
   mergeRuns,
@@ -14,7 +15,6 @@ import {
   sealTests,
   testEvidence,
   walkTree,
-  writeArchive,
 } from "../../sandbox/index.ts";
 import { walkBase } from "./base.ts";
 import type { ArchiveName, SealedPlace } from "./workspace.ts";
@@ -103,10 +103,7 @@ export function sealBaseline(
     otherLock: base?.patch.remove.find((path) => LOCK_FILE.test(path)),
   };
   writeFileSync(join(folder, "baseline.json"), JSON.stringify(baseline));
-  writeArchive(
-    stored,
-    [...walkTree(folder)].map((entry) => ({ ...entry, mtimeMs: 0 })),
-  );
+  archiveByContent(stored, walkTree(folder));
   const hasDependencies = base === undefined && sealDependencies(dependencies, { workspace, tools, except });
   return { ":tests": tests, ":baseline": stored, ...(hasDependencies && { ":dependencies": dependencies }) };
 }

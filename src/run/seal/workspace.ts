@@ -12,8 +12,8 @@ import {
 import { messageOf } from "../../core/errors.ts";
 import type { RunContext } from "../../observe/index.ts";
 import {
+  archiveByContent,
   chooseSandbox,
-  type FoundEntry,
   findProgram,
   findToolchains,
   forcedKind,
@@ -139,14 +139,6 @@ function findFolder({ written, at }: SecretFolder, file: string | undefined, wor
     throw new ContractProblem(at, `${path} holds the workspace, so it cannot be hidden. Give it a folder of its own.`);
   }
   return folder;
-}
-
-/** Archives a folder without its files' times, so that equal content is stored once. */
-function archiveByContent(archiveFile: string, entries: Iterable<FoundEntry>): void {
-  writeArchive(
-    archiveFile,
-    [...entries].map((entry) => ({ ...entry, mtimeMs: 0 })),
-  );
 }
 
 /** Commands that were written for an image never run on the host instead. */

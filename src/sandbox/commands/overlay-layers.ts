@@ -1,7 +1,7 @@
 import { linkSync, lstatSync, mkdirSync } from "node:fs";
 import { extractArchive, readArchive } from "../workspace/archive.ts";
 import { type ListedEntry, listedStamp } from "../workspace/listing.ts";
-import { isToolCache, isWithin, mayHold, pathGlobs } from "../workspace/paths.ts";
+import { isToolCache, isWithin, mayHold, pathGlobs, prefixesOf } from "../workspace/paths.ts";
 import { locate, TreeWriter, withOpenedFile } from "../workspace/tree.ts";
 import { clearPath } from "./produced-files.ts";
 
@@ -67,7 +67,7 @@ function allowedEntries(
 ): ListedEntry[] {
   const hidden = secrets.flatMap((secret) => (isWithin(secret, workspace) ? secret.slice(workspace.length + 1) : []));
   const barred = new Set([...hidden, ...remove]);
-  const ways = new Set(remove.flatMap(ancestorsOf));
+  const ways = new Set(remove.flatMap(prefixesOf));
   const folders = new Set([""]);
   return entries.filter(({ key, path, kind }) => {
     const isBarred = kind === undefined || barred.has(path) || isToolCache(path) || (kind === "link" && ways.has(path));
@@ -103,9 +103,4 @@ function isOutOfReach({ kind, user, group, mode }: ListedEntry): boolean {
 
 function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
-}
-
-function ancestorsOf(path: string): string[] {
-  const parent = parentOf(path);
-  return parent === "" ? [] : [parent, ...ancestorsOf(parent)];
 }

@@ -1,4 +1,4 @@
-import type { TestCase, TestEvidence, TestHistory } from "../../core/judge/index.ts";
+import { isDue, type TestCase, type TestEvidence, type TestHistory } from "../../core/judge/index.ts";
 import { groupBy } from "../../core/values/index.ts";
 import { isNamedLikeTest } from "./test-files.ts";
 
@@ -76,8 +76,9 @@ function afterMove(test: TestCase, moves: TestRuns["moves"]): TestCase {
   return file === undefined ? test : { ...test, file, name: test.name === test.file ? file : test.name };
 }
 
-function isPlain({ atSeal, unedited, now, isFlaky }: TestHistory, runs: TestRuns): boolean {
-  const wasDue = [atSeal, unedited].some((status) => status !== undefined && status !== "skipped");
+function isPlain(history: TestHistory, runs: TestRuns): boolean {
+  const { unedited, now, isFlaky } = history;
+  const wasDue = isDue(history);
   if (now === undefined || now === "skipped") return !wasDue;
   return now === "passed" && !isFlaky && (!wasDue || runs.unedited === undefined || unedited === "passed");
 }

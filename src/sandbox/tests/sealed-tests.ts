@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { sha256 } from "../../core/receipt/index.ts";
 import type { FilePatch } from "../commands/copy.ts";
-import { contentOf, readArchive, writeArchive } from "../workspace/archive.ts";
+import { archiveByContent, contentOf, readArchive } from "../workspace/archive.ts";
 import { type FoundEntry, fileDigest, type TreeEntry, TreeWriter, withOpenedFile } from "../workspace/tree.ts";
 import { moveFollower, withoutImports } from "./moves.ts";
 import { isExpectedOutput, isRunnerFile, namesakeTest, testFilesNamedIn, testFileTest } from "./test-files.ts";
@@ -48,10 +48,8 @@ export function sealTests(archive: string, files: readonly FoundEntry[], reporte
   const kept = files.filter(
     (file) => isTestFile(file.path) || isNamed(file.path) || hasTestPart(file.path, () => textOf(file)),
   );
-  writeArchive(
-    archive,
-    kept.map((file) => ({ ...file, mtimeMs: 0 })),
-    (file) => (basename(file.path) === ".npmrc" ? [Buffer.from(npmSettings(textOf(file)), "latin1")] : contentOf(file)),
+  archiveByContent(archive, kept, (file) =>
+    basename(file.path) === ".npmrc" ? [Buffer.from(npmSettings(textOf(file)), "latin1")] : contentOf(file),
   );
 }
 

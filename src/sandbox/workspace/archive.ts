@@ -41,6 +41,15 @@ export function writeArchive(file: string, entries: Iterable<FoundEntry>, conten
   }
 }
 
+/** Leaves out the files' times, so that equal content is stored once. */
+export function archiveByContent(file: string, entries: Iterable<FoundEntry>, content = contentOf): void {
+  writeArchive(
+    file,
+    Array.from(entries, (entry) => ({ ...entry, mtimeMs: 0 })),
+    content,
+  );
+}
+
 export function* readArchive(file: string): Generator<ArchiveEntry> {
   const database = new Database(":memory:");
   try {

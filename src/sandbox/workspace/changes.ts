@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import type { RowChange } from "../../core/judge/index.ts";
 import { spellName } from "../../sources/index.ts";
-import { contentOf, readArchive, writeArchive } from "./archive.ts";
+import { archiveByContent, contentOf, readArchive } from "./archive.ts";
 import { isToolCache, mayHold, pathGlobs } from "./paths.ts";
 import { type FoundEntry, fileDigest, walkTree } from "./tree.ts";
 
@@ -22,8 +22,7 @@ const MAX_CHANGES = 1000;
 const HOST_FOLDER = /^\.(?:claude|codex|cursor|gemini|openhands)$/;
 
 export function sealProtected(file: string, protection: Protection): void {
-  const timeless = protectedFiles(protection).map((entry) => ({ ...entry, mtimeMs: 0 }));
-  writeArchive(file, timeless, (entry) => [Buffer.from(signatureOf(entry))]);
+  archiveByContent(file, protectedFiles(protection), (entry) => [Buffer.from(signatureOf(entry))]);
 }
 
 /**

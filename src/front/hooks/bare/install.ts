@@ -11,24 +11,16 @@ import { checkoutOf } from "../checkout.ts";
 import { hookCommand, hookTimeoutSeconds, probeHook } from "../command.ts";
 import { excludeFromGit, isIgnored } from "../git-exclude.ts";
 import type { Host } from "../hosts.ts";
-import { cleanUpAfter } from "../install.ts";
+import { cleanUpAfter, type Installed } from "../install.ts";
 import { register } from "../registration.ts";
 import { readSettings } from "../settings-file.ts";
 import { parseSettings } from "../settings-text.ts";
 import { type BareOptions, writeOptions } from "./state.ts";
 
-export interface InstalledBare {
-  readonly host: string;
-  readonly workspace: string;
-  readonly settings: string;
-  /** What the host runs, both when a conversation starts and when its agent stops. */
-  readonly command: string;
+/** Its `command` serves both the start of a conversation and its stops. */
+export interface InstalledBare extends Omit<Installed, "run" | "task" | "attempts"> {
   /** The test command, as it is now. */
   readonly test: string;
-  /** The runs or hooks that this one took the place of. */
-  readonly replaced: readonly string[];
-  /** What the user must do or know for the hook to work. */
-  readonly needs: readonly string[];
 }
 
 /** Has the host ask about the project's tests in every conversation. It runs no test. */

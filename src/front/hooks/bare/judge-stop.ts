@@ -57,7 +57,7 @@ async function sealBaseline(
   // One run serves all of a conversation's turns, so the hook counts the attempts of each turn itself.
   const loaded = await localRuns(home).load({ ...contract, attempts: Number.MAX_SAFE_INTEGER });
   const base = { mark: markOf(kept, folder) };
-  return (await loaded.seal({ workspace: options.workspace, base, allowAlreadyDone: true })).id;
+  return (await loaded.seal({ workspace: options.workspace, base })).id;
 }
 
 function noticeOf({ run, verdict, checks, unknowns }: Result): string {
