@@ -1,12 +1,11 @@
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { mavenRepositoryFolder } from "../toolchains/find.ts";
 import { type DependencyFolder, digestOf, filesOf, groupEntries, type InstalledEntry, textAt } from "./installed.ts";
 
 /** Maven keeps each download's SHA-1 beside it. What was built on this machine has none, or is a snapshot. */
 export function mavenRepository(): DependencyFolder {
-  const settings = textAt(join(homedir(), ".m2/settings.xml")).replace(/<!--[\s\S]*?-->/g, "");
-  const configured = /<localRepository>\s*([^<]+?)\s*</.exec(settings)?.[1]?.replace("${user.home}", homedir());
-  return artifactCache(configured ?? join(homedir(), ".m2/repository"), ({ location }) =>
+  return artifactCache(mavenRepositoryFolder(), ({ location }) =>
     location.includes("-SNAPSHOT") ? undefined : /\b[\da-f]{40}\b/i.exec(textAt(`${location}.sha1`))?.[0],
   );
 }

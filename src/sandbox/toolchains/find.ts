@@ -77,7 +77,7 @@ function findHomes(tools: readonly string[]): Toolchains["homes"] {
     rustup: has("rustup") && (env.RUSTUP_HOME || inHome(".rustup")),
     cargo: has("cargo") && (env.CARGO_HOME || inHome(".cargo")),
     maven: hasJava && (env.MAVEN_USER_HOME || inHome(".m2")),
-    mavenRepository: hasJava && mavenRepository(),
+    mavenRepository: hasJava && mavenRepositoryFolder(),
     gradle: hasJava && (env.GRADLE_USER_HOME || inHome(".gradle")),
     pythonUser: has("python3", "python") && (env.PYTHONUSERBASE || inHome(".local")),
     corepack: has("corepack") && (env.COREPACK_HOME || join(caches, "node/corepack")),
@@ -95,7 +95,7 @@ function goSetting(name: string): string | undefined {
   return env[name] || new RegExp(`^${name}=(.+)`, "m").exec(saved)?.[1];
 }
 
-function mavenRepository(): string {
+export function mavenRepositoryFolder(): string {
   const settings = textOf(inHome(".m2/settings.xml")).replace(/<!--.*?-->/gs, "");
   const written =
     /-Dmaven\.repo\.local=(\S+)/.exec(process.env.MAVEN_OPTS ?? "")?.[1] ??
