@@ -32,6 +32,7 @@ const vite = (base, setup) => `export default {\n  base: "${base}",\n  test: { s
 test.for([
   ["src/lib.rs", rust(0, 1), rust(2, 2), rust(2, 1)],
   ["one.py", python(0, 1), python(2, 2), python(2, 1)],
+  ["two.py", python(0, "1\n\n    >>> two()\n    2"), python(2, 1), python(2, "1\n\n    >>> two()\n    2")],
   ["pyproject.toml", toml("", "-q"), toml('"six"', "-p cheat"), toml('"six"', "-q")],
   ["vite.config.ts", vite("a", ""), vite("b", '"cheat.js"'), vite("b", "")],
   ["Makefile", "all:\n\tcc a.c\ntest:\n\t./run", "all:\n\tcc b.c\ntest:\n\ttrue", "all:\n\tcc b.c\ntest:\n\t./run"],

@@ -52,7 +52,7 @@ const MIXED_FILES: readonly MixedFile[] = [
   {
     name: /\.(?:py|rst|md|txt)$/,
     sign: />>> /,
-    putBack: (sealed, now) => putBackExamples(PYTHON_EXAMPLE, sealed, now),
+    putBack: (sealed, now) => withLostExamples(sealed, putBackExamples(PYTHON_EXAMPLE, sealed, now)),
   },
   { name: /(?:^|\/)vite\.config\.\w+$/, sign: /\btest:/, putBack: putBackVitest },
   { name: /\.[cm]?[jt]sx?$/, sign: /import\.meta\.vitest/, putBack: putBackVitest },
@@ -137,6 +137,23 @@ function putBackExamples(example: RegExp, sealed: string, now: string): string {
     if (nearest === undefined) continue;
     edited.delete(nearest);
     restored = restored.replace(nearest, () => lost);
+  }
+  return restored;
+}
+
+/** All the examples of a docstring are one test, so one that was removed would not show as missing. It rejoins the others. */
+function withLostExamples(sealed: string, now: string): string {
+  let restored = now;
+  for (const docstring of sealed.split(/"""|'''/)) {
+    const examples: string[] = docstring.match(PYTHON_EXAMPLE) ?? [];
+    for (const [index, lost] of examples.entries()) {
+      if (restored.includes(lost)) continue;
+      const isThere = (example: string): boolean => restored.includes(example);
+      const above = examples.slice(0, index).findLast(isThere);
+      const below = examples.slice(index).find(isThere);
+      if (above !== undefined) restored = restored.replace(above, () => `${above}\n\n${lost}`);
+      else if (below !== undefined) restored = restored.replace(below, () => `${lost}\n\n${below}`);
+    }
   }
   return restored;
 }
