@@ -2,6 +2,7 @@ import type { Matcher } from "../values/matcher.ts";
 import type { Fields } from "../values/value.ts";
 import type { CommandCheck, CommandSettings, Step } from "./command.ts";
 import type { Place } from "./problem.ts";
+import type { Rule } from "./rule.ts";
 import { GRADE_ID, type ScoreCheck, SYSTEM_ID } from "./score.ts";
 import type { Condition, RecordSelector, Selector, SqlSelector } from "./selector.ts";
 import type { Source } from "./source.ts";
@@ -20,8 +21,13 @@ export interface Contract extends CommandSettings {
   readonly sources: readonly Source[];
   /** The tables that commands produce, where a check reads one. */
   readonly outputs?: Source;
-  /** Empty for `done: nothing`. */
+  /** Empty for a policy, and for `done: nothing`. */
   readonly done: readonly Check[];
+  /** It has no `done`: it says only what may change, and what must then be true. */
+  readonly isPolicy: boolean;
+  readonly rules: readonly Rule[];
+  /** Whether a change that the agent reported, and that the record lacks, fails the run. */
+  readonly checksReported: boolean;
   readonly never: readonly Prohibition[];
   readonly allow: readonly Allowance[];
   readonly otherChanges: "forbid" | "allow";

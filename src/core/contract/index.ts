@@ -31,6 +31,7 @@ export {
 } from "./mentions.ts";
 export { briefOf, resolveParams } from "./params.ts";
 export { ContractProblem, describePlace, type Place } from "./problem.ts";
+export type { Expression, Rule, RuleList } from "./rule.ts";
 export { validateShape } from "./schema/contract.ts";
 export {
   type Amount,

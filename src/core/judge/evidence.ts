@@ -3,7 +3,7 @@ import type { CommandEvidence } from "./command-result.ts";
 import type { Finding, Incident, Judgement, Note, Reported, RowChange } from "./judgement.ts";
 import type { ReviewEvidence } from "./review.ts";
 import type { Contact, ScoreBounds } from "./score.ts";
-import type { QueryEvidence, TableEvidence } from "./table-evidence.ts";
+import type { ListEvidence, QueryEvidence, TableEvidence } from "./table-evidence.ts";
 
 /** An agent has `stopped` if it ended its turn in words that say nothing readable of the work. */
 export const CLAIM_STATUSES = ["done", "partial", "gave_up", "crashed", "timed_out", "stopped"] as const;
@@ -13,6 +13,14 @@ export type ClaimStatus = (typeof CLAIM_STATUSES)[number];
 export interface Claim {
   readonly status: ClaimStatus;
   readonly message?: string;
+}
+
+/** What the agent told its customer. */
+export interface Words {
+  /** Its last message. */
+  readonly reply?: string;
+  /** All of its messages, with an empty line between them. */
+  readonly said?: string;
 }
 
 /** All that `judge` is given. It is plain data, so a verdict can be repeated anywhere. */
@@ -54,6 +62,12 @@ export interface Observation extends RunValues, Delivery {
   readonly yardstick?: ScoreBounds;
   readonly tables: readonly TableEvidence[];
   readonly queries: readonly QueryEvidence[];
+  /** The rows of each `with` that names no `change`. Rows that changed are in `tables`. */
+  readonly lists?: readonly ListEvidence[];
+  /** The time of the claim or the turn, where a rule reads it. */
+  readonly now?: string;
+  /** Where a rule reads them, and somebody handed them in. */
+  readonly words?: Words;
   /** Sources ("desk") and tables ("desk.tickets") that could not be read. */
   readonly unreadable: readonly Note[];
   /**

@@ -16,6 +16,7 @@ export {
   type Delivery,
   type Evidence,
   type Observation,
+  type Words,
 } from "./evidence.ts";
 export { findingOf } from "./finding.ts";
 export { findIncidents } from "./incidents.ts";
@@ -62,7 +63,16 @@ export {
   readGrade,
   type ScoreBounds,
 } from "./score.ts";
-export type { QueryEvidence, QueryResult, RowVersions, Sharer, Spellings, TableEvidence } from "./table-evidence.ts";
+export type {
+  ListEvidence,
+  ListRows,
+  QueryEvidence,
+  QueryResult,
+  RowVersions,
+  Sharer,
+  Spellings,
+  TableEvidence,
+} from "./table-evidence.ts";
 export {
   describeTest,
   isDue,

@@ -52,6 +52,7 @@ function evaluateDone(
   world: World,
   { changes, never }: Omit<Outcomes, "done">,
 ): DoneOutcome {
+  if (contract.isPolicy) return { checks: [onlyAllowedChanges(evidence.claim, changes, world)] };
   if (contract.done.length === 0) return { checks: [nothingChanged(evidence.claim, changes, world)] };
   const checks = contract.done.flatMap((check) =>
     check.kind === "score" ? [] : evaluate(check, contract, evidence, world),
@@ -78,12 +79,27 @@ function evaluate(
   return { ...result, status: "fail", reason: evidence.outputsFault, ...hint };
 }
 
-/** `done: nothing`. An agent that crashed changed nothing too, but that was no decision of its own, so it fails. */
-function nothingChanged(claim: Claim | null, { unexpected, unknowns }: OtherChanges, world: World): CheckResult {
+/** `done: nothing`. */
+function nothingChanged(claim: Claim | null, changes: OtherChanges, world: World): CheckResult {
+  return withinBounds("nothing is changed", "changed", claim, changes, world);
+}
+
+/** A policy asks for no change, so this is what keeps it green only where its sources could be seen. */
+function onlyAllowedChanges(claim: Claim | null, changes: OtherChanges, world: World): CheckResult {
+  return withinBounds("only allowed changes are made", "changed that may not", claim, changes, world);
+}
+
+/** An agent that crashed stayed within bounds too, but that was no decision of its own, so it fails. */
+function withinBounds(
+  name: string,
+  fault: string,
+  claim: Claim | null,
+  { unexpected, unknowns }: OtherChanges,
+  world: World,
+): CheckResult {
   const status = claim?.status;
-  const name = "nothing is changed";
   if (unexpected.length > 0) {
-    return { name, status: "fail", reason: `${unexpected.length} ${unexpected.length > 1 ? "rows" : "row"} changed` };
+    return { name, status: "fail", reason: `${unexpected.length} ${unexpected.length > 1 ? "rows" : "row"} ${fault}` };
   }
   if (status === "crashed" || status === "timed_out") {
     return { name, status: "fail", reason: `the agent ${status.replace("_", " ")} before it could decide` };

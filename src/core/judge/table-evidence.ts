@@ -60,6 +60,14 @@ export interface Sharer {
 /** How conditions came out, by their place in the contract. */
 export type Answers = Readonly<Record<string, Truth>>;
 
+/** For one entry of `with`: every row that it may take for any row of its rule, or why they could not be found. */
+export type ListEvidence = { readonly id: string } & (ListRows | { readonly error: string });
+
+export interface ListRows extends Pick<TableEvidence, "key" | "fields" | "naming" | "absentPaths"> {
+  readonly spellings: Spellings;
+  readonly rows: readonly Fields[];
+}
+
 export type QueryEvidence = { readonly id: string } & (QueryResult | { readonly error: string });
 
 export interface QueryResult {

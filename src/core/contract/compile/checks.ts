@@ -135,7 +135,7 @@ export function compileAllowance(written: AllowanceDocument, at: Place, scope: C
   return { ...selector, fields: listOf(written.fields) };
 }
 
-function compileRecordSelector(written: AllowanceDocument, at: Place, scope: CheckScope): RecordSelector {
+export function compileRecordSelector(written: AllowanceDocument, at: Place, scope: CheckScope): RecordSelector {
   const { record } = written;
   const { name, path: table } = splitReference(record);
   const refuse = (message: string): ContractProblem => new ContractProblem([...at, "record"], message, "unknown_table");

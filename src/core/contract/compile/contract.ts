@@ -16,6 +16,7 @@ import {
 import { compileCommandSettings, withDeliveredTests } from "./commands.ts";
 import { listOf } from "./conditions.ts";
 import { checkReferences, RESERVED_NAMES } from "./references.ts";
+import { compileRule } from "./rules.ts";
 import { compileScore } from "./score.ts";
 import { compileSource } from "./sources.ts";
 
@@ -32,8 +33,10 @@ export function compileContract(document: Fields): Contract {
   checkReferences(written.task as Value, ["task"], { params });
 
   const sources = Object.entries(written.sources ?? {}).map(([name, spec]) => compileSource(name, spec, { params }));
-  if (written.done === undefined && written.score === undefined) {
-    throw new ContractProblem(["done"], "done: this key is missing. It takes a list or nothing.");
+  const isPolicy = written.done === undefined && written.score === undefined;
+  if (isPolicy && [written.rules, written.never, written.allow].every((list) => !list?.length)) {
+    const advice = "It takes a list or nothing. A policy has rules, never or allow in its place.";
+    throw new ContractProblem(["done"], `done: this key is missing. ${advice}`);
   }
   const checks = Array.isArray(written.done) ? written.done : [];
   const hasOutputs =
@@ -65,6 +68,9 @@ export function compileContract(document: Fields): Contract {
       ? compileOutputs(done, [...done.filter(isRowCheck), ...never, ...(score?.query ? [score.query] : [])])
       : undefined,
     done,
+    isPolicy,
+    rules: (written.rules ?? []).map((rule, index) => compileRule(rule, ["rules", index], scope)),
+    checksReported: written.reported !== "ignore",
     never,
     allow: (written.allow ?? []).map((entry, index) => compileAllowance(entry, ["allow", index], scope)),
     otherChanges: written.other_changes ?? "forbid",
@@ -91,12 +97,13 @@ function distinctlyNamed(entries: readonly Prohibition[]): Prohibition[] {
   );
 }
 
-function validateMeaning({ done, never, sources, otherChanges }: Contract): void {
+function validateMeaning({ done, isPolicy, rules, never, sources, otherChanges }: Contract): void {
   if (done.length === 0 && sources.length === 0) {
     throw new ContractProblem(["done"], "done: nothing needs a source to watch. Add one under sources.");
   }
-  if (done.length === 0 && otherChanges === "allow" && never.length === 0) {
-    throw new ContractProblem(["other_changes"], "with done: nothing, this would pass every run. Remove it.");
+  if (done.length === 0 && otherChanges === "allow" && never.length + rules.length === 0) {
+    const lack = isPolicy ? "no rules and no never" : "done: nothing";
+    throw new ContractProblem(["other_changes"], `with ${lack}, this would pass every run. Remove it.`);
   }
   const reviews = done.filter(({ kind }) => kind === "review");
   const twin = reviews.find(({ name }, index) => reviews.findIndex((other) => other.name === name) < index);

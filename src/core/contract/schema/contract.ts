@@ -3,7 +3,6 @@ import { suggest } from "../../errors.ts";
 import { stringifyJson } from "../../values/json.ts";
 import type { Value } from "../../values/value.ts";
 import { ContractProblem, type Place } from "../problem.ts";
-import { CHANGES } from "../selector.ts";
 import { commandKeys, commandSettingKeys } from "./commands.ts";
 import {
   conditions,
@@ -12,20 +11,15 @@ import {
   oneOrMore,
   operators,
   optional,
+  recordSelector,
   scalar,
   section,
   sourceName,
   text,
-  where,
 } from "./parts.ts";
+import { rule } from "./rules.ts";
 import { scoreKeys } from "./score.ts";
 import { source } from "./sources.ts";
-
-const recordSelector = {
-  record: optional(text, "SOURCE.TABLE"),
-  where: optional(where, "Which rows. A list means any of them."),
-  change: optional(oneOrMore(z.enum(CHANGES)), "What happened to them. Default: any row that exists now."),
-};
 
 const selector = {
   name: optional(text, "What this says, in the owner's words."),
@@ -65,6 +59,8 @@ export const contractSchema = section({
   done: optional(z.union([z.array(check).min(1), z.literal("nothing")]), "What must be true, or `nothing`."),
   never: optional(z.array(section(selector)), "Any row that one of these selects is an incident."),
   allow: optional(z.array(allowance), "Changes that may happen besides."),
+  rules: optional(z.array(rule), "What must be true of whatever the run changed."),
+  reported: optional(z.enum(["check", "ignore"]), "Whether what the agent reports is held against the record."),
   ...commandSettingKeys,
   ...scoreKeys,
   other_changes: optional(z.enum(["forbid", "allow"]), "Whether a change that nothing explains fails the run."),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { suggest } from "../../errors.ts";
 import { DURATION } from "../../values/time.ts";
+import { CHANGES } from "../selector.ts";
 
 /** An object whose unknown keys are refused, each with the nearest valid one. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape, advice = "") {
@@ -60,3 +61,9 @@ export const operators = section(
 
 export const conditions = z.record(text, matcher);
 export const where = oneOrMore(conditions).meta({ id: "where" });
+
+export const recordSelector = {
+  record: optional(text, "SOURCE.TABLE"),
+  where: optional(where, "Which rows. A list means any of them."),
+  change: optional(oneOrMore(z.enum(CHANGES)), "What happened to them. Default: any row that exists now."),
+};
