@@ -54,11 +54,10 @@ export async function auditLogs(
   try {
     const examples = new Examples(guesses.given.tools);
     const logged = new LoggedRuns(store, examples);
-    const recordsCalls = await readRuns(pathsOf("logs", options.logs), logged, {
+    const recordsCalls = await readRuns(options, logged, {
       guesses,
       warn,
       propose: options.model && proposer(options.model, guesses, warn),
-      encoding: encodingOf("--log-encoding", options.logEncoding),
       contract: loadedContract?.contract,
     });
 

@@ -1,10 +1,13 @@
+import { type LogProblem, type Messages, readLogBatches, runsInMessages, type Trajectory } from "../claims/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import { readCellTime } from "../core/values/index.ts";
 import { isEncoding } from "../io/index.ts";
 
 export interface AuditOptions {
   /** Files and folders of agent logs. */
-  readonly logs: string | readonly string[];
+  readonly logs?: string | readonly string[];
+  /** In place of `logs`, or beside them: one conversation or a list of them, held in memory. */
+  readonly messages?: Messages;
   /** Exports, folders of them, SQLite files, and PostgreSQL or MySQL URLs. Without any, coding logs are audited by themselves. */
   readonly records?: string | readonly string[];
   /** The encoding of exports that have no byte order mark, and none in the map or the contract. UTF-8 by default. */
@@ -22,6 +25,16 @@ export interface AuditOptions {
   readonly partial?: boolean;
   /** An OpenAI-compatible endpoint that proposes claims from the agent's words. Off unless given. */
   readonly model?: { readonly url: string; readonly model: string; readonly apiKey?: string };
+}
+
+/** The runs to audit, several at a time. */
+export async function* runsOf(
+  { logs, messages, logEncoding }: AuditOptions,
+  onProblem: (problem: LogProblem) => void,
+): AsyncGenerator<Trajectory[]> {
+  const encoding = encodingOf("--log-encoding", logEncoding);
+  if (messages !== undefined) yield runsInMessages(messages);
+  if (messages === undefined || logs !== undefined) yield* readLogBatches(pathsOf("logs", logs), { onProblem, encoding });
 }
 
 export function pathsOf(option: string, given: unknown): string[] {

@@ -10,7 +10,6 @@ import {
   type LogProblem,
   type Proposal,
   proposeClaim,
-  readLogBatches,
   type Trajectory,
   withRefusals,
 } from "../claims/index.ts";
@@ -19,11 +18,11 @@ import type { Contract } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import { paramsOf } from "./contract/params.ts";
 import { LONGEST_WORDS, type LoggedRun, type LoggedRuns, shortened } from "./logged-run.ts";
+import { type AuditOptions, runsOf } from "./options.ts";
 
 interface ReadOptions {
   readonly guesses: Guesses;
   readonly contract?: Contract;
-  readonly encoding?: string;
   readonly warn: (message: string) => void;
   /** Asks a model about a batch of runs. */
   readonly propose?: (runs: readonly Trajectory[]) => Promise<(Proposal | undefined)[]>;
@@ -33,15 +32,15 @@ const AT_ONCE = 4;
 const MOST_FAILURES_IN_A_ROW = 4;
 
 /** Reads the logs once, and keeps of each run only what it claims. True if any run shows a call or a tool. */
-export async function readRuns(paths: readonly string[], logged: LoggedRuns, options: ReadOptions): Promise<boolean> {
-  const { guesses, encoding, warn, propose } = options;
+export async function readRuns(audit: AuditOptions, logged: LoggedRuns, options: ReadOptions): Promise<boolean> {
+  const { guesses, warn, propose } = options;
   let recordsCalls = false;
   let firstProblem: string | undefined;
   const onProblem = (problem: LogProblem): void => {
     firstProblem ??= describeProblem(problem);
     warn(describeProblem(problem));
   };
-  for await (const batch of readLogBatches(paths, { onProblem, encoding })) {
+  for await (const batch of runsOf(audit, onProblem)) {
     if (batch.some(({ hasContent, zoneless }) => hasContent && zoneless))
       guesses.assume("logs", "times that name no zone are in UTC");
     recordsCalls ||= batch.some(({ turns, tools }) => tools.size > 0 || turns.some(({ calls }) => calls.length > 0));

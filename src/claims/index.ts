@@ -8,6 +8,7 @@ export { claimedChanges } from "./extract/claimed-changes.ts";
 export { type Proposal, proposeClaim } from "./extract/from-model.ts";
 export { type ChatEndpoint, ChatFailure, chat, jsonIn } from "./extract/model-client.ts";
 export { ACTIONS, meaningOf } from "./extract/tool-meaning.ts";
+export { type Messages, runsInMessages } from "./logs/in-memory.ts";
 export { listLogFiles } from "./logs/input/log-files.ts";
 export { describeProblem, type LogProblem } from "./logs/log-problem.ts";
 export { commandReader } from "./logs/own-checks.ts";

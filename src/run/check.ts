@@ -5,7 +5,7 @@ import { type Fields, parseJson } from "../core/values/index.ts";
 import { waitUntil } from "../io/index.ts";
 import type { Progress } from "../observe/index.ts";
 import type { Home } from "../store/index.ts";
-import { type ClaimOptions, ownersClaim, withLog } from "./claim.ts";
+import { type ClaimOptions, ownersClaim, type ReadClaim, withLog } from "./claim.ts";
 import { readHistory, record } from "./history.ts";
 import { judgeRead, recordRead } from "./judge-read.ts";
 import { contextOf } from "./observe/observe-run.ts";
@@ -34,11 +34,11 @@ export async function checkRun(home: Home, id: string, request: CheckRequest): P
 }
 
 /** The claim is recorded before anything is read, so it is kept whatever becomes of the check. */
-async function recordClaim(home: Home, id: string, said: ClaimOptions): Promise<void> {
+async function recordClaim(home: Home, id: string, said: ReadClaim): Promise<void> {
   const history = await readHistory(home.ledger, id);
   const { contract } = contextOf(home, history);
   const first = history.claims.length === 0 ? ({ status: "done", by: "owner", assumed: true } as const) : undefined;
-  const claim = ownersClaim(contract, history, said) ?? first;
+  const claim = (await ownersClaim(contract, history, said)) ?? first;
   if (claim !== undefined) await home.ledger.transaction((ledger) => record(ledger, id, "claim", claim));
 }
 

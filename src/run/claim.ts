@@ -1,4 +1,4 @@
-import type { LogProblem, Trajectory } from "../claims/index.ts";
+import type { LogProblem, Messages, Trajectory } from "../claims/index.ts";
 import type { Contract } from "../core/contract/index.ts";
 import { DonewhenError, suggest } from "../core/errors.ts";
 import { CLAIM_STATUSES, type ClaimStatus } from "../core/judge/index.ts";
@@ -6,6 +6,7 @@ import type { LedgerWriter } from "../store/index.ts";
 import { withoutCredentials } from "./credentials.ts";
 import { attemptsUsed, type RecordedClaim, type RunHistory, record } from "./history.ts";
 import { runState, type Terms } from "./state.ts";
+import { type Spoken, toldOf } from "./told.ts";
 
 export interface ClaimOptions {
   /** Default: the run's last claim, else `done`. */
@@ -16,12 +17,24 @@ export interface ClaimOptions {
   readonly checks?: readonly string[];
   /** The agent's log, which gives whichever of the claim, its words and its checks are left out here. */
   readonly log?: string;
+  /** The same, held in memory: the list of messages that the agent's SDK keeps, or any other log in a known format. */
+  readonly messages?: Messages;
 }
+
+/** The options of a claim, with its log read. */
+export interface ReadClaim extends Omit<ClaimOptions, "log" | "messages"> {
+  readonly trajectory?: Trajectory;
+}
+
+type StorableClaim = Pick<RecordedClaim, "status" | "message" | "checks" | "told">;
 
 /** What became of an agent's claim. The caller must `wait` for the verdict that is on its way, and ask again. */
 export type Admission = "attempt" | "reread" | "repeat" | "wait";
 
 export const MAX_MESSAGE = 20_000;
+/** A little under the body that a service takes by default. */
+const MAX_SENT = 1_000_000;
+const ROOM_FOR_A_CALL = 20_000;
 const MAX_CHECKS = 50;
 const MAX_COMMAND = 4000;
 
@@ -38,7 +51,10 @@ export async function admitClaim(
 ): Promise<Admission> {
   const { onClaim, phase } = runState(history, terms, Date.now());
   const last = history.claims.findLast(({ body }) => body.by === "agent");
-  const isSame = last?.body.status === claim.status && last.body.message === claim.message;
+  const isSame = 
+    last?.body.status === claim.status &&
+    last.body.message === claim.message &&
+    JSON.stringify(last.body.told?.words) === JSON.stringify(claim.told?.words);
   switch (onClaim) {
     case "attempt":
     case "late":
@@ -63,40 +79,53 @@ export async function admitClaim(
 }
 
 /** The claim that an owner's check brings, which uses no attempt. Undefined where it brings none. */
-export function ownersClaim(contract: Contract, { claims }: RunHistory, said: ClaimOptions): RecordedClaim | undefined {
+export async function ownersClaim(contract: Contract, history: RunHistory, said: ReadClaim): Promise<RecordedClaim | undefined> {
   if ([said.claim, said.message, said.checks].every((given) => given === undefined)) return undefined;
-  const status = said.claim ?? claims.at(-1)?.body.status ?? "done";
-  return { ...storableClaim(contract, { ...said, status }), by: "owner" };
+  const status = said.claim ?? history.claims.at(-1)?.body.status ?? "done";
+  return { ...(await storableClaim(contract, history, { ...said, status })), by: "owner" };
 }
 
 /** A claim as the ledger stores it: validated, cut to its limits, and with known credentials masked. */
-export function storableClaim(
+export async function storableClaim(
   contract: Contract,
-  { status, message, checks }: Pick<RecordedClaim, "status" | "message" | "checks">,
-): Pick<RecordedClaim, "status" | "message" | "checks"> {
+  history: RunHistory,
+  { status, message: given, checks, trajectory }: Omit<StorableClaim, "told"> & Spoken,
+): Promise<StorableClaim> {
+  const message = given === undefined || given === null ? undefined : String(given);
   const masked = withoutCredentials(contract, { message, checks });
   return {
     status: claimStatus(status),
-    message: keptMessage(masked.message),
+    message: masked.message?.slice(0, MAX_MESSAGE),
     checks: masked.checks && commandsIn(masked.checks),
+    told: await toldOf(contract, history, { message, trajectory }),
   };
 }
 
-/** Fills in from the agent's log whatever the options leave out. */
+/** Fills in from the agent's log, in a file or in memory, whatever the options leave out. */
 export async function withLog(
   options: ClaimOptions,
   onProblem?: (problem: LogProblem) => void,
-): Promise<ClaimOptions & { readonly trajectory?: Trajectory }> {
-  if (options.log === undefined) return options;
-  const { claimFromLog } = await import("../claims/logs/claim-from-log.ts");
-  const logged = await claimFromLog(options.log, { onProblem });
+): Promise<ReadClaim> {
+  const { log, messages } = options;
+  if (log === undefined && messages === undefined) return options;
+  if (log !== undefined && messages !== undefined) throw new DonewhenError("usage", "Give log or messages, not both.");
+  const { claimFromLog, claimFromMessages } = await import("../claims/logs/claim-from-log.ts");
+  const logged = log === undefined ? claimFromMessages(messages) : await claimFromLog(log, { onProblem });
   const { claim = logged.status, message = logged.message, checks = logged.checks } = options;
   return { claim, message, checks, trajectory: logged.trajectory };
 }
 
-/** As much of the agent's words as a claim keeps. A caller in JavaScript may pass anything. */
-export function keptMessage(message: unknown): string | undefined {
-  return message === undefined || message === null ? undefined : String(message).slice(0, MAX_MESSAGE);
+/**
+ * The agent's words as a request to a service carries them. A log is read here and sent in one plain form, without the
+ * bulk of its calls if it would not fit otherwise.
+ */
+export async function wordsToSend({ message, trajectory }: Spoken): Promise<{ message?: string; messages?: object[] }> {
+  const text = message === undefined || message === null ? undefined : String(message).slice(0, MAX_SENT / 4);
+  if (trajectory === undefined) return { message: text };
+  const { asMessages } = await import("../claims/logs/claim-from-log.ts");
+  const full = asMessages(trajectory, ROOM_FOR_A_CALL);
+  const fits = Buffer.byteLength(JSON.stringify([text, full])) <= MAX_SENT;
+  return { message: text, messages: fits ? full : asMessages(trajectory, 0) };
 }
 
 function claimStatus(status: unknown): ClaimStatus {

@@ -5,6 +5,7 @@ import type { SandboxKind, Toolchains } from "../sandbox/index.ts";
 import type { Entry, LedgerReader, LedgerWriter } from "../store/index.ts";
 import type { Isolation, Result } from "./result.ts";
 import type { StoredContract } from "./seal/stored-contract.ts";
+import type { Told } from "./told.ts";
 
 export interface Seal {
   readonly name: string;
@@ -48,6 +49,8 @@ export interface RecordedClaim extends Claim {
   readonly by: "agent" | "owner";
   /** The commands by which the agent checked its own work. */
   readonly checks?: readonly string[];
+  /** What later reads need of the words that came with it. */
+  readonly told?: Told;
   /** The owner checked, and named no claim. */
   readonly assumed?: true;
   /** How an agent that donewhen did not start made its claim on a run in this home. */

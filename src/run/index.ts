@@ -4,7 +4,7 @@ export { activatedInCopy, type Confinement, confineAgent } from "./agent/confine
 export { askThroughSocket } from "./agent/customer-socket.ts";
 export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
 export { type CheckOptions, checkRun } from "./check.ts";
-export { admitClaim, MAX_MESSAGE, ownersClaim, storableClaim, withLog } from "./claim.ts";
+export { admitClaim, MAX_MESSAGE, ownersClaim, type ReadClaim, storableClaim, withLog } from "./claim.ts";
 export { withoutOwnersKeys } from "./credentials.ts";
 export {
   attemptsUsed,

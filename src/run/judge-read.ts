@@ -11,6 +11,7 @@ import { inWorktree } from "./observe/worktree.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { Result } from "./result.ts";
 import { isGreen } from "./state.ts";
+import { toldEvidence, toldIn } from "./told.ts";
 
 export interface Read {
   /** Absent where nobody has claimed. */
@@ -38,8 +39,9 @@ export type Keep = (ledger: LedgerWriter, outcome: Outcome) => Promise<Result | 
 export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, read: Read): Promise<JudgedRead> {
   return home.withScratch(async (scratch) => {
     const context = inWorktree(sealed, history, scratch);
-    const { observed, unwatched, states } = await observeRun(home, context, history, scratch);
+    const { observed: seen, unwatched, states } = await observeRun(home, context, history, scratch);
     const run = { home, context, history, states, scratch };
+    const observed = { ...seen, ...(await toldEvidence(run, seen, toldIn(history))) };
     const judge = (found: Found): JudgedRead => judgeFound(run, read, found, unwatched);
 
     const alone = judge(observed);

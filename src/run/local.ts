@@ -112,7 +112,7 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
     },
     async claim(account, millis) {
       const claim = {
-        ...storableClaim(contract, account),
+        ...(await storableClaim(contract, await read(), account)),
         via,
         isolation: isolation === "none" ? undefined : isolation,
       };

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { DonewhenError } from "../core/errors.ts";
 import type { Verdict } from "../core/judge/index.ts";
 import { retry } from "../io/index.ts";
-import { keptMessage, withLog } from "./claim.ts";
+import { withLog, wordsToSend } from "./claim.ts";
 import type { Result } from "./result.ts";
 import type { AgentRun, Runs } from "./runs.ts";
 import { type Address, PAUSES, type Patience, runPath, ServiceLink } from "./service-link.ts";
@@ -42,9 +42,8 @@ export function remoteRuns(address: Address, patience?: Patience): Runs {
     service: { url: link.url, ownRun: link.ownRun },
     load: async (contract) => (await import("./seal/remote.ts")).storeContract(link, contract),
     async check(run, request) {
-      // A log is read here, and only its claim and words are sent.
-      const { claim, message } = await withLog(request, request.onLogProblem);
-      const ask = post(run, "/check", { claim, message: keptMessage(message) });
+      const said = await withLog(request, request.onLogProblem);
+      const ask = post(run, "/check", { claim: said.claim, ...(await wordsToSend(said)) });
       return judgedInTurn(link, run, ask, () => look(run)) as Promise<Result>;
     },
     async review(run, { by, check, ...answer }) {
@@ -90,8 +89,8 @@ function remoteAgent(link: ServiceLink, run: string): AgentRun {
   }
   return {
     standing: (millis) => ask("GET", millis),
-    claim({ status, message }, millis) {
-      const body = { status, message: keptMessage(message) };
+    async claim(account, millis) {
+      const body = { status: account.status, ...(await wordsToSend(account)) };
       const send = () => ask("POST", millis ?? link.patience.verdict, { body, key: randomUUID() });
       return millis === undefined ? judgedInTurn(link, run, send, () => ask("GET", link.patience.verdict)) : send();
     },

@@ -1,6 +1,6 @@
-import { describeProblem, type LogProblem, readLogBatches } from "../../claims/index.ts";
+import { describeProblem, type LogProblem } from "../../claims/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
-import { type AuditOptions, encodingOf, pathsOf } from "../options.ts";
+import { type AuditOptions, runsOf } from "../options.ts";
 import type { Audit, AuditedRun } from "../result.ts";
 import { AuditTally } from "../tally.ts";
 import { auditCodingRun } from "./coding-run.ts";
@@ -18,11 +18,10 @@ export async function auditCoding(options: AuditOptions, keeps: (run: AuditedRun
   }
   const tally = new AuditTally();
   const onProblem = (problem: LogProblem): void => tally.warn(describeProblem(problem));
-  const encoding = encodingOf("--log-encoding", options.logEncoding);
   const runs: AuditedRun[] = [];
   let isCoding = false;
   let dropped = 0;
-  for await (const batch of readLogBatches(pathsOf("logs", options.logs), { onProblem, encoding })) {
+  for await (const batch of runsOf(options, onProblem)) {
     for (const trajectory of batch) {
       const steps = stepsOf(trajectory);
       const run = auditCodingRun(trajectory, steps);

@@ -1,5 +1,6 @@
 import { DonewhenError } from "../../core/errors.ts";
 import type { ClaimStatus } from "../../core/judge/index.ts";
+import { runsInMessages } from "./in-memory.ts";
 import { describeProblem, type LogProblem } from "./log-problem.ts";
 import { LogReader, type ReadOptions } from "./log-reader.ts";
 import { ownChecks } from "./own-checks.ts";
@@ -7,6 +8,8 @@ import { readLogs } from "./read-logs.ts";
 import { closingWords, type Trajectory } from "./trajectory.ts";
 import { messageAt, reportIn, sentenceWith } from "./words/message.ts";
 import { claimOf } from "./words/run-claim.ts";
+
+export { asMessages } from "./in-memory.ts";
 
 /** What an agent's log says of how it ended. */
 export interface LogClaim {
@@ -24,6 +27,11 @@ const TERMINAL_COLOUR = new RegExp(`${String.fromCharCode(27)}\\[[\\d;]*m`, "g")
 /** The claim of the last run in a file or a folder. */
 export async function claimFromLog(path: string, options: ReadOptions = {}): Promise<LogClaim> {
   return claimOfRun(await lastRunIn(path, options));
+}
+
+/** The claim of the last run in a log that is held in memory. */
+export function claimFromMessages(messages: unknown): LogClaim {
+  return claimOfRun(runsInMessages(messages).reduce(later));
 }
 
 /** The last run's trajectory and checks, for a caller such as a stop hook that already knows how the run ended. */

@@ -39,7 +39,7 @@ export interface Calls {
 }
 
 export const SEAL_OPTIONS = ["params", "workspace", "variant", "level", "allowAlreadyDone", "onProgress"];
-const CHECK_OPTIONS = ["claim", "message", "checks", "log", "onProgress"];
+const CHECK_OPTIONS = ["claim", "message", "checks", "log", "messages", "onProgress"];
 
 export function runCalls(runs: Runs, { call, close }: Calls, sealOptions: readonly string[]): RunCalls {
   const seal = (name: string, contract: string | object, given: SealOptions): Promise<Run> =>

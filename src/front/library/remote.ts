@@ -1,6 +1,6 @@
 import { DonewhenError } from "../../core/errors.ts";
 import type { Claim } from "../../core/judge/index.ts";
-import type { Address, Agent, Patience, Result, Run, SealRequest } from "../../run/index.ts";
+import { type Address, type Agent, type CheckOptions, type Patience, type Result, type Run, type SealRequest, withLog } from "../../run/index.ts";
 import { type ClaimAnswer, remoteRuns } from "../../run/remote.ts";
 import { type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
 
@@ -22,7 +22,7 @@ export interface RemoteDonewhen extends Omit<RunCalls, "seal" | "guard"> {
   seal(contract: string | object, options?: RemoteSealOptions): Promise<RemoteRun>;
   guard(contract: string | object, options: RemoteSealOptions, agent: RemoteAgent): Promise<Result>;
   /** For an agent, which opens with its run's token: says how the work ended. Default: `done`. */
-  claim(run: string, claim?: Partial<Claim>): Promise<ClaimAnswer>;
+  claim(run: string, claim?: Partial<Claim> & Pick<CheckOptions, "messages">): Promise<ClaimAnswer>;
 }
 
 const LOCAL_CALLS = ["customer", "draft", "prove", "eval", "compare", "report"];
@@ -44,8 +44,9 @@ export function openRemote(options: RemoteOptions): RemoteDonewhen {
     ...(runCalls(runs, calls, [...SEAL_OPTIONS, "agent", "idempotencyKey"]) as Omit<RemoteDonewhen, "claim">),
     claim: (id, given = {}) =>
       calls.call(async () => {
-        const { status = "done", message } = validOptions("claim", given, ["status", "message"]);
-        return (await (await runs.agent({ id })).claim({ status, message })) as ClaimAnswer;
+        const { status, ...words } = validOptions("claim", given, ["status", "message", "messages"]);
+        const said = await withLog({ claim: status, ...words });
+        return (await (await runs.agent({ id })).claim({ ...said, status: said.claim ?? "done" })) as ClaimAnswer;
       }),
   };
 }

@@ -11,6 +11,7 @@ import { validOptions } from "./calls.ts";
 
 const AUDIT_OPTIONS = [
   "logs",
+  "messages",
   "records",
   "encoding",
   "logEncoding",

@@ -115,7 +115,7 @@ export function historyJson(run: ServedRun): object {
     pruned: run.pruned,
     version: run.served?.version ?? null,
     warnings: run.served?.warnings ?? [],
-    claims: flat(run.claims),
+    claims: run.claims.map(({ at, body: { told: _, ...claim } }) => ({ at, ...claim })),
     answers: flat(run.reviews),
     verdicts: flat(run.verdicts),
     webhooks: ofKind(run.entries, "delivery").map(({ at, body }) => ({

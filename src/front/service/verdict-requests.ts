@@ -1,13 +1,15 @@
 import type { Contract } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
-import type { Claim, Review } from "../../core/judge/index.ts";
+import type { Review } from "../../core/judge/index.ts";
 import { sha256 } from "../../core/receipt/index.ts";
 import {
+  type Account,
   admitClaim,
   attemptsUsed,
   isJudged,
   openRequest,
   ownersClaim,
+  type ReadClaim,
   record,
   recordReview,
   storableClaim,
@@ -28,14 +30,16 @@ const WAIT_FOR_TURN = 10_000;
 export async function claimRun(
   service: Service,
   id: string,
-  claim: Claim,
+  claim: Account,
   limit: WaitLimit,
   key?: string,
 ): Promise<ServedRun> {
-  const said = claim.message === undefined ? claim : storableClaim(await contractOf(service, id), claim);
+  const { status, message, trajectory } = claim;
+  const contract = (message ?? trajectory) === undefined ? undefined : await contractOf(service, id);
   return askVerdict(service, id, limit, async (ledger, run) => {
     if (key !== undefined && ofKind(run.entries, "claim_key").some(({ body }) => body.key === sha256(key)))
       return "repeated";
+    const said = contract ? await storableClaim(contract, run, { status, message, trajectory }) : { status };
     // A new Idempotency-Key means a new claim, which must not get the verdict of a read that began before it.
     const admission = await admitClaim(
       ledger,
@@ -56,14 +60,14 @@ export async function claimRun(
 export async function recheckRun(
   service: Service,
   id: string,
-  { status, message }: Partial<Claim>,
+  said: ReadClaim,
   limit: WaitLimit,
 ): Promise<ServedRun> {
   const contract = await contractOf(service, id);
   return askVerdict(service, id, limit, async (ledger, run) => {
     // The read under way may have begun before what the owner wants checked.
     if (!isJudged(run)) return "busy";
-    const claim = ownersClaim(contract, run, { claim: status, message });
+    const claim = await ownersClaim(contract, run, { ...said, checks: undefined });
     if (claim === undefined) await record(ledger, id, "recheck", { by: "owner" });
     else await record(ledger, id, "claim", { ...claim, isolation: isolationOf(run) });
     return "asked";

@@ -18,8 +18,8 @@ export function check(run: string, flags: Printing & CheckOptions): Promise<void
 
 /** `check` with a run's own token is the agent's claim: it uses an attempt, and shows only what `feedback` allows. */
 async function claim(runs: Runs, id: string, flags: Printing & CheckOptions): Promise<void> {
-  const { claim: status = "done", message } = await withLog(flags, onLogProblem);
-  const answer = await (await runs.agent({ id })).claim({ status, message });
+  const { claim: status = "done", message, trajectory } = await withLog(flags, onLogProblem);
+  const answer = await (await runs.agent({ id })).claim({ status, message, trajectory });
   const verdict = answer.verdict ?? "unknown";
   const hints = answer.feedback.split("\n").slice(1).map(printable);
   const left = verdict === "not_done" ? [`Attempts left: ${answer.attempts_left}`] : [];

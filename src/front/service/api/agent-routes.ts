@@ -1,14 +1,14 @@
 import { z } from "@hono/zod-openapi";
 import { DonewhenError } from "../../../core/errors.ts";
 import { CLAIM_STATUSES } from "../../../core/judge/index.ts";
-import { type AgentRun, isJudged } from "../../../run/index.ts";
+import { type AgentRun, isJudged, withLog } from "../../../run/index.ts";
 import { agentAnswer } from "../served-run.ts";
 import type { Service } from "../service.ts";
 import { claimRun } from "../verdict-requests.ts";
 import { awaitRun } from "../waiting.ts";
 import { identify } from "./callers.ts";
 import { type App, route } from "./route.ts";
-import { answerSchema, waitLimitOf, waitQuery } from "./schemas.ts";
+import { answerSchema, messagesSchema, waitLimitOf, waitQuery } from "./schemas.ts";
 
 /** The REST routes that a run's own token may call. */
 export function agentRoutes(app: App): void {
@@ -22,15 +22,17 @@ export function agentRoutes(app: App): void {
       summary: "Say how the work ended, and hear what `feedback` allows",
       query: waitQuery(30),
       body: z.strictObject({
-        status: z.enum(CLAIM_STATUSES).default("done"),
+        status: z.enum(CLAIM_STATUSES).optional().describe("Default: what `messages` show, else `done`."),
         message: z.string().nullish(),
+        messages: messagesSchema,
         checks: z.array(z.string()).optional().describe("As in a claim file. The service runs none."),
       }),
       isIdempotent: true,
       answers: { 200: ["The claim's verdict.", answerSchema], 202: ["Recorded, and not judged yet.", answerSchema] },
     },
-    async ({ service, context, id, query, body: { status, message }, key }) => {
-      const claim = { status, message: message ?? undefined };
+    async ({ service, context, id, query, body: { status, message, messages }, key }) => {
+      const said = await withLog({ claim: status, message: message ?? undefined, messages });
+      const claim = { ...said, status: said.claim ?? "done" };
       const answer = agentAnswer(await claimRun(service, id, claim, waitLimitOf(context.req.raw, query), key));
       return context.json(answer, answer.verdict === null ? 202 : 200);
     },

@@ -4,6 +4,7 @@ import { refuseCutText } from "../../../core/contract/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
 import { CLAIM_STATUSES } from "../../../core/judge/index.ts";
 import { type Fields, fieldOf, isFields, parseJson, textOf } from "../../../core/values/index.ts";
+import { withLog } from "../../../run/index.ts";
 import { validateAccess } from "../access-rules.ts";
 import { parseContract } from "../contract-store.ts";
 import { everyOfKind } from "../entries.ts";
@@ -12,7 +13,7 @@ import { gateOf, type ServedRun } from "../served-run.ts";
 import { runToken } from "../tokens.ts";
 import { answerReview, recheckRun } from "../verdict-requests.ts";
 import { type App, route } from "./route.ts";
-import { gateSchema, next, pageQuery, resultSchema, waitLimitOf, waitQuery } from "./schemas.ts";
+import { gateSchema, messagesSchema, next, pageQuery, resultSchema, waitLimitOf, waitQuery } from "./schemas.ts";
 
 const sealRequest = z.strictObject({
   contract: z
@@ -107,13 +108,14 @@ export function ownerRoutes(app: App): void {
           .optional()
           .describe("Default: the last claim. Without one, the result has no finding."),
         message: z.string().optional(),
+        messages: messagesSchema,
       }),
       answers: judged,
     },
-    async ({ service, context, id, query, body: { claim, message } }) =>
+    async ({ service, context, id, query, body }) =>
       verdictOrGate(
         context,
-        await recheckRun(service, id, { status: claim, message }, waitLimitOf(context.req.raw, query)),
+        await recheckRun(service, id, await withLog(body), waitLimitOf(context.req.raw, query)),
       ),
   );
 

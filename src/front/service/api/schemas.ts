@@ -37,6 +37,11 @@ export const pageQuery = z.strictObject({
 });
 export const next = z.string().nullable().describe("The cursor of the next page, and null after the last.");
 
+export const messagesSchema = z
+  .union([z.array(z.unknown()), z.looseObject({}), z.string()], { error: "give a list of messages" })
+  .optional()
+  .describe("The conversation so far, in any known log format.");
+
 export const errorSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) }).openapi("Error");
 
 export const resultSchema = z
