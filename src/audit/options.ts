@@ -34,7 +34,8 @@ export async function* runsOf(
 ): AsyncGenerator<Trajectory[]> {
   const encoding = encodingOf("--log-encoding", logEncoding);
   if (messages !== undefined) yield runsInMessages(messages);
-  if (messages === undefined || logs !== undefined) yield* readLogBatches(pathsOf("logs", logs), { onProblem, encoding });
+  if (messages === undefined || logs !== undefined)
+    yield* readLogBatches(pathsOf("logs", logs), { onProblem, encoding });
 }
 
 export function pathsOf(option: string, given: unknown): string[] {

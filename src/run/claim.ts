@@ -51,7 +51,7 @@ export async function admitClaim(
 ): Promise<Admission> {
   const { onClaim, phase } = runState(history, terms, Date.now());
   const last = history.claims.findLast(({ body }) => body.by === "agent");
-  const isSame = 
+  const isSame =
     last?.body.status === claim.status &&
     last.body.message === claim.message &&
     JSON.stringify(last.body.told?.words) === JSON.stringify(claim.told?.words);
@@ -79,7 +79,11 @@ export async function admitClaim(
 }
 
 /** The claim that an owner's check brings, which uses no attempt. Undefined where it brings none. */
-export async function ownersClaim(contract: Contract, history: RunHistory, said: ReadClaim): Promise<RecordedClaim | undefined> {
+export async function ownersClaim(
+  contract: Contract,
+  history: RunHistory,
+  said: ReadClaim,
+): Promise<RecordedClaim | undefined> {
   if ([said.claim, said.message, said.checks].every((given) => given === undefined)) return undefined;
   const status = said.claim ?? history.claims.at(-1)?.body.status ?? "done";
   return { ...(await storableClaim(contract, history, { ...said, status })), by: "owner" };
@@ -102,10 +106,7 @@ export async function storableClaim(
 }
 
 /** Fills in from the agent's log, in a file or in memory, whatever the options leave out. */
-export async function withLog(
-  options: ClaimOptions,
-  onProblem?: (problem: LogProblem) => void,
-): Promise<ReadClaim> {
+export async function withLog(options: ClaimOptions, onProblem?: (problem: LogProblem) => void): Promise<ReadClaim> {
   const { log, messages } = options;
   if (log === undefined && messages === undefined) return options;
   if (log !== undefined && messages !== undefined) throw new DonewhenError("usage", "Give log or messages, not both.");

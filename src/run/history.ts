@@ -1,11 +1,10 @@
 import type { Feedback } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
-import type { Claim, Contact, Review, ScoreBounds, Verdict } from "../core/judge/index.ts";
+import type { Claim, Contact, Review, ScoreBounds, Verdict, Words } from "../core/judge/index.ts";
 import type { SandboxKind, Toolchains } from "../sandbox/index.ts";
 import type { Entry, LedgerReader, LedgerWriter } from "../store/index.ts";
 import type { Isolation, Result } from "./result.ts";
 import type { StoredContract } from "./seal/stored-contract.ts";
-import type { Told } from "./told.ts";
 
 export interface Seal {
   readonly name: string;
@@ -57,6 +56,16 @@ export interface RecordedClaim extends Claim {
   readonly via?: "hook" | "mcp";
   /** Absent for `none`. */
   readonly isolation?: Isolation;
+}
+
+/** What a claim or a turn keeps of the agent's words, so that any later read judges the same ones. A stored format. */
+export interface Told {
+  /** It comes from a whole log, and so replaces what was told before. A bare message adds to that. */
+  readonly isWhole?: true;
+  /** Only those that a rule reads. */
+  readonly words?: Words;
+  /** The SHA-256 of the last message, by which a later log's copy of a stopped draft is known. */
+  readonly last?: string;
 }
 
 export interface RecordedReview extends Review {

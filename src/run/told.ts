@@ -3,18 +3,8 @@ import type { Contract } from "../core/contract/index.ts";
 import type { Evidence, Observation, Words } from "../core/judge/index.ts";
 import { sha256 } from "../core/receipt/index.ts";
 import { withoutCredentials } from "./credentials.ts";
-import type { RunHistory } from "./history.ts";
+import type { RunHistory, Told } from "./history.ts";
 import type { RunStates } from "./observe/observe-run.ts";
-
-/** What a claim or a turn keeps of the agent's words, so that any later read judges the same ones. A stored format. */
-export interface Told {
-  /** It comes from a whole log, and so replaces what was told before. A bare message adds to that. */
-  readonly isWhole?: true;
-  /** Only those that a rule reads. */
-  readonly words?: Words;
-  /** The SHA-256 of the last message, by which a later log's copy of a stopped draft is known. */
-  readonly last?: string;
-}
 
 /** The agent's words as they were handed in. With both, the message is the last thing that it said. */
 export interface Spoken {

@@ -51,6 +51,7 @@ function withinLimit(text: string): string {
 
 /** A list of messages is one conversation, whatever ids they carry. Any other list is read as a file would be. */
 function logOf(data: unknown): string {
+  if (typeof data !== "object" || data === null) throw refusal("this is no log in a known format.");
   if (!Array.isArray(data)) return JSON.stringify(data);
   if (data.length === 0) throw refusal("the list is empty.");
   const isConversation = data.every((item) => asRaw(item).message === undefined) && data.some(isBareMessage);

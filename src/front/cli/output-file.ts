@@ -17,7 +17,7 @@ export function refuseInputAsOutput(output: string | undefined, inputs: Inputs):
   throw new DonewhenError("usage", `-o ${output} would overwrite ${input}, which this audit reads. Give another name.`);
 }
 
-function filesOf({ logs, records = [], before = [], map, contract }: Inputs): string[] {
+function filesOf({ logs = [], records = [], before = [], map, contract }: Inputs): string[] {
   const exports = [records, before].flat().flatMap((given) => {
     const path = given.replace(/^sqlite:(?:\/\/)?/, "");
     if (!statOf(path)?.isDirectory()) return [path, `${path}-wal`];

@@ -1,6 +1,15 @@
 import { DonewhenError } from "../../core/errors.ts";
 import type { Claim } from "../../core/judge/index.ts";
-import { type Address, type Agent, type CheckOptions, type Patience, type Result, type Run, type SealRequest, withLog } from "../../run/index.ts";
+import {
+  type Address,
+  type Agent,
+  type CheckOptions,
+  type Patience,
+  type Result,
+  type Run,
+  type SealRequest,
+  withLog,
+} from "../../run/index.ts";
 import { type ClaimAnswer, remoteRuns } from "../../run/remote.ts";
 import { type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
 

@@ -57,12 +57,7 @@ export async function claimRun(
 }
 
 /** The owner's check, which uses no attempt. It judges the last claim, if there is one, unless it brings its own. */
-export async function recheckRun(
-  service: Service,
-  id: string,
-  said: ReadClaim,
-  limit: WaitLimit,
-): Promise<ServedRun> {
+export async function recheckRun(service: Service, id: string, said: ReadClaim, limit: WaitLimit): Promise<ServedRun> {
   const contract = await contractOf(service, id);
   return askVerdict(service, id, limit, async (ledger, run) => {
     // The read under way may have begun before what the owner wants checked.

@@ -113,10 +113,7 @@ export function ownerRoutes(app: App): void {
       answers: judged,
     },
     async ({ service, context, id, query, body }) =>
-      verdictOrGate(
-        context,
-        await recheckRun(service, id, await withLog(body), waitLimitOf(context.req.raw, query)),
-      ),
+      verdictOrGate(context, await recheckRun(service, id, await withLog(body), waitLimitOf(context.req.raw, query))),
   );
 
   route(
