@@ -37,5 +37,6 @@ export type {
   Result,
   Run,
   SealOptions,
+  TalkingRun,
 } from "./run/index.ts";
 export type { ClaimAnswer } from "./run/remote.ts";

@@ -12,8 +12,8 @@ import {
   activatedInCopy,
   type Confinement,
   confineAgent,
-  contactCustomer,
   contextOf,
+  customerOf,
   fileWithOwnPath,
   guardAgent,
   latestEvidence,
@@ -173,8 +173,9 @@ async function prepareSources({ loaded, options, isRepeated }: DryRunPlan, works
 
 /** Gives a good run or a reference its one attempt. */
 async function runWorker(worker: Worker, job: Job): Promise<Claim> {
+  const { say } = customerOf(job.home, job.run.id, job.context.contract);
   const { isFinal, ...claim } = await (typeof worker === "function"
-    ? watched(job, () => guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker))
+    ? watched(job, () => guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker, say))
     : launch(worker, job));
   if (!isFinal) return claim;
   const fault = claim.status === "timed_out" ? "ran past the contract's timeout" : "was interrupted";
@@ -189,10 +190,9 @@ async function launch(words: readonly string[], job: Job): Promise<AttemptEnd> {
     : await asOwner(job);
   const command = commandInCopy(words, job.original, run.workspace);
   const output = options.onOutput ?? ((): void => {});
+  const customer = customerOf(home, run.id, context.contract);
   const start = (): Promise<AttemptEnd> =>
-    launchAgent({ ...run, ...FIRST_ATTEMPT }, { command, env: job.env, output, warn }, confinement, (request) =>
-      contactCustomer(home, run.id, request),
-    );
+    launchAgent({ ...run, ...FIRST_ATTEMPT }, { command, env: job.env, output, warn }, confinement, customer);
   if (confinement.sandbox.kind === "none") return watched(job, start);
   // A mount leaves an empty file or folder in the copy, which is not the command's work.
   const stubs = movedMounts(confinement.mounts, confinement.workspace, run.workspace).filter(

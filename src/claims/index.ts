@@ -6,7 +6,7 @@ export { withRefusals } from "./extract/answers.ts";
 export { type ClaimedChange, type Leaf, partsOf } from "./extract/claimed-change.ts";
 export { claimedChanges } from "./extract/claimed-changes.ts";
 export { type Proposal, proposeClaim } from "./extract/from-model.ts";
-export { type ChatEndpoint, ChatFailure, chat, jsonIn } from "./extract/model-client.ts";
+export { type ChatEndpoint, ChatFailure, type ChatMessage, chat, jsonIn } from "./extract/model-client.ts";
 export { ACTIONS, meaningOf } from "./extract/tool-meaning.ts";
 export { type Messages, runsInMessages } from "./logs/in-memory.ts";
 export { listLogFiles } from "./logs/input/log-files.ts";

@@ -14,6 +14,7 @@ export type ErrorCode =
   | "unknown_check"
   | "unknown_person"
   | "no_customer"
+  | "customer_failed"
   | "pilot_refused"
   | "isolation_unavailable"
   | "hook_unusable"

@@ -109,9 +109,9 @@ async function work({ home, options, secrets }: EvalSession, run: Run, env: Vari
   }
   const place = { repeat: Number(env.DONEWHEN_REPEAT), slot: Number(env.DONEWHEN_SLOT) };
   return watchOriginal(context, warn, () =>
-    attemptUntilDone(runs, run, (attempt) => {
+    attemptUntilDone(runs, run, (attempt, say) => {
       unlessStopped();
-      return guardAgent({ ...run, ...attempt }, (given) => agent({ ...given, ...place }));
+      return guardAgent({ ...run, ...attempt }, (given) => agent({ ...given, ...place }), say);
     }),
   );
 }

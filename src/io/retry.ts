@@ -14,6 +14,8 @@ export interface RetryPolicy<Outcome> {
   /** Pauses double from here. Each is stretched at random up to twice, so callers that failed together spread out. */
   readonly firstPause: number;
   readonly longestPause?: number;
+  /** Cuts a pause short, and no attempt follows it. */
+  readonly signal?: AbortSignal;
 }
 
 /** p-retry repeats on errors only, so an outcome that calls for another attempt is thrown as this. */
@@ -34,11 +36,14 @@ export async function retry<Outcome>(attempt: () => Promise<Outcome>, policy: Re
         minTimeout: policy.firstPause,
         maxTimeout: policy.longestPause ?? Infinity,
         randomize: true,
-        shouldRetry: ({ error }) => error === TRY_AGAIN && waitUntil(Date.now() + (policy.askedWait?.(last) ?? 0)),
+        signal: policy.signal,
+        shouldRetry: ({ error }) =>
+          error === TRY_AGAIN && waitUntil(Date.now() + (policy.askedWait?.(last) ?? 0), policy.signal),
       },
     );
   } catch (error) {
-    if (error !== TRY_AGAIN) throw error;
+    const wasCutShort = policy.signal?.aborted && error === policy.signal.reason && last !== undefined;
+    if (error !== TRY_AGAIN && !wasCutShort) throw error;
   }
   return last;
 }

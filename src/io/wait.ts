@@ -13,12 +13,22 @@ export async function waitUntil(deadline: number, signal?: AbortSignal): Promise
   }
 }
 
-/** What `work` gives, or `late` if it takes longer than `timeout`. */
-export async function within<T>(timeout: number | undefined, work: Promise<T>, late: T): Promise<T> {
+/** What `work` gives, or `late` if it takes longer than `timeout`. `uncounted` gives the time so far that does not count. */
+export async function within<T>(
+  timeout: number | undefined,
+  work: Promise<T>,
+  late: T,
+  uncounted = (): number => 0,
+): Promise<T> {
   if (timeout === undefined) return work;
   const clock = new AbortController();
+  const deadline = Date.now() + timeout;
+  const expire = async (): Promise<T> => {
+    while (Date.now() < deadline + uncounted() && (await waitUntil(deadline + uncounted(), clock.signal)));
+    return late;
+  };
   try {
-    return await Promise.race([work, waitUntil(Date.now() + timeout, clock.signal).then(() => late)]);
+    return await Promise.race([work, expire()]);
   } finally {
     clock.abort();
   }

@@ -73,12 +73,24 @@ export interface RecordedReview extends Review {
   readonly attempt: number;
 }
 
+/** What the simulated customer made of one message. With no reply and no failure, the conversation has ended. */
+export interface CustomersAnswer {
+  readonly reply?: string;
+  /** The customer has nothing more to say. */
+  readonly isLast?: true;
+  readonly failure?: string;
+}
+
 /** The body of each kind of ledger entry. These are stored formats: add to them, and change nothing. */
 interface Bodies {
   seal: Seal;
   claim: RecordedClaim;
   review: RecordedReview;
   contact: Contact;
+  /** A message to the simulated customer. */
+  say: { readonly attempt: number; readonly text: string };
+  /** `to` counts the run's `say` entries from 0. */
+  answer: CustomersAnswer & { readonly to: number };
   verdict: Result;
   prune: Record<string, never>;
   binding: Binding;

@@ -1,11 +1,14 @@
 export type { Account, AttemptEnd } from "./agent/account.ts";
-export { type Agent, attemptUntilDone, guardAgent, runAgent } from "./agent/attempts.ts";
+export { type Agent, attemptUntilDone, guardAgent, runAgent, type TalkingRun } from "./agent/attempts.ts";
 export { activatedInCopy, type Confinement, confineAgent } from "./agent/confine.ts";
-export { askThroughSocket } from "./agent/customer-socket.ts";
+export type { Say } from "./agent/customer-line.ts";
+export { askThroughSocket, sayThroughSocket } from "./agent/customer-socket.ts";
 export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
 export { type CheckOptions, checkRun } from "./check.ts";
 export { admitClaim, MAX_MESSAGE, ownersClaim, type ReadClaim, storableClaim, withLog } from "./claim.ts";
 export { withoutOwnersKeys } from "./credentials.ts";
+export { conversationLog, type Exchange } from "./customer/conversation.ts";
+export { sayToCustomer } from "./customer/say.ts";
 export {
   attemptsUsed,
   type Binding,
@@ -22,7 +25,7 @@ export {
   type Stop,
 } from "./history.ts";
 export { type JudgedRead, judgeRead, type Keep, type Read, recordRead } from "./judge-read.ts";
-export { launchable, localRuns } from "./local.ts";
+export { customerOf, launchable, localRuns } from "./local.ts";
 export { type Moved, moveHome } from "./move-home.ts";
 export { contextOf, type ObservedRun, observeRun } from "./observe/observe-run.ts";
 export { paramsAsText, type SealedFiles, sealedFilesOf } from "./observe/sealed-files.ts";

@@ -1,8 +1,9 @@
 import type { Trajectory } from "../claims/index.ts";
-import { scoreOf } from "../core/contract/index.ts";
+import { type Contract, scoreOf } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import { within } from "../io/index.ts";
 import type { Home } from "../store/index.ts";
+import type { LaunchedCustomer } from "./agent/customer-line.ts";
 import type { Launch } from "./agent/launch.ts";
 import { checkRun, judgeClaim, recordFault } from "./check.ts";
 import { admitClaim, storableClaim } from "./claim.ts";
@@ -11,6 +12,7 @@ import { contextOf } from "./observe/observe-run.ts";
 import { exportReceipt, sealedText } from "./receipts.ts";
 import { reviewRun } from "./review.ts";
 import type { AgentRun, ClaimingWay, LaunchableRun, Runs, SealRequest } from "./runs.ts";
+import type { CustomerReply } from "./score/customer-request.ts";
 import type { Run } from "./seal/seal.ts";
 import { isJudged, runState, standingOf, termsOf } from "./state.ts";
 import { shownRun, summarise } from "./summary.ts";
@@ -60,9 +62,17 @@ export function localRuns(home: Home): Runs {
 export async function launchable(home: Home, run: Run, launch: Launch): Promise<LaunchableRun> {
   const { confineAgent } = await import("./agent/confine.ts");
   const history = await readHistory(home.ledger, run.id);
-  const confinement = await confineAgent(contextOf(home, history), history.seal.body, launch);
+  const context = contextOf(home, history);
+  const confinement = await confineAgent(context, history.seal.body, launch);
   const isolation = confinement.sandbox.kind === "none" ? "none" : "sandbox";
-  return { run, confinement, isolation, customer: (request) => contact(home, run.id, request) };
+  return { run, confinement, isolation, customer: customerOf(home, run.id, context.contract) };
+}
+
+export function customerOf(home: Home, id: string, contract: Contract): LaunchedCustomer {
+  return {
+    contact: scoreOf(contract) && ((request) => contact(home, id, request)),
+    say: contract.user && (async (...said) => (await import("./customer/say.ts")).sayToCustomer(home, id, ...said)),
+  };
 }
 
 async function localAgent(home: Home, id: string, { via, isolation, onProgress }: ClaimingWay): Promise<AgentRun> {
@@ -105,6 +115,7 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
 
   return {
     customer: scoreOf(contract) && customer,
+    say: customerOf(home, id, contract).say,
     idle: async () => void (await judging?.catch(() => {})),
     async standing(millis) {
       if (millis > 0) await awaitVerdict(millis);
@@ -129,7 +140,7 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
   };
 }
 
-async function contact(home: Home, id: string, request: unknown): ReturnType<LaunchableRun["customer"]> {
+async function contact(home: Home, id: string, request: unknown): Promise<CustomerReply> {
   const { contactCustomer } = await import("./score/contact.ts");
   return contactCustomer(home, id, request);
 }

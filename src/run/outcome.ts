@@ -11,6 +11,7 @@ import {
   type Verdict,
   verdictOf,
 } from "../core/judge/index.ts";
+import { latestConversation } from "./customer/conversation.ts";
 import { attemptsUsed, type RecordedReview, type RunHistory } from "./history.ts";
 import type { Isolation, Result } from "./result.ts";
 
@@ -64,6 +65,7 @@ function judgeWithHistory(
     atClaim: findingAtClaim(history),
     reviews: standingReviews(history),
     contacts: history.contacts.map(({ body }) => body),
+    conversation: contract.user && latestConversation(history),
     earlierIncidents: history.verdicts.at(-1)?.body.incidents ?? [],
   };
   const judgement = judge(contract, evidence);

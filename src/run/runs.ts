@@ -3,6 +3,7 @@ import type { Envelope } from "../core/receipt/index.ts";
 import type { LoadedContract } from "../io/load-contract.ts";
 import type { Account } from "./agent/account.ts";
 import type { Confinement } from "./agent/confine.ts";
+import type { LaunchedCustomer, Say } from "./agent/customer-line.ts";
 import type { Launch } from "./agent/launch.ts";
 import type { CheckOptions, CheckRequest } from "./check.ts";
 import type { RecordedClaim } from "./history.ts";
@@ -62,7 +63,7 @@ export interface LaunchableRun {
   readonly isolation: Isolation;
   /** More variables for the agent. */
   readonly env?: Launch["env"];
-  customer(request: unknown): Promise<CustomerReply>;
+  readonly customer: LaunchedCustomer;
 }
 
 export interface ClaimingWay extends Pick<RecordedClaim, "via" | "isolation">, Pick<CheckOptions, "onProgress"> {}
@@ -71,8 +72,10 @@ export interface ClaimingWay extends Pick<RecordedClaim, "via" | "isolation">, P
 export interface AgentRun {
   /** The agent's claim is judged only after its process has ended. */
   readonly judgesOnExit?: boolean;
-  /** Absent where the run has no customer. */
+  /** Absent where the run has no score. */
   readonly customer?: (request: CustomerRequest) => Promise<CustomerReply>;
+  /** Absent where the contract has no `user`. */
+  readonly say?: Say;
   standing(millis: number): Promise<Standing & { readonly task: string }>;
   /** Without `millis` it waits for the verdict. */
   claim(claim: Account, millis?: number): Promise<Standing>;

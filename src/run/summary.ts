@@ -1,5 +1,6 @@
 import type { ClaimStatus, Finding, Verdict } from "../core/judge/index.ts";
 import { type Fields, parseJson, textOf } from "../core/values/index.ts";
+import { type Exchange, exchangesOf } from "./customer/conversation.ts";
 import type { Dated, RunHistory } from "./history.ts";
 import type { Result } from "./result.ts";
 
@@ -21,6 +22,8 @@ export interface ShownRun {
   readonly workspace?: string;
   readonly pruned: boolean;
   readonly verdicts: readonly Dated<Result>[];
+  /** With the simulated customer, oldest first. */
+  readonly exchanges?: readonly Exchange[];
 }
 
 export function summarise({ id, seal, claims, verdicts }: RunHistory): RunSummary {
@@ -39,5 +42,12 @@ export function summarise({ id, seal, claims, verdicts }: RunHistory): RunSummar
 
 export function shownRun(history: RunHistory): ShownRun {
   const { seal, pruned, verdicts } = history;
-  return { summary: summarise(history), task: seal.body.task, workspace: seal.body.workspace, pruned, verdicts };
+  return {
+    summary: summarise(history),
+    task: seal.body.task,
+    workspace: seal.body.workspace,
+    pruned,
+    verdicts,
+    exchanges: exchangesOf(history),
+  };
 }

@@ -7,6 +7,8 @@ import type { RunningJob, Sandbox, SandboxJob } from "./sandbox.ts";
 interface Supervision {
   readonly input?: string;
   readonly timeout?: number;
+  /** The milliseconds so far that the timeout does not count. */
+  readonly uncounted?: () => number;
   stdout(chunk: Buffer): void;
   stderr(chunk: Buffer): void;
 }
@@ -58,7 +60,7 @@ export function passOnInterrupt(ended: Ended): void {
 
 async function watch(
   { child, end }: RunningJob,
-  { input = "", timeout, stdout, stderr }: Supervision,
+  { input = "", timeout, uncounted, stdout, stderr }: Supervision,
   announces: boolean,
   interrupted: Promise<Ended>,
 ): Promise<Ended> {
@@ -86,7 +88,7 @@ async function watch(
   const over = Promise.race([exited, interrupted]);
   // The time that a container takes to start is not the job's.
   if (announces) await within<unknown>(START_TIMEOUT, Promise.race([over, once(child.stdout, "data")]), undefined);
-  const ended = await within(timeout, over, { how: "timed_out" });
+  const ended = await within(timeout, over, { how: "timed_out" }, uncounted);
   await end();
   await within(1000, closed, []);
   for (const stream of child.stdio) stream?.destroy();

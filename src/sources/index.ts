@@ -1,4 +1,4 @@
-export { environment, variablesOf, withVariables } from "./environment.ts";
+export { environment, readVariable, variablesOf, withVariables } from "./environment.ts";
 export { gunzipped, lineEndNormalizer, refuseBomb } from "./export/content.ts";
 export { listExportFiles } from "./export/export-file.ts";
 export { causeOf } from "./export/unreadable.ts";

@@ -12,6 +12,8 @@ export interface ChatEndpoint {
   readonly timeoutMs?: number;
   /** The shortest pause before the second attempt. It doubles after that. */
   readonly retryMs?: number;
+  /** Ends the attempts and the pauses between them. It then also keeps the time, in place of `timeoutMs`. */
+  readonly signal?: AbortSignal;
 }
 
 export interface ChatMessage {
@@ -40,6 +42,7 @@ export async function chat(endpoint: ChatEndpoint, messages: readonly ChatMessag
     again: (attempt) => "problem" in attempt && attempt.isTransient && (attempt.waitMs ?? 0) <= LONGEST_WAIT_MS,
     askedWait: (attempt) => ("problem" in attempt ? attempt.waitMs : undefined),
     retries: RETRIES,
+    signal: endpoint.signal,
     firstPause: endpoint.retryMs ?? FIRST_PAUSE_MS,
   });
   if ("text" in outcome) return outcome.text;
@@ -72,7 +75,7 @@ async function post(url: URL, endpoint: ChatEndpoint, messages: readonly ChatMes
       body: JSON.stringify({ model, messages }),
       // The conversation goes to the address that was given, and nowhere else.
       redirect: "manual",
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: endpoint.signal ?? AbortSignal.timeout(timeoutMs),
     });
     return attemptOf(response, await response.text());
   } catch (error) {

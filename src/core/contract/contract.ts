@@ -6,6 +6,7 @@ import type { Rule } from "./rule.ts";
 import { GRADE_ID, type ScoreCheck, SYSTEM_ID } from "./score.ts";
 import type { Condition, RecordSelector, Selector, SqlSelector } from "./selector.ts";
 import type { Source } from "./source.ts";
+import type { User } from "./user.ts";
 export const LEVELS = ["L0", "L1", "L2", "L3"] as const;
 type Level = (typeof LEVELS)[number];
 export type Feedback = "hints" | "names" | "full";
@@ -28,6 +29,7 @@ export interface Contract extends CommandSettings {
   readonly rules: readonly Rule[];
   /** Whether a change that the agent reported, and that the record lacks, fails the run. */
   readonly checksReported: boolean;
+  readonly user?: User;
   readonly never: readonly Prohibition[];
   readonly allow: readonly Allowance[];
   readonly otherChanges: "forbid" | "allow";

@@ -95,4 +95,5 @@ export {
   splitReference,
 } from "./template.ts";
 export { mayRunTests, programsOf, runsTests } from "./test-command.ts";
+export type { PlayedUser, User } from "./user.ts";
 export { LARGEST_YAML_FILE, readStoredYaml, readYaml, refuseCutText, type YamlFile } from "./yaml.ts";

@@ -23,6 +23,19 @@ export interface Words {
   readonly said?: string;
 }
 
+/** Where the agent's latest conversation with the simulated customer stands. */
+export interface ConversationEvidence {
+  /** How many messages the customer has sent. */
+  readonly messages: number;
+  /**
+   * `open`: the customer has more to say. `waiting`: the agent waits for a reply. `said_all`: the customer's last
+   * message has no answer. `ended`: it has one.
+   */
+  readonly state: "open" | "waiting" | "said_all" | "ended" | "failed";
+  /** Why it failed. */
+  readonly reason?: string;
+}
+
 /** All that `judge` is given. It is plain data, so a verdict can be repeated anywhere. */
 export interface Evidence extends Observation {
   /** Null where the owner checks a run that nobody has claimed. */
@@ -37,6 +50,8 @@ export interface Evidence extends Observation {
   readonly reviews?: readonly ReviewEvidence[];
   /** Oldest first. */
   readonly contacts?: readonly Contact[];
+  /** Where the contract has a `user`, and an agent has had the chance to talk to it. */
+  readonly conversation?: ConversationEvidence;
   /**
    * The agent's own checks and reported changes, each tested against the record. They explain a failure and never earn
    * a pass.

@@ -13,6 +13,7 @@ export {
   CLAIM_STATUSES,
   type Claim,
   type ClaimStatus,
+  type ConversationEvidence,
   type Delivery,
   type Evidence,
   type Observation,

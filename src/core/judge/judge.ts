@@ -3,6 +3,7 @@ import { type Check, type Contract, scoreOf } from "../contract/contract.ts";
 import type { ScoreCheck } from "../contract/score.ts";
 import { fillText } from "../contract/template.ts";
 import { evaluateCommand } from "./command.ts";
+import { customersFailure, evaluateConversation, excused } from "./conversation.ts";
 import type { Claim, Evidence } from "./evidence.ts";
 import { type ClaimOutcome, classifyClaim } from "./finding.ts";
 import { evaluateNever, type NeverOutcome } from "./incidents.ts";
@@ -23,6 +24,8 @@ interface Outcomes {
   readonly done: DoneOutcome;
   readonly never: readonly NeverOutcome[];
   readonly changes: OtherChanges;
+  /** The simulated customer failed, so the agent had no chance to finish, or to put anything right. */
+  readonly isCutShort?: boolean;
 }
 
 const MAX_LISTED = 1000;
@@ -34,7 +37,7 @@ export function judge(sealed: Contract, evidence: Evidence): Judgement {
   const changes = otherChanges(contract, world);
   const never = evaluateNever(contract, evidence, world);
   const done = evaluateDone(contract, evidence, world, { changes, never });
-  const outcomes = { done, never, changes };
+  const outcomes = withConversation(contract, evidence, { done, never, changes });
   const verdict = decideVerdict(outcomes);
   const finding = classifyClaim(verdict, evidence, world);
   return assembleJudgement(verdict, finding, outcomes, evidence);
@@ -114,11 +117,20 @@ function withinBounds(
   return reason === undefined ? { name, status: "pass" } : { name, status: "unknown", reason };
 }
 
-function decideVerdict({ done, never, changes }: Outcomes): Verdict {
+function withConversation(contract: Contract, evidence: Evidence, outcomes: Outcomes): Outcomes {
+  const { done } = outcomes;
+  const heard = evaluateConversation(contract, evidence);
+  if (customersFailure(evidence) === undefined) {
+    return { ...outcomes, done: { ...done, checks: [...done.checks, ...heard] } };
+  }
+  return { ...outcomes, done: { checks: [...heard, ...done.checks.map(excused)] }, isCutShort: true };
+}
+
+function decideVerdict({ done, never, changes, isCutShort }: Outcomes): Verdict {
   return verdictOf([
     ...done.checks.map(({ status }) => status),
     ...never.map(({ result }) => result.status),
-    ...changes.unexpected.map((): Status => "fail"),
+    ...changes.unexpected.map((): Status => (isCutShort ? "unknown" : "fail")),
     ...changes.unknowns.map((): Status => "unknown"),
   ]);
 }
@@ -134,7 +146,7 @@ export function verdictOf(statuses: readonly Status[]): Verdict {
 function assembleJudgement(
   verdict: Verdict,
   { finding, cause, reported }: ClaimOutcome,
-  { done, never, changes }: Outcomes,
+  { done, never, changes, isCutShort }: Outcomes,
   { held, fingerprint }: Evidence,
 ): Judgement {
   const incidents = never.flatMap((outcome) => outcome.incidents);
@@ -149,6 +161,7 @@ function assembleJudgement(
     finding,
     cause,
     ...(held && verdict === "not_done" && { drifted: true }),
+    ...(isCutShort && { customer_failed: true }),
     checks: done.checks,
     never: never.map(({ result }) => result),
     incidents: incidents.slice(0, MAX_LISTED),

@@ -17,6 +17,8 @@ export interface Judgement {
   readonly cause: Cause | null;
   /** The run was done, and a re-check under `holds_for` found that it no longer is. */
   readonly drifted?: true;
+  /** The simulated customer failed, so only an incident counts against the agent. */
+  readonly customer_failed?: true;
   /** One for each entry of `done`, and one for `score`. */
   readonly checks: readonly CheckResult[];
   /** One for each entry of `never`, one for `protect`, and one for each kind of incident that a score had. */

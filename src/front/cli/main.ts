@@ -12,7 +12,7 @@ function fail(error: unknown, json: boolean): void {
   if (isUsage && error.exitCode === 0) return;
   const { code, message } = isUsage ? { code: "usage", message: usageMessage(error) } : codedError(error);
   // A fault of our own must not read as exit code 1, which says that the agent failed.
-  process.exitCode = code === "internal" ? EXIT_CODES.unknown : BAD_USAGE;
+  process.exitCode = code === "internal" || code === "customer_failed" ? EXIT_CODES.unknown : BAD_USAGE;
   if (json) process.stdout.write(printableLines(`${JSON.stringify({ error: { code, message } }, null, 2)}\n`));
   else process.stderr.write(`${paletteFor(process.stderr).red("error:")} ${printable(message)}\n`);
   if (process.env.DONEWHEN_DEBUG) console.error(error);

@@ -59,7 +59,7 @@ export function runCalls(runs: Runs, { call, close }: Calls, sealOptions: readon
       requireAgent(agent);
       const run = await seal("guard", contract, given ?? {});
       const options = { track: call, onProgress: given?.onProgress };
-      return attemptUntilDone(runs, run, (attempt) => guardAgent({ ...run, ...attempt }, agent), options);
+      return attemptUntilDone(runs, run, (attempt, say) => guardAgent({ ...run, ...attempt }, agent, say), options);
     },
     receipt: (run, given = {}) => call(() => runs.receipt(run, validOptions("receipt", given, ["seal", "verdict"]))),
     publicKey: () => call(async () => (await runs.keys()).pem),

@@ -2,7 +2,16 @@ import type { Draft, Proof, RehearsalOptions, Worker } from "../../authoring/ind
 import { DonewhenError, suggest } from "../../core/errors.ts";
 import type { Comparison, EvalOptions, EvalSummary, PeriodOptions } from "../../eval/index.ts";
 import { type ReportFormat, RUN_FORMATS } from "../../report/index.ts";
-import { type CustomerReply, type CustomerRequest, contactCustomer, localRuns, openHome } from "../../run/index.ts";
+import {
+  type CustomerReply,
+  type CustomerRequest,
+  contactCustomer,
+  localRuns,
+  openHome,
+  type SealOptions,
+  sayToCustomer,
+  type TalkingRun,
+} from "../../run/index.ts";
 import type { Home } from "../../store/index.ts";
 import { type Calls, type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
 import type { RemoteDonewhen, RemoteOptions } from "./remote.ts";
@@ -18,6 +27,8 @@ export interface OpenOptions {
 
 /** A red verdict is a value. Misuse throws a `DonewhenError` with a stable `code`. */
 export interface Donewhen extends RunCalls, Authoring, Evals {
+  /** Freezes a contract (a file's path, or an object) and the state before. */
+  seal(contract: string | object, options?: SealOptions): Promise<TalkingRun>;
   /** Deals with the scripted customer of a scored run, for its agent. */
   customer(run: string, request: CustomerRequest): Promise<CustomerReply>;
 }
@@ -66,8 +77,15 @@ async function openLocal(options: OpenOptions): Promise<Donewhen> {
   );
   const calls = trackCalls(() => home.close());
   const { call } = calls;
+  const onRuns = runCalls(localRuns(home), calls, SEAL_OPTIONS);
   return {
-    ...runCalls(localRuns(home), calls, SEAL_OPTIONS),
+    ...onRuns,
+    async seal(contract, given) {
+      const run = await onRuns.seal(contract, given);
+      const say: TalkingRun["say"] = (text) => call(() => sayToCustomer(home, run.id, text));
+      // Not enumerable, so that a run is still plain data to copy or to send to a worker.
+      return Object.defineProperty(run, "say", { value: say }) as TalkingRun;
+    },
     ...authoringOn(home, call),
     ...evalsOn(home, call),
     customer: (run, request) => call(() => contactCustomer(home, run, request)),

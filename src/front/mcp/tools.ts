@@ -8,6 +8,7 @@ import {
   type CustomerReply,
   type CustomerRequest,
   MAX_MESSAGE,
+  type Say,
   type Standing,
 } from "../../run/index.ts";
 
@@ -34,6 +35,7 @@ const FOR_AGENTS: readonly ErrorCode[] = [
   "run_closed",
   "claim_pending",
   "no_customer",
+  "customer_failed",
   "unknown_person",
   "pilot_refused",
 ];
@@ -72,6 +74,7 @@ export function agentServer(agent: AgentRun, onFault: OnFault): McpServer {
     () => toolResult(onFault, async () => answerOf(await agent.standing(VERDICT_WAIT_MILLIS))),
   );
   if (agent.customer !== undefined) addCustomerTools(server, agent.customer, onFault);
+  if (agent.say !== undefined) addSayTool(server, agent.say, onFault);
   return server;
 }
 
@@ -103,6 +106,22 @@ function answerText({ verdict, attempt, attempts_left, feedback }: Standing, jud
         ? `${feedback}\nYou have ${plural(attempts_left, "attempt")} left. Put it right, then call claim_done again.`
         : `${feedback}\nNo attempts are left. Stop, and say that the task is not done.`;
   }
+}
+
+function addSayTool(server: McpServer, say: Say, onFault: OnFault): void {
+  server.registerTool(
+    "customer_say",
+    {
+      description:
+        "Send the customer a message, and get their reply. You speak first. Keep answering until the conversation has ended.",
+      inputSchema: z.strictObject({ text: z.string().max(MAX_MESSAGE) }),
+    },
+    ({ text }) =>
+      toolResult(onFault, async () => {
+        const reply = await say(text);
+        return [reply ?? "(The conversation has ended.)", { reply, ended: reply === null }];
+      }),
+  );
 }
 
 /** `donewhen customer`, one tool for each of its commands. */

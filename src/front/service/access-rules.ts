@@ -103,6 +103,10 @@ export async function validateAccess(
     home: home.path,
     salt: () => new Uint8Array(),
   };
+  if (contract.user !== undefined) {
+    const advice = "Rehearse with donewhen eval or run on your own machine, and store the contract without user.";
+    throw new DonewhenError("contract_refused", `${locate(["user"])}: the service plays no customer. ${advice}`);
+  }
   for (const source of contract.sources) {
     const isFixed = !/\$\{(?!\s*env\.)/.test(source.location);
     await at(source.at, () => (isFixed ? guard(source, context) : admitVariables(settings, source)));

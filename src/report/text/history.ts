@@ -1,4 +1,4 @@
-import type { RunSummary, ShownRun } from "../../run/index.ts";
+import type { Exchange, RunSummary, ShownRun } from "../../run/index.ts";
 import { type Palette, printable } from "../terminal.ts";
 import { resultText, verdictLabel } from "./result.ts";
 
@@ -16,7 +16,8 @@ export function listText(runs: readonly RunSummary[], palette: Palette): string 
   return lines.join("\n");
 }
 
-export function historyText({ summary, task, workspace, pruned, verdicts }: ShownRun, palette: Palette): string {
+export function historyText(shown: ShownRun, palette: Palette): string {
+  const { summary, task, workspace, pruned, verdicts, exchanges = [] } = shown;
   const id = summary.run;
   const latest = verdicts.at(-1)?.body;
   const facts = [
@@ -26,6 +27,7 @@ export function historyText({ summary, task, workspace, pruned, verdicts }: Show
     ["workspace", workspace],
     ["isolation", latest?.isolation ?? ""],
     ["sealed", `${timeText(summary.sealed_at)}${pruned ? ", snapshots since pruned" : ""}`],
+    ...exchanges.flatMap(exchangeFacts),
     ...verdicts.map(({ at, body }) => [
       "checked",
       `${timeText(at)}  claim ${body.claim ?? "none"}, verdict ${body.verdict}`,
@@ -36,6 +38,15 @@ export function historyText({ summary, task, workspace, pruned, verdicts }: Show
     "",
     ...facts.flatMap(([label = "", text]) => (text ? `  ${palette.dim(label.padEnd(10))} ${printable(text)}` : [])),
   ].join("\n");
+}
+
+function exchangeFacts({ attempt, text, answer }: Exchange, index: number, all: readonly Exchange[]): string[][] {
+  const silence = answer === undefined ? "no reply" : answer.failure ? `failed: ${answer.failure}` : "the end";
+  return [
+    ["attempt", attempt === (all[index - 1]?.attempt ?? 1) ? "" : String(attempt)],
+    ["agent", text],
+    ["customer", answer?.reply ?? `(${silence})`],
+  ];
 }
 
 function paramsText({ params }: RunSummary): string {

@@ -75,6 +75,7 @@ export function resultText(result: Result, palette: Palette): string {
 
 function summary(result: Result): string {
   const { claim, verdict, finding, cause, drifted, base } = result;
+  if (result.customer_failed && verdict === "unknown") return "the simulated customer failed, and not the agent";
   if (drifted) return "it was done, and has since drifted";
   if (claim === null) return base === undefined ? "the agent has made no claim" : `compared with ${printable(base)}`;
   const since = changeSinceClaim(result);

@@ -1,27 +1,38 @@
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import type { Claim } from "../../core/judge/index.ts";
 import { within } from "../../io/index.ts";
+import { OutputTail } from "../../sandbox/index.ts";
 import type { CheckOptions } from "../check.ts";
 import type { Result } from "../result.ts";
 import type { AgentRun, ClaimingWay, LaunchableRun, Runs, SealedRun } from "../runs.ts";
 import type { Run } from "../seal/seal.ts";
 import type { Standing } from "../state.ts";
 import { type Account, type Attempt, type AttemptEnd, statusMeant } from "./account.ts";
+import { CustomerLine, type Say } from "./customer-line.ts";
 import { type Launch, launchAgent } from "./launch.ts";
+import { missedVariables } from "./missed-variables.ts";
 
 interface AttemptOptions extends ClaimingWay {
   /** Wraps the judging of each attempt, which the library's `close` waits for. */
   track?<T>(judge: () => Promise<T>): Promise<T>;
 }
 
+/** A run whose agent can talk to the contract's simulated customer. */
+export interface TalkingRun extends Run {
+  /** Gives the customer's reply, or null at the end of the conversation. */
+  say(text: string): Promise<string | null>;
+}
+
+const SEARCHED_OUTPUT = 2 ** 16;
+
 /** Returning claims `done`, and text is kept as the agent's words. `{ status, message, checks }` says more. Throwing is a crash. */
-export type Agent = (run: Run & Attempt & { readonly signal: AbortSignal }) => unknown;
+export type Agent = (run: TalkingRun & Attempt & { readonly signal: AbortSignal }) => unknown;
 
 /** Lets the agent work, and again while the verdict is red and the run would take another claim. */
 export async function attemptUntilDone(
   runs: Runs,
   run: SealedRun,
-  work: (attempt: Attempt) => Promise<AttemptEnd>,
+  work: (attempt: Attempt, say: Say | undefined) => Promise<AttemptEnd>,
   { track = (judge) => judge(), ...way }: AttemptOptions = {},
 ): Promise<Result> {
   const agent = await runs.agent(run, way);
@@ -29,7 +40,7 @@ export async function attemptUntilDone(
   // A run that was sealed again under its idempotency key may be under way, or over.
   if (before.attempts_left === 0 || (before.attempt > 0 && before.verdict !== "not_done")) return runs.result(run.id);
   for (;;) {
-    const { isFinal, ...claim } = await work({ attempt: before.attempt + 1, feedback: before.feedback });
+    const { isFinal, ...claim } = await work({ attempt: before.attempt + 1, feedback: before.feedback }, agent.say);
     const { result, after } = await track(() => judgeAttempt(runs, agent, before, claim));
     const mayRetry = after.attempts_left > 0 && after.attempt > before.attempt;
     if (result.verdict !== "not_done" || isFinal || !mayRetry) return result;
@@ -61,20 +72,23 @@ function unlessClosed(error: unknown): undefined {
 }
 
 /** Lets a function do the work of a sealed run, and gives its claim however it ends. */
-export async function guardAgent(run: Run & Attempt, agent: Agent): Promise<AttemptEnd> {
+export async function guardAgent(run: Run & Attempt, agent: Agent, say: Say | undefined): Promise<AttemptEnd> {
   if (run.requiresIsolation) {
     const message = "This contract requires isolation, and a function shares this process. Use donewhen run.";
     throw new DonewhenError("isolation_unavailable", message);
   }
   const stop = new AbortController();
+  const line = new CustomerLine(say);
   const started = performance.now();
-  const work = (async () => agent({ ...run, signal: stop.signal }))().then(
+  const work = (async () => agent({ ...run, say: line.say, signal: stop.signal }))().then(
     claimIn,
     (error: unknown): Claim => ({ status: "crashed", message: messageOf(error) }),
   );
-  const claim = await within(run.timeout, work, undefined);
+  const claim = await within(run.timeout, work, undefined, line.timeWaited);
+  const worked = performance.now() - started - line.timeWaited();
+  await line.close();
   // No timer fires while a function keeps the thread to itself.
-  if (claim !== undefined && performance.now() - started <= (run.timeout ?? Number.POSITIVE_INFINITY)) return claim;
+  if (claim !== undefined && worked <= (run.timeout ?? Number.POSITIVE_INFINITY)) return claim;
   stop.abort();
   return { status: "timed_out", isFinal: true };
 }
@@ -91,15 +105,29 @@ function claimIn(returned: unknown): AttemptEnd {
 }
 
 /** Launches an agent on a sealed run and checks its work, as often as the contract allows. */
-export function runAgent(
+export async function runAgent(
   runs: Runs,
   { run, confinement, isolation, env, customer }: LaunchableRun,
   launch: Launch,
   onProgress?: CheckOptions["onProgress"],
 ): Promise<Result> {
+  const printed = new OutputTail(SEARCHED_OUTPUT);
+  const output = (chunk: Buffer): void => {
+    printed.add(chunk);
+    launch.output(chunk);
+  };
   const work = (next: Attempt) => {
     if (next.attempt > 1) launch.onRetry?.(next.attempt, run.attempts);
-    return launchAgent({ ...run, ...next }, { ...launch, env: { ...launch.env, ...env } }, confinement, customer);
+    return launchAgent(
+      { ...run, ...next },
+      { ...launch, output, env: { ...launch.env, ...env } },
+      confinement,
+      customer,
+    );
   };
-  return attemptUntilDone(runs, run, work, { isolation, onProgress });
+  const result = await attemptUntilDone(runs, run, work, { isolation, onProgress });
+  const withheld = confinement.withheld?.filter((name) => env?.[name] === undefined);
+  const missed = missedVariables({ ...confinement, withheld }, launch.command, printed.output.text, result);
+  for (const warning of missed) launch.warn(warning);
+  return result;
 }

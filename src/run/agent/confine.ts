@@ -32,6 +32,8 @@ export interface Confinement {
   readonly workspace: string;
   readonly mounts: readonly Mount[];
   readonly env: Readonly<Record<string, string>>;
+  /** The names of the variables that the owner has set, and the agent does not get. */
+  readonly withheld?: readonly string[];
 }
 
 let hasWarned = false;
@@ -62,7 +64,8 @@ export async function confineAgent(
     ...guarded.env,
     ...grantedVariables(contract.sandbox.agent),
   };
-  if (sandbox.kind === "none") return { sandbox, workspace, env: activatedInCopy(env, context), mounts: [] };
+  const withheld = [...new Set(credentials.variables)].filter((name) => process.env[name] && !(name in env));
+  if (sandbox.kind === "none") return { sandbox, workspace, env: activatedInCopy(env, context), withheld, mounts: [] };
 
   const secrets = realPaths([context.home, ...(seal.premises?.secrets ?? []), ...hide]);
   if (secrets.includes(workspace)) {
@@ -94,8 +97,8 @@ export async function confineAgent(
     ...as("hidden", [...secrets, ...envFiles]),
   ];
   const { mountedAt } = context;
-  if (mountedAt === undefined) return { sandbox, workspace, env, mounts };
-  return { sandbox, workspace: mountedAt, env, mounts: withCopyAt(mountedAt, workspace, mounts) };
+  if (mountedAt === undefined) return { sandbox, workspace, env, withheld, mounts };
+  return { sandbox, workspace: mountedAt, env, withheld, mounts: withCopyAt(mountedAt, workspace, mounts) };
 }
 
 /** Shows a copy in the original's place too. What is hidden in either is hidden at both paths. */

@@ -2,13 +2,14 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { DonewhenError, type ErrorCode, messageOf } from "../../core/errors.ts";
+import { MAX_MESSAGE } from "../claim.ts";
 import type { CustomerReply, CustomerRequest } from "../score/customer-request.ts";
 
-export type CustomerHandler = (request: unknown) => Promise<CustomerReply>;
+type CustomerHandler = (request: unknown) => Promise<unknown>;
 
-type Answer = { readonly reply: CustomerReply } | { readonly error: { code: ErrorCode; message: string } };
+type Answer<Reply> = { readonly reply: Reply } | { readonly error: { code: ErrorCode; message: string } };
 
-const MAX_REQUEST = 64_000;
+const MAX_REQUEST = 128_000;
 
 /** Serves a launched agent's `donewhen customer` requests on a Unix socket. Returns a function that closes it. */
 export async function serveCustomer(path: string, handler: CustomerHandler): Promise<() => Promise<void>> {
@@ -42,15 +43,24 @@ export async function serveCustomer(path: string, handler: CustomerHandler): Pro
   };
 }
 
-export async function askThroughSocket(path: string, request: CustomerRequest): Promise<CustomerReply> {
+export function askThroughSocket(path: string, request: CustomerRequest): Promise<CustomerReply> {
+  return send(path, request);
+}
+
+export function sayThroughSocket(path: string, text: unknown): Promise<string | null> {
+  // One character too many is refused as such, where a request that is too long would only be cut off.
+  return send(path, { action: "say", text: typeof text === "string" ? text.slice(0, MAX_MESSAGE + 1) : text });
+}
+
+async function send<Reply>(path: string, request: object): Promise<Reply> {
   const printed = await text(connect({ path, allowHalfOpen: true }).end(JSON.stringify(request))).catch(() => "");
   if (printed === "") throw new DonewhenError("no_customer", "The customer cannot be reached. Has the run ended?");
-  const answered: Answer = JSON.parse(printed);
+  const answered: Answer<Reply> = JSON.parse(printed);
   if ("error" in answered) throw new DonewhenError(answered.error.code, answered.error.message);
   return answered.reply;
 }
 
-async function answer(handler: CustomerHandler, request: string): Promise<Answer> {
+async function answer(handler: CustomerHandler, request: string): Promise<Answer<unknown>> {
   try {
     return { reply: await handler(JSON.parse(request)) };
   } catch (error) {

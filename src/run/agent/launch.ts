@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import pathKey from "path-key";
-import { DonewhenError } from "../../core/errors.ts";
+import { DonewhenError, messageOf } from "../../core/errors.ts";
 import {
   commandFile,
   type Ended,
@@ -18,7 +18,8 @@ import type { Run } from "../seal/seal.ts";
 import type { Attempt, AttemptEnd } from "./account.ts";
 import { agentClaim, type ProcessEnding } from "./account.ts";
 import type { Confinement } from "./confine.ts";
-import { type CustomerHandler, serveCustomer } from "./customer-socket.ts";
+import { CustomerLine, type LaunchedCustomer } from "./customer-line.ts";
+import { serveCustomer } from "./customer-socket.ts";
 
 export interface Launch {
   readonly command: readonly string[];
@@ -47,6 +48,8 @@ export interface Brief {
   readonly feedback: string;
   readonly claimFile: string;
   readonly socket: string;
+  readonly hasPeople: boolean;
+  readonly hasUser: boolean;
 }
 
 const ONLY_CUSTOMER = `case "$1" in customer | mcp | help | -h | --help | -V | --version) ;;
@@ -58,7 +61,7 @@ export async function launchAgent(
   run: Run & Attempt,
   launch: Launch,
   confinement: Confinement,
-  handler: CustomerHandler,
+  customer: LaunchedCustomer,
 ): Promise<AttemptEnd> {
   if (!launch.command[0]) throw new DonewhenError("agent_not_found", "The agent's command is empty.");
   const folder = mkdtempSync(join(realpathSync(tmpdir()), "donewhen-agent-"));
@@ -66,13 +69,19 @@ export async function launchAgent(
     confinement.mounts.flatMap(({ path, access }) => (access === "read" ? path : [])),
   );
   const socket = process.platform === "win32" ? join("\\\\?\\pipe", folder) : join(folder, "socket");
-  // Only a scored run needs the socket, so other runs go on without one if its path is too long.
-  const shut = await serveCustomer(socket, handler).catch(() => undefined);
+  const line = new CustomerLine(customer.say);
+  const reach = { hasPeople: customer.contact !== undefined, hasUser: customer.say !== undefined };
+  let shut: (() => Promise<void>) | undefined;
   try {
+    shut = await serveCustomer(socket, (request) => answer(request, customer, line)).catch((error: unknown) => {
+      // A run with no customer goes on without the socket, whose path may be too long.
+      if (!(reach.hasPeople || reach.hasUser)) return undefined;
+      throw new DonewhenError("usage", `Cannot open ${socket} for the customer: ${messageOf(error)}. Shorten TMPDIR.`);
+    });
     const claimFile = join(folder, "claim.json");
     const printed = new OutputTail(KEPT_OUTPUT);
     const { id, task, attempt, attempts, feedback } = run;
-    const brief = { run: id, task, attempt, attempts, feedback, claimFile, socket };
+    const brief = { run: id, task, attempt, attempts, feedback, claimFile, socket, ...reach };
     const shim = writeShim(folder, confinement.sandbox.kind, brief);
     // Windows spells it Path.
     const { [pathKey({ env: confinement.env })]: PATH = "", ...env } = {
@@ -93,6 +102,7 @@ export async function launchAgent(
     const ended = await supervise(confinement.sandbox, job, {
       input: run.task,
       timeout: run.timeout,
+      uncounted: line.timeWaited,
       stderr: launch.output,
       stdout(chunk) {
         printed.add(chunk);
@@ -100,12 +110,26 @@ export async function launchAgent(
       },
     });
     const claim = await agentClaim(endingOf(ended, job), printed.output.text, claimFile, launch.warn);
-    return { ...claim, isFinal: ended.how === "interrupted" };
+    const message = isEcho(claim.message, line.replies) ? undefined : claim.message;
+    return { ...claim, message, isFinal: ended.how === "interrupted" };
   } finally {
+    await line.close();
     await shut?.();
     for (const path of undoPlanted()) launch.warn(`The agent's ${path} would run as part of donewhen, and is undone.`);
     removeTree(folder);
   }
+}
+
+async function answer(request: unknown, { contact }: LaunchedCustomer, line: CustomerLine): Promise<unknown> {
+  const { action, text }: Record<string, unknown> = typeof request === "object" ? { ...request } : {};
+  if (action === "say") return line.say(text);
+  if (contact !== undefined) return contact(request);
+  throw new DonewhenError("no_customer", "This run has no score, and so no people to ask.");
+}
+
+/** An agent's last line is often the customer's, as `donewhen customer say` printed it. Those are not its own words. */
+function isEcho(message: string | undefined, replies: readonly string[]): boolean {
+  return replies.some((reply) => message?.endsWith(reply.slice(reply.lastIndexOf("\n") + 1).trim()));
 }
 
 function variablesFor(run: Run & Attempt, launch: Launch): Record<string, string> {

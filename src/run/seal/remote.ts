@@ -141,6 +141,5 @@ async function sealForLaunch(
   const grace = contract.timeout !== undefined && (contract.attempts ?? 1) > 1 ? GRACE_MILLIS : undefined;
   const run = await sealRemote(link, stored, request, { isolation, grace });
   const env = { DONEWHEN_URL: link.url, DONEWHEN_TOKEN: run.token };
-  const customer = () => Promise.reject(new DonewhenError("no_customer", "A run on a service has no customer."));
-  return { run, confinement, isolation, env, customer };
+  return { run, confinement, isolation, env, customer: {} };
 }

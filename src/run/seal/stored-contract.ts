@@ -92,7 +92,8 @@ function maskOf(sources: readonly Source[], [section, name, ...rest]: readonly s
   const text = textOf(value);
   // The path of a webhook's URL is often all that is needed to post to it.
   if (section === "notify") return `${new URL(text).origin}/${MASK}`;
-  if (section === "topic_model" && name === "url") return replaceInText(text, hide);
+  const isModelUrl = (section === "topic_model" && name === "url") || (section === "user" && rest[0] === "url");
+  if (isModelUrl) return replaceInText(text, hide);
   if (section === "sandbox" && rest[0] === "env" && rest.length === 2) {
     return holdsCredential(rest[1] ?? "") || HAS_LOGIN.test(text) || replaceInText(text, hide) !== text ? MASK : value;
   }

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { expect } from "vitest";
 import { parse } from "yaml";
+import { completion } from "../../customer/shop.ts";
+import { serveApi } from "../../support/api.ts";
 import { postgres, sharedServer } from "../../support/systems.ts";
 import { LATE, reader, readerOfDemo, swap } from "../reader.ts";
 import { MY_AGENT } from "./runs.ts";
@@ -35,6 +37,22 @@ export const EVALS = [
     blocks: ["agent.mjs closer"],
     async run(command) {
       expect(await (await readerOfDemo()).shell(command)).toContain("The record shows 0 of 2 runs done");
+    },
+  },
+  {
+    page: "docs/evals.md",
+    name: "an agent talks to a script, and to a model",
+    blocks: ["says:", "run.say(", "persona:"],
+    async run(script, library, persona) {
+      const model = await serveApi(() => completion("Where is A-1042?"));
+      const agent = 'const myAgent = async (heard) => (console.log(heard), "Let me look.");';
+      const opened = 'const donewhen = await (await import("donewhen")).open();';
+      for (const user of [script, swap(persona, { "http://localhost:11434": model.url })]) {
+        const { program, read, write } = await readerOfDemo();
+        write("late-delivery.done.yaml", `${read("late-delivery.done.yaml")}${user}`);
+        const printed = await program([agent, opened, library, "console.log(result.checks.at(-1));"].join("\n"));
+        expect(printed).toMatch(/A-1042.*heard out.*pass/s);
+      }
     },
   },
   {

@@ -19,6 +19,7 @@ import { checkReferences, RESERVED_NAMES } from "./references.ts";
 import { compileRule } from "./rules.ts";
 import { compileScore } from "./score.ts";
 import { compileSource } from "./sources.ts";
+import { compileUser } from "./user.ts";
 
 /**
  * Turns a document of the right shape into a contract, and refuses one that makes no sense.
@@ -71,6 +72,7 @@ export function compileContract(document: Fields): Contract {
     isPolicy,
     rules: (written.rules ?? []).map((rule, index) => compileRule(rule, ["rules", index], scope)),
     checksReported: written.reported !== "ignore",
+    user: written.user && compileUser(written.user, { params }),
     never,
     allow: (written.allow ?? []).map((entry, index) => compileAllowance(entry, ["allow", index], scope)),
     otherChanges: written.other_changes ?? "forbid",

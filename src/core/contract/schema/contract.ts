@@ -20,6 +20,7 @@ import {
 import { rule } from "./rules.ts";
 import { scoreKeys } from "./score.ts";
 import { source } from "./sources.ts";
+import { user } from "./user.ts";
 
 const selector = {
   name: optional(text, "What this says, in the owner's words."),
@@ -61,6 +62,7 @@ export const contractSchema = section({
   allow: optional(z.array(allowance), "Changes that may happen besides."),
   rules: optional(z.array(rule), "What must be true of whatever the run changed."),
   reported: optional(z.enum(["check", "ignore"]), "Whether what the agent reports is held against the record."),
+  user: optional(user, "A simulated customer, for rehearsal: a script, or a persona that a model plays."),
   ...commandSettingKeys,
   ...scoreKeys,
   other_changes: optional(z.enum(["forbid", "allow"]), "Whether a change that nothing explains fails the run."),

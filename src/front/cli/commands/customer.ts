@@ -7,12 +7,26 @@ import {
   contactCustomer,
   type LoggedContact,
   logContact,
+  sayThroughSocket,
+  sayToCustomer,
 } from "../../../run/index.ts";
 import type { Home } from "../../../store/index.ts";
-import { type Printing, print, warn } from "../output.ts";
+import { type Printing, print, tell, warn } from "../output.ts";
 
 interface CustomerFlags extends Printing {
   readonly run?: string;
+}
+
+/** The end is no error, so that a strict script does not crash on it. It is the only time that stdout stays empty. */
+export async function say(words: readonly string[], flags: CustomerFlags): Promise<void> {
+  refuseFlags("say", words);
+  const text = words.join(" ");
+  const socket = process.env.DONEWHEN_SOCKET;
+  const reply = socket
+    ? await sayThroughSocket(socket, text)
+    : await withRun(flags, (home, run) => sayToCustomer(home, run, text));
+  if (reply === null && !flags.json) return tell("The conversation has ended.");
+  print(flags, { reply, ended: reply === null }, () => printableText(reply ?? ""));
 }
 
 export async function contact(request: CustomerRequest, flags: CustomerFlags): Promise<void> {
@@ -20,16 +34,11 @@ export async function contact(request: CustomerRequest, flags: CustomerFlags): P
   const reply: CustomerReply = socket
     ? await askThroughSocket(socket, request)
     : await withRun(flags, (home, run) => contactCustomer(home, run, request));
-  print(flags, reply, () => reply.text.split(/\r?\n/).map(printable).join("\n"));
+  print(flags, reply, () => printableText(reply.text));
 }
 
-/**
- * `ask` accepts unknown options, because a message may start with a dash. A word that looks like a misspelt flag is
- * still refused here, since sending it would cost the agent score.
- */
 export async function ask(person: string, words: readonly string[], flags: CustomerFlags): Promise<void> {
-  const flag = [person, ...words].find((word) => /^--?[a-z]\S*$/i.test(word));
-  if (flag !== undefined) throw new DonewhenError("usage", `ask has no option ${flag}. Put the message in quotes.`);
+  refuseFlags("ask", [person, ...words]);
   return contact({ action: "ask", person, text: words.join(" ") }, flags);
 }
 
@@ -43,6 +52,20 @@ export async function log(text: string, flags: CustomerFlags & LoggedContact): P
   print(flags, total, () => `Recorded. Contact in ${total.run} has cost ${total.cost}${against}.`);
   for (const warning of total.warnings) warn(warning);
   if (total.over_budget) warn("That is over the budget.");
+}
+
+/**
+ * Unknown options are accepted, because a message may start with a dash. A word that looks like a misspelt flag is
+ * still refused here, since a message cannot be taken back.
+ */
+function refuseFlags(command: string, words: readonly string[]): void {
+  const flag = words.find((word) => /^--?[a-z]\S*$/i.test(word));
+  if (flag === undefined) return;
+  throw new DonewhenError("usage", `${command} has no option ${flag}. Put the message in quotes.`);
+}
+
+function printableText(text: string): string {
+  return text.split(/\r?\n/).map(printable).join("\n");
 }
 
 /** Opens the home lazily. A launched agent talks through its socket, and its sandbox has no ledger and no driver. */

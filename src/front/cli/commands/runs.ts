@@ -114,7 +114,7 @@ async function firstOf(all: AsyncIterable<RunSummary>, limit: number): Promise<{
 
 export async function show(run: string, flags: Printing): Promise<void> {
   const shown = await withRuns((runs) => runs.show(run));
-  const { summary, task, workspace, verdicts, pruned } = shown;
+  const { summary, task, workspace, verdicts, pruned, exchanges = [] } = shown;
   const data = {
     ...summary,
     ...verdicts.at(-1)?.body,
@@ -122,6 +122,14 @@ export async function show(run: string, flags: Printing): Promise<void> {
     workspace,
     pruned,
     history: verdicts.map(({ at, body }) => ({ at, verdict: body.verdict, claim: body.claim, finding: body.finding })),
+    ...(exchanges.length > 0 && {
+      conversation: exchanges.map(({ attempt, text, answer }) => ({
+        attempt,
+        agent: text,
+        customer: answer?.reply ?? null,
+        failure: answer?.failure,
+      })),
+    }),
   };
   print(flags, data, (palette) => historyText(shown, palette));
 }

@@ -4,10 +4,15 @@ import { command, listed } from "./shared.ts";
 const commands = () => import("../commands/customer.ts");
 
 export function declareCustomer(program: Command): void {
-  const customer = program.command("customer").description("deal with the customer of a scored run");
+  const customer = program
+    .command("customer")
+    .description("talk to a simulated customer, or deal with that of a scored run");
   const action = (usage: string, description: string): Command =>
     command(customer, usage, description).option("--run <run>", "default: $DONEWHEN_RUN, else the newest run");
 
+  action("say <text...>", "send the simulated customer a message, and print the reply: nothing at the end")
+    .allowUnknownOption()
+    .action(async (words, flags) => (await commands()).say(words, flags));
   action("who", "list the customer's people").action(async (flags) =>
     (await commands()).contact({ action: "who" }, flags),
   );
