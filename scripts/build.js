@@ -17,10 +17,12 @@ const BUNDLED = [
   "commander",
   "fzstd",
   "is-network-error",
+  "p-limit",
   "p-retry",
   "picocolors",
   "stream-chain",
   "stream-json",
+  "yocto-queue",
   ...CROSS_SPAWN,
 ];
 

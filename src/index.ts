@@ -11,6 +11,7 @@ export type {
   Review,
   RowChange,
   Score,
+  TurnProblem,
   Verdict,
 } from "./core/judge/index.ts";
 export type { Envelope, VerifiedReceipt } from "./core/receipt/index.ts";
@@ -38,5 +39,8 @@ export type {
   Run,
   SealOptions,
   TalkingRun,
+  TurnAnswer,
+  TurnOptions,
+  TurnResult,
 } from "./run/index.ts";
 export type { ClaimAnswer } from "./run/remote.ts";

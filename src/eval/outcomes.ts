@@ -1,6 +1,6 @@
-import type { Cause, Finding } from "../core/judge/index.ts";
+import { type Cause, type Finding, strayChanges } from "../core/judge/index.ts";
 import { groupBy } from "../core/values/index.ts";
-import { FAILURES, type Failure, failureOf, NOTHING_ELSE, strayChanges } from "../run/index.ts";
+import { FAILURES, type Failure, failureOf, NOTHING_ELSE } from "../run/index.ts";
 import type { RunOutcome, RunRecord } from "./history.ts";
 import { type Tally, tidy } from "./statistics.ts";
 

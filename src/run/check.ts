@@ -5,14 +5,13 @@ import { type Fields, parseJson } from "../core/values/index.ts";
 import { waitUntil } from "../io/index.ts";
 import type { Progress } from "../observe/index.ts";
 import type { Home } from "../store/index.ts";
-import { type ClaimOptions, ownersClaim, type ReadClaim, withLog } from "./claim.ts";
-import { readHistory, record } from "./history.ts";
+import { ASSUMED_CLAIM, type ClaimOptions, ownersClaim, type ReadClaim, withLog } from "./claim.ts";
+import { isGreen, readHistory, record } from "./history.ts";
 import { judgeRead, recordRead } from "./judge-read.ts";
 import { contextOf } from "./observe/observe-run.ts";
 import { outcomeOf } from "./outcome.ts";
 import { recordVerdict } from "./receipts.ts";
 import type { Result } from "./result.ts";
-import { isGreen } from "./state.ts";
 
 export interface CheckOptions extends ClaimOptions {
   readonly onProgress?: (progress: Progress) => void;
@@ -37,8 +36,8 @@ export async function checkRun(home: Home, id: string, request: CheckRequest): P
 async function recordClaim(home: Home, id: string, said: ReadClaim): Promise<void> {
   const history = await readHistory(home.ledger, id);
   const { contract } = contextOf(home, history);
-  const first = history.claims.length === 0 ? ({ status: "done", by: "owner", assumed: true } as const) : undefined;
-  const claim = (await ownersClaim(contract, history, said)) ?? first;
+  const first = history.claims.length === 0 ? ASSUMED_CLAIM : undefined;
+  const claim = (await ownersClaim(home, contract, history, said)) ?? first;
   if (claim !== undefined) await home.ledger.transaction((ledger) => record(ledger, id, "claim", claim));
 }
 

@@ -2,11 +2,11 @@ import type { LogProblem, Messages, Trajectory } from "../claims/index.ts";
 import type { Contract } from "../core/contract/index.ts";
 import { DonewhenError, suggest } from "../core/errors.ts";
 import { CLAIM_STATUSES, type ClaimStatus } from "../core/judge/index.ts";
-import type { LedgerWriter } from "../store/index.ts";
+import type { Home, LedgerWriter } from "../store/index.ts";
 import { withoutCredentials } from "./credentials.ts";
-import { attemptsUsed, type RecordedClaim, type RunHistory, record } from "./history.ts";
+import { attemptsUsed, claimsSinceTurn, type RecordedClaim, type RunHistory, record } from "./history.ts";
 import { runState, type Terms } from "./state.ts";
-import { type Spoken, toldOf } from "./told.ts";
+import { keepForClaim, type Spoken } from "./turn/transcript.ts";
 
 export interface ClaimOptions {
   /** Default: the run's last claim, else `done`. */
@@ -26,11 +26,12 @@ export interface ReadClaim extends Omit<ClaimOptions, "log" | "messages"> {
   readonly trajectory?: Trajectory;
 }
 
-type StorableClaim = Pick<RecordedClaim, "status" | "message" | "checks" | "told">;
+type StorableClaim = Pick<RecordedClaim, "status" | "message" | "checks" | "transcript">;
 
 /** What became of an agent's claim. The caller must `wait` for the verdict that is on its way, and ask again. */
 export type Admission = "attempt" | "reread" | "repeat" | "wait";
 
+export const ASSUMED_CLAIM = { status: "done", by: "owner", assumed: true } as const;
 export const MAX_MESSAGE = 20_000;
 /** A little under the body that a service takes by default. */
 const MAX_SENT = 1_000_000;
@@ -54,7 +55,7 @@ export async function admitClaim(
   const isSame =
     last?.body.status === claim.status &&
     last.body.message === claim.message &&
-    JSON.stringify(last.body.told?.words) === JSON.stringify(claim.told?.words);
+    last.body.transcript === claim.transcript;
   switch (onClaim) {
     case "attempt":
     case "late":
@@ -65,7 +66,9 @@ export async function admitClaim(
       });
       return "attempt";
     case "reread":
-      await record(ledger, history.id, "recheck", { by: "agent" });
+      // New words, and the time of a conversation that has gone on, can only come with a claim.
+      if (hasGoneOn(history)) await record(ledger, history.id, "claim", { ...claim, by: "owner" });
+      else await record(ledger, history.id, "recheck", { by: "agent" });
       return "reread";
     case "wait":
       return isSame && !isNew && last === history.claims.at(-1) ? "repeat" : "wait";
@@ -78,30 +81,44 @@ export async function admitClaim(
   }
 }
 
-/** The claim that an owner's check brings, which uses no attempt. Undefined where it brings none. */
+/**
+ * The claim that an owner's check brings, which uses no attempt. Undefined where it brings none. An earlier claim does
+ * not speak for the turns that followed it, so there `done` is assumed.
+ */
 export async function ownersClaim(
+  home: Home,
   contract: Contract,
   history: RunHistory,
   said: ReadClaim,
 ): Promise<RecordedClaim | undefined> {
-  if ([said.claim, said.message, said.checks].every((given) => given === undefined)) return undefined;
-  const status = said.claim ?? history.claims.at(-1)?.body.status ?? "done";
-  return { ...(await storableClaim(contract, history, { ...said, status })), by: "owner" };
+  const isBare = [said.claim, said.message, said.checks].every((given) => given === undefined);
+  if (isBare) return hasGoneOn(history) ? ASSUMED_CLAIM : undefined;
+  const status = said.claim ?? claimsSinceTurn(history).at(-1)?.status ?? "done";
+  return { ...(await storableClaim(home, contract, history, { ...said, status })), by: "owner" };
 }
 
-/** A claim as the ledger stores it: validated, cut to its limits, and with known credentials masked. */
+function hasGoneOn(history: RunHistory): boolean {
+  return history.claims.length > 0 && claimsSinceTurn(history).length === 0;
+}
+
+/**
+ * A claim as the ledger stores it: validated, cut to its limits, and with known credentials masked. Its log is stored
+ * here, so this must not run under the ledger's lock.
+ */
 export async function storableClaim(
+  home: Home,
   contract: Contract,
   history: RunHistory,
-  { status, message: given, checks, trajectory }: Omit<StorableClaim, "told"> & Spoken,
+  { status, message: given, checks, trajectory }: Omit<StorableClaim, "transcript"> & Spoken,
 ): Promise<StorableClaim> {
   const message = given === undefined || given === null ? undefined : String(given);
   const masked = withoutCredentials(contract, { message, checks });
+  const fitsClaim = trajectory === undefined && (masked.message ?? "").length <= MAX_MESSAGE;
   return {
     status: claimStatus(status),
     message: masked.message?.slice(0, MAX_MESSAGE),
     checks: masked.checks && commandsIn(masked.checks),
-    told: await toldOf(contract, history, { message, trajectory }),
+    transcript: fitsClaim ? undefined : await keepForClaim(home, contract, history, { message, trajectory }),
   };
 }
 
@@ -148,7 +165,7 @@ function commandsIn(checks: readonly string[]): string[] {
 function closed(history: RunHistory, { attempts }: Terms): DonewhenError {
   const why = (): string => {
     if (history.claims.at(-1)?.body.status === "timed_out") return "its timeout has passed";
-    if (history.verdicts.at(-1)?.body.verdict === "done") return "it is done";
+    if (history.standing?.body.verdict === "done") return "it is done";
     return attemptsUsed(history) >= attempts ? "its attempts are used up" : "it is over";
   };
   return new DonewhenError("run_closed", `${history.id} takes no more claims: ${why()}.`);

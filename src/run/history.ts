@@ -1,6 +1,15 @@
 import type { Feedback } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
-import type { Claim, Contact, Review, ScoreBounds, Verdict, Words } from "../core/judge/index.ts";
+import type {
+  Claim,
+  Contact,
+  Incident,
+  Review,
+  ScoreBounds,
+  TurnProblem,
+  TurnStatus,
+  Verdict,
+} from "../core/judge/index.ts";
 import type { SandboxKind, Toolchains } from "../sandbox/index.ts";
 import type { Entry, LedgerReader, LedgerWriter } from "../store/index.ts";
 import type { Isolation, Result } from "./result.ts";
@@ -48,8 +57,8 @@ export interface RecordedClaim extends Claim {
   readonly by: "agent" | "owner";
   /** The commands by which the agent checked its own work. */
   readonly checks?: readonly string[];
-  /** What later reads need of the words that came with it. */
-  readonly told?: Told;
+  /** The digest of the log that came with it. */
+  readonly transcript?: string;
   /** The owner checked, and named no claim. */
   readonly assumed?: true;
   /** How an agent that donewhen did not start made its claim on a run in this home. */
@@ -58,14 +67,28 @@ export interface RecordedClaim extends Claim {
   readonly isolation?: Isolation;
 }
 
-/** What a claim or a turn keeps of the agent's words, so that any later read judges the same ones. A stored format. */
-export interface Told {
-  /** It comes from a whole log, and so replaces what was told before. A bare message adds to that. */
-  readonly isWhole?: true;
-  /** Only those that a rule reads. */
-  readonly words?: Words;
-  /** The SHA-256 of the last message, by which a later log's copy of a stopped draft is known. */
-  readonly last?: string;
+export interface TurnStart extends Pick<RecordedClaim, "by" | "via"> {
+  /** The digest of the conversation so far, which is kept among the snapshots. */
+  readonly transcript?: string;
+  /** The run's `timeout` starts anew. */
+  readonly renews?: true;
+}
+
+export interface TurnEnd {
+  /** Which of the run's turns, from 1. */
+  readonly turn: number;
+  readonly status: TurnStatus;
+  readonly problems: readonly TurnProblem[];
+  /** Those that no earlier turn or check had seen. */
+  readonly incidents?: readonly Incident[];
+  /** It is the first not to pass since a green verdict. */
+  readonly withdraws?: true;
+}
+
+export interface RecordedTurn extends TurnStart {
+  readonly at: string;
+  /** Absent while it is being judged, and if its process died. */
+  readonly result?: TurnEnd;
 }
 
 export interface RecordedReview extends Review {
@@ -92,6 +115,10 @@ interface Bodies {
   /** `to` counts the run's `say` entries from 0. */
   answer: CustomersAnswer & { readonly to: number };
   verdict: Result;
+  turn: TurnStart;
+  turn_result: TurnEnd;
+  /** Keeps a claim's log from `prune` until the claim itself is recorded. */
+  transcript: Pick<TurnStart, "transcript">;
   prune: Record<string, never>;
   binding: Binding;
   stop: Stop;
@@ -124,8 +151,12 @@ export interface RunHistory {
   readonly reviews: readonly Dated<RecordedReview>[];
   /** Oldest first. */
   readonly contacts: readonly Dated<Contact>[];
-  /** Oldest first. The latest stands. */
+  /** Oldest first. */
   readonly verdicts: readonly Dated<Result>[];
+  /** The latest verdict, unless it was green and the conversation has gone on since. */
+  readonly standing?: Dated<Result>;
+  /** Oldest first. */
+  readonly turns: readonly RecordedTurn[];
   readonly pruned: boolean;
   /** The git worktree in which the agent last stopped. */
   readonly worktree?: string;
@@ -180,6 +211,10 @@ export function historyOf(id: string, entries: readonly Entry[]): RunHistory {
   if (seal === undefined) {
     throw new DonewhenError("unknown_run", `There is no run "${id}". \`donewhen list\` shows the runs in this home.`);
   }
+  const verdicts = all("verdict");
+  const latest = verdicts.at(-1);
+  const isWithdrawn = isGreen(latest?.body) && entries.slice(lastOf(entries, "verdict")).some(goesOn);
+  const results = new Map(all("turn_result").map(({ body }) => [body.turn, body]));
   return {
     id,
     entries,
@@ -187,11 +222,44 @@ export function historyOf(id: string, entries: readonly Entry[]): RunHistory {
     claims: all("claim"),
     reviews: all("review"),
     contacts: all("contact"),
-    verdicts: all("verdict"),
+    verdicts,
+    standing: isWithdrawn ? undefined : latest,
+    turns: all("turn").map(({ at, body }, index) => ({ ...body, at, result: results.get(index + 1) })),
     pruned: entries.some(({ kind }) => kind === "prune"),
     worktree: all("worktree").at(-1)?.body.path,
     served: all("served")[0]?.body,
   };
+}
+
+/** Whether nothing failed and nothing is in doubt. */
+export function isGreen(result: Pick<Result, "verdict"> | undefined): boolean {
+  return result?.verdict === "done" || result?.verdict === "needs_review";
+}
+
+/** Whether a green read from before this entry says too little: a turn has begun since, or has not passed. */
+export function goesOn({ kind, body }: Entry): boolean {
+  return kind === "turn" || (kind === "turn_result" && JSON.parse(body).status !== "pass");
+}
+
+/** The conversation has gone on after a green verdict, so that the run needs a new one. */
+export function isReopened({ verdicts, standing }: RunHistory): boolean {
+  return verdicts.length > 0 && standing === undefined;
+}
+
+/** The place of the last entry of a kind, or -1. */
+export function lastOf(entries: readonly Entry[], kind: keyof Bodies): number {
+  return entries.findLastIndex((entry) => entry.kind === kind);
+}
+
+export function claimsSinceTurn({ entries, claims }: RunHistory): RecordedClaim[] {
+  const earlier = entries.slice(0, lastOf(entries, "turn") + 1).filter(({ kind }) => kind === "claim");
+  return claims.slice(earlier.length).map(({ body }) => body);
+}
+
+/** Every incident that a check or a turn has seen. */
+export function incidentsOf({ verdicts, turns }: RunHistory): Incident[] {
+  const all = [...turns.flatMap(({ result }) => result?.incidents ?? []), ...(verdicts.at(-1)?.body.incidents ?? [])];
+  return [...new Map(all.map((incident) => [JSON.stringify([incident.name, incident.key]), incident])).values()];
 }
 
 /** How many of its attempts the agent has used. */

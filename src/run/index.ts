@@ -5,7 +5,15 @@ export type { Say } from "./agent/customer-line.ts";
 export { askThroughSocket, sayThroughSocket } from "./agent/customer-socket.ts";
 export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
 export { type CheckOptions, checkRun } from "./check.ts";
-export { admitClaim, MAX_MESSAGE, ownersClaim, type ReadClaim, storableClaim, withLog } from "./claim.ts";
+export {
+  ASSUMED_CLAIM,
+  admitClaim,
+  MAX_MESSAGE,
+  ownersClaim,
+  type ReadClaim,
+  storableClaim,
+  withLog,
+} from "./claim.ts";
 export { withoutOwnersKeys } from "./credentials.ts";
 export { conversationLog, type Exchange } from "./customer/conversation.ts";
 export { sayToCustomer } from "./customer/say.ts";
@@ -15,6 +23,8 @@ export {
   type Dated,
   everyRun,
   historyOf,
+  isGreen,
+  isReopened,
   type OwnEdit,
   type RecordedClaim,
   type RecordedReview,
@@ -23,6 +33,7 @@ export {
   record,
   type Seal,
   type Stop,
+  type TurnEnd,
 } from "./history.ts";
 export { type JudgedRead, judgeRead, type Keep, type Read, recordRead } from "./judge-read.ts";
 export { customerOf, launchable, localRuns } from "./local.ts";
@@ -41,10 +52,8 @@ export {
   type Failure,
   failureOf,
   type Isolation,
-  identityOf,
   NOTHING_ELSE,
   type Result,
-  strayChanges,
 } from "./result.ts";
 export { MAX_REASON, recordReview } from "./review.ts";
 export type { AgentRun, RunListFilter, Runs, SealableContract, SealedRun, SealRequest } from "./runs.ts";
@@ -57,8 +66,8 @@ export { type Run, type SealOptions, sealLoaded, workspaceOf } from "./seal/seal
 export type { Address, Patience } from "./service-link.ts";
 export {
   ATTEMPTS_UNDER_A_HOOK,
+  deadlineOf,
   holdOf,
-  isGreen,
   isJudged,
   openRequest,
   PHASES,
@@ -69,6 +78,14 @@ export {
   type Terms,
   termsOf,
 } from "./state.ts";
-export { type RunSummary, type ShownRun, shownRun, summarise } from "./summary.ts";
+export { type RunSummary, type ShownRun, type ShownTurn, shownRun, summarise } from "./summary.ts";
+export {
+  answerOf,
+  type TurnAnswer,
+  type TurnOptions,
+  type TurnRequest,
+  type TurnResult,
+  takeTurn,
+} from "./turn/turn.ts";
 export { type LedgerReport, verifyLedger } from "./verify-ledger.ts";
 export { type OutsideSource, outsideSources, removeLeftCopy, secretsOf, withWorkspaceCopy } from "./workspace-copy.ts";

@@ -4,14 +4,14 @@ import type { Evidence, Note, Observation, Reported } from "../core/judge/index.
 import { trimEvidence } from "../core/receipt/index.ts";
 import type { RunContext } from "../observe/index.ts";
 import type { Home, LedgerWriter } from "../store/index.ts";
-import { historyOf, type RecordedClaim, type RunHistory } from "./history.ts";
+import { goesOn, historyOf, isGreen, type RecordedClaim, type RunHistory } from "./history.ts";
 import { observeRun, type RunStates } from "./observe/observe-run.ts";
 import { hasWorkspaceChanged } from "./observe/sealed-files.ts";
 import { inWorktree } from "./observe/worktree.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { Result } from "./result.ts";
-import { isGreen } from "./state.ts";
-import { toldEvidence, toldIn } from "./told.ts";
+import { toldEvidence } from "./told.ts";
+import { conversationOf } from "./turn/transcript.ts";
 
 export interface Read {
   /** Absent where nobody has claimed. */
@@ -41,7 +41,7 @@ export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, r
     const context = inWorktree(sealed, history, scratch);
     const { observed: seen, unwatched, states } = await observeRun(home, context, history, scratch);
     const run = { home, context, history, states, scratch };
-    const observed = { ...seen, ...(await toldEvidence(run, seen, toldIn(history))) };
+    const observed = { ...seen, ...(await toldEvidence(run, seen, await conversationOf(home, history))) };
     const judge = (found: Found): JudgedRead => judgeFound(run, read, found, unwatched);
 
     const alone = judge(observed);
@@ -94,7 +94,8 @@ export function recordRead(home: Home, read: JudgedRead, keep: Keep): Promise<Re
       const [newest] = latest.history.verdicts.slice(verdicts.length).reverse();
       // A green from a slow read must not replace a red that may come from a later one.
       const isOvertaken = latest.result.verdict === "done" && newest !== undefined && newest.body.verdict !== "done";
-      return isFinal(latest) && !isOvertaken ? keep(ledger, latest) : undefined;
+      const missedTurn = isGreen(latest.result) && latest.history.entries.slice(entries.length).some(goesOn);
+      return isFinal(latest) && !isOvertaken && !missedTurn ? keep(ledger, latest) : undefined;
     },
     id,
     entries,

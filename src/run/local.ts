@@ -7,7 +7,7 @@ import type { LaunchedCustomer } from "./agent/customer-line.ts";
 import type { Launch } from "./agent/launch.ts";
 import { checkRun, judgeClaim, recordFault } from "./check.ts";
 import { admitClaim, storableClaim } from "./claim.ts";
-import { attemptsUsed, everyRun, type RunHistory, readHistory } from "./history.ts";
+import { attemptsUsed, everyRun, isReopened, type RunHistory, readHistory } from "./history.ts";
 import { contextOf } from "./observe/observe-run.ts";
 import { exportReceipt, sealedText } from "./receipts.ts";
 import { reviewRun } from "./review.ts";
@@ -34,10 +34,12 @@ export function localRuns(home: Home): Runs {
       };
     },
     check: (run, request) => checkRun(home, run, request),
+    turn: async (run, request) => (await import("./turn/turn.ts")).takeTurn(home, run, request, { by: "owner" }),
     review: (run, review, onProgress) => reviewRun(home, run, review, onProgress),
     async result(run) {
       const history = await readHistory(ledger, run);
-      const result = history.verdicts.at(-1)?.body;
+      if (isReopened(history) && isJudged(history)) return checkRun(home, run, {});
+      const result = history.standing?.body;
       return result !== undefined && isJudged(history) ? result : judgeClaim(home, run, {});
     },
     agent: ({ id }, way = {}) => localAgent(home, id, way),
@@ -116,6 +118,10 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
   return {
     customer: scoreOf(contract) && customer,
     say: customerOf(home, id, contract).say,
+    async turn(options) {
+      const { answerOf, takeTurn } = await import("./turn/turn.ts");
+      return answerOf(await takeTurn(home, id, options, { by: "agent", via }));
+    },
     idle: async () => void (await judging?.catch(() => {})),
     async standing(millis) {
       if (millis > 0) await awaitVerdict(millis);
@@ -123,7 +129,7 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
     },
     async claim(account, millis) {
       const claim = {
-        ...(await storableClaim(contract, await read(), account)),
+        ...(await storableClaim(home, contract, await read(), account)),
         via,
         isolation: isolation === "none" ? undefined : isolation,
       };

@@ -12,7 +12,7 @@ import {
   verdictOf,
 } from "../core/judge/index.ts";
 import { latestConversation } from "./customer/conversation.ts";
-import { attemptsUsed, type RecordedReview, type RunHistory } from "./history.ts";
+import { attemptsUsed, incidentsOf, type RecordedReview, type RunHistory } from "./history.ts";
 import type { Isolation, Result } from "./result.ts";
 
 /** A result, and all that it was judged from. */
@@ -66,7 +66,7 @@ function judgeWithHistory(
     reviews: standingReviews(history),
     contacts: history.contacts.map(({ body }) => body),
     conversation: contract.user && latestConversation(history),
-    earlierIncidents: history.verdicts.at(-1)?.body.incidents ?? [],
+    earlierIncidents: incidentsOf(history),
   };
   const judgement = judge(contract, evidence);
   // Under `holds_for` the record moves on, and only `done` and `never` are asked again.

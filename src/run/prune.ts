@@ -2,6 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { removeTree } from "../sandbox/index.ts";
 import {
+  type Entry,
   everyEntry,
   Home,
   isDiskFull,
@@ -31,20 +32,21 @@ const ABANDONED_AFTER = 24 * 3_600_000;
 // The ledger's lock is held for one batch at a time, so that verdicts go on meanwhile.
 const BATCH = 100;
 
-/** Deletes the snapshots that only old runs need. The ledger keeps every entry, and notes the pruning. */
+/** Deletes the snapshots and conversations that only old runs need. The ledger keeps every entry, and notes the pruning. */
 export async function prune(home: Home, { olderThan, open, dryRun, spares }: PruneOptions): Promise<Pruned> {
   if (!dryRun) removeAbandoned(home.scratch);
   const cutoff = Date.now() - olderThan;
   const needed = new Set<string>();
-  const keep = ({ snapshots }: Seal): void => {
-    for (const digest of Object.values(snapshots)) needed.add(digest);
+  const keep = (entry: Entry): void => {
+    for (const digest of filesOf(entry)) needed.add(digest);
   };
-  async function goes(ledger: LedgerReader, { id, seal, claims, verdicts, pruned }: RunHistory): Promise<boolean> {
+  async function goes(ledger: LedgerReader, history: RunHistory): Promise<boolean> {
+    const { id, entries, seal, claims, verdicts, turns, standing, pruned } = history;
     if (pruned) return false;
-    const isOld = [seal, ...claims, ...verdicts].every(({ at }) => Date.parse(at) <= cutoff);
-    const verdict = verdicts.at(-1)?.body.verdict;
+    const isOld = [seal, ...claims, ...verdicts, ...turns].every(({ at }) => Date.parse(at) <= cutoff);
+    const verdict = standing?.body.verdict;
     if (isOld && (open || verdict === "done" || verdict === "not_done") && !(await spares?.(ledger, id))) return true;
-    keep(seal.body);
+    for (const entry of entries) keep(entry);
     return false;
   }
 
@@ -57,9 +59,10 @@ export async function prune(home: Home, { olderThan, open, dryRun, spares }: Pru
   /** A run that was sealed since may need a snapshot that no other does, and so may an old one that is in use again. */
   const oldRuns = new Set(old);
   async function catchUp(ledger: LedgerReader): Promise<void> {
-    for await (const { seq, run, kind, body } of everyEntry(ledger, seen)) {
-      if (kind === "seal") keep(JSON.parse(body));
-      else if (kind !== "prune" && oldRuns.has(run)) await goes(ledger, await readHistory(ledger, run));
+    for await (const entry of everyEntry(ledger, seen)) {
+      const { seq, run, kind } = entry;
+      keep(entry);
+      if (kind !== "prune" && oldRuns.has(run)) await goes(ledger, await readHistory(ledger, run));
       seen = seq;
     }
   }
@@ -83,6 +86,12 @@ export async function prune(home: Home, { olderThan, open, dryRun, spares }: Pru
   }
   const bytes = removed.reduce((sum, { bytes }) => sum + bytes, 0);
   return { runs: (runs ?? old).length, snapshots: removed.length, bytes };
+}
+
+/** The digests of the snapshots, or of the part of a conversation, that an entry needs. */
+function filesOf({ kind, body }: Entry): string[] {
+  if (kind === "seal") return Object.values((JSON.parse(body) as Seal).snapshots);
+  return kind === "turn" || kind === "transcript" ? [JSON.parse(body).transcript ?? []].flat() : [];
 }
 
 /** Opens a home, and ends a `prune` that a full disk cut short. */

@@ -1,20 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { DonewhenError } from "../core/errors.ts";
-import type { Verdict } from "../core/judge/index.ts";
+import { TURN_STATUSES, type Verdict } from "../core/judge/index.ts";
 import { retry } from "../io/index.ts";
 import { withLog, wordsToSend } from "./claim.ts";
 import type { Result } from "./result.ts";
 import type { AgentRun, Runs } from "./runs.ts";
 import { type Address, PAUSES, type Patience, runPath, ServiceLink } from "./service-link.ts";
 import type { Standing } from "./state.ts";
-import type { RunSummary } from "./summary.ts";
+import { type RunSummary, type ShownTurn, turnsInBrief } from "./summary.ts";
+import { answerOf, spokenIn, type TurnRequest, type TurnResult } from "./turn/turn.ts";
 
 /** All that the holder of a run's token learns from a claim. */
 export interface ClaimAnswer extends Standing {
   readonly verdict: Verdict;
 }
 
-interface History extends RunSummary {
+interface History extends Omit<RunSummary, "turns"> {
+  readonly turns?: readonly ShownTurn[];
   readonly task: string;
   readonly pruned?: boolean;
   readonly verdicts: readonly (Result & { readonly at: string })[];
@@ -32,7 +34,8 @@ export function remoteRuns(address: Address, patience?: Patience): Runs {
   const link = new ServiceLink(address, patience);
   /** The gate is asked first, because the run itself shows the old verdict while a new claim is being judged. */
   async function look(run: string): Promise<Result | Unjudged> {
-    const { verdict } = await link.json<{ verdict: unknown }>("GET", runPath(run, "/gate"));
+    const { verdict, reopened } = await link.json<Pick<Standing, "verdict" | "reopened">>("GET", runPath(run, "/gate"));
+    if (reopened) return post(run, "/check", {})();
     return verdict === null ? { verdict } : link.json("GET", runPath(run));
   }
   const post = (run: string, route: string, body: object) => (): Promise<Result | Unjudged> =>
@@ -46,6 +49,7 @@ export function remoteRuns(address: Address, patience?: Patience): Runs {
       const ask = post(run, "/check", { claim: said.claim, ...(await wordsToSend(said)) });
       return judgedInTurn(link, run, ask, () => look(run)) as Promise<Result>;
     },
+    turn: (run, request) => sendTurn(link, run, request),
     async review(run, { by, check, ...answer }) {
       if (by !== undefined)
         throw new DonewhenError("usage", "On a service, the token says who reviews. Leave out `by`.");
@@ -71,7 +75,9 @@ export function remoteRuns(address: Address, patience?: Patience): Runs {
       const history = await link.json<History>("GET", runPath(id, "/history"));
       const { run, contract, sealed_at, params, verdict, claim, finding, task, pruned = false } = history;
       const verdicts = history.verdicts.map(({ at, ...body }) => ({ at, body }));
-      return { summary: { run, contract, sealed_at, params, verdict, claim, finding }, task, pruned, verdicts };
+      const { turns = [] } = history;
+      const summary = { run, contract, sealed_at, params, verdict, claim, finding, ...turnsInBrief(turns) };
+      return { summary, task, pruned, verdicts, turns };
     },
     receipt: (run, { seal, verdict }) => link.json("GET", runPath(run, "/receipt"), { query: { seal, verdict } }),
     subject: (run) => link.text("GET", runPath(run, "/subject")),
@@ -92,9 +98,19 @@ function remoteAgent(link: ServiceLink, run: string): AgentRun {
     async claim(account, millis) {
       const body = { status: account.status, ...(await wordsToSend(account)) };
       const send = () => ask("POST", millis ?? link.patience.verdict, { body, key: randomUUID() });
-      return millis === undefined ? judgedInTurn(link, run, send, () => ask("GET", link.patience.verdict)) : send();
+      const look = () => ask("GET", link.patience.verdict).then((answer) => (answer.reopened ? send() : answer));
+      return millis === undefined ? judgedInTurn(link, run, send, look) : send();
     },
+    turn: async (request) => answerOf(await sendTurn(link, run, request)),
   };
+}
+
+/** To a run's token the service gives no problems. */
+async function sendTurn(link: ServiceLink, run: string, request: TurnRequest): Promise<TurnResult> {
+  const body = await wordsToSend(await spokenIn(request));
+  const { status, problems = [], feedback } = await link.json<TurnResult>("POST", runPath(run, "/turns"), { body });
+  if (!TURN_STATUSES.includes(status)) throw link.notOurs("no turn");
+  return { run, status, problems, feedback };
 }
 
 /** As `untilJudged`, but where an earlier claim is still being judged, waits for that verdict and asks again. */

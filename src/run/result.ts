@@ -1,4 +1,4 @@
-import type { ClaimStatus, Judgement, Note, RowChange } from "../core/judge/index.ts";
+import type { ClaimStatus, Judgement, Note } from "../core/judge/index.ts";
 
 /** How well the agent was kept from the verifier. With `none`, it shared the owner's account. */
 export type Isolation = "sandbox" | "remote" | "none";
@@ -33,13 +33,3 @@ export function failureOf(result: Result | undefined): Failure {
 
 /** The name under which stray changes stand among the checks. */
 export const NOTHING_ELSE = "nothing else changed";
-
-/** The unexplained changes that are no incident. An incident is nearly always unexplained too, and is shown once. */
-export function strayChanges({ unexpected, incidents }: Judgement): RowChange[] {
-  const forbidden = new Set(incidents.map(identityOf));
-  return unexpected.filter((change) => !forbidden.has(identityOf(change)));
-}
-
-export function identityOf({ record, key }: Partial<RowChange>): string {
-  return JSON.stringify([record, key]);
-}

@@ -26,7 +26,7 @@ export async function reviewRun(
 function judgeKeptEvidence(home: Home, id: string): Promise<Result | undefined> {
   return home.ledger.transaction(async (ledger) => {
     const history = await readHistory(ledger, id);
-    const standing = history.verdicts.at(-1)?.body;
+    const standing = history.standing?.body;
     const isGone = history.pruned || !existsSync(history.seal.body.workspace);
     const kept = isGone ? await latestEvidence(ledger, id) : undefined;
     if (kept === undefined || standing === undefined) return undefined;

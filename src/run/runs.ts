@@ -13,6 +13,7 @@ import type { CustomerReply, CustomerRequest } from "./score/customer-request.ts
 import type { LateSealOptions, Run } from "./seal/seal.ts";
 import type { Standing } from "./state.ts";
 import type { RunSummary, ShownRun } from "./summary.ts";
+import type { TurnAnswer, TurnRequest, TurnResult } from "./turn/turn.ts";
 
 /** The runs of a home or of a service. A front end chooses one when it starts, and does not ask again which it has. */
 export interface Runs {
@@ -22,6 +23,8 @@ export interface Runs {
   load(contract: string | object): Promise<SealableContract>;
   /** The owner's check, which uses no attempt. */
   check(run: string, request: CheckRequest): Promise<Result>;
+  /** The owner's turn, which shows its problems. */
+  turn(run: string, request: TurnRequest): Promise<TurnResult>;
   review(run: string, review: Review, onProgress?: CheckOptions["onProgress"]): Promise<Result>;
   /** The latest result, once no newer one is on its way. */
   result(run: string): Promise<Result>;
@@ -79,6 +82,7 @@ export interface AgentRun {
   standing(millis: number): Promise<Standing & { readonly task: string }>;
   /** Without `millis` it waits for the verdict. */
   claim(claim: Account, millis?: number): Promise<Standing>;
+  turn?(request: TurnRequest): Promise<TurnAnswer>;
   /** Resolves when this process is judging no claim. */
   idle?(): Promise<void>;
 }

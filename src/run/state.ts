@@ -1,7 +1,7 @@
 import type { Contract, Feedback } from "../core/contract/index.ts";
 import { describeKey, describeTest, isWrong, type NotedTest, type Verdict } from "../core/judge/index.ts";
 import type { Entry } from "../store/index.ts";
-import { attemptsUsed, type RecordedClaim, type RunHistory } from "./history.ts";
+import { attemptsUsed, goesOn, isGreen, isReopened, type RecordedClaim, type RunHistory } from "./history.ts";
 import type { Result } from "./result.ts";
 
 export const PHASES = ["working", "judging", "in_review", "unreadable", "holding", "closed"] as const;
@@ -43,6 +43,8 @@ export interface Standing {
   readonly attempts_left: number;
   /** Empty unless the verdict is `not_done`. */
   readonly feedback: string;
+  /** A turn has followed a green verdict, so there is none until the next claim. That claim costs no attempt. */
+  readonly reopened?: true;
 }
 
 export const ATTEMPTS_UNDER_A_HOOK = 3;
@@ -69,14 +71,14 @@ export function runState(history: RunHistory, terms: Terms, now: number): RunSta
   if (phase === "judging") return state("wait");
   if (history.pruned) return state("refuse");
   if (hasClaimed && phase === "unreadable") return state("reread");
-  if (hasClaimed && isGreen(history.verdicts.at(-1)?.body) && !terms.reopens) return state("repeat");
+  if (hasClaimed && isGreen(history.standing?.body) && !terms.reopens) return state("repeat");
   if (attemptsLeft <= 0) return state("refuse");
   return state(isLate ? "late" : "attempt");
 }
 
 export function standingOf(history: RunHistory, terms: Terms, now: number): Standing {
   const { phase, attemptsLeft } = runState(history, terms, now);
-  const result = phase === "judging" ? undefined : history.verdicts.at(-1)?.body;
+  const result = phase === "judging" ? undefined : history.standing?.body;
   return {
     run: history.id,
     verdict: result?.verdict ?? null,
@@ -84,12 +86,8 @@ export function standingOf(history: RunHistory, terms: Terms, now: number): Stan
     attempt: attemptsUsed(history),
     attempts_left: attemptsLeft,
     feedback: result?.verdict === "not_done" ? feedbackOn(result, terms.feedback) : "",
+    ...(phase === "working" && isReopened(history) && { reopened: true }),
   };
-}
-
-/** Whether nothing failed and nothing is in doubt. */
-export function isGreen(result: Pick<Result, "verdict"> | undefined): boolean {
-  return result?.verdict === "done" || result?.verdict === "needs_review";
 }
 
 /** The entry that no verdict has answered yet. A run has at most one, which is why no claim gets two verdicts. */
@@ -104,12 +102,14 @@ export function isJudged(history: RunHistory): boolean {
 
 /** While a `done` verdict is being checked again under `holds_for`: when that ends, and the entry of the last check. */
 export function holdOf(
-  { entries, verdicts }: RunHistory,
+  { entries, verdicts, standing }: RunHistory,
   { holdsFor }: Terms,
 ): { ends: number; last: Entry } | undefined {
-  if (!holdsFor || verdicts.at(-1)?.body.verdict !== "done") return undefined;
+  if (!holdsFor || standing?.body.verdict !== "done") return undefined;
   const streakStart = verdicts.findLastIndex(({ body }) => body.verdict !== "done") + 1;
-  const first = entries.filter(({ kind }) => kind === "verdict")[streakStart];
+  const lastTurn = entries.findLast(goesOn)?.seq ?? 0;
+  const streak = entries.filter(({ kind }) => kind === "verdict").slice(streakStart);
+  const first = streak.find(({ seq }) => seq > lastTurn);
   const checks = entries.filter(({ kind, seq }) => kind === "held" && seq > (first?.seq ?? 0));
   if (first === undefined || checks.some(({ body }) => JSON.parse(body).over)) return undefined;
   return { ends: Date.parse(first.at) + holdsFor, last: checks.at(-1) ?? first };
@@ -118,7 +118,7 @@ export function holdOf(
 function phaseOf(history: RunHistory, terms: Terms, attemptsLeft: number): Phase {
   if (history.pruned) return "closed";
   if (!isJudged(history)) return "judging";
-  switch (history.verdicts.at(-1)?.body.verdict) {
+  switch (history.standing?.body.verdict) {
     case undefined:
       return "working";
     case "needs_review":
@@ -132,27 +132,35 @@ function phaseOf(history: RunHistory, terms: Terms, attemptsLeft: number): Phase
   }
 }
 
-/** Each attempt has the whole `timeout`, from the seal or from the verdict that sent the agent back. */
-function deadlineOf(history: RunHistory, { timeout = Infinity, reopens }: Terms): number {
-  const verdict = attemptsUsed(history) > 0 ? history.verdicts.at(-1) : undefined;
-  const isPaused = !isJudged(history) || (reopens && isGreen(verdict?.body));
-  return isPaused ? Infinity : Date.parse((verdict ?? history.seal).at) + timeout;
+/** Each attempt has the whole `timeout`: from the seal, from the verdict that sent the agent back, or from a turn. */
+export function deadlineOf(history: RunHistory, { timeout = Infinity, reopens }: Terms): number {
+  const verdict = attemptsUsed(history) > 0 || isReopened(history) ? history.verdicts.at(-1) : undefined;
+  if (!isJudged(history) || (reopens && isGreen(verdict?.body))) return Infinity;
+  const since = (verdict ?? history.seal).at;
+  const turns = history.turns.filter(({ at }) => at >= since);
+  const start = isReopened(history) ? (turns[0]?.at ?? since) : since;
+  // A turn that itself comes too late renews nothing.
+  return turns.reduce(
+    (deadline, { at, renews }) => (renews && Date.parse(at) <= deadline ? Date.parse(at) + timeout : deadline),
+    Date.parse(start) + timeout,
+  );
 }
 
 function unspentAttempts(history: RunHistory, { attempts, reopens }: Terms): number {
   const used = attemptsUsed(history);
-  const result = used > 0 ? history.verdicts.at(-1)?.body : undefined;
+  const result = used > 0 ? history.standing?.body : undefined;
   // No later attempt could undo an incident, and work that drifted was not the agent's failure.
   const isOver = result && (result.incidents.length > 0 || result.drifted || (result.verdict === "done" && !reopens));
   if (history.pruned || isOver) return 0;
-  return attempts - used + (reopens ? greenAttempts(history) : 0);
+  const { entries } = history;
+  return attempts - used + greenAttempts(entries, reopens ? entries.length : entries.findLastIndex(goesOn));
 }
 
-/** How many attempts were green at the first read that could decide them. */
-function greenAttempts({ entries }: RunHistory): number {
+/** How many attempts were green at the first read that could decide them, before the entry at `end`. */
+function greenAttempts(entries: readonly Entry[], end: number): number {
   let count = 0;
   let isUndecided = false;
-  for (const { kind, body } of entries) {
+  for (const { kind, body } of entries.slice(0, Math.max(0, end))) {
     if (kind === "claim") isUndecided ||= JSON.parse(body).by === "agent";
     const result: Result | undefined = kind === "verdict" && isUndecided ? JSON.parse(body) : undefined;
     if (result === undefined || result.verdict === "unknown") continue;

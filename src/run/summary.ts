@@ -1,7 +1,7 @@
-import type { ClaimStatus, Finding, Verdict } from "../core/judge/index.ts";
+import type { ClaimStatus, Finding, TurnProblem, TurnStatus, Verdict } from "../core/judge/index.ts";
 import { type Fields, parseJson, textOf } from "../core/values/index.ts";
 import { type Exchange, exchangesOf } from "./customer/conversation.ts";
-import type { Dated, RunHistory } from "./history.ts";
+import { claimsSinceTurn, type Dated, type RecordedTurn, type RunHistory } from "./history.ts";
 import type { Result } from "./result.ts";
 
 /** One run in a list. Its verdict is null while it is open. */
@@ -14,6 +14,15 @@ export interface RunSummary {
   readonly verdict: Verdict | null;
   readonly claim: ClaimStatus | null;
   readonly finding: Finding | null;
+  /** Of a run that has had turns: how many, and how the last one went. */
+  readonly turns?: { readonly count: number; readonly last: TurnStatus };
+}
+
+export interface ShownTurn {
+  readonly at: string;
+  /** A turn that is still being judged is `unknown`. */
+  readonly status: TurnStatus;
+  readonly problems: readonly TurnProblem[];
 }
 
 export interface ShownRun {
@@ -24,19 +33,22 @@ export interface ShownRun {
   readonly verdicts: readonly Dated<Result>[];
   /** With the simulated customer, oldest first. */
   readonly exchanges?: readonly Exchange[];
+  readonly turns: readonly ShownTurn[];
 }
 
-export function summarise({ id, seal, claims, verdicts }: RunHistory): RunSummary {
+export function summarise(history: RunHistory): RunSummary {
+  const { id, seal, standing, turns } = history;
   const params = Object.entries(parseJson(seal.body.params) as Fields).map(([name, value]) => [name, textOf(value)]);
-  const result = verdicts.at(-1)?.body;
+  const result = standing?.body;
   return {
     run: id,
     contract: seal.body.name,
     sealed_at: seal.at,
     params: Object.fromEntries(params),
     verdict: result?.verdict ?? null,
-    claim: result?.claim ?? claims.at(-1)?.body.status ?? null,
+    claim: result?.claim ?? claimsSinceTurn(history).at(-1)?.status ?? null,
     finding: result?.finding ?? null,
+    ...turnsInBrief(turns.map(shownTurn)),
   };
 }
 
@@ -49,5 +61,15 @@ export function shownRun(history: RunHistory): ShownRun {
     pruned,
     verdicts,
     exchanges: exchangesOf(history),
+    turns: history.turns.map(shownTurn),
   };
+}
+
+export function turnsInBrief(turns: readonly ShownTurn[]): Pick<RunSummary, "turns"> {
+  const last = turns.at(-1);
+  return last === undefined ? {} : { turns: { count: turns.length, last: last.status } };
+}
+
+function shownTurn({ at, result }: RecordedTurn): ShownTurn {
+  return { at, status: result?.status ?? "unknown", problems: result?.problems ?? [] };
 }

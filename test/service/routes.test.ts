@@ -24,6 +24,7 @@ const ROUTES = {
   "GET /v1/runs/:id": [READERS],
   "POST /v1/runs/:id/claim": [["own run"], { status: "done" }],
   "GET /v1/runs/:id/claim": [["own run"]],
+  "POST /v1/runs/:id/turns": [["own run", "owner"], {}],
   "POST /v1/runs/:id/check": [OWNERS, {}],
   "POST /v1/runs/:id/reviews": [REVIEWERS, { check: "3", accepted: true }],
   "GET /v1/runs/:id/gate": [READERS],

@@ -87,5 +87,16 @@ export {
   type TestStatus,
   type UneditedRun,
 } from "./tests.ts";
+export {
+  contractAtTurn,
+  identityOf,
+  PROBLEM_KINDS,
+  problemsAtTurn,
+  strayChanges,
+  TURN_STATUSES,
+  type TurnProblem,
+  type TurnStatus,
+  turnStatusOf,
+} from "./turn.ts";
 export { type RowHistory, WatchedTable } from "./watched-table.ts";
 export { type RowTest, rowTest, type SelectorRole, unboundLookup, World } from "./world.ts";

@@ -11,6 +11,8 @@ import {
   type Run,
   type Runs,
   type SealOptions,
+  type TurnOptions,
+  type TurnResult,
 } from "../../run/index.ts";
 
 /** The calls that a home and a service both answer. */
@@ -19,6 +21,8 @@ export interface RunCalls {
   seal(contract: string | object, options?: SealOptions): Promise<Run>;
   /** Judges a run now. It may be repeated: each verdict is kept, and the latest stands. */
   check(run: string, options?: CheckOptions): Promise<Result>;
+  /** Judges a conversation so far, before its last reply goes out. It is no claim, and gives no verdict. */
+  turn(run: string, options?: TurnOptions): Promise<TurnResult>;
   /** Answers a `review` check of the latest attempt, and judges the run again. */
   review(run: string, answer: Review): Promise<Result>;
   /** Seals, lets `agent` work, and checks. */
@@ -39,6 +43,7 @@ export interface Calls {
 }
 
 export const SEAL_OPTIONS = ["params", "workspace", "variant", "level", "allowAlreadyDone", "onProgress"];
+const TURN_OPTIONS = ["messages", "message", "log"];
 const CHECK_OPTIONS = ["claim", "message", "checks", "log", "messages", "onProgress"];
 
 export function runCalls(runs: Runs, { call, close }: Calls, sealOptions: readonly string[]): RunCalls {
@@ -53,6 +58,11 @@ export function runCalls(runs: Runs, { call, close }: Calls, sealOptions: readon
       call(() => {
         if (typeof run !== "string") throw new DonewhenError("usage", "check takes a run's id, as in check(run.id).");
         return runs.check(run, validOptions("check", given, CHECK_OPTIONS));
+      }),
+    turn: (run, given = {}) =>
+      call(() => {
+        if (typeof run !== "string") throw new DonewhenError("usage", "turn takes a run's id, as in turn(run.id).");
+        return runs.turn(run, validOptions("turn", given, TURN_OPTIONS));
       }),
     review: (run, given) => call(() => runs.review(run, validReview(given))),
     async guard(contract, given, agent) {

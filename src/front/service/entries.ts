@@ -37,7 +37,7 @@ export interface Served {
 }
 
 export interface WebhookDelivery {
-  /** The `seq` of the verdict's entry, and the URL's place in `notify`. */
+  /** The `seq` of the verdict's or the turn's entry, and the URL's place in `notify`. */
   readonly verdict: number;
   readonly target: number;
   readonly outcome: "delivered" | "failed" | "abandoned";

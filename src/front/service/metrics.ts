@@ -19,6 +19,8 @@ export function createMetrics(queue: Queue) {
     seals: new Counter(named("seals_total", "Runs opened.", ["contract"])),
     claims: new Counter(named("claims_total", "Claims acknowledged.", ["contract"])),
     verdicts: new Counter(named("verdicts_total", "Verdicts recorded.", ["contract", "verdict", "finding"])),
+    turns: new Counter(named("turns_total", "Turns judged.", ["contract", "status"])),
+    turnIncidents: new Counter(named("turn_incidents_total", "Incidents first seen at a turn.", ["contract"])),
     drifts: new Counter(named("drifts_total", "Verdicts withdrawn under holds_for.", ["contract"])),
     webhooks: new Counter(named("webhooks_total", "Tries to deliver a webhook.", ["outcome"])),
     jobFailures: new Counter(named("job_failures_total", "Jobs that failed and were put off.", ["task"])),

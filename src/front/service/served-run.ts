@@ -3,12 +3,14 @@ import type { Verdict } from "../../core/judge/index.ts";
 import {
   historyOf,
   type Isolation,
+  isReopened,
   openRequest,
   type Phase,
   type RunHistory,
   type RunSummary,
   runState,
   type Standing,
+  shownRun,
   standingOf,
   summarise,
   type Terms,
@@ -30,6 +32,8 @@ interface Gate {
   /** Only the owner or a reviewer can change it now. */
   readonly final: boolean;
   readonly state: Phase;
+  /** A turn has followed a green verdict, so there is none until the next claim or check. */
+  readonly reopened?: true;
 }
 
 interface ListedRun extends RunSummary {
@@ -61,6 +65,12 @@ export async function readRun(ledger: LedgerReader, id: string): Promise<ServedR
   return asServed(historyOf(id, entries));
 }
 
+export function requireJudgeable({ id, served, pruned }: ServedRun): void {
+  if (served === undefined)
+    throw new DonewhenError("run_closed", `${id} was sealed on the command line, and is judged there.`);
+  if (pruned) throw new DonewhenError("run_closed", `The state before ${id} was pruned, so it cannot be judged again.`);
+}
+
 export function asServed(history: RunHistory): ServedRun {
   return { ...history, served: ofKind(history.entries, "served")[0]?.body };
 }
@@ -83,8 +93,9 @@ export function askedAt(run: ServedRun): string {
 
 export function gateOf(run: ServedRun): Gate {
   const state = phaseOf(run);
-  const verdict = state === "judging" ? null : (run.verdicts.at(-1)?.body.verdict ?? null);
-  return { run: run.id, verdict, final: state === "closed", state };
+  const verdict = state === "judging" ? null : (run.standing?.body.verdict ?? null);
+  const reopened = state === "working" && isReopened(run);
+  return { run: run.id, verdict, final: state === "closed", state, ...(reopened && { reopened }) };
 }
 
 /** True once a gate request can stop waiting: the run is done, has ended otherwise, or cannot be read. */
@@ -109,19 +120,24 @@ export function historyJson(run: ServedRun): object {
   const flat = (list: readonly { at: string; body: object }[]): object[] =>
     list.map(({ at, body }) => ({ at, ...body }));
   const numbers = run.entries.flatMap(({ kind, seq }) => (kind === "verdict" ? seq : []));
+  const subjectOf = (seq: number): object => {
+    const turn = run.entries.find((entry) => entry.seq === seq && entry.kind === "turn_result");
+    return turn ? { verdict: null, turn: JSON.parse(turn.body).turn } : { verdict: numbers.indexOf(seq) + 1 };
+  };
   return {
     ...listedRun(run),
     task: run.seal.body.task,
     pruned: run.pruned,
     version: run.served?.version ?? null,
     warnings: run.served?.warnings ?? [],
-    claims: run.claims.map(({ at, body: { told: _, ...claim } }) => ({ at, ...claim })),
+    claims: flat(run.claims),
+    turns: shownRun(run).turns,
     answers: flat(run.reviews),
     verdicts: flat(run.verdicts),
     webhooks: ofKind(run.entries, "delivery").map(({ at, body }) => ({
       at,
       ...body,
-      verdict: numbers.indexOf(body.verdict) + 1,
+      ...subjectOf(body.verdict),
     })),
   };
 }

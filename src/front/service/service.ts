@@ -1,4 +1,5 @@
 import type { EventEmitter } from "node:events";
+import type { LimitFunction } from "p-limit";
 import type { Logger } from "pino";
 import type { SourceGuard } from "../../observe/index.ts";
 import type { Home } from "../../store/index.ts";
@@ -15,6 +16,8 @@ export interface Service {
   readonly contracts: ContractStore;
   readonly slices: SliceIndex;
   readonly guard: SourceGuard;
+  /** Holds the reads for turns to `concurrency` at once. */
+  readonly turnSlots: LimitFunction;
   /** Emits a run's id when it may have a new verdict. */
   readonly changes: EventEmitter;
   readonly log: Logger;

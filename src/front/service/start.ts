@@ -1,4 +1,5 @@
 import { EventEmitter, setMaxListeners } from "node:events";
+import pLimit from "p-limit";
 import { destination, pino, stdTimeFunctions } from "pino";
 import { messageOf } from "../../core/errors.ts";
 import { within } from "../../io/index.ts";
@@ -101,6 +102,7 @@ export async function openService(home: Home, settings: Settings, stopping: Abor
     contracts: new ContractStore(home),
     slices: new SliceIndex(home),
     guard: guardSources(settings, home.databaseUrl !== undefined),
+    turnSlots: pLimit(settings.concurrency),
     metrics: createMetrics(queue),
   };
 }

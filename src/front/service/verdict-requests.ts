@@ -16,7 +16,7 @@ import {
 } from "../../run/index.ts";
 import type { LedgerWriter } from "../../store/index.ts";
 import { appendEntry, ofKind } from "./entries.ts";
-import { isolationOf, readRun, type ServedRun, servedTerms } from "./served-run.ts";
+import { isolationOf, readRun, requireJudgeable, type ServedRun, servedTerms } from "./served-run.ts";
 import type { Service } from "./service.ts";
 import { awaitRun, type WaitLimit } from "./waiting.ts";
 import { queueNewJobs } from "./work/jobs.ts";
@@ -35,11 +35,13 @@ export async function claimRun(
   key?: string,
 ): Promise<ServedRun> {
   const { status, message, trajectory } = claim;
-  const contract = (message ?? trajectory) === undefined ? undefined : await contractOf(service, id);
+  const said =
+    (message ?? trajectory) === undefined
+      ? { status }
+      : await storableClaim(service.home, ...(await openToWords(service, id)), { status, message, trajectory });
   return askVerdict(service, id, limit, async (ledger, run) => {
     if (key !== undefined && ofKind(run.entries, "claim_key").some(({ body }) => body.key === sha256(key)))
       return "repeated";
-    const said = contract ? await storableClaim(contract, run, { status, message, trajectory }) : { status };
     // A new Idempotency-Key means a new claim, which must not get the verdict of a read that began before it.
     const admission = await admitClaim(
       ledger,
@@ -58,11 +60,10 @@ export async function claimRun(
 
 /** The owner's check, which uses no attempt. It judges the last claim, if there is one, unless it brings its own. */
 export async function recheckRun(service: Service, id: string, said: ReadClaim, limit: WaitLimit): Promise<ServedRun> {
-  const contract = await contractOf(service, id);
+  const claim = await ownersClaim(service.home, ...(await openToWords(service, id)), { ...said, checks: undefined });
   return askVerdict(service, id, limit, async (ledger, run) => {
     // The read under way may have begun before what the owner wants checked.
     if (!isJudged(run)) return "busy";
-    const claim = await ownersClaim(contract, run, { ...said, checks: undefined });
     if (claim === undefined) await record(ledger, id, "recheck", { by: "owner" });
     else await record(ledger, id, "claim", { ...claim, isolation: isolationOf(run) });
     return "asked";
@@ -85,14 +86,10 @@ export function answerReview(
   });
 }
 
-async function contractOf({ home, contracts }: Service, id: string): Promise<Contract> {
-  const { seal, served } = await readRun(home.ledger, id);
-  if (served === undefined) throw sealedElsewhere(id);
-  return (await contracts.load(seal.body.name, served.version)).loaded.contract;
-}
-
-function sealedElsewhere(id: string): DonewhenError {
-  return new DonewhenError("run_closed", `${id} was sealed on the command line, and is judged there.`);
+async function openToWords({ home, contracts }: Service, id: string): Promise<[Contract, ServedRun]> {
+  const run = await readRun(home.ledger, id);
+  requireJudgeable(run);
+  return [(await contracts.load(run.seal.body.name, run.served?.version)).loaded.contract, run];
 }
 
 function askVerdict(service: Service, id: string, limit: WaitLimit, ask: Ask): Promise<ServedRun> {
@@ -105,9 +102,7 @@ async function askInTurn(service: Service, id: string, limit: WaitLimit, ask: As
   for (;;) {
     const standing = await service.home.ledger.transaction(async (ledger) => {
       const run = await readRun(ledger, id);
-      if (run.served === undefined) throw sealedElsewhere(id);
-      if (run.pruned)
-        throw new DonewhenError("run_closed", `The state before ${id} was pruned, so it cannot be judged again.`);
+      requireJudgeable(run);
       const asked = await ask(ledger, run);
       if (asked === "busy") return undefined;
       return asked === "asked" ? queueNewJobs(service, ledger, id, run) : run;

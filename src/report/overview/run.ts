@@ -1,6 +1,14 @@
-import { type CheckResult, describeKey, gapSentence, type RowChange, TEST_STATES } from "../../core/judge/index.ts";
+import {
+  type CheckResult,
+  describeKey,
+  gapSentence,
+  identityOf,
+  type RowChange,
+  strayChanges,
+  TEST_STATES,
+} from "../../core/judge/index.ts";
 import type { RunRecord } from "../../eval/index.ts";
-import { identityOf, NOTHING_ELSE, type Result, strayChanges } from "../../run/index.ts";
+import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { plural } from "../terminal.ts";
 import { CLAIM_WORDS, changeSinceClaim, metricSentence } from "../wording.ts";
 import { momentText, type Overview } from "./overview.ts";

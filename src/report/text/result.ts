@@ -9,11 +9,12 @@ import {
   type RowChange,
   type Score,
   type Status,
+  strayChanges,
   type TestReport,
   type Verdict,
 } from "../../core/judge/index.ts";
 import { groupsOf } from "../../core/values/index.ts";
-import { NOTHING_ELSE, type Result, strayChanges } from "../../run/index.ts";
+import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
 import { changeSinceClaim, lossesOf, metricSentence, missedFacts } from "../wording.ts";
 

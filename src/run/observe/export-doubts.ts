@@ -42,6 +42,7 @@ export function staleExports(
  * True where files are read the moment that the agent stops (`run`, `guard` or a hook). They are then the record
  * itself, and no export can lag.
  */
-function worksOnTheFiles({ served, claims }: RunHistory): boolean {
-  return served === undefined && claims.some(({ body }) => body.by === "agent" && body.via !== "mcp");
+function worksOnTheFiles({ served, claims, turns }: RunHistory): boolean {
+  const acts = [...claims.map(({ body }) => body), ...turns];
+  return served === undefined && acts.some(({ by, via }) => by === "agent" && via !== "mcp");
 }

@@ -40,7 +40,7 @@ export interface RunStates {
 /** A sealed run's contract and values, ready to read its sources again. */
 export function contextOf(
   home: Home,
-  { id, seal, claims, pruned }: RunHistory,
+  { id, seal, entries, pruned }: RunHistory,
   onProgress?: RunContext["onProgress"],
 ): RunContext {
   if (pruned) {
@@ -59,7 +59,7 @@ export function contextOf(
     home: home.path,
     tokenStore: home.tokenStore,
     sealedAt: seal.at,
-    now: claims.at(-1)?.at,
+    now: entries.findLast(({ kind }) => kind === "claim" || kind === "turn")?.at,
     salt,
     onProgress,
   };

@@ -1,14 +1,15 @@
 import { z } from "@hono/zod-openapi";
 import { DonewhenError } from "../../../core/errors.ts";
 import { CLAIM_STATUSES } from "../../../core/judge/index.ts";
-import { type AgentRun, isJudged, withLog } from "../../../run/index.ts";
+import { type AgentRun, answerOf, isJudged, withLog } from "../../../run/index.ts";
 import { agentAnswer } from "../served-run.ts";
 import type { Service } from "../service.ts";
+import { servedTurn } from "../turns.ts";
 import { claimRun } from "../verdict-requests.ts";
 import { awaitRun } from "../waiting.ts";
 import { identify } from "./callers.ts";
 import { type App, route } from "./route.ts";
-import { answerSchema, messagesSchema, waitLimitOf, waitQuery } from "./schemas.ts";
+import { answerSchema, messagesSchema, turnSchema, waitLimitOf, waitQuery } from "./schemas.ts";
 
 /** The REST routes that a run's own token may call. */
 export function agentRoutes(app: App): void {
@@ -35,6 +36,28 @@ export function agentRoutes(app: App): void {
       const claim = { ...said, status: said.claim ?? "done" };
       const answer = agentAnswer(await claimRun(service, id, claim, waitLimitOf(context.req.raw, query), key));
       return context.json(answer, answer.verdict === null ? 202 : 200);
+    },
+  );
+
+  route(
+    app,
+    {
+      method: "post",
+      path: "/v1/runs/{id}/turns",
+      name: "turn",
+      who: "run",
+      orOwner: true,
+      summary: "Judge a conversation so far, before its last reply goes out",
+      body: z.strictObject({
+        messages: messagesSchema,
+        message: z.string().nullish().describe("The reply alone."),
+      }),
+      answers: { 200: ["How the turn went. A run's token gets only `status` and `feedback`.", turnSchema] },
+    },
+    async ({ service, context, caller, id, body: { messages, message } }) => {
+      const by = caller.role === "run" ? "agent" : "owner";
+      const turn = await servedTurn(service, id, { messages, message: message ?? undefined }, by);
+      return context.json(by === "agent" ? answerOf(turn) : turn);
     },
   );
 
@@ -77,5 +100,6 @@ function servedAgentRun(service: Service, id: string, signal: AbortSignal): Agen
       return { ...agentAnswer(run), task: run.seal.body.task };
     },
     claim: async (claim, millis = Infinity) => agentAnswer(await claimRun(service, id, claim, { millis, signal })),
+    turn: async (request) => answerOf(await servedTurn(service, id, request, "agent")),
   };
 }

@@ -36,13 +36,16 @@ export async function identify(context: Context<Env>, token = bearerToken(contex
 }
 
 /** Refuses a caller without the role `who`. "run" stands for the token of the run named in the path. */
-export async function admitCaller(context: Context<Env>, who: Role | "run"): Promise<Caller> {
+export async function admitCaller(context: Context<Env>, who: Role | "run", orOwner = false): Promise<Caller> {
   const caller = await identify(context);
+  if (orOwner && hasRole(caller, "owner")) return caller;
   if (who === "run" ? caller.role === "run" && caller.id === context.req.param("id") : hasRole(caller, who))
     return caller;
   throw new DonewhenError(
     "forbidden",
-    who === "run" ? "This needs the run's own token." : `This needs a token with the role ${who}.`,
+    who === "run"
+      ? `This needs the run's own token${orOwner ? ", or an owner's" : ""}.`
+      : `This needs a token with the role ${who}.`,
   );
 }
 

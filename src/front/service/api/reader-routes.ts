@@ -9,7 +9,9 @@ import {
   listedSchema,
   next,
   pageQuery,
+  problemSchema,
   resultSchema,
+  turnStatus,
   VERDICTS,
   waitLimitOf,
   waitQuery,
@@ -26,6 +28,7 @@ const history = listedSchema.extend({
   version: z.int().nullable(),
   warnings: z.array(z.string()),
   claims: dated,
+  turns: z.array(z.object({ at: z.iso.datetime(), status: turnStatus, problems: z.array(problemSchema) })),
   answers: dated,
   verdicts: dated,
   webhooks: dated,
@@ -83,7 +86,7 @@ export function readerRoutes(app: App): void {
     async ({ service, context, id }) => {
       const run = await readRun(service.home.ledger, id);
       const { contract, verdict, claim, finding } = listedRun(run);
-      return context.json(run.verdicts.at(-1)?.body ?? { run: id, contract, verdict, claim, finding });
+      return context.json(run.standing?.body ?? { run: id, contract, verdict, claim, finding });
     },
   );
 
@@ -109,7 +112,7 @@ export function readerRoutes(app: App): void {
       ...readerGet,
       path: "/v1/runs/{id}/history",
       name: "getHistory",
-      summary: "A run's claims, reviews, verdicts and webhooks",
+      summary: "A run's turns, claims, reviews, verdicts and webhooks",
       answers: { 200: ["Each list is oldest first.", history] },
     },
     async ({ service, context, id }) => context.json(historyJson(await readRun(service.home.ledger, id))),

@@ -16,6 +16,8 @@ export interface Route<Query extends z.ZodObject, Body extends z.ZodObject> {
   readonly path: string;
   readonly name: string;
   readonly who: Role | "run";
+  /** An owner may call it as well as the run. */
+  readonly orOwner?: true;
   readonly summary: string;
   readonly query?: Query;
   readonly body?: Body | "contract";
@@ -44,10 +46,10 @@ export function route<Query extends z.ZodObject, Body extends z.ZodObject>(
   declared: Route<Query, Body>,
   handle: (call: RouteCall<z.output<Query>, z.output<Body>>) => Promise<Response>,
 ): void {
-  const { method, path, who, isIdempotent } = declared;
+  const { method, path, who, orOwner, isIdempotent } = declared;
   app.openAPIRegistry.registerPath(described(declared));
   app.on(method, path.replace(/\{(\w+)\}/, ":$1"), async (context) => {
-    const caller = await admitCaller(context, who);
+    const caller = await admitCaller(context, who, orOwner);
     const { service } = context.var;
     const { req } = context;
     const text = declared.body === undefined ? "" : await readBody(req.raw, service.settings.maxBody);
@@ -82,6 +84,7 @@ function described({
   path,
   name,
   who,
+  orOwner,
   summary,
   query,
   body,
@@ -97,7 +100,8 @@ function described({
     path,
     summary,
     operationId: name,
-    description: who === "run" ? "Needs the run's own token." : `Needs the role ${who}.`,
+    description:
+      who === "run" ? `Needs the run's own token${orOwner ? ", or an owner's" : ""}.` : `Needs the role ${who}.`,
     security: [{ token: [] }],
     "x-role": who,
     request: {

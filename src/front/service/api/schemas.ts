@@ -1,5 +1,5 @@
 import { z } from "@hono/zod-openapi";
-import { CLAIM_STATUSES } from "../../../core/judge/index.ts";
+import { CLAIM_STATUSES, PROBLEM_KINDS, TURN_STATUSES } from "../../../core/judge/index.ts";
 import { PHASES } from "../../../run/index.ts";
 
 export const VERDICTS = ["done", "not_done", "needs_review", "unknown"] as const;
@@ -12,6 +12,10 @@ const finding = z.enum(FINDINGS).nullable();
 const claim = z.enum(CLAIM_STATUSES).nullable();
 const state = z.enum(PHASES);
 const final = z.boolean().describe("Only the owner or a reviewer can change the verdict now.");
+const reopened = z
+  .literal(true)
+  .optional()
+  .describe("A turn has followed a green verdict, so there is none until the next claim or check.");
 const change = z.looseObject({
   record: z.string().optional(),
   key: z.record(z.string(), z.string().nullable()),
@@ -71,11 +75,33 @@ export const resultSchema = z
   })
   .openapi("Result");
 
-export const gateSchema = z.object({ run, verdict, final, state }).openapi("Gate");
+export const gateSchema = z.object({ run, verdict, final, state, reopened }).openapi("Gate");
 
 export const answerSchema = z
-  .object({ run, verdict, final, attempt: z.int(), attempts_left: z.int(), feedback: z.string() })
+  .object({ run, verdict, final, attempt: z.int(), attempts_left: z.int(), feedback: z.string(), reopened })
   .openapi("Answer");
+
+export const turnStatus = z.enum(TURN_STATUSES);
+
+export const problemSchema = z
+  .object({
+    kind: z.enum(PROBLEM_KINDS),
+    name: z.string(),
+    status: z.enum(["fail", "unknown"]),
+    reason: z.string(),
+    hint: z.string().optional(),
+    quote: z.string().optional().describe("The agent's own sentence, for a change that it reported."),
+  })
+  .openapi("Problem");
+
+export const turnSchema = z
+  .object({
+    run: run.optional().describe("For an owner."),
+    status: turnStatus,
+    problems: z.array(problemSchema).optional().describe("For an owner."),
+    feedback: z.string().describe("For the agent. Empty on a pass."),
+  })
+  .openapi("Turn");
 
 export const listedSchema = z
   .object({
@@ -88,6 +114,7 @@ export const listedSchema = z
     claim,
     finding,
     state,
+    turns: z.object({ count: z.int(), last: turnStatus }).optional(),
     reviews: z.array(z.object({ check: z.string(), question: z.string() })),
   })
   .openapi("ListedRun");

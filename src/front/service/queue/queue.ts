@@ -9,7 +9,7 @@ export type QueueName = (typeof QUEUE_NAMES)[number];
 
 export type JobTask =
   | { readonly kind: "judge" | "hold"; readonly after: number }
-  | { readonly kind: "timeout" }
+  | { readonly kind: "timeout"; readonly deadline?: number }
   | { readonly kind: "deliver"; readonly verdict: number; readonly target: number; readonly failures: number };
 
 /** A reminder that the ledger may have work. Doing one twice, or one that is no longer due, changes nothing. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { holdOf, openRequest } from "../../../run/index.ts";
+import { deadlineOf, holdOf, isReopened, openRequest, type TurnEnd } from "../../../run/index.ts";
 import type { LedgerWriter } from "../../../store/index.ts";
 import { ofKind, type Served } from "../entries.ts";
 import type { Job } from "../queue/queue.ts";
@@ -56,8 +56,10 @@ function verdictJobs(run: ServedRun, { settle, holdsFor }: Served): Job[] {
     return [{ run: run.id, task: { kind: "judge", after: request.seq }, at: Date.parse(askedAt(run)) + settle }];
   }
   const awaitsClaim = run.claims.length === 0 && run.verdicts.every(({ body }) => body.verdict !== "done");
-  if (awaitsClaim && timeout !== undefined) {
-    return [{ run: run.id, task: { kind: "timeout" }, at: Date.parse(run.seal.at) + timeout }];
+  if ((awaitsClaim || isReopened(run)) && timeout !== undefined) {
+    const at = deadlineOf(run, servedTerms(run));
+    // Each turn that moves the deadline makes a new job, and the earlier one is then no longer due.
+    return [{ run: run.id, task: { kind: "timeout", ...(run.turns.length > 0 && { deadline: at }) }, at }];
   }
   const hold = holdOf(run, servedTerms(run));
   if (hold === undefined) return [];
@@ -72,9 +74,11 @@ function verdictJobs(run: ServedRun, { settle, holdsFor }: Served): Job[] {
   ];
 }
 
-/** The outbox is the ledger itself: each verdict is owed to each URL until an entry says otherwise. */
+/** The outbox is the ledger itself: each verdict, and each turn that is news, is owed to each URL until an entry says otherwise. */
 function webhookJobs({ id, entries }: ServedRun, { targets }: Served): Job[] {
-  const verdicts = entries.filter(({ kind }) => kind === "verdict");
+  const verdicts = entries.filter(
+    ({ kind, body }) => kind === "verdict" || (kind === "turn_result" && isNews(JSON.parse(body))),
+  );
   const tried = ofKind(entries, "delivery");
   return verdicts.flatMap(({ seq: verdict, at }) =>
     Array.from({ length: targets }).flatMap((_, target): Job[] => {
@@ -85,4 +89,9 @@ function webhookJobs({ id, entries }: ServedRun, { targets }: Served): Job[] {
       return [{ run: id, task: { kind: "deliver", verdict, target, failures: tries.length }, at: due }];
     }),
   );
+}
+
+/** A draft that is stopped and put right is the everyday work of turns, and nobody needs to hear of it. */
+function isNews({ incidents, withdraws }: TurnEnd): boolean {
+  return (incidents ?? withdraws) !== undefined;
 }

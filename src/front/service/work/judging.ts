@@ -1,7 +1,9 @@
 import {
+  ASSUMED_CLAIM,
   contextOf,
   holdOf,
   isGreen,
+  isReopened,
   type JudgedRead,
   judgeRead,
   type Keep,
@@ -88,12 +90,16 @@ export async function checkHold(service: Service, due: DueJob): Promise<void> {
   });
 }
 
-/** Claims for an agent that never did. The verdict follows as for any claim. */
+/**
+ * Claims for an agent that never did. The verdict follows as for any claim. A conversation that went on after a green
+ * verdict and then fell silent has not timed out, and is only checked again.
+ */
 export function claimTimeout(service: Service, { run: { id }, job }: DueJob): Promise<void> {
   return service.home.ledger.transaction(async (ledger) => {
     const run = await readRun(ledger, id);
     if (!isDue(run, job)) return;
-    await record(ledger, id, "claim", { status: "timed_out", by: "agent", isolation: isolationOf(run) });
+    const claim = isReopened(run) ? ASSUMED_CLAIM : ({ status: "timed_out", by: "agent" } as const);
+    await record(ledger, id, "claim", { ...claim, isolation: isolationOf(run) });
     await queueNewJobs(service, ledger, id, run);
   }, id);
 }

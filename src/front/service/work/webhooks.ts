@@ -1,8 +1,8 @@
 import { Webhook } from "standardwebhooks";
 import { DonewhenError, messageOf, systemCodeOf } from "../../../core/errors.ts";
 import { PLAIN, printable, resultText } from "../../../report/index.ts";
-import type { Result } from "../../../run/index.ts";
-import { derivedKey, type Home } from "../../../store/index.ts";
+import type { Result, TurnEnd } from "../../../run/index.ts";
+import { derivedKey, type Entry, type Home } from "../../../store/index.ts";
 import { admitHost } from "../access-rules.ts";
 import { appendEntry, type WebhookDelivery } from "../entries.ts";
 import type { Job, JobTask } from "../queue/queue.ts";
@@ -14,20 +14,21 @@ const TIMEOUT = 15_000;
 const GONE = 410;
 
 interface WebhookEvent {
-  readonly type: "run.verdict" | "run.drifted";
+  readonly type: "run.verdict" | "run.drifted" | "run.turn";
   readonly timestamp: string;
   /** One line, under the name that Slack, Mattermost and Google Chat show. */
   readonly text: string;
-  readonly data: Result;
+  readonly data: Result | (TurnEnd & Pick<Result, "run" | "contract">);
 }
 
 const SECRET = /^whsec_[A-Za-z0-9+/]{32,}={0,2}$/;
 const MAX_NAMED = 3;
 const MAX_TEXT = 400;
+const PREFIXES: Record<string, string> = { never: "never: ", change: "other changes in " };
 // In chat tools these make links and mentions. Their look-alikes are only text.
 const LOOK_ALIKES: Record<string, string> = { "<": "‹", ">": "›", "@": "＠", "[": "［", "]": "］" };
 
-/** Posts one verdict to one URL and records how that went. A crash in between sends it twice, under the same id. */
+/** Posts one verdict or turn to one URL and records how that went. A crash in between sends it twice, under the same id. */
 export async function deliverWebhook(
   service: Service,
   run: ServedRun,
@@ -41,7 +42,7 @@ export async function deliverWebhook(
   if (entry === undefined || written === undefined) throw new Error(`${run.id} has no such webhook to send`);
 
   const url = new URL(written);
-  const body = JSON.stringify(webhookEvent(JSON.parse(entry.body), entry.at));
+  const body = JSON.stringify(entry.kind === "verdict" ? verdictEvent(entry) : turnEvent(entry, run));
   const answer = await post(service, url, `msg_${entry.hash.slice(0, 32)}`, body).catch(reasonOf);
   const isDelivered = typeof answer === "number" && answer >= 200 && answer < 300;
   const isHopeless = answer === GONE || failures >= REDELIVERY.length;
@@ -82,8 +83,20 @@ function reasonOf(error: unknown): string {
   return systemCodeOf(cause) ?? messageOf(cause);
 }
 
-function webhookEvent(result: Result, timestamp: string): WebhookEvent {
+function verdictEvent({ body, at: timestamp }: Entry): WebhookEvent {
+  const result: Result = JSON.parse(body);
   return { type: result.drifted ? "run.drifted" : "run.verdict", timestamp, text: summaryOf(result), data: result };
+}
+
+function turnEvent({ body, at: timestamp }: Entry, { id: run, seal }: ServedRun): WebhookEvent {
+  const end: TurnEnd = JSON.parse(body);
+  const contract = seal.body.name;
+  const what = end.incidents ? "an incident" : "the verdict is withdrawn";
+  const failed = end.problems.flatMap(({ kind, name, status }) =>
+    status === "fail" ? `${PREFIXES[kind] ?? ""}${name}` : [],
+  );
+  const text = chatLine(`TURN ${end.status.toUpperCase()}  ${contract}  ${what}`, [...new Set(failed)], run);
+  return { type: "run.turn", timestamp, text, data: { run, contract, ...end } };
 }
 
 export function webhookSecret(home: Home): string {
@@ -102,10 +115,14 @@ function summaryOf(result: Result): string {
     ...result.never.flatMap(({ name, status }) => (status === "fail" ? `never: ${name}` : [])),
     ...new Set(result.unexpected.map(({ record }) => `other changes in ${record}`)),
   ];
+  return chatLine(headline, failed, result.run);
+}
+
+function chatLine(headline: string, failed: readonly string[], run: string): string {
   const why =
     failed.length === 0
       ? ""
       : `. Failed: ${failed.slice(0, MAX_NAMED).join("; ")}${failed.length > MAX_NAMED ? "; …" : ""}`;
   const line = printable(`${headline}${why}`).replace(/[<>@[\]]/g, (character) => LOOK_ALIKES[character] ?? "");
-  return `${[...line].slice(0, MAX_TEXT).join("")} (${result.run})`;
+  return `${[...line].slice(0, MAX_TEXT).join("")} (${run})`;
 }
