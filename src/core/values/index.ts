@@ -4,6 +4,7 @@ export { groupBy, groupsOf, memoize } from "./collections.ts";
 export { Decimal } from "./decimal.ts";
 export { fieldsFingerprint, fingerprint } from "./differences.ts";
 export { equals, inside, itemsOf } from "./equals.ts";
+export { Fraction } from "./fraction.ts";
 export {
   asContainer,
   DEEPEST_JSON,

@@ -27,6 +27,10 @@ interface Edges {
 const SHORT_HASH = /^(?=.*[a-f])[\da-f]{7,}$/;
 const GOES_ON_LEFT = /\d[.,]?$/;
 const GOES_ON_RIGHT = /^(?![.,]00?(?![.,]?\d))[.,]?\d/;
+// Only scripts with capitals put spaces between words. A dash, a dot or an @ joins the parts of an id or an address.
+const WORD = /[\p{Lu}\p{Ll}\d_]/u;
+const ENDS_IN_WORD = new RegExp(`${WORD.source}[-.@]?$`, "u");
+const STARTS_WITH_WORD = new RegExp(`^[-.@]?${WORD.source}`, "u");
 const TOO_LONG_FOR_CHANCE = 4;
 
 /**
@@ -35,6 +39,18 @@ const TOO_LONG_FOR_CHANCE = 4;
  */
 export function mentions(text: string, value: Value, decimal?: DecimalMark): Truth {
   return mentionsPhrase(text, [{ value }], decimal);
+}
+
+/** Like `mentions`, and text too is found only whole: A-1 is not in A-12 or A-1-B, nor "Ann" in "Anna". */
+export function mentionsWhole(whole: string, value: Value, decimal?: DecimalMark): Truth {
+  if (numberIn(value) !== undefined) return mentions(whole, value, decimal);
+  const text = whole.normalize();
+  const edges = { left: true, right: true };
+  return some(valueOccurrences(text, value, edges, decimal), ({ start, end, truth }) => {
+    const opensWord = ENDS_IN_WORD.test(text.slice(Math.max(0, start - 2), start)) && WORD.test(text[start] ?? "");
+    const goesOn = STARTS_WITH_WORD.test(text.slice(end, end + 2)) && WORD.test(text[end - 1] ?? "");
+    return !opensWord && !goesOn && truth;
+  });
 }
 
 export function mentionsPhrase(whole: string, phrase: Phrase, decimal?: DecimalMark): Truth {

@@ -50,7 +50,7 @@ export function isTimezone(name: string): boolean {
   }
 }
 
-function offsetSeconds(offset: string): number {
+export function offsetSeconds(offset: string): number {
   const [, sign, hours = "0", minutes = "0", seconds = "0"] = /([+-])(\d\d):?(\d\d)?:?(\d\d)?/.exec(offset) ?? [];
   return (sign === "-" ? -1 : 1) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
 }
@@ -64,15 +64,16 @@ function isoOffset(offset: string | undefined): string {
 /** A wall time that a clock change repeats is taken at its first occurrence. */
 function zoneOffset(wall: number, timezone: string | undefined): number {
   if (timezone === undefined) return 0;
-  const offsetAt = (instant: number): number => {
-    const parts = offsetFormat(timezone).formatToParts(instant * 1000);
-    return offsetSeconds(parts.find((part) => part.type === "timeZoneName")?.value ?? "");
-  };
-  const earlier = offsetAt(wall - DAY_SECONDS);
-  const later = offsetAt(wall + DAY_SECONDS);
-  return earlier === later || offsetAt(wall - earlier) === earlier || offsetAt(wall - later) !== later
-    ? earlier
-    : later;
+  const earlier = offsetAt(wall - DAY_SECONDS, timezone);
+  const later = offsetAt(wall + DAY_SECONDS, timezone);
+  const fits = (offset: number): boolean => offsetAt(wall - offset, timezone) === offset;
+  return earlier === later || fits(earlier) || !fits(later) ? earlier : later;
+}
+
+/** A zone's offset from UTC at an instant, both in seconds. */
+export function offsetAt(instant: number, timezone: string): number {
+  const parts = offsetFormat(timezone).formatToParts(instant * 1000);
+  return offsetSeconds(parts.find((part) => part.type === "timeZoneName")?.value ?? "");
 }
 
 /** Milliseconds in a duration such as "500ms", "5s", "10m", "24h" or "7d". */

@@ -1,6 +1,5 @@
-import { Decimal } from "../../core/values/index.ts";
+import { Decimal, Fraction } from "../../core/values/index.ts";
 import { type Database, nativeNumber, type SqlValue } from "../../io/index.ts";
-import { Fraction } from "./fraction.ts";
 import type { SqlNumbers } from "./sql-numbers.ts";
 import { call, callEnd, isCallAt, operandEnd, operandStart, type SqlNode, wordOf } from "./sql-tree.ts";
 

@@ -1,5 +1,6 @@
 import {
   Decimal,
+  Fraction,
   fromBytes,
   fromFloat,
   parseAmount,
@@ -9,7 +10,6 @@ import {
   type Value,
 } from "../../core/values/index.ts";
 import { nativeNumber, type SqlValue } from "../../io/index.ts";
-import { Fraction } from "./fraction.ts";
 
 const MAX_STEPS = 4096;
 const MOST_QUOTIENTS = 1_000_000;

@@ -1,4 +1,4 @@
-import { Decimal } from "../../core/values/index.ts";
+import { Decimal } from "./decimal.ts";
 
 // Sums of many quotients, and interest on interest, would otherwise grow without end.
 const MOST_DIGITS = 80;

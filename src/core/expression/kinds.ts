@@ -1,0 +1,104 @@
+import { Decimal } from "../values/decimal.ts";
+import { Fraction } from "../values/fraction.ts";
+import {
+  ambiguousNumber,
+  ambiguousTime,
+  booleanOf,
+  numbersOf,
+  timesOf,
+  unreadNumber,
+  unreadTime,
+} from "../values/meanings.ts";
+import { type Spelling, TYPED } from "../values/spelling.ts";
+import { expectedTime, LOCAL, namesOffset, type ZonedTime } from "../values/zones.ts";
+import {
+  type Amount,
+  amountOf,
+  is,
+  type List,
+  listOf,
+  type Moment,
+  type Operand,
+  openedAsList,
+  type Unknown,
+  unknown,
+} from "./operand.ts";
+import { nameOperand } from "./show.ts";
+
+// Each `as…` reads an operand as one kind, in the way of the matchers, or says why it is none.
+
+export function notA(kind: string, operand: Operand): Unknown {
+  return is(operand, "unknown") ? operand : unknown(`${nameOperand(operand)} is not ${kind}`);
+}
+
+export function asBoolean(operand: Operand): boolean | Unknown {
+  if (typeof operand === "boolean") return operand;
+  const read = is(operand, "cell") ? booleanOf(operand.value, operand.spelling) : undefined;
+  return read ?? notA("true or false", operand);
+}
+
+/** An empty cell of a sheet is null, and also the empty text. */
+export function asText(operand: Operand): string | Unknown {
+  if (typeof operand === "string") return operand;
+  if (!is(operand, "cell")) return notA("text", operand);
+  const { value, spelling } = operand;
+  if (typeof value === "string") return value.normalize();
+  return value === null && spelling.kind === "cell" ? "" : notA("text", operand);
+}
+
+/** Every number that it can mean: none, one, or two where its spelling is ambiguous. */
+export function amountsOf(operand: Operand): Amount[] {
+  if (is(operand, "number")) return [operand];
+  if (!is(operand, "cell")) return [];
+  if (operand.value instanceof Decimal) return [amountOf(operand.value)];
+  return numbersOf(operand.value, operand.spelling).map(({ value, currency }) => amountOf(value, currency));
+}
+
+export function asAmount(operand: Operand): Amount | Unknown {
+  const [amount, other] = amountsOf(operand);
+  if (!is(operand, "cell")) return amount ?? notA("a number", operand);
+  if (amount !== undefined) return other === undefined ? amount : unknown(ambiguousNumber(operand.value));
+  const doubt = unreadNumber(operand.value, operand.spelling);
+  return doubt === undefined ? notA("a number", operand) : unknown(doubt.why);
+}
+
+export function asInteger(operand: Operand): number | Unknown {
+  const amount = asAmount(operand);
+  if (amount.kind === "unknown") return amount;
+  const { top, bottom } = amount.value;
+  return top % bottom === 0n ? Number(top / bottom) : notA("a whole number", operand);
+}
+
+/** Every time that it can mean. Written text that names no zone is in the zone of what it is held `against`. */
+export function momentsOf(operand: Operand, against: Spelling = TYPED): Moment[] {
+  if (is(operand, "time")) return [operand];
+  if (is(operand, "cell")) return timesOf(operand.value, operand.spelling).map(momentOf);
+  const time = typeof operand === "string" ? expectedTime(operand, against) : undefined;
+  return time === undefined ? [] : [momentOf(time)];
+}
+
+export function momentOf(written: ZonedTime): Moment {
+  const drift = written.zone === LOCAL && !namesOffset(written) ? -1 : 0;
+  return { kind: "time", seconds: Fraction.of(written.seconds), drift, written };
+}
+
+export function asTime(operand: Operand): Moment | Unknown {
+  const [time, other] = momentsOf(operand);
+  if (!is(operand, "cell")) return time ?? notA("a time", operand);
+  if (time !== undefined) return other === undefined ? time : unknown(ambiguousTime(operand.value));
+  const doubt = unreadTime(operand.value, operand.spelling);
+  return doubt === undefined ? notA("a time", operand) : unknown(doubt.why);
+}
+
+/** A map is gone through by its keys. */
+export function asList(operand: Operand): List | Unknown {
+  const container = openedAsList(operand);
+  if (container === undefined) return notA("a list", operand);
+  return container.kind === "list" ? container : listOf([...container.entries.keys()]);
+}
+
+/** For what needs every item. */
+export function asWholeList(operand: Operand): List | Unknown {
+  const list = asList(operand);
+  return list.kind === "list" && list.doubt !== undefined ? unknown(list.doubt) : list;
+}
