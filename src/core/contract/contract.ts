@@ -106,7 +106,9 @@ export function sourceNamed({ sources, outputs }: Contract, name: string): Sourc
 }
 
 export function recordSelectors(contract: Contract): RecordSelector[] {
-  return [...contract.done, ...contract.never, ...contract.allow].filter((selector) => selector.kind === "record");
+  const { done, never, allow, rules } = contract;
+  const ofRules = rules.flatMap((rule) => [...(rule.each ? [rule.each] : []), ...rule.with]);
+  return [...done, ...never, ...allow, ...ofRules].filter((selector) => selector.kind === "record");
 }
 
 export function sqlSelectors(contract: Contract): SqlSelector[] {

@@ -31,7 +31,16 @@ export {
 } from "./mentions.ts";
 export { briefOf, resolveParams } from "./params.ts";
 export { ContractProblem, describePlace, type Place } from "./problem.ts";
-export type { Expression, Rule, RuleList } from "./rule.ts";
+export {
+  type Expression,
+  fieldsOfRules,
+  isChangeList,
+  pathsRead,
+  type Rule,
+  type RuleList,
+  readsNow,
+  wordsRead,
+} from "./rule.ts";
 export { validateShape } from "./schema/contract.ts";
 export {
   type Amount,

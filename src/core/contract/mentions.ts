@@ -1,6 +1,7 @@
 import { memoize } from "../values/collections.ts";
 import { type Contract, commandChecks, recordSelectors, rowChecks, sqlSelectors } from "./contract.ts";
 import type { Place } from "./problem.ts";
+import { fieldsOfRules } from "./rule.ts";
 import type { Condition } from "./selector.ts";
 import { type Source, tableOf } from "./source.ts";
 import { referencesOf, splitReference } from "./template.ts";
@@ -49,6 +50,7 @@ function findMentions(contract: Contract, source: Source, tableName: string): Me
     ...checks.flatMap((check) => compared(check.expect)),
     ...allowances.flatMap((allowance) => named(allowance.fields, [...allowance.at, "fields"])),
     ...checks.flatMap(({ as }) => (as === undefined ? [] : fieldsReferredTo(contract, as))),
+    ...fieldsOfRules(contract, record).map(({ path, at }): Mention => ({ path, at, use: "check" })),
   ];
 }
 
@@ -61,7 +63,8 @@ export function soughtPaths(contract: Contract, source: Source, tableName: strin
 /** The fields that references read from the row bound as `name`. */
 export function fieldsReferredTo(contract: Contract, name: string): Mention[] {
   const conditions = [
-    ...recordSelectors(contract).flatMap((selector) => selector.where.flat()),
+    // In a rule, `row` and `old` are its own.
+    ...recordSelectors({ ...contract, rules: [] }).flatMap((selector) => selector.where.flat()),
     ...commandChecks(contract).flatMap((check) => check.expect),
     ...rowChecks(contract).flatMap((check) => [...check.expect, { matcher: check.count, at: [...check.at, "count"] }]),
   ];

@@ -13,6 +13,17 @@ export class ContractProblem extends DonewhenError {
   }
 }
 
+/** A spot inside the text that stands at `at`, such as an expression. */
+export function placeInText(at: Place, offset: number): Place {
+  return [...at, `\0${offset}`];
+}
+
+export function offsetInText(step: Place[number] | undefined): number | undefined {
+  return typeof step === "string" && step.startsWith("\0") ? Number(step.slice(1)) : undefined;
+}
+
 export function describePlace(at: Place): string {
+  const offset = offsetInText(at.at(-1));
+  if (offset !== undefined) return `${describePlace(at.slice(0, -1))}, character ${offset + 1}`;
   return at.map((step, index) => (typeof step === "number" ? `[${step}]` : index === 0 ? step : `.${step}`)).join("");
 }

@@ -10,13 +10,14 @@ import {
   LineCounter,
   Parser,
   parseDocument,
+  type Scalar,
   visit,
 } from "yaml";
 import { DonewhenError, messageOf } from "../errors.ts";
 import { Decimal } from "../values/decimal.ts";
 import type { Value } from "../values/value.ts";
 import { fromJavaScript } from "./from-javascript.ts";
-import type { Place } from "./problem.ts";
+import { offsetInText, type Place } from "./problem.ts";
 
 export interface YamlFile {
   readonly document: Value;
@@ -82,7 +83,7 @@ export function readStoredYaml(source: string, file: string): YamlFile {
   try {
     keepNumbersExact(yaml);
     const document = fromJavaScript(yaml.toJS({ maxAliasCount: 1000 }), []);
-    return { document, locate: (at) => position(offsetOf(yaml, at)) };
+    return { document, locate: (at) => position(offsetOf(yaml, text, at)) };
   } catch (cause) {
     throw new DonewhenError("invalid_contract", `${file}: ${messageOf(cause)}`);
   }
@@ -114,10 +115,12 @@ function numberIn(spelt: string, ancestors: readonly unknown[]): Decimal | undef
   return PASSED_ON_AS_TEXT.test(keys.join("/")) ? undefined : number;
 }
 
-function offsetOf(yaml: Document, at: Place): number {
+function offsetOf(yaml: Document, text: string, at: Place): number {
   let node: unknown = yaml.contents;
   let offset = yaml.contents?.range?.[0] ?? 0;
   for (const step of at) {
+    const inner = offsetInText(step);
+    if (inner !== undefined && isScalar(node)) return offsetInScalar(node, text, inner);
     const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === step) : undefined;
     const item: unknown = isSeq(node) && typeof step === "number" ? node.items[step] : undefined;
     const marker = pair?.key ?? item;
@@ -126,6 +129,23 @@ function offsetOf(yaml: Document, at: Place): number {
     node = pair === undefined ? item : pair.value;
   }
   return offset;
+}
+
+/** Folding and escapes move a value's characters, but keep their order, so each is sought after the one before. */
+function offsetInScalar({ range, type, value }: Scalar, text: string, inner: number): number {
+  const [start = 0, end = 0] = range ?? [];
+  const isBlock = type === "BLOCK_FOLDED" || type === "BLOCK_LITERAL";
+  let next = isBlock ? text.indexOf("\n", start) : start + Number(type !== "PLAIN");
+  let found = start;
+  for (const character of String(value)
+    .slice(0, inner + 1)
+    .replace(/\s/g, "")) {
+    const index = text.indexOf(character, next);
+    if (index < 0 || index >= end) break;
+    found = index;
+    next = index + 1;
+  }
+  return found;
 }
 
 /** Gives "line: problem" if building the document would overflow the stack or take minutes. */

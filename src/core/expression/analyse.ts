@@ -39,7 +39,17 @@ interface Origin {
 const TRUTH: Known = { shape: "true or false", origins: [] };
 const MOST_ORIGINS = 100;
 const ORDERED: readonly (Shape | undefined)[] = ["a number", "text", "a time", "a duration", undefined];
-const OTHER_NAMES: Record<string, string> = { length: "size", len: "size", count: "size", any: "exists", some: "exists", every: "all", includes: "contains", lower: "lowerAscii", toLowerCase: "lowerAscii" };
+const OTHER_NAMES: Record<string, string> = {
+  length: "size",
+  len: "size",
+  count: "size",
+  any: "exists",
+  some: "exists",
+  every: "all",
+  includes: "contains",
+  lower: "lowerAscii",
+  toLowerCase: "lowerAscii",
+};
 
 /** Refuses an expression that could never be true or false, and lists what it reads. */
 export function analyse(term: Term, names: ReadonlyMap<string, Meaning>): Use[] {
@@ -113,7 +123,10 @@ class Analysis {
         this.truth(term.test, locals);
         const one = this.visit(term.ifTrue, locals);
         const other = this.visit(term.ifFalse, locals);
-        return { shape: one.shape === other.shape ? one.shape : undefined, origins: [...one.origins, ...other.origins] };
+        return {
+          shape: one.shape === other.shape ? one.shape : undefined,
+          origins: [...one.origins, ...other.origins],
+        };
       }
       case "list":
         return listOfAll(term.items.flatMap((item) => this.visit(item, locals).origins));
@@ -144,7 +157,11 @@ class Analysis {
 
   /** The keys of a row are all of its fields. */
   private keysOf({ origins }: Known, term: Term): void {
-    this.note(origins.filter(({ steps, depth }) => steps.length + depth === 0), term, true);
+    this.note(
+      origins.filter(({ steps, depth }) => steps.length + depth === 0),
+      term,
+      true,
+    );
   }
 
   private name(term: Term, name: string, locals: Locals): Known {
@@ -173,11 +190,20 @@ class Analysis {
     const keys = this.names.get(owner);
     if (Array.isArray(keys) && (!keys.includes(first) || term.steps.length > 1)) {
       const path = term.steps.join(".");
-      throw new ExpressionFault(place, `${owner} has no "${path}".${suggest(path, keys) || " Declare it under params."}`);
+      throw new ExpressionFault(
+        place,
+        `${owner} has no "${path}".${suggest(path, keys) || " Declare it under params."}`,
+      );
     }
     if (shape !== undefined && shape !== "a map") {
-      const advice = first in OTHER_NAMES || first === "size" ? " Write size(…)." : ` Write LIST.all(item, item.${first} …), or LIST[0].${first}.`;
-      throw new ExpressionFault(place, `this is ${shape}, which has no field "${first}".${shape === "a list" ? advice : ""}`);
+      const advice =
+        first in OTHER_NAMES || first === "size"
+          ? " Write size(…)."
+          : ` Write LIST.all(item, item.${first} …), or LIST[0].${first}.`;
+      throw new ExpressionFault(
+        place,
+        `this is ${shape}, which has no field "${first}".${shape === "a list" ? advice : ""}`,
+      );
     }
     const inner = origins.map((origin): Origin => {
       const steps = [...origin.steps, ...term.steps.slice(origin.depth)];
@@ -198,14 +224,18 @@ class Analysis {
     const builtin = FUNCTIONS.get(name);
     if (builtin === undefined) {
       const meant = Object.hasOwn(OTHER_NAMES, name) ? ` Did you mean "${OTHER_NAMES[name]}"?` : "";
-      const choices = meant || suggest(name, [...FUNCTIONS.keys(), "has", "all", "exists", "exists_one", "filter", "map"]);
+      const choices =
+        meant || suggest(name, [...FUNCTIONS.keys(), "has", "all", "exists", "exists_one", "filter", "map"]);
       throw new ExpressionFault(place, `there is no function "${name}".${choices}`);
     }
     const [least, most] = builtin.takes;
     const [first] = args;
     if (first === undefined || args.length < least || args.length > most) {
       const count = least === most ? least : `${least} to ${most}`;
-      throw new ExpressionFault(place, `${name} takes ${count} value${most > 1 ? "s" : ""}, counting one before the dot, and has ${args.length}.`);
+      throw new ExpressionFault(
+        place,
+        `${name} takes ${count} value${most > 1 ? "s" : ""}, counting one before the dot, and has ${args.length}.`,
+      );
     }
     const known = args.map((arg) => this.visit(arg, locals));
     const origins = known.flatMap((one) => one.origins);
@@ -230,12 +260,24 @@ class Analysis {
     const key = term.op === "in" && term.left.op === "literal" ? term.left.value : undefined;
     // `"note" in row` asks for a field, which may be misspelt like any other.
     const rows = typeof key === "string" ? right.origins.filter(({ steps, depth }) => steps.length + depth === 0) : [];
-    this.note(rows.map((row) => ({ ...row, steps: [String(key)] })), term, false);
-    if (!isNullTest) this.note(origins.filter((origin) => !rows.includes(origin) && !(term.op === "+" && origin.depth > 0)), term, true);
+    this.note(
+      rows.map((row) => ({ ...row, steps: [String(key)] })),
+      term,
+      false,
+    );
+    if (!isNullTest)
+      this.note(
+        origins.filter((origin) => !rows.includes(origin) && !(term.op === "+" && origin.depth > 0)),
+        term,
+        true,
+      );
     if (term.op === "+") return { shape: isList ? "a list" : left.shape && sumShape(left.shape, right.shape), origins };
     if (["-", "*", "/", "%"].includes(term.op)) return { shape: sumShape(left.shape, right.shape), origins: [] };
     if (term.op === "in" && right.shape !== undefined && right.shape !== "a list" && right.shape !== "a map") {
-      throw new ExpressionFault(term.right.start, `in takes a list, and this is ${right.shape}. For text, use contains.`);
+      throw new ExpressionFault(
+        term.right.start,
+        `in takes a list, and this is ${right.shape}. For text, use contains.`,
+      );
     }
     const unordered = [left.shape, right.shape].find((shape) => !ORDERED.includes(shape));
     if (/[<>]/.test(term.op) && unordered !== undefined) {
@@ -252,7 +294,11 @@ function shapeOfLiteral(value: unknown): Shape {
 
 /** Arithmetic gives a number, unless a side may be a time or text. It is never true or false, which is what matters. */
 function sumShape(left: Shape | undefined, right: Shape | undefined): Shape | undefined {
-  return left === "text" || right === "text" ? "text" : left === "a duration" || right === "a duration" || left === "a time" ? "a duration" : "a number";
+  return left === "text" || right === "text"
+    ? "text"
+    : left === "a duration" || right === "a duration" || left === "a time"
+      ? "a duration"
+      : "a number";
 }
 
 function listOfAll(origins: readonly Origin[]): Known {
@@ -273,7 +319,8 @@ function itemsOf({ shape, origins }: Known, term: Term): Known {
 /** A pattern, a duration or a time that is written out is tried now, and not when a run depends on it. */
 function refuseBadLiterals(term: Term & { op: "call" }): void {
   const [first, ...rest] = term.args;
-  const args = term.name === "matches" && first ? [{ ...first, op: "literal", value: "" } as const, ...rest] : term.args;
+  const args =
+    term.name === "matches" && first ? [{ ...first, op: "literal", value: "" } as const, ...rest] : term.args;
   if (!args.every(({ op }) => op === "literal")) return;
   const value = evaluate({ ...term, args }, { budget: new Budget(Number.POSITIVE_INFINITY), valueOf: () => null });
   if (is(value, "unknown")) throw new ExpressionFault(args.at(-1)?.start ?? term.start, `${value.why}.`);

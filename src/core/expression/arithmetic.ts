@@ -2,7 +2,16 @@ import { sameCurrency } from "../values/cell-number.ts";
 import type { Fraction } from "../values/fraction.ts";
 import type { Budget } from "./budget.ts";
 import { amountsOf, asAmount, asText, asTime, momentsOf } from "./kinds.ts";
-import { type Amount, is, listOf, type Moment, type Operand, opened, type Unknown, unknown } from "./operand.ts";
+import {
+  type CelValue,
+  is,
+  listOf,
+  type NumberValue,
+  opened,
+  type TimeValue,
+  type Unknown,
+  unknown,
+} from "./operand.ts";
 import { nameOperand } from "./show.ts";
 import type { Arithmetic } from "./term.ts";
 
@@ -19,20 +28,21 @@ const EXACTLY: Record<Arithmetic, (a: Fraction, b: Fraction) => Fraction | undef
   "%": (a, b) => a.remainder(b),
 };
 
-export function calculate(op: Arithmetic, a: Operand, b: Operand, budget: Budget): Operand {
+export function calculate(op: Arithmetic, a: CelValue, b: CelValue, budget: Budget): CelValue {
   if (is(a, "unknown")) return a;
   if (is(b, "unknown")) return b;
   const left = asAmount(a);
   const right = asAmount(b);
   if (left.kind === "number" && right.kind === "number") return calculateAmounts(op, left, right);
-  const hasTime = (side: Operand): boolean => is(side, "duration") || (typeof side !== "string" && momentsOf(side).length > 0);
+  const hasTime = (side: CelValue): boolean =>
+    is(side, "duration") || (typeof side !== "string" && momentsOf(side).length > 0);
   const isJoined = op === "+" && !is(a, "duration") && !is(b, "duration");
   if (!isJoined && (hasTime(a) || hasTime(b))) return calculateMoments(op, a, b);
   const areNumbers = amountsOf(a).length > 0 && amountsOf(b).length > 0;
   return (isJoined && !areNumbers ? joined(a, b, budget) : undefined) ?? (left.kind === "unknown" ? left : right);
 }
 
-export function calculateAmounts(op: Arithmetic, a: Amount, b: Amount): Amount | Unknown {
+export function calculateAmounts(op: Arithmetic, a: NumberValue, b: NumberValue): NumberValue | Unknown {
   if (sameCurrency(a.currency, b.currency) !== true) {
     return unknown(`an amount in ${a.currency} cannot be reckoned with one in ${b.currency}`);
   }
@@ -44,7 +54,7 @@ export function calculateAmounts(op: Arithmetic, a: Amount, b: Amount): Amount |
   return { kind: "number", value, currency: a.currency ?? b.currency };
 }
 
-function calculateMoments(op: Arithmetic, a: Operand, b: Operand): Operand {
+function calculateMoments(op: Arithmetic, a: CelValue, b: CelValue): CelValue {
   const misfit = (): Unknown => unknown(`${nameOperand(a)} ${op} ${nameOperand(b)} has no meaning`);
   if (op === "*") {
     const [duration, factor] = is(a, "duration") ? [a, asAmount(b)] : [b, asAmount(a)];
@@ -63,12 +73,13 @@ function calculateMoments(op: Arithmetic, a: Operand, b: Operand): Operand {
   return within({ kind: times === 1 ? "time" : "duration", seconds, drift: left.drift + sign * right.drift });
 }
 
-export function within(moment: Moment): Moment | Unknown {
-  const fits = !moment.seconds.isRough && moment.seconds.bottom < TOO_LARGE && Math.abs(moment.seconds.toFloat()) <= MOST_SECONDS;
+export function within(moment: TimeValue): TimeValue | Unknown {
+  const fits =
+    !moment.seconds.isRough && moment.seconds.bottom < TOO_LARGE && Math.abs(moment.seconds.toFloat()) <= MOST_SECONDS;
   return fits ? moment : unknown(`a ${moment.kind} in it is out of range`);
 }
 
-function joined(a: Operand, b: Operand, budget: Budget): Operand | undefined {
+function joined(a: CelValue, b: CelValue, budget: Budget): CelValue | undefined {
   const first = opened(a);
   const second = opened(b);
   if (is(first, "list") && is(second, "list")) {

@@ -10,17 +10,17 @@ import { dependsOnZone, OFFSETS, testGap } from "../values/zones.ts";
 import type { Budget } from "./budget.ts";
 import { amountsOf, asAmount, asBoolean, asTime, momentsOf } from "./kinds.ts";
 import {
-  type Amount,
   amountOf,
-  type Cell,
+  type CellValue,
+  type CelValue,
   type Entries,
   is,
   isNothing,
   type List,
-  type Moment,
-  type Operand,
+  type NumberValue,
   opened,
   openedAsList,
+  type TimeValue,
 } from "./operand.ts";
 import { nameOperand, spellMoment } from "./show.ts";
 import type { Ordering } from "./term.ts";
@@ -40,7 +40,7 @@ const DIGIT = /\d/;
 const STEPS_TO_READ = 5;
 
 /** Null equals only null. Any other two kinds are undecided, so that `!=` is never true by a mistake of kind. */
-export function areEqual(a: Operand, b: Operand, budget: Budget): Truth {
+export function areEqual(a: CelValue, b: CelValue, budget: Budget): Truth {
   budget.spend(1);
   if (is(a, "unknown")) return a;
   if (is(b, "unknown")) return b;
@@ -69,7 +69,7 @@ export function areEqual(a: Operand, b: Operand, budget: Budget): Truth {
   return (isCode(left) || isCode(right) ? undefined : comparePoints(a, b, IS_ZERO)) ?? isSame;
 }
 
-export function isOrdered(order: Ordering, a: Operand, b: Operand, budget: Budget): Truth {
+export function isOrdered(order: Ordering, a: CelValue, b: CelValue, budget: Budget): Truth {
   if (is(a, "unknown")) return a;
   if (is(b, "unknown")) return b;
   const left = textIn(a);
@@ -78,50 +78,50 @@ export function isOrdered(order: Ordering, a: Operand, b: Operand, budget: Budge
   const truth = comparePoints(a, b, ORDERS[order]);
   if (truth !== undefined) return truth;
   // "9" is after "10" in the alphabet, so only text that is no number and no time is put in that order.
-  const isPoint = (side: Operand): boolean => is(side, "cell") && amountsOf(side).length + momentsOf(side).length > 0;
+  const isPoint = (side: CelValue): boolean => is(side, "cell") && amountsOf(side).length + momentsOf(side).length > 0;
   if (left === undefined || right === undefined || [a, b].some((side) => isPoint(side) || isNothing(side))) {
     return whyNoPoints(a, b);
   }
   return ORDERS[order](left === right ? 0 : left < right ? -1 : 1);
 }
 
-export function isAmong(item: Operand, { items, doubt }: List, budget: Budget): Truth {
+export function isAmong(item: CelValue, { items, doubt }: List, budget: Budget): Truth {
   if (is(item, "unknown")) return item;
   return some(items, (other) => areEqual(item, other, budget)) || (doubt !== undefined && { why: doubt });
 }
 
-function acrossKinds(a: Operand, b: Operand): Truth {
+function acrossKinds(a: CelValue, b: CelValue): Truth {
   return { why: `${nameOperand(a)} and ${nameOperand(b)} are of different kinds, and cannot be compared` };
 }
 
-function textIn(operand: Operand): string | undefined {
+function textIn(operand: CelValue): string | undefined {
   const value = is(operand, "cell") ? operand.value : operand;
   return typeof value === "string" ? value : undefined;
 }
 
-function isBoolean(operand: Operand): boolean {
+function isBoolean(operand: CelValue): boolean {
   return typeof (is(operand, "cell") ? operand.value : operand) === "boolean";
 }
 
-function isContainer(operand: Operand): boolean {
+function isContainer(operand: CelValue): boolean {
   if (is(operand, "cell")) return typeof operand.value !== "string" && opened(operand) !== undefined;
   return is(operand, "list") || is(operand, "map") || is(operand, "row");
 }
 
 /** A sheet cannot tell null from empty text or an empty list. */
-function isBlank(cell: Operand, other: Operand): boolean {
+function isBlank(cell: CelValue, other: CelValue): boolean {
   const isEmpty = textIn(other) === "" || (is(other, "list") && other.items.length === 0 && other.doubt === undefined);
   return isEmpty && is(cell, "cell") && cell.spelling.kind === "cell";
 }
 
 /** "4,99" in a sheet is a number, as it would be in a database. Bare digits are as likely an id, and stay text. */
-function isAmountInSheet(cell: Operand, other: Operand): boolean {
+function isAmountInSheet(cell: CelValue, other: CelValue): boolean {
   if (!is(cell, "cell") || cell.spelling.kind !== "cell" || textIn(other) === "") return false;
   return /\d\D|\D\d/.test(textIn(cell) ?? "") && !isCode(cell.value) && amountsOf(cell).length > 0;
 }
 
-function equalContainers(a: Operand, b: Operand, budget: Budget): Truth {
-  const open = (side: Operand): List | Entries | undefined =>
+function equalContainers(a: CelValue, b: CelValue, budget: Budget): Truth {
+  const open = (side: CelValue): List | Entries | undefined =>
     is(side, "cell") && isBrokenJson(side.value) ? undefined : openedAsList(side);
   const left = open(a);
   const right = open(b);
@@ -146,20 +146,21 @@ function equalContainers(a: Operand, b: Operand, budget: Budget): Truth {
 }
 
 /** Undefined unless both are numbers, both times or both durations. An ambiguous cell must give one answer either way. */
-function comparePoints(a: Operand, b: Operand, test: SignTest): Truth | undefined {
+function comparePoints(a: CelValue, b: CelValue, test: SignTest): Truth | undefined {
   if (is(a, "duration") && is(b, "duration")) return compareMoments(a, b, test);
   const amounts = pairs(amountsBeside(a, b), amountsBeside(b, a), (x, y) => compareAmounts(x, y, test));
-  const ambiguous = (readings: (side: Operand) => unknown[]): Cell["value"] =>
+  const ambiguous = (readings: (side: CelValue) => unknown[]): CellValue["value"] =>
     [a, b].filter((side) => is(side, "cell")).find((side) => readings(side).length > 1)?.value ?? null;
   if (amounts.length > 0) return unanimous(amounts, () => ambiguousNumber(ambiguous(amountsOf)));
   if (typeof a === "string" && typeof b === "string") return undefined;
-  const beside = (side: Operand, other: Operand): Moment[] => momentsOf(side, is(other, "cell") ? other.spelling : TYPED);
+  const beside = (side: CelValue, other: CelValue): TimeValue[] =>
+    momentsOf(side, is(other, "cell") ? other.spelling : TYPED);
   const times = pairs(beside(a, b), beside(b, a), (x, y) => compareMoments(x, y, test));
   return times.length > 0 ? unanimous(times, () => ambiguousTime(ambiguous(momentsOf))) : undefined;
 }
 
 /** Written text such as "42" is a number only beside a cell, as it is for a matcher. */
-function amountsBeside(operand: Operand, other: Operand): Amount[] {
+function amountsBeside(operand: CelValue, other: CelValue): NumberValue[] {
   if (typeof operand !== "string") return amountsOf(operand);
   const number = is(other, "cell") && PLAIN_NUMBER.test(operand) ? Decimal.parse(operand) : undefined;
   return number === undefined ? [] : [amountOf(number)];
@@ -171,12 +172,12 @@ function pairs<T>(left: readonly T[], right: readonly T[], test: (a: T, b: T) =>
   return truths;
 }
 
-function compareAmounts(a: Amount, b: Amount, test: SignTest): Truth {
+function compareAmounts(a: NumberValue, b: NumberValue, test: SignTest): Truth {
   if (sameCurrency(a.currency, b.currency) === true) return test(a.value.compare(b.value));
   return { why: `an amount in ${a.currency} cannot be compared with one in ${b.currency}` };
 }
 
-function compareMoments(a: Moment, b: Moment, test: SignTest): Truth {
+function compareMoments(a: TimeValue, b: TimeValue, test: SignTest): Truth {
   if (a.written && b.written) return testGap(a.written, b.written, (gap) => test(gap.sign));
   const drift = a.drift - b.drift;
   if (drift === 0) return test(a.seconds.compare(b.seconds));
@@ -187,7 +188,7 @@ function compareMoments(a: Moment, b: Moment, test: SignTest): Truth {
 }
 
 /** A cell that would be a number or a time under other settings says so. */
-function whyNoPoints(a: Operand, b: Operand): Truth {
+function whyNoPoints(a: CelValue, b: CelValue): Truth {
   for (const [side, other] of [
     [a, b],
     [b, a],
@@ -197,5 +198,7 @@ function whyNoPoints(a: Operand, b: Operand): Truth {
     if (is(read, "unknown")) return read;
   }
   const missing = [a, b].find(isNothing);
-  return missing === undefined ? acrossKinds(a, b) : { why: `${nameOperand(missing)} is neither more nor less than anything` };
+  return missing === undefined
+    ? acrossKinds(a, b)
+    : { why: `${nameOperand(missing)} is neither more nor less than anything` };
 }

@@ -8,39 +8,34 @@ import { FUNCTIONS } from "./functions.ts";
 import { asBoolean, asInteger, asList, notA } from "./kinds.ts";
 import {
   amountOf,
+  type CelValue,
   cellOf,
   fromTruth,
   is,
   isNothing,
   listOf,
-  type Operand,
   opened,
   type Unknown,
   unknown,
 } from "./operand.ts";
 import { nameOperand, showOperand } from "./show.ts";
 import type { Term } from "./term.ts";
+import type { Traced } from "./trace.ts";
 
 /** Where an expression gets its names, and whom it tells what it read. */
-export interface Surroundings {
+export interface EvaluationContext {
   readonly budget: Budget;
-  valueOf(name: string): Operand;
+  valueOf(name: string): CelValue;
   /** Called for a field that was read and is null. */
   onNull?(term: Term): void;
   /** If present, it is filled with what the answer rests on. */
   readonly trace?: Traced[];
 }
 
-export interface Traced {
-  readonly term: Term;
-  readonly value: Operand;
-  readonly isInLoop: boolean;
-}
-
 /** The names that loops and `cel.bind` have given, innermost first. */
 interface Local {
   readonly name: string;
-  readonly value: Operand;
+  readonly value: CelValue;
   readonly outer: Local | undefined;
   readonly isInLoop: boolean;
 }
@@ -48,24 +43,25 @@ interface Local {
 type TermOf<Op extends Term["op"]> = Term & { readonly op: Op };
 
 const CHARACTERS_OF_JSON = 5;
-const numbers = new WeakMap<Decimal, Operand>();
+const numbers = new WeakMap<Decimal, CelValue>();
 
 /** Throws `OverBudget` when the steps run out. Every other error is an undecided answer. */
-export function decide(term: Term, around: Surroundings): Truth {
+export function decide(term: Term, around: EvaluationContext): Truth {
   return test(term, around, undefined);
 }
 
-export function evaluate(term: Term, around: Surroundings, local?: Local): Operand {
+export function evaluate(term: Term, around: EvaluationContext, local?: Local): CelValue {
   const value = reckon(term, around, local);
-  if (around.trace !== undefined && term.op !== "literal") around.trace.push({ term, value, isInLoop: local?.isInLoop ?? false });
+  if (around.trace !== undefined && term.op !== "literal")
+    around.trace.push({ term, value, isInLoop: local?.isInLoop ?? false });
   return value;
 }
 
-function test(term: Term, around: Surroundings, local: Local | undefined): boolean | Unknown {
+function test(term: Term, around: EvaluationContext, local: Local | undefined): boolean | Unknown {
   return asBoolean(evaluate(term, around, local));
 }
 
-function reckon(term: Term, around: Surroundings, local: Local | undefined): Operand {
+function reckon(term: Term, around: EvaluationContext, local: Local | undefined): CelValue {
   const { budget } = around;
   budget.spend(1);
   switch (term.op) {
@@ -126,13 +122,19 @@ function reckon(term: Term, around: Surroundings, local: Local | undefined): Ope
   }
 }
 
-function literal(value: TermOf<"literal">["value"]): Operand {
+function literal(value: TermOf<"literal">["value"]): CelValue {
   if (!(value instanceof Decimal)) return typeof value === "string" ? value.normalize() : (value as boolean | null);
   if (!numbers.has(value)) numbers.set(value, amountOf(value));
   return numbers.get(value) ?? null;
 }
 
-function combine(op: Exclude<Extract<Term, { left: Term }>["op"], "&&" | "||">, a: Operand, b: Operand, around: Surroundings, term: Term): Operand {
+function combine(
+  op: Exclude<Extract<Term, { left: Term }>["op"], "&&" | "||">,
+  a: CelValue,
+  b: CelValue,
+  around: EvaluationContext,
+  term: Term,
+): CelValue {
   const { budget } = around;
   switch (op) {
     case "==":
@@ -161,15 +163,16 @@ function combine(op: Exclude<Extract<Term, { left: Term }>["op"], "&&" | "||">, 
 }
 
 /** Opening a cell parses its JSON, which is paid for by its size. */
-function open(operand: Operand, budget: Budget): ReturnType<typeof opened> {
+function open(operand: CelValue, budget: Budget): ReturnType<typeof opened> {
   const isNew = is(operand, "row") || (is(operand, "cell") && operand.opened === undefined);
-  if (isNew && is(operand, "cell") && typeof operand.value === "string") budget.spendOnText(operand.value, CHARACTERS_OF_JSON);
+  if (isNew && is(operand, "cell") && typeof operand.value === "string")
+    budget.spendOnText(operand.value, CHARACTERS_OF_JSON);
   const container = opened(operand);
   if (isNew && container) budget.spend(container.kind === "list" ? container.items.length : container.entries.size);
   return container;
 }
 
-function field(term: TermOf<"field">, around: Surroundings, local: Local | undefined): Operand {
+function field(term: TermOf<"field">, around: EvaluationContext, local: Local | undefined): CelValue {
   let value = reckon(term.of, around, local);
   if (value === null && term.of.op === "name") {
     const { name } = term.of;
@@ -186,7 +189,7 @@ function field(term: TermOf<"field">, around: Surroundings, local: Local | undef
 }
 
 /** What JSON lacks is null, however deep. A map that the expression wrote must have the key, as in CEL. */
-function member(of: Operand, key: string, budget: Budget): Operand {
+function member(of: CelValue, key: string, budget: Budget): CelValue {
   if (is(of, "unknown")) return of;
   if (is(of, "row")) return cellOf(of, key, of.observe(key));
   const container = open(of, budget);
@@ -199,7 +202,7 @@ function member(of: Operand, key: string, budget: Budget): Operand {
   return cellOf(of, key, { value: null, spelling: of.spelling, unordered: [] });
 }
 
-function item(term: TermOf<"index">, around: Surroundings, local: Local | undefined): Operand {
+function item(term: TermOf<"index">, around: EvaluationContext, local: Local | undefined): CelValue {
   const of = reckon(term.of, around, local);
   const index = evaluate(term.index, around, local);
   const list = is(of, "row") ? undefined : open(of, around.budget);
@@ -215,14 +218,14 @@ function item(term: TermOf<"index">, around: Surroundings, local: Local | undefi
 }
 
 /** JSON's keys are text, so the number 7 finds the key "7". */
-function keyOf(operand: Operand): string | Unknown {
+function keyOf(operand: CelValue): string | Unknown {
   const value = is(operand, "cell") ? operand.value : is(operand, "number") ? operand.value.toDecimal() : operand;
   const isKey = typeof value === "string" || typeof value === "boolean" || value instanceof Decimal;
   return isKey ? textOf(value) : notA("a key", operand);
 }
 
-function object(term: TermOf<"object">, around: Surroundings, local: Local | undefined): Operand {
-  const entries = new Map<string, Operand>();
+function object(term: TermOf<"object">, around: EvaluationContext, local: Local | undefined): CelValue {
+  const entries = new Map<string, CelValue>();
   for (const [name, value] of term.entries) {
     const key = keyOf(evaluate(name, around, local));
     if (typeof key !== "string") return key;
@@ -235,16 +238,17 @@ function object(term: TermOf<"object">, around: Surroundings, local: Local | und
 type LoopTerm = Extract<Term, { body: Term }>;
 
 /** A list that has items is shown by what was read of them. */
-function itemsOf(term: LoopTerm, around: Surroundings, local: Local | undefined): ReturnType<typeof asList> {
+function itemsOf(term: LoopTerm, around: EvaluationContext, local: Local | undefined): ReturnType<typeof asList> {
   const of = reckon(term.of, around, local);
   open(of, around.budget);
   const list = asList(of);
-  if (list.kind === "list" && list.items.length === 0) around.trace?.push({ term: term.of, value: of, isInLoop: local?.isInLoop ?? false });
+  if (list.kind === "list" && list.items.length === 0)
+    around.trace?.push({ term: term.of, value: of, isInLoop: local?.isInLoop ?? false });
   return list;
 }
 
 /** One item can decide it, whatever is unknown of the others. Only that item is then shown. */
-function quantify(term: LoopTerm, around: Surroundings, local: Local | undefined): Operand {
+function quantify(term: LoopTerm, around: EvaluationContext, local: Local | undefined): CelValue {
   const list = itemsOf(term, around, local);
   if (list.kind === "unknown") return list;
   const decisive = term.op === "exists";
@@ -263,10 +267,10 @@ function quantify(term: LoopTerm, around: Surroundings, local: Local | undefined
   return answer;
 }
 
-function collect(term: LoopTerm, around: Surroundings, local: Local | undefined): Operand {
+function collect(term: LoopTerm, around: EvaluationContext, local: Local | undefined): CelValue {
   const list = itemsOf(term, around, local);
   if (list.kind === "unknown") return list;
-  const items: Operand[] = [];
+  const items: CelValue[] = [];
   let { doubt } = list;
   for (const value of list.items) {
     const result = evaluate(term.body, around, { name: term.name, value, outer: local, isInLoop: true });

@@ -10,7 +10,17 @@ import { boundedText, calculateAmounts } from "./arithmetic.ts";
 import type { Budget } from "./budget.ts";
 import { isAmong, isOrdered } from "./compare.ts";
 import { amountsOf, asAmount, asBoolean, asInteger, asList, asText, asWholeList, notA } from "./kinds.ts";
-import { type Amount, amountOf, fromTruth, is, isNothing, listOf, type Operand, opened, unknown } from "./operand.ts";
+import {
+  amountOf,
+  type CelValue,
+  fromTruth,
+  is,
+  isNothing,
+  listOf,
+  type NumberValue,
+  opened,
+  unknown,
+} from "./operand.ts";
 import { spellMoment } from "./show.ts";
 import { CLOCK_PARTS, partOfTime, toDuration, toTimestamp } from "./times.ts";
 
@@ -22,7 +32,7 @@ interface Builtin {
   readonly takes: readonly [number, number];
   readonly gives?: Shape;
   /** No argument is unknown. */
-  call(args: readonly [Operand, ...Operand[]], budget: Budget): Operand;
+  call(args: readonly [CelValue, ...CelValue[]], budget: Budget): CelValue;
 }
 
 const MOST_PLACES = 40;
@@ -42,7 +52,11 @@ export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>(
     int: onAmount(({ top, bottom }) => new Fraction(top / bottom)),
     double: onAmount((value) => value),
     string: { takes: [1, 1], gives: "text", call: ([of]) => spell(of) },
-    bool: { takes: [1, 1], gives: "true or false", call: ([of]) => (of === "true" || of === "false" ? of === "true" : asBoolean(of)) },
+    bool: {
+      takes: [1, 1],
+      gives: "true or false",
+      call: ([of]) => (of === "true" || of === "false" ? of === "true" : asBoolean(of)),
+    },
     dyn: { takes: [1, 1], call: ([of]) => of },
     timestamp: { takes: [1, 1], gives: "a time", call: ([of]) => toTimestamp(of) },
     duration: { takes: [1, 1], gives: "a duration", call: ([of]) => toDuration(of) },
@@ -52,9 +66,17 @@ export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>(
         { takes: [1, 2], gives: "a number", call: ([of, zone]) => partOfTime(name, of, zone) },
       ]),
     ),
-    mentions: { takes: [2, 2], gives: "true or false", call: ([text, value = null], budget) => mentionsOperand(text, value, budget) },
+    mentions: {
+      takes: [2, 2],
+      gives: "true or false",
+      call: ([text, value = null], budget) => mentionsOperand(text, value, budget),
+    },
     matches: onTexts(2, "true or false", (budget, text, pattern) => matchesPattern(text, pattern, budget)),
-    contains: { takes: [2, 2], gives: "true or false", call: ([of, part = null], budget) => contains(of, part, budget) },
+    contains: {
+      takes: [2, 2],
+      gives: "true or false",
+      call: ([of, part = null], budget) => contains(of, part, budget),
+    },
     startsWith: onTexts(2, "true or false", (_, text, part) => text.startsWith(part)),
     endsWith: onTexts(2, "true or false", (_, text, part) => text.endsWith(part)),
     lowerAscii: onTexts(1, "text", (_, text) => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase())),
@@ -75,7 +97,7 @@ export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>(
 );
 
 function onAmount(change: (value: Fraction) => Fraction): Builtin {
-  const call = ([of]: readonly [Operand, ...Operand[]]): Operand => {
+  const call = ([of]: readonly [CelValue, ...CelValue[]]): CelValue => {
     const written = typeof of === "string" ? Decimal.parse(of) : undefined;
     const amount = written === undefined ? asAmount(of) : amountOf(written);
     return amount.kind === "unknown" ? amount : { ...amount, value: change(amount.value) };
@@ -83,8 +105,12 @@ function onAmount(change: (value: Fraction) => Fraction): Builtin {
   return { takes: [1, 1], gives: "a number", call };
 }
 
-function onTexts(count: number, gives: Shape, work: (budget: Budget, text: string, other: string) => Operand): Builtin {
-  const call = ([first, second = ""]: readonly [Operand, ...Operand[]], budget: Budget): Operand => {
+function onTexts(
+  count: number,
+  gives: Shape,
+  work: (budget: Budget, text: string, other: string) => CelValue,
+): Builtin {
+  const call = ([first, second = ""]: readonly [CelValue, ...CelValue[]], budget: Budget): CelValue => {
     const text = asText(first);
     const other = asText(second);
     if (typeof text !== "string") return text;
@@ -95,22 +121,23 @@ function onTexts(count: number, gives: Shape, work: (budget: Budget, text: strin
   return { takes: [count, count], gives, call };
 }
 
-function sizeOf(operand: Operand, budget: Budget): Operand {
+function sizeOf(operand: CelValue, budget: Budget): CelValue {
   const container = opened(operand);
   if (container?.kind === "map") return amountOf(container.entries.size);
   if (container !== undefined) return container.doubt ? unknown(container.doubt) : amountOf(container.items.length);
   const text = asText(operand);
-  const isCutOff = is(operand, "cell") && isBrokenJson(operand.value) && /^\s*[[{]\s*["[{\d]/.test(textOf(operand.value));
+  const isCutOff =
+    is(operand, "cell") && isBrokenJson(operand.value) && /^\s*[[{]\s*["[{\d]/.test(textOf(operand.value));
   if (typeof text !== "string" || isCutOff) return notA(isCutOff ? "valid JSON" : "a list, a map or text", operand);
   budget.spendOnText(text);
   return amountOf([...text].length);
 }
 
-function sumOf(operand: Operand, budget: Budget): Operand {
+function sumOf(operand: CelValue, budget: Budget): CelValue {
   const list = asWholeList(operand);
   if (list.kind === "unknown") return list;
   budget.spend(list.items.length);
-  let sum: Amount = amountOf(0);
+  let sum: NumberValue = amountOf(0);
   for (const item of list.items) {
     const amount = asAmount(item);
     const next = amount.kind === "unknown" ? amount : calculateAmounts("+", sum, amount);
@@ -121,7 +148,7 @@ function sumOf(operand: Operand, budget: Budget): Operand {
 }
 
 /** Of one list, or of several values. */
-function extreme(order: "<" | ">", args: readonly [Operand, ...Operand[]], budget: Budget): Operand {
+function extreme(order: "<" | ">", args: readonly [CelValue, ...CelValue[]], budget: Budget): CelValue {
   const list = args.length > 1 ? listOf(args) : asWholeList(args[0]);
   if (list.kind === "unknown") return list;
   budget.spend(list.items.length);
@@ -134,7 +161,7 @@ function extreme(order: "<" | ">", args: readonly [Operand, ...Operand[]], budge
   return best;
 }
 
-function rounded(operand: Operand, places: Operand | undefined): Operand {
+function rounded(operand: CelValue, places: CelValue | undefined): CelValue {
   const amount = asAmount(operand);
   const count = places === undefined ? 0 : asInteger(places);
   if (amount.kind === "unknown") return amount;
@@ -142,7 +169,7 @@ function rounded(operand: Operand, places: Operand | undefined): Operand {
   return { ...amount, value: amount.value.rounded(BigInt(count)) };
 }
 
-function spell(operand: Operand): Operand {
+function spell(operand: CelValue): CelValue {
   if (typeof operand === "string" || typeof operand === "boolean") return String(operand);
   if (is(operand, "cell") && operand.value !== null) return textOf(operand.value).normalize();
   if (is(operand, "time")) return spellMoment(operand);
@@ -151,7 +178,7 @@ function spell(operand: Operand): Operand {
   return asText(operand);
 }
 
-function mentionsOperand(where: Operand, sought: Operand, budget: Budget): Operand {
+function mentionsOperand(where: CelValue, sought: CelValue, budget: Budget): CelValue {
   const spelt = isNothing(where) ? "" : is(where, "cell") ? textOf(where.value) : asText(where);
   if (typeof spelt !== "string") return spelt;
   budget.spendOnText(spelt, SEARCH_COST);
@@ -159,7 +186,8 @@ function mentionsOperand(where: Operand, sought: Operand, budget: Budget): Opera
   const text = is(sought, "cell") ? sought.value : sought;
   // Bare digits in text are as likely an id as an amount, and are sought as both.
   const isText = typeof text === "string" && (/^\d+$/.test(text) || isCode(text) || amountsOf(sought).length === 0);
-  if (isText) return text.trim() === "" ? notA("something to look for", sought) : fromTruth(mentionsWhole(spelt, text, mark));
+  if (isText)
+    return text.trim() === "" ? notA("something to look for", sought) : fromTruth(mentionsWhole(spelt, text, mark));
   if (amountsOf(sought).length === 0) return notA("a number or text to look for", sought);
   const amount = asAmount(sought);
   if (amount.kind === "unknown") return amount;
@@ -169,7 +197,7 @@ function mentionsOperand(where: Operand, sought: Operand, budget: Budget): Opera
   return fromTruth(mentionsWhole(spelt, currency === undefined ? value : spellAmount({ value, currency }), mark));
 }
 
-function matchesPattern(text: string, pattern: string, budget: Budget): Operand {
+function matchesPattern(text: string, pattern: string, budget: Budget): CelValue {
   if (pattern.length > LONGEST_PATTERN) return unknown("a pattern has at most 1,000 characters");
   budget.spendOnText(text, SEARCH_COST);
   budget.spend(pattern.length);
@@ -182,7 +210,7 @@ function matchesPattern(text: string, pattern: string, budget: Budget): Operand 
 }
 
 /** On a list it is `in`, since JSON that is held as text would otherwise find "vip" in ["not-vip"]. */
-function contains(whole: Operand, part: Operand, budget: Budget): Operand {
+function contains(whole: CelValue, part: CelValue, budget: Budget): CelValue {
   const container = is(whole, "cell") && whole.spelling.kind === "verbatim" ? undefined : opened(whole);
   if (container?.kind === "list") return fromTruth(isAmong(part, container, budget));
   const text = asText(whole);
@@ -193,11 +221,11 @@ function contains(whole: Operand, part: Operand, budget: Budget): Operand {
 }
 
 /** CEL counts characters, and JavaScript UTF-16 units. */
-function placeIn(text: string, index: number): Amount {
+function placeIn(text: string, index: number): NumberValue {
   return amountOf(index < 0 ? index : [...text.slice(0, index)].length);
 }
 
-function substring(operand: Operand, ends: readonly Operand[], budget: Budget): Operand {
+function substring(operand: CelValue, ends: readonly CelValue[], budget: Budget): CelValue {
   const text = asText(operand);
   if (typeof text !== "string") return text;
   budget.spendOnText(text, SEARCH_COST);
@@ -209,7 +237,7 @@ function substring(operand: Operand, ends: readonly Operand[], budget: Budget): 
   return fits ? characters.slice(start, end).join("") : unknown(`${show(text)} has no part from ${start} to ${end}`);
 }
 
-function join(operand: Operand, mark: Operand, budget: Budget): Operand {
+function join(operand: CelValue, mark: CelValue, budget: Budget): CelValue {
   const list = asWholeList(operand);
   if (list.kind === "unknown") return list;
   const texts: string[] = [];
@@ -222,10 +250,10 @@ function join(operand: Operand, mark: Operand, budget: Budget): Operand {
   return boundedText(texts.slice(1).join(texts[0]), budget);
 }
 
-function distinct(operand: Operand, budget: Budget): Operand {
+function distinct(operand: CelValue, budget: Budget): CelValue {
   const list = asList(operand);
   if (list.kind === "unknown") return list;
-  const kept: Operand[] = [];
+  const kept: CelValue[] = [];
   for (const item of list.items) {
     const isRepeated = isAmong(item, listOf(kept), budget);
     if (typeof isRepeated !== "boolean") return fromTruth(isRepeated);
@@ -234,12 +262,15 @@ function distinct(operand: Operand, budget: Budget): Operand {
   return listOf(kept, list.doubt);
 }
 
-function flatten(operand: Operand, budget: Budget): Operand {
+function flatten(operand: CelValue, budget: Budget): CelValue {
   const list = asList(operand);
   if (list.kind === "unknown") return list;
   const parts = list.items.map(asList);
   const lists = parts.filter((part) => part.kind === "list");
   for (const { items } of lists) budget.spend(items.length + 1);
   const doubt = list.doubt ?? parts.map((part) => (part.kind === "list" ? part.doubt : part.why)).find(Boolean);
-  return listOf(lists.flatMap(({ items }) => items), doubt);
+  return listOf(
+    lists.flatMap(({ items }) => items),
+    doubt,
+  );
 }

@@ -12,14 +12,14 @@ import {
 import { type Spelling, TYPED } from "../values/spelling.ts";
 import { expectedTime, LOCAL, namesOffset, type ZonedTime } from "../values/zones.ts";
 import {
-  type Amount,
   amountOf,
+  type CelValue,
   is,
   type List,
   listOf,
-  type Moment,
-  type Operand,
+  type NumberValue,
   openedAsList,
+  type TimeValue,
   type Unknown,
   unknown,
 } from "./operand.ts";
@@ -27,18 +27,18 @@ import { nameOperand } from "./show.ts";
 
 // Each `as…` reads an operand as one kind, in the way of the matchers, or says why it is none.
 
-export function notA(kind: string, operand: Operand): Unknown {
+export function notA(kind: string, operand: CelValue): Unknown {
   return is(operand, "unknown") ? operand : unknown(`${nameOperand(operand)} is not ${kind}`);
 }
 
-export function asBoolean(operand: Operand): boolean | Unknown {
+export function asBoolean(operand: CelValue): boolean | Unknown {
   if (typeof operand === "boolean") return operand;
   const read = is(operand, "cell") ? booleanOf(operand.value, operand.spelling) : undefined;
   return read ?? notA("true or false", operand);
 }
 
 /** An empty cell of a sheet is null, and also the empty text. */
-export function asText(operand: Operand): string | Unknown {
+export function asText(operand: CelValue): string | Unknown {
   if (typeof operand === "string") return operand;
   if (!is(operand, "cell")) return notA("text", operand);
   const { value, spelling } = operand;
@@ -47,14 +47,14 @@ export function asText(operand: Operand): string | Unknown {
 }
 
 /** Every number that it can mean: none, one, or two where its spelling is ambiguous. */
-export function amountsOf(operand: Operand): Amount[] {
+export function amountsOf(operand: CelValue): NumberValue[] {
   if (is(operand, "number")) return [operand];
   if (!is(operand, "cell")) return [];
   if (operand.value instanceof Decimal) return [amountOf(operand.value)];
   return numbersOf(operand.value, operand.spelling).map(({ value, currency }) => amountOf(value, currency));
 }
 
-export function asAmount(operand: Operand): Amount | Unknown {
+export function asAmount(operand: CelValue): NumberValue | Unknown {
   const [amount, other] = amountsOf(operand);
   if (!is(operand, "cell")) return amount ?? notA("a number", operand);
   if (amount !== undefined) return other === undefined ? amount : unknown(ambiguousNumber(operand.value));
@@ -62,7 +62,7 @@ export function asAmount(operand: Operand): Amount | Unknown {
   return doubt === undefined ? notA("a number", operand) : unknown(doubt.why);
 }
 
-export function asInteger(operand: Operand): number | Unknown {
+export function asInteger(operand: CelValue): number | Unknown {
   const amount = asAmount(operand);
   if (amount.kind === "unknown") return amount;
   const { top, bottom } = amount.value;
@@ -70,19 +70,19 @@ export function asInteger(operand: Operand): number | Unknown {
 }
 
 /** Every time that it can mean. Written text that names no zone is in the zone of what it is held `against`. */
-export function momentsOf(operand: Operand, against: Spelling = TYPED): Moment[] {
+export function momentsOf(operand: CelValue, against: Spelling = TYPED): TimeValue[] {
   if (is(operand, "time")) return [operand];
   if (is(operand, "cell")) return timesOf(operand.value, operand.spelling).map(momentOf);
   const time = typeof operand === "string" ? expectedTime(operand, against) : undefined;
   return time === undefined ? [] : [momentOf(time)];
 }
 
-export function momentOf(written: ZonedTime): Moment {
+export function momentOf(written: ZonedTime): TimeValue {
   const drift = written.zone === LOCAL && !namesOffset(written) ? -1 : 0;
   return { kind: "time", seconds: Fraction.of(written.seconds), drift, written };
 }
 
-export function asTime(operand: Operand): Moment | Unknown {
+export function asTime(operand: CelValue): TimeValue | Unknown {
   const [time, other] = momentsOf(operand);
   if (!is(operand, "cell")) return time ?? notA("a time", operand);
   if (time !== undefined) return other === undefined ? time : unknown(ambiguousTime(operand.value));
@@ -91,14 +91,14 @@ export function asTime(operand: Operand): Moment | Unknown {
 }
 
 /** A map is gone through by its keys. */
-export function asList(operand: Operand): List | Unknown {
+export function asList(operand: CelValue): List | Unknown {
   const container = openedAsList(operand);
   if (container === undefined) return notA("a list", operand);
   return container.kind === "list" ? container : listOf([...container.entries.keys()]);
 }
 
 /** For what needs every item. */
-export function asWholeList(operand: Operand): List | Unknown {
+export function asWholeList(operand: CelValue): List | Unknown {
   const list = asList(operand);
   return list.kind === "list" && list.doubt !== undefined ? unknown(list.doubt) : list;
 }

@@ -11,7 +11,8 @@ import { type Fields, isFields, type Value, whyUnread } from "../values/value.ts
 import type { ZonedTime } from "../values/zones.ts";
 
 /** What an expression works with. Null, booleans and text stand for themselves. */
-export type Operand = null | boolean | string | Amount | Moment | List | Entries | Cell | RowOperand | Unknown;
+export type CelValue =
+  null | boolean | string | NumberValue | TimeValue | List | Entries | CellValue | RowOperand | Unknown;
 
 /** An error, or something that was not read. It spreads through everything that needs its value. */
 export interface Unknown {
@@ -19,14 +20,14 @@ export interface Unknown {
   readonly why: string;
 }
 
-export interface Amount {
+export interface NumberValue {
   readonly kind: "number";
   readonly value: Fraction;
   readonly currency?: string;
 }
 
 /** A time, as seconds since 1970, or a duration. */
-export interface Moment {
+export interface TimeValue {
   readonly kind: "time" | "duration";
   readonly seconds: Fraction;
   /** How many times the unknown offset of a sheet's zone must be added to `seconds`. */
@@ -37,20 +38,20 @@ export interface Moment {
 
 export interface List {
   readonly kind: "list";
-  readonly items: readonly Operand[];
+  readonly items: readonly CelValue[];
   /** Why it may have more items than these. */
   readonly doubt?: string;
 }
 
 export interface Entries {
   readonly kind: "map";
-  readonly entries: ReadonlyMap<string, Operand>;
+  readonly entries: ReadonlyMap<string, CelValue>;
 }
 
 /** A value from a record. It may be a number, a time or JSON that is held as text, so its use decides how it is read. */
-export interface Cell extends Observed {
+export interface CellValue extends Observed {
   readonly kind: "cell";
-  readonly parent: Cell | RowOperand;
+  readonly parent: CellValue | RowOperand;
   readonly step: string | number;
   /** Its items or members, once they were needed. */
   opened?: List | Entries | null;
@@ -68,10 +69,10 @@ export function unknown(why: string): Unknown {
   return { kind: "unknown", why };
 }
 
-export function is<Kind extends Extract<Operand, object>["kind"]>(
-  operand: Operand | undefined,
+export function is<Kind extends Extract<CelValue, object>["kind"]>(
+  operand: CelValue | undefined,
   kind: Kind,
-): operand is Extract<Operand, object> & { kind: Kind } {
+): operand is Extract<CelValue, object> & { kind: Kind } {
   return typeof operand === "object" && operand?.kind === kind;
 }
 
@@ -79,28 +80,28 @@ export function fromTruth(truth: Truth): boolean | Unknown {
   return typeof truth === "boolean" ? truth : unknown(truth.why);
 }
 
-export function amountOf(number: Decimal | number, currency?: string): Amount {
+export function amountOf(number: Decimal | number, currency?: string): NumberValue {
   const value = typeof number === "number" ? new Fraction(BigInt(number)) : Fraction.of(number);
   return { kind: "number", value, currency };
 }
 
-export function listOf(items: readonly Operand[], doubt?: string): List {
+export function listOf(items: readonly CelValue[], doubt?: string): List {
   return { kind: "list", items, doubt };
 }
 
-export function cellOf(parent: Cell | RowOperand, step: string | number, observed: Observed): Cell | Unknown {
+export function cellOf(parent: CellValue | RowOperand, step: string | number, observed: Observed): CellValue | Unknown {
   const { value, spelling, unordered } = observed;
-  const cell: Cell = { kind: "cell", value, spelling, unordered, parent, step, opened: undefined };
+  const cell: CellValue = { kind: "cell", value, spelling, unordered, parent, step, opened: undefined };
   const why = typeof value === "string" && isHidden(value) ? "it is a secret, and was not kept" : whyUnread(value);
   return why === undefined ? cell : unknown(`${labelOf(cell)}: ${why}`);
 }
 
-export function isNothing(operand: Operand): boolean {
+export function isNothing(operand: CelValue): boolean {
   return operand === null || (is(operand, "cell") && isNull(operand.value, operand.spelling));
 }
 
 /** The list or map that an operand is or spells. */
-export function opened(operand: Operand): List | Entries | undefined {
+export function opened(operand: CelValue): List | Entries | undefined {
   if (is(operand, "list") || is(operand, "map")) return operand;
   if (is(operand, "row")) {
     const names = Object.keys(operand.fields);
@@ -112,22 +113,22 @@ export function opened(operand: Operand): List | Entries | undefined {
 }
 
 /** Like `opened`, where a list is called for. Under a header that may repeat, one cell is a list of one. */
-export function openedAsList(operand: Operand): List | Entries | undefined {
+export function openedAsList(operand: CelValue): List | Entries | undefined {
   return opened(operand) ?? (is(operand, "cell") ? (open(operand, listInCell(operand)) ?? undefined) : undefined);
 }
 
-function open(cell: Cell, container: Value[] | Fields | undefined): List | Entries | null {
+function open(cell: CellValue, container: Value[] | Fields | undefined): List | Entries | null {
   if (container === undefined) return null;
   const isOwnItem = Array.isArray(container) && container[0] === cell.value;
   const spelling: Spelling = isOwnItem ? cell.spelling : spellingInside(cell.value, cell.spelling);
-  const child = (value: Value, step: string | number): Operand =>
+  const child = (value: Value, step: string | number): CelValue =>
     cellOf(cell, step, { value, spelling, unordered: pathsBelow(cell.unordered, String(step)) });
   if (!isFields(container)) return listOf(container.map(child));
   return { kind: "map", entries: new Map(Object.entries(container).map(([key, value]) => [key, child(value, key)])) };
 }
 
 /** Where a cell came from, as in `refunds[id=7].lines[0].amount`. */
-export function labelOf(operand: Cell | RowOperand): string {
+export function labelOf(operand: CellValue | RowOperand): string {
   if (operand.kind === "row") return operand.label();
   const { parent, step } = operand;
   const isPlain = typeof step === "string" && /^[A-Za-z_][\w.]*$/.test(step);

@@ -27,7 +27,8 @@ let parser: Environment | undefined;
  * cannot count its steps.
  */
 export function parseExpression(text: string): Term {
-  if (text.length > LONGEST) throw new ExpressionFault(0, "an expression has at most 10,000 characters. Split the rule.");
+  if (text.length > LONGEST)
+    throw new ExpressionFault(0, "an expression has at most 10,000 characters. Split the rule.");
   // Loaded here, so that a contract without rules does not wait for it.
   const cel: typeof import("@marcbachmann/cel-js") = createRequire(import.meta.url)("@marcbachmann/cel-js");
   parser ??= new cel.Environment({ limits: LIMITS });
@@ -121,12 +122,16 @@ function methodOf(name: string, of: Term, args: readonly Term[], span: Span, pla
   const [variable, first, second] = args;
   const isNamed = variable?.op === "name" && first !== undefined;
   if (name === "bind" && of.op === "name" && of.name === "cel") {
-    if (isNamed && second && args.length === 3) return { ...span, op: "bind", name: variable.name, of: first, body: second };
+    if (isNamed && second && args.length === 3)
+      return { ...span, op: "bind", name: variable.name, of: first, body: second };
     throw new ExpressionFault(place, "write cel.bind(NAME, VALUE, EXPRESSION).");
   }
   if (!LOOPS.includes(name)) return { ...span, op: "call", name, place, args: [of, ...args] };
   if (!isNamed || args.length > (name === "map" ? 3 : 2)) {
-    throw new ExpressionFault(place, `${name} takes a name and an expression, as in list.${name}(item, item.amount > 0).`);
+    throw new ExpressionFault(
+      place,
+      `${name} takes a name and an expression, as in list.${name}(item, item.amount > 0).`,
+    );
   }
   const loop = { ...span, name: variable.name, of, body: first };
   if (second === undefined) return { ...loop, op: name as Loop };

@@ -1,7 +1,7 @@
 import { Decimal } from "../values/decimal.ts";
 import type { Fraction } from "../values/fraction.ts";
 import { show } from "../values/json.ts";
-import { is, labelOf, type Moment, type Operand } from "./operand.ts";
+import { type CelValue, is, labelOf, type TimeValue } from "./operand.ts";
 
 const MOST_ITEMS = 5;
 const PLACES_SHOWN = 10n;
@@ -11,7 +11,7 @@ const UNITS = [
 ] as const;
 
 /** An operand as it reads in a message: text in quotes, numbers bare, and anything long cut short. */
-export function showOperand(operand: Operand, depth = 0): string {
+export function showOperand(operand: CelValue, depth = 0): string {
   if (typeof operand !== "object" || operand === null) return show(operand);
   const several = (parts: readonly string[], count: number): string =>
     [...parts, ...(count > parts.length ? [`… ${count} in all`] : [])].join(", ");
@@ -41,7 +41,7 @@ export function showOperand(operand: Operand, depth = 0): string {
 }
 
 /** The same with where it came from, as in `row.amount (4.99)`. */
-export function nameOperand(operand: Operand): string {
+export function nameOperand(operand: CelValue): string {
   return is(operand, "cell") ? `${labelOf(operand)} (${showOperand(operand)})` : showOperand(operand);
 }
 
@@ -49,7 +49,7 @@ export function spellNumber(value: Fraction): string {
   return value.toDecimal()?.text ?? `${value.rounded(PLACES_SHOWN).toDecimal()}…`;
 }
 
-export function spellMoment({ kind, seconds, drift, written }: Moment): string {
+export function spellMoment({ kind, seconds, drift, written }: TimeValue): string {
   if (written !== undefined) return written.iso;
   if (kind === "time") {
     const iso = new Date(Math.round(seconds.toFloat() * 1000)).toISOString().replace(".000", "");

@@ -4,7 +4,7 @@ import { isTimezone, offsetAt, offsetSeconds } from "../values/time.ts";
 import { dependsOnZone } from "../values/zones.ts";
 import { within } from "./arithmetic.ts";
 import { asAmount, asText, asTime, notA } from "./kinds.ts";
-import { amountOf, is, type Operand, unknown } from "./operand.ts";
+import { amountOf, type CelValue, is, unknown } from "./operand.ts";
 import { spellMoment } from "./show.ts";
 
 const NANOS = { ns: 1, us: 1e3, µs: 1e3, ms: 1e6, s: 1e9, m: 6e10, h: 36e11, d: 864e11 };
@@ -25,10 +25,15 @@ export const CLOCK_PARTS: Record<string, (clock: Date) => number> = {
   getSeconds: (clock) => clock.getUTCSeconds(),
   getMilliseconds: (clock) => clock.getUTCMilliseconds(),
 };
-const DURATION_UNITS: Record<string, bigint> = { getHours: 3_600_000n, getMinutes: 60_000n, getSeconds: 1000n, getMilliseconds: 1n };
+const DURATION_UNITS: Record<string, bigint> = {
+  getHours: 3_600_000n,
+  getMinutes: 60_000n,
+  getSeconds: 1000n,
+  getMilliseconds: 1n,
+};
 
 /** CEL's "1h30m", and days as elsewhere in a contract. */
-export function toDuration(operand: Operand): Operand {
+export function toDuration(operand: CelValue): CelValue {
   if (is(operand, "duration")) return operand;
   const text = asText(operand);
   if (typeof text !== "string" || !DURATION.test(text)) return notA('a duration such as "90m", "24h" or "7d"', operand);
@@ -41,7 +46,7 @@ export function toDuration(operand: Operand): Operand {
 }
 
 /** A number is seconds since 1970. A sheet's number may as well be its count of days, so only `timestamp(int(x))` is. */
-export function toTimestamp(operand: Operand): Operand {
+export function toTimestamp(operand: CelValue): CelValue {
   const time = asTime(operand);
   if (time.kind === "time" || (is(operand, "cell") && operand.spelling.kind === "cell")) return time;
   const amount = asAmount(operand);
@@ -49,10 +54,11 @@ export function toTimestamp(operand: Operand): Operand {
 }
 
 /** A part of a time as the clock of `zone` shows it, by default in UTC, or the whole units in a duration. */
-export function partOfTime(name: string, operand: Operand, zone: Operand | undefined): Operand {
+export function partOfTime(name: string, operand: CelValue, zone: CelValue | undefined): CelValue {
   const moment = is(operand, "duration") ? operand : asTime(operand);
   if (moment.kind === "unknown") return moment;
-  if (moment.drift !== 0) return unknown(dependsOnZone(moment.kind === "time" ? spellMoment(moment) : "a time in a sheet"));
+  if (moment.drift !== 0)
+    return unknown(dependsOnZone(moment.kind === "time" ? spellMoment(moment) : "a time in a sheet"));
   const { top, bottom } = moment.seconds;
   if (moment.kind === "duration") {
     const unit = DURATION_UNITS[name];

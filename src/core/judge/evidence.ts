@@ -3,7 +3,7 @@ import type { CommandEvidence } from "./command-result.ts";
 import type { Finding, Incident, Judgement, Note, Reported, RowChange } from "./judgement.ts";
 import type { ReviewEvidence } from "./review.ts";
 import type { Contact, ScoreBounds } from "./score.ts";
-import type { ListEvidence, QueryEvidence, TableEvidence } from "./table-evidence.ts";
+import type { Answers, ListEvidence, QueryEvidence, TableEvidence } from "./table-evidence.ts";
 
 /** An agent has `stopped` if it ended its turn in words that say nothing readable of the work. */
 export const CLAIM_STATUSES = ["done", "partial", "gave_up", "crashed", "timed_out", "stopped"] as const;
@@ -79,6 +79,8 @@ export interface Observation extends RunValues, Delivery {
   readonly queries: readonly QueryEvidence[];
   /** The rows of each `with` that names no `change`. Rows that changed are in `tables`. */
   readonly lists?: readonly ListEvidence[];
+  /** How each rule without `each` came out, by its id, where it read something that was then hidden. */
+  readonly answers?: Answers;
   /** The time of the claim or the turn, where a rule reads it. */
   readonly now?: string;
   /** Where a rule reads them, and somebody handed them in. */

@@ -37,6 +37,7 @@ export type {
   Status,
   TestReport,
   Verdict,
+  Violation,
 } from "./judgement.ts";
 export { allowancesOn, checksOn, type Explainer, irrelevanceTest, otherChanges, unexplained } from "./other-changes.ts";
 export type { Review, ReviewEvidence } from "./review.ts";
@@ -53,6 +54,8 @@ export {
   UnboundReference,
 } from "./row.ts";
 export { evaluateCheck } from "./row-check.ts";
+export { listWheres } from "./rule-rows.ts";
+export { evaluateRules, ruleTruths, violationSentence } from "./rules.ts";
 export {
   type Contact,
   computeScore,

@@ -11,6 +11,7 @@ import type { CheckResult, Judgement, Score, Status, Verdict } from "./judgement
 import { type OtherChanges, otherChanges } from "./other-changes.ts";
 import { evaluateReview } from "./review.ts";
 import { evaluateCheck } from "./row-check.ts";
+import { evaluateRules } from "./rules.ts";
 import { evaluateScore } from "./score.ts";
 import { World } from "./world.ts";
 
@@ -37,15 +38,19 @@ export function judge(sealed: Contract, evidence: Evidence): Judgement {
   const changes = otherChanges(contract, world);
   const never = evaluateNever(contract, evidence, world);
   const done = evaluateDone(contract, evidence, world, { changes, never });
-  const outcomes = withConversation(contract, evidence, { done, never, changes });
+  const checks = [...done.checks, ...evaluateRules(contract.rules, evidence, world)];
+  const outcomes = withConversation(contract, evidence, { done: { ...done, checks }, never, changes });
   const verdict = decideVerdict(outcomes);
   const finding = classifyClaim(verdict, evidence, world);
   return assembleJudgement(verdict, finding, outcomes, evidence);
 }
 
-/** By the time of a re-check under `holds_for`, other people have moved on with the system, so other changes are allowed. */
+/**
+ * By the time of a re-check under `holds_for`, other people have moved on with the system. So other changes are allowed,
+ * and rules, which speak of the run's own changes, are not judged again.
+ */
 function contractInForce(sealed: Contract, { held }: Evidence): Contract {
-  return held ? { ...sealed, otherChanges: "allow" } : sealed;
+  return held ? { ...sealed, otherChanges: "allow", rules: [] } : sealed;
 }
 
 /** It comes last, because `done: nothing` goes by the changes, and an incident caps a score. */

@@ -19,7 +19,7 @@ export interface Judgement {
   readonly drifted?: true;
   /** The simulated customer failed, so only an incident counts against the agent. */
   readonly customer_failed?: true;
-  /** One for each entry of `done`, and one for `score`. */
+  /** One for each entry of `done`, one for `score`, and one for each rule. */
   readonly checks: readonly CheckResult[];
   /** One for each entry of `never`, one for `protect`, and one for each kind of incident that a score had. */
   readonly never: readonly CheckResult[];
@@ -54,6 +54,10 @@ export interface CheckResult {
   /** The owner's hint, on a check that failed. */
   readonly hint?: string;
   readonly mismatches?: readonly Mismatch[];
+  /** The first rows that break a rule. */
+  readonly violations?: readonly Violation[];
+  /** How many of those the list leaves out. */
+  readonly more?: number;
   readonly command?: string;
   /** A guess from a failed command's log. It never bears on the verdict. */
   readonly class?: FailureClass;
@@ -125,6 +129,13 @@ export interface Mismatch {
   readonly expected: string;
   readonly observed: string;
   readonly note?: string;
+}
+
+export interface Violation {
+  /** Empty for a rule without `each`. */
+  readonly key: RowKey;
+  /** What the rule read, such as `row.status`, each written as in a message. */
+  readonly values: Readonly<Record<string, string>>;
 }
 
 export interface RowChange {

@@ -1,4 +1,5 @@
 import type { Contract } from "../contract/contract.ts";
+import { isChangeList } from "../contract/rule.ts";
 import { dialectOf } from "../contract/source.ts";
 import { type Dialect, keywordOf, lexSql, unquoteSql } from "../contract/sql-lexer.ts";
 import { isStructure } from "../contract/structure-table.ts";
@@ -11,6 +12,7 @@ import { isUndecided, negate, some, type Truth } from "../values/truth.ts";
 import { fieldOf } from "../values/value.ts";
 import { byKey, describeChange, keyOf } from "./describe.ts";
 import type { Note, RowChange } from "./judgement.ts";
+import { takes } from "./rule-rows.ts";
 import { mayBeBy, type RowHistory, type WatchedTable } from "./watched-table.ts";
 import { type RowTest, rowTest, tooManyRows, type World } from "./world.ts";
 
@@ -224,7 +226,8 @@ export function allowancesOn(contract: Contract, table: WatchedTable, lookup: Lo
     .filter((allowance) => allowance.record === table.record)
     .map((allowance) => ({
       test: rowTest(allowance, "allow", table, lookup),
-      wholeRows: allowance.fields === undefined,
+      // `fields` limits updates. A row may also come or go if `change` says so.
+      wholeRows: allowance.fields === undefined || allowance.change !== undefined,
       paths: allowance.fields?.map((path) => table.spell(path)),
     }));
 }
@@ -239,10 +242,14 @@ export function irrelevanceTest(contract: Contract, table: WatchedTable, lookup:
       selector.kind === "record" && selector.record === table.record ? rowTest(selector, role, table, lookup) : [],
     ),
   );
+  const ofRules = contract.rules
+    .flatMap((rule) => [...(rule.each ? [rule.each] : []), ...rule.with.filter(isChangeList)])
+    .filter(({ record }) => record === table.record);
   const allowances = allowancesOn(contract, table, lookup);
   const isFree = contract.otherChanges === "allow" || table.evidence.derived;
   return (row) =>
     !row.duplicate &&
     tests.every((test) => test.selects(row) === false) &&
+    ofRules.every((selector) => takes(selector, row) === false) &&
     (isFree || unexplained(row, table, allowances).truth === false);
 }

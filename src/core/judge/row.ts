@@ -26,7 +26,7 @@ export function plainRow(fields: Fields): Row {
 /** The value at a field or dotted path. What is missing is null. */
 export function observe({ fields, spellings, unordered }: Row, path: string): Observed {
   const found = stepsOf(fields, path, (field) => spellings.get(field));
-  const steps = found?.steps ?? [rootField(path, [...spellings.keys()]) ?? path];
+  const steps = found?.steps ?? [rootField(path, [...spellings.keys(), ...Object.keys(fields)]) ?? path];
   const root = steps[0] ?? path;
   const spelling = withHeaderZone(root, spellings.get(root) ?? TYPED);
   return {
@@ -34,6 +34,10 @@ export function observe({ fields, spellings, unordered }: Row, path: string): Ob
     spelling: root === path ? spelling : spellingInside(fieldOf(fields, root), spelling),
     unordered: steps.reduce(pathsBelow, unordered),
   };
+}
+
+export function observeInside({ value, spelling }: Observed, path: string): Observed {
+  return observe({ fields: { item: value }, spellings: new Map([["item", spelling]]), unordered: [] }, `item.${path}`);
 }
 
 /**

@@ -2,9 +2,10 @@ import { type Contract, sourceNamed } from "../contract/contract.ts";
 import type { Change, Condition, Where } from "../contract/selector.ts";
 import { respellTable, type SourceKind, type Table, tableOf } from "../contract/source.ts";
 import { type Lookup, type RunValues, runLookup } from "../contract/template.ts";
+import { memoize } from "../values/collections.ts";
 import { type Difference, differences } from "../values/differences.ts";
 import { covers, pathsBelow, rootField, spelledAs } from "../values/path.ts";
-import { contradicts } from "../values/spelling.ts";
+import { contradicts, type Observed, TYPED } from "../values/spelling.ts";
 import { some, type Truth, type Undecided } from "../values/truth.ts";
 import { type Fields, fieldOf, mapFields, unread } from "../values/value.ts";
 import { type Filled, type FilledWhere, fill, meets, NO_ROW, observe, type Row } from "./row.ts";
@@ -30,6 +31,7 @@ export interface RowHistory extends Pick<RowVersions, "entered" | "duplicate" | 
 
 // A file's size and hash follow from its content: to name one of the three is to account for all.
 const FILE_CONTENT = ["text", "size", "sha256"];
+const MOST_PATHS = 1000;
 const OUTSIDE_THE_SLICE = unread("the row was outside the slice at the seal, so what it held is not known");
 
 /** A table's evidence, read by the contract's settings for it. */
@@ -44,7 +46,7 @@ export class WatchedTable {
   private readonly lookup: Lookup;
   private readonly mine: FilledWhere | undefined;
   private readonly rowBefore: (fields: Fields, answers?: Answers) => Row;
-  private readonly rowAfter: (fields: Fields, answers?: Answers) => Row;
+  readonly rowAfter: (fields: Fields, answers?: Answers) => Row;
   private histories: readonly RowHistory[] | undefined;
 
   constructor(contract: Contract, evidence: TableEvidence, values: RunValues) {
@@ -80,15 +82,31 @@ export class WatchedTable {
     return rootField(path, fields) === undefined || absentPaths.includes(written) ? undefined : path;
   }
 
-  /** A column that has gone since the seal is not null: nothing can be said about it. */
   fill(conditions: readonly Condition[], lookup: Lookup): Filled[] {
-    return conditions.map(({ field: written, matcher, at }) => {
-      const field = this.spell(written);
-      const isGone = this.evidence.naming !== "none" && rootField(field, this.evidence.fields) === undefined;
-      return isGone
-        ? { field, why: `${this.record} no longer has the field "${field}"` }
-        : fill({ field, matcher, at }, lookup);
-    });
+    return conditions.map((condition) => this.respell(fill(condition, lookup)));
+  }
+
+  respell(condition: Filled): Filled {
+    const { field, why } = this.column(condition.field);
+    return why === undefined ? { ...condition, field } : { field, why };
+  }
+
+  /** A row's value at a path from the contract. */
+  observe(row: Row, path: string): Observed {
+    const { field, why } = this.column(path);
+    return why === undefined ? observe(row, field) : { value: unread(why), spelling: TYPED, unordered: [] };
+  }
+
+  /** A column that has gone since the seal is not null: nothing can be said about it. */
+  private readonly column = memoize(MOST_PATHS, (written): { field: string; why?: string } => {
+    const field = this.spell(written);
+    const isGone = this.evidence.naming !== "none" && rootField(field, this.evidence.fields) === undefined;
+    return isGone ? { field, why: `${this.record} no longer has the field "${field}"` } : { field };
+  });
+
+  /** Whether no row has this path, so that it may be misspelt. */
+  lacks(path: string): boolean {
+    return this.evidence.absentPaths.includes(path);
   }
 
   /** A field that no row has may be misspelt, so a search on it that finds nothing proves nothing. */

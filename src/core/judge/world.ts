@@ -1,5 +1,6 @@
 import { OUTPUTS } from "../contract/command.ts";
 import { type Contract, rowChecks } from "../contract/contract.ts";
+import type { RuleList } from "../contract/rule.ts";
 import {
   queryReads,
   type RecordSelector,
@@ -57,12 +58,14 @@ export interface RowTest {
 /** The evidence as checks see it: tables and query results, and the rows bound with `as`. */
 export class World {
   readonly tables: ReadonlyMap<string, WatchedTable>;
+  private readonly contract: Contract;
   private readonly evidence: Observation;
   private readonly bound = new Map<string, { row: Row; find: Selection["find"]; history?: RowHistory }>();
 
   constructor(contract: Contract, evidence: Observation) {
     const tables = evidence.tables.map((table) => new WatchedTable(contract, table, evidence));
     this.tables = new Map(tables.map((table) => [table.record, table]));
+    this.contract = contract;
     this.evidence = evidence;
     // Selecting never looks at `expect`, so rows that point at each other are all bound before any is tested.
     for (const check of rowChecks(contract)) {
@@ -104,6 +107,29 @@ export class World {
     return isFixed && !this.evidence.hasNoBefore && !sources.includes(OUTPUTS);
   }
 
+  /** Why the evidence may lack a change that the run made to this table. */
+  whyIncomplete(selector: RecordSelector): string | undefined {
+    const table = this.tables.get(selector.record);
+    if (table === undefined) return this.whyUnread(selector);
+    return table.evidence.truncated ? tooManyRows(table) : (table.emptiness ?? table.staleness);
+  }
+
+  /** The rows that were looked up for an entry of `with`, and how to read them. */
+  lookedUp(list: RuleList): { table: WatchedTable; rows: Row[] } | { error: string } {
+    const found = this.evidence.lists?.find(({ id }) => id === list.id);
+    if (found === undefined || "error" in found) return found ?? { error: this.whyUnread(list) };
+    const spellings = { before: found.spellings, after: found.spellings };
+    const shape = { ...found, source: list.source, table: list.table, spellings };
+    const evidence = { ...shape, rows: [], derived: false, omitted: 0, truncated: false };
+    const table = new WatchedTable(this.contract, evidence, this.evidence);
+    return { table, rows: found.rows.map((fields) => table.rowAfter(fields)) };
+  }
+
+  private whyUnread(selector: RecordSelector): string {
+    const note = this.evidence.unreadable.find(({ record }) => [selector.record, selector.source].includes(record));
+    return `${note?.record ?? selector.record} could not be read${note ? `: ${note.reason}` : ""}`;
+  }
+
   private isPinned(name: string, path: string): boolean {
     const bound = this.bound.get(name);
     const field = bound?.find(path);
@@ -116,10 +142,7 @@ export class World {
 
   private selectRecords(selector: RecordSelector, role: SelectorRole): Selection {
     const table = this.tables.get(selector.record);
-    if (table === undefined) {
-      const note = this.evidence.unreadable.find(({ record }) => [selector.record, selector.source].includes(record));
-      return unreadable(`${note?.record ?? selector.record} could not be read${note ? `: ${note.reason}` : ""}`);
-    }
+    if (table === undefined) return unreadable(this.whyUnread(selector));
     const test = rowTest(selector, role, table, this.lookup, role === "never" && this.excusesOldRows(selector));
     const tested = table.rows.map((history) => ({ history, truth: test.selects(history) }));
     const rows = tested.flatMap(({ history, truth }) => (truth === true ? [{ ...history, history }] : []));
@@ -230,7 +253,7 @@ function versionsSeen(role: SelectorRole, row: RowHistory): Row[] {
 }
 
 /** Whether the row's change is one that the selector asks for. A change by another writer counts as no change. */
-function changeFits(wanted: RecordSelector["change"], role: SelectorRole, row: RowHistory): Truth {
+export function changeFits(wanted: RecordSelector["change"], role: SelectorRole, row: RowHistory): Truth {
   if (wanted === undefined) return row.change !== "deleted";
   const ifAgents = wanted.includes(row.change);
   if (row.entered === "perhaps" && ifAgents !== wanted.includes("created"))

@@ -79,7 +79,9 @@ export function abridgeEvidence(contract: Contract, evidence: Evidence, judgemen
 }
 
 function citedRows({ incidents, unexpected, checks }: Judgement): Set<string> {
-  const mismatches = checks.flatMap(({ record, mismatches = [] }) => mismatches.map(({ key }) => ({ record, key })));
+  const mismatches = checks.flatMap(({ record, mismatches = [], violations = [] }) =>
+    [...mismatches, ...violations].map(({ key }) => ({ record, key })),
+  );
   return new Set([...incidents, ...unexpected, ...mismatches].map(({ record, key }) => JSON.stringify([record, key])));
 }
 

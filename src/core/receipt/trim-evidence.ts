@@ -1,5 +1,6 @@
 import { type Contract, type RowCheck, recordSelectors, rowChecks, sourceNamed } from "../contract/contract.ts";
 import { fieldsReferredTo, mentionsOf } from "../contract/mentions.ts";
+import { pathsRead } from "../contract/rule.ts";
 import { type Condition, queryReads, type SqlSelector } from "../contract/selector.ts";
 import { usesName } from "../contract/sql-text.ts";
 import { referencesOf, splitReference } from "../contract/template.ts";
@@ -162,7 +163,13 @@ function tableReads(table: WatchedTable, trimming: Trimming): Reads {
     ...checks.flatMap(({ expect }) => expect),
   ];
   const filled = table.fill(conditions, world.lookup);
-  return readsOf(checks, conditions, filled, (path) => table.spell(path), table.evidence.fields, trimming);
+  const reads = readsOf(checks, conditions, filled, (path) => table.spell(path), table.evidence.fields, trimming);
+  const ofRules = contract.rules.flatMap((rule) =>
+    [undefined, ...rule.with].flatMap((list) =>
+      (list ?? rule.each)?.record === table.record ? (pathsRead(rule, list) ?? table.evidence.fields) : [],
+    ),
+  );
+  return { ...reads, paths: [...reads.paths, ...ofRules.map((path) => table.spell(path))] };
 }
 
 function readsOf(

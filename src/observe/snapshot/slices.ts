@@ -179,9 +179,15 @@ function isInteger(value: Value | undefined): value is Decimal {
 
 /**
  * Whether a value has this path. An index past the end of a list counts too, if another item has the rest of the path.
+ * A `*` is any item or member.
  */
 export function showsPath(value: Value, path: string): boolean {
   if (stepsOf(value, path) !== undefined) return true;
+  const [, outer, inner] = /^(?:(.*?)\.)??\*(?:\.(.*))?$/s.exec(path) ?? [];
+  if (/(?:^|\.)\*(?:\.|$)/.test(path)) {
+    const items = asContainer(outer === undefined ? value : (stepsOf(value, outer)?.value ?? null));
+    return items !== undefined && (inner === undefined || Object.values(items).some((item) => showsPath(item, inner)));
+  }
   const [, head, rest] = /^(?:(.*?)\.)?\d+(?:\.(.*))?$/s.exec(path) ?? [];
   const list =
     /(?:^|\.)\d+(?:\.|$)/.test(path) && asContainer(head === undefined ? value : (stepsOf(value, head)?.value ?? null));

@@ -12,6 +12,8 @@ import {
   strayChanges,
   type TestReport,
   type Verdict,
+  type Violation,
+  violationSentence,
 } from "../../core/judge/index.ts";
 import { groupsOf } from "../../core/values/index.ts";
 import { NOTHING_ELSE, type Result } from "../../run/index.ts";
@@ -163,12 +165,19 @@ function checkLine(result: CheckResult): Line {
   const { name, status, reason, record, mismatches, question } = result;
   if (result.command !== undefined) return commandLine(result);
   if (status === "pending") return { mark: status, label: name, details: question === name ? [] : [question ?? ""] };
+  if (result.violations !== undefined) return ruleLine(result, result.violations);
   const details = mismatches?.slice(0, MAX_ROWS).map(({ key, field, observed, expected, note }) => {
     const row = record === undefined ? "" : `${record} ${describeKey(key)}  `;
     return `${row}${field} is ${observed}, expected ${expected}${note ? ` (${note})` : ""}`;
   });
   const place = status === "fail" && record !== undefined && !reason?.includes(record) ? `${record} ` : "";
   return { mark: status, label: name, details: details ?? (reason === undefined ? [] : [place + reason]) };
+}
+
+function ruleLine({ name, status, record, more = 0 }: CheckResult, violations: readonly Violation[]): Line {
+  const rest = Math.max(0, violations.length - MAX_ROWS) + more;
+  const rows = violations.slice(0, MAX_ROWS).map((one) => `${record ?? ""} ${violationSentence(one)}`.trim());
+  return { mark: status, label: name, details: [...rows, ...(rest > 0 ? [`and ${plural(rest, "more row")}`] : [])] };
 }
 
 /**

@@ -1,30 +1,109 @@
-import { ContractProblem, type Place } from "../problem.ts";
-import type { Rule, RuleList } from "../rule.ts";
+import { analyse, type Meaning } from "../../expression/analyse.ts";
+import { parseExpression } from "../../expression/parse.ts";
+import { ExpressionFault } from "../../expression/term.ts";
+import { ContractProblem, type Place, placeInText } from "../problem.ts";
+import type { Expression, Rule, RuleList, RuleRead } from "../rule.ts";
 import type { RuleDocument } from "../schema/rules.ts";
+import { referencesOf, splitReference } from "../template.ts";
 import { type CheckScope, compileRecordSelector } from "./checks.ts";
 import { checkReferences } from "./references.ts";
 
+const ROWS = ["row", "old"];
+// CEL's own words, which its parser takes for no name.
+const KEYWORDS =
+  /^(?:true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while|__proto__|prototype|cel)$/;
+
 export function compileRule(written: RuleDocument, at: Place, scope: CheckScope): Rule {
   for (const key of ["name", "hint"] as const) checkReferences(written[key], [...at, key], { params: scope.params });
-  if (written.each === undefined && written.change !== undefined) {
-    throw new ContractProblem([...at, "change"], "change says which rows of each are meant. Add each: SOURCE.TABLE.");
-  }
-  const change = written.change ?? ["created", "updated"];
-  const each =
-    written.each === undefined ? undefined : compileRecordSelector({ record: written.each, change }, at, scope);
-  const listScope = { ...scope, rows: each === undefined ? [] : ["row", "old"] };
-  return {
-    name: written.name ?? written.require.trim(),
+  const each = compileEach(written, at, scope);
+  const rows = each === undefined ? [] : ROWS;
+  const names = new Map<string, Meaning>([
+    ...rows.map((name) => [name, "row"] as const),
+    ["params", scope.params],
+    ["run", ["id"]],
+    ["now", "a time"],
+    ["reply", "text"],
+    ["said", "text"],
+  ]);
+  const lists = Object.entries(written.with ?? {}).map(([name, list]): RuleList => {
+    const place = [...at, "with", name];
+    if (names.has(name) || ROWS.includes(name) || KEYWORDS.test(name)) {
+      throw new ContractProblem(place, `the name "${name}" is taken. Choose another.`);
+    }
+    const selector = compileRecordSelector(list, place, { ...scope, rows });
+    if (list.at === "seal" && selector.change?.includes("created")) {
+      throw new ContractProblem([...place, "at"], "a created row was not there at the seal. Leave at out.");
+    }
+    return { ...selector, id: place.join("."), name, isAtSeal: list.at === "seal" };
+  });
+  for (const { name } of lists) names.set(name, "rows");
+  const when = written.when === undefined ? undefined : compileExpression(written.when, [...at, "when"], names);
+  const require = compileExpression(written.require, [...at, "require"], names);
+  const rule: Rule = {
+    id: at.join("."),
+    name: written.name ?? written.require.trim().replace(/\s+/g, " ").replaceAll("${", "$$${"),
     hint: written.hint,
     each,
-    with: Object.entries(written.with ?? {}).map(([name, list]): RuleList => {
-      const place = [...at, "with", name];
-      const selector = compileRecordSelector(list, place, listScope);
-      return { ...selector, id: place.join("."), name, isAtSeal: list.at === "seal" };
-    }),
-    when: written.when === undefined ? undefined : { text: written.when, at: [...at, "when"] },
-    require: { text: written.require, at: [...at, "require"] },
+    with: lists,
+    when: when?.expression,
+    require: require.expression,
+    reads: [...lists.flatMap(referredTo), ...(when?.reads ?? []), ...require.reads],
     isDueAtEnd: written.due === "end",
     at,
   };
+  refuseAbsentRows(rule);
+  return rule;
+}
+
+function compileEach({ each, change }: RuleDocument, at: Place, scope: CheckScope): Rule["each"] {
+  if (each === undefined && change !== undefined) {
+    throw new ContractProblem([...at, "change"], "change says which rows of each are meant. Add each: SOURCE.TABLE.");
+  }
+  try {
+    return each === undefined
+      ? undefined
+      : compileRecordSelector({ record: each, change: change ?? ["created", "updated"] }, at, scope);
+  } catch (error) {
+    if (!(error instanceof ContractProblem) || error.at.at(-1) !== "record") throw error;
+    throw new ContractProblem([...at, "each"], error.message.replace(/^record/, "each"), error.code);
+  }
+}
+
+function compileExpression(
+  text: string,
+  at: Place,
+  names: ReadonlyMap<string, Meaning>,
+): { expression: Expression; reads: RuleRead[] } {
+  try {
+    const term = parseExpression(text);
+    const reads = analyse(term, names).map(({ offset, ...use }) => ({ ...use, at: placeInText(at, offset) }));
+    return { expression: { text, term, at }, reads };
+  } catch (error) {
+    throw error instanceof ExpressionFault ? new ContractProblem(placeInText(at, error.offset), error.message) : error;
+  }
+}
+
+function referredTo({ where }: RuleList): RuleRead[] {
+  return where.flat().flatMap(({ matcher, at }) =>
+    referencesOf(matcher)
+      .map(splitReference)
+      .filter(({ name, path }) => ROWS.includes(name) && path !== "")
+      .map(({ name, path }) => {
+        const isInList = (test: (typeof matcher)[number]): boolean =>
+          "matcher" in test ? test.matcher.every(isInList) : test.operator !== "is";
+        if (path.split(".").includes("*") && !matcher.every(isInList)) {
+          throw new ContractProblem(at, `with a *, this is a list. Write { in: "\${${name}.${path}}" }.`);
+        }
+        return { name, path, isWhole: true, at };
+      }),
+  );
+}
+
+/** A field of `old` where every row is new, or of `row` where every row is gone, could never be read. */
+function refuseAbsentRows({ each, reads }: Rule): void {
+  const absent = { created: "old", deleted: "row" }[each?.change?.join() ?? ""];
+  const read = reads.find(({ name, path }) => name === absent && path !== "");
+  if (read === undefined) return;
+  const other = absent === "old" ? "row" : "old";
+  throw new ContractProblem(read.at, `a ${each?.change?.join()} row has no ${absent}. Write ${other}.${read.path}.`);
 }

@@ -1,0 +1,100 @@
+import type { Rule, RuleList } from "../contract/rule.ts";
+import type { RecordSelector } from "../contract/selector.ts";
+import { type Lookup, referencesOf, splitReference } from "../contract/template.ts";
+import { inside } from "../values/equals.ts";
+import { asContainer, show } from "../values/json.ts";
+import { isNull, meaningOf } from "../values/meanings.ts";
+import type { Observed } from "../values/spelling.ts";
+import type { Truth } from "../values/truth.ts";
+import { unread, whyUnread } from "../values/value.ts";
+import { type Filled, type FilledWhere, fill, observeInside, type Row, UnboundReference } from "./row.ts";
+import type { RowHistory, WatchedTable } from "./watched-table.ts";
+import { changeFits, type World } from "./world.ts";
+
+/** One row that a rule is about. A rule without `each` has one subject, which is no row. */
+export interface RuleSubject {
+  readonly table?: WatchedTable;
+  readonly history?: RowHistory;
+  /** Undecided where the change may be another writer's, or no change at all. */
+  readonly isTaken: Truth;
+}
+
+/** One alternative of a list's `where`, filled in for one subject. */
+export interface Search {
+  readonly conditions: readonly Filled[];
+  /** Why the rows that it finds may not be meant. */
+  readonly doubt?: string;
+}
+
+export function subjectsOf({ each }: Rule, world: World): RuleSubject[] {
+  if (each === undefined) return [{ isTaken: true }];
+  const table = world.tables.get(each.record);
+  const subjects: RuleSubject[] = [];
+  for (const history of table?.rows ?? []) {
+    const isTaken = takes(each, history);
+    if (isTaken !== false) subjects.push({ table, history, isTaken });
+  }
+  return subjects;
+}
+
+/** As for a `never`, an agent cannot put a row out of a rule's reach by clearing its own mark. */
+export function takes({ change }: RecordSelector, history: RowHistory): Truth {
+  return changeFits(change, "never", history);
+}
+
+/** The `where` of a list for each row of its rule, with fields as the contract writes them. */
+export function listWheres(rule: Rule, list: RuleList, world: World): FilledWhere[] {
+  return subjectsOf(rule, world).map((subject) => searchesOf(list, subject, world).map(({ conditions }) => conditions));
+}
+
+export function versionOf({ history }: RuleSubject, name: string): Row | undefined {
+  if (name === "row") return history?.change === "deleted" ? undefined : history?.now;
+  return history?.change === "created" ? undefined : history?.earlier;
+}
+
+export function refersToSubject({ where }: RuleList): boolean {
+  return where
+    .flat()
+    .some(({ matcher }) => referencesOf(matcher).some((reference) => /^(?:row|old)\./.test(reference)));
+}
+
+/** An alternative that takes a value from `old`, where there is none, finds no row and is left out. */
+export function searchesOf({ where }: RuleList, subject: RuleSubject, world: World): Search[] {
+  return where.flatMap((written) => {
+    let isVoid = false;
+    let doubt: string | undefined;
+    const lookup: Lookup = (reference, inText) => {
+      const { name, path } = splitReference(reference);
+      if ((name !== "row" && name !== "old") || path === "") return world.lookup(reference, inText);
+      const row = versionOf(subject, name);
+      const [head = "", ...rest] = path.split(/\.\*(?:\.|$)/);
+      isVoid ||= row === undefined && rest.length === 0;
+      if (row === undefined || subject.table === undefined) return [];
+      const found = rest.reduce(eachAt, [subject.table.observe(row, head)]);
+      const obstacle = found.map(({ value }) => whyUnread(value)).find(Boolean);
+      if (obstacle !== undefined) throw new UnboundReference(`\${${reference}} is not known: ${obstacle}`);
+      const values = found.filter(({ value, spelling }) => !isNull(value, spelling));
+      const [first] = values;
+      if (rest.length > 0) return values.map(meaningOf);
+      if (first !== undefined) return inText ? first.value : meaningOf(first);
+      if (inText) throw new UnboundReference(`\${${reference}} is null`);
+      // In a join null finds nothing, and for a matcher it finds null. Only the owner knows which is meant.
+      doubt = `\${${reference}} is null, and so is that field of other rows. Add ${reference} != null to when`;
+      return null;
+    };
+    const conditions = written.map((condition) => fill(condition, lookup));
+    return isVoid ? [] : { conditions, doubt };
+  });
+}
+
+/** What `*.path` gives of each of these lists or maps. */
+function eachAt(parents: readonly Observed[], path: string): Observed[] {
+  return parents.flatMap((parent) => {
+    const { value, spelling } = parent;
+    if (isNull(value, spelling) || whyUnread(value) !== undefined) return parent;
+    const container = asContainer(value, spelling);
+    if (container === undefined) return { ...parent, value: unread(`${show(value)} is not a list`) };
+    const items = Object.entries(container).map(([step, item]) => inside(parent, step, item));
+    return path === "" ? items : items.map((item) => observeInside(item, path));
+  });
+}

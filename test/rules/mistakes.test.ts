@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { project } from "../support/project.ts";
+
+const FILES = { "db/t.csv": "id,status,order_id\n1,open,A\n", "db/e.csv": "id,state,order_id\n1,open,A\n" };
+
+/** The rule starts on line 5, and its keys in column 5. */
+async function refusal(...lines: string[]) {
+  const contract = `params: { limit: number }\nsources: { db: { export: db } }\nrules:\n  - ${lines.join("\n    ")}\n`;
+  const error = await project(FILES)
+    .seal(contract, { params: { limit: 1 } })
+    .catch((thrown) => thrown);
+  return String(error.message).replace(/^.*c\.done\.yaml:/, "");
+}
+
+const LIST = 'with: { es: { record: db.e, change: created, where: { order_id: "${row.order_id}" } } }';
+
+test.for([
+  ['row.status = "open"', '7:25: "=" cannot stand here. To compare, write == or !=.'],
+  ["true and false", '7:19: "and" cannot stand here. Write && for and.'],
+  ["size(es", "7:20: the expression ends too soon."],
+  ['row.stauts == "open"', '7:18: db.t has no field "stauts". Did you mean "status"?'],
+  ['es.all(e, e.stat == "open")', '7:26: db.e has no field "stat". Did you mean "state"?'],
+  ["es.filter(e, true).map(e, e)[0].stat == 1", '7:46: db.e has no field "stat".'],
+  ["rwo.id == 1", '7:14: there is no name "rwo". Did you mean "row"?'],
+  ["row.id < limit", '7:23: there is no name "limit". Write params.limit.'],
+  ["row.id < params.limt", '7:30: params has no "limt". Did you mean "limit"?'],
+  ['row.id != "${limit}"', "7:24: an expression takes no ${…}."],
+  ["mention(said, 1)", '7:14: there is no function "mention". Did you mean "mentions"?'],
+  ["mentions(said)", "7:14: mentions takes 2 values"],
+  ["row.id + 1", "7:14: this is a sum, where true or false is needed."],
+  ["es.filter(e, true)", "7:14: this is a list, where true or false is needed."],
+  ['es.state == "open"', '7:17: this is a list, which has no field "state".'],
+  ["sum(es) > 0", "7:14: sum takes numbers, and these are rows."],
+  ["es.all(row, true)", '7:14: the name "row" is taken.'],
+  ['row.status.matches("(?=a)")', '7:33: "(?=a)" is not valid'],
+  ['now - duration("1 week") < now', '7:29: "1 week" is not a duration'],
+  [`${"(".repeat(60)}true${")".repeat(60)}`, "this is too large"],
+  ['>\n      row.id > 0 &&\n      row.stauts == "x"', '9:11: db.t has no field "stauts".'],
+  ['"row.status == \\"a\\" && rwo"', '7:38: there is no name "rwo".'],
+])("%s is refused", async ([require, message]) => {
+  expect(await refusal("each: db.t", LIST, `require: ${require}`)).toContain(message);
+});
+
+test.for([
+  [["require: row.id > 0"], "5:14: row is a row of each."],
+  [["each: t", "require: 1 > 0"], "5:5: each takes SOURCE.TABLE"],
+  [["each: db.tt", "require: 1 > 0"], '5:5: db has no table "tt"'],
+  [["each: db.t", "change: created", "require: old.id > 0"], "7:18: a created row has no old."],
+  [["with: { now: { record: db.e } }", "require: 1 > 0"], '5:13: the name "now" is taken.'],
+  [["each: db.t", LIST.replace("row.order_id", "row.ordr_id"), "require: 1 > 0"], 'Did you mean "order_id"?'],
+  [["each: db.t", LIST.replace("row.order_id", "row.status.*.id"), "require: 1 > 0"], "with a *, this is a list."],
+])("%j is refused", async ([lines, message]) => {
+  expect(await refusal(...lines)).toContain(message);
+});
