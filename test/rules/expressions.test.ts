@@ -133,7 +133,7 @@ describe("cost", () => {
 
   test.for([
     ["row.n", "*"],
-    ["row.word", "+"],
+    ["string(row.word)", "+"],
     ["[1, 2, 3, 4]", "+"],
   ])("%s cannot be doubled by %s without end", ([start, op]) => {
     const steps = Array.from({ length: 23 }, (_, index) => `cel.bind(x, ${index ? `x ${op} x` : start}, `);
