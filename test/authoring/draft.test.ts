@@ -259,3 +259,48 @@ test("a date that may be counted from today is marked as a guess", async () => {
   const { contract } = await desk.draft("UPDATE tickets SET due = date('now', '+21 days') WHERE order_id = $ORDER");
   expect(contract).toMatch(/due: .*# guess: always this date\. If it means the day of the run \+ 2[12],/);
 });
+
+const SHOP = `
+  CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT, email TEXT, phone TEXT);
+  CREATE TABLE orders (id TEXT PRIMARY KEY, customer_id INTEGER, status TEXT, lock_version INTEGER, refunds_count INTEGER, guest_count INTEGER);
+  CREATE TABLE refunds (id INTEGER PRIMARY KEY, order_id TEXT, amount NUMERIC);
+  CREATE TABLE outbox (id INTEGER PRIMARY KEY, recipient TEXT, body TEXT);
+  CREATE TABLE order_history (id INTEGER PRIMARY KEY, old_status TEXT, new_status TEXT);
+  CREATE TABLE events (id INTEGER PRIMARY KEY, title TEXT);
+  CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER);
+  CREATE TRIGGER trail AFTER UPDATE ON orders BEGIN INSERT INTO order_history VALUES (NULL, old.status, new.status); END;
+  INSERT INTO customers VALUES (1, 'Ines Duarte', 'ines@example.com', '555 0101'), (2, 'Olu Bankole', 'olu@example.org', '555 0102');
+  INSERT INTO orders VALUES ('A-1', 1, 'paid', 7, 2, 2), ('A-2', 2, 'paid', 3, 0, 2);
+  INSERT INTO counters VALUES ('credit_note', 1040);`;
+
+test("a draft leaves out audit tables, counters and the customer's details, and so holds for the next customer", async () => {
+  const refund = `UPDATE orders SET status = 'refunded', lock_version = lock_version + 1, refunds_count = refunds_count + 1 WHERE id = $ORDER;
+    UPDATE counters SET value = value + 1;
+    INSERT INTO refunds (order_id, amount) VALUES ($ORDER, 5);`;
+  const mail = (whose: string) =>
+    `INSERT INTO outbox (recipient, body) SELECT email, 'Dear ' || name || ', refunded.' FROM customers WHERE id = ${whose};`;
+  const right = refund + mail("(SELECT customer_id FROM orders WHERE id = $ORDER)");
+  const desk = await deskProject(HEAD, SHOP);
+  const { contract, warnings } = await desk.draft(right);
+  expect(warnings).toEqual([]);
+  expect(contract).not.toMatch(/olu|bankole|1041/i);
+  expect(parse(contract).allow).toEqual([
+    { record: "desk.order_history", change: "created" },
+    { record: "desk.counters", fields: ["value"] },
+    { record: "desk.orders", fields: ["lock_version", "refunds_count"] },
+  ]);
+  expect(await desk.verdict(right, "A-1")).toBe("done");
+  expect(await desk.verdict(refund + mail("1"))).toBe("not_done");
+});
+
+test("a new personal value is asked for by its hash, and a number or a table that is the job stays", async () => {
+  const work = (phone: string, guests = 3, title = "Dinner") => `UPDATE customers SET phone = '${phone}' WHERE id = 2;
+    UPDATE orders SET guest_count = ${guests} WHERE id = $ORDER; INSERT INTO events (title) VALUES ('${title}');`;
+  const verdictOf = async (other: string) => {
+    const desk = await deskProject(HEAD, SHOP);
+    expect((await desk.draft(work("555 0199"))).contract).not.toContain("0199");
+    return desk.verdict(other);
+  };
+  const others = [work("555 0199"), work("555 0198"), work("555 0199", 4), work("555 0199", 3, "Lunch")];
+  expect(await Promise.all(others.map(verdictOf))).toEqual(["done", "not_done", "not_done", "not_done"]);
+});

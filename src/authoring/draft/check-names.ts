@@ -60,8 +60,8 @@ function spoken(field: string): string {
 }
 
 /** A name may refer to parameters, and not to rows. */
-function shortValue({ matcher, isExact, needs }: Expectation): string | undefined {
-  if (!isExact || needs.length > 0) return undefined;
+function shortValue({ matcher, isExact, needs, isPersonal }: Expectation): string | undefined {
+  if (!isExact || isPersonal || needs.length > 0) return undefined;
   const text =
     matcher === null || matcher === "" ? "empty" : typeof matcher === "string" ? matcher : stringifyJson(matcher);
   return text.length <= LONGEST_VALUE && !/^[[{]|\n/.test(text) ? text : undefined;

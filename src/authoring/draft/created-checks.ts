@@ -104,8 +104,9 @@ function tellApart(
 
 /** A short, sure value selects better than prose, a guess or an empty field. */
 function byFitness(a: Expectation, b: Expectation): number {
-  const cost = ({ matcher, isExact, guess }: Expectation): number =>
+  const cost = ({ matcher, isExact, guess, isPersonal }: Expectation): number =>
     (isExact ? 0 : 4) +
+    (isPersonal ? 2 : 0) +
     (matcher === null ? 3 : 0) +
     (guess === undefined ? 0 : 1) +
     (stringifyJson(matcher).length > 40 ? 2 : 0);
@@ -140,5 +141,6 @@ export function whatAllMeet(field: string, all: readonly Expectation[]): Expecta
 
 export function oneOf(field: string, choices: readonly Expectation[]): Expectation {
   const literals = choices.map(({ matcher }): Value => (isFields(matcher) ? (matcher.is ?? null) : matcher));
-  return { field, matcher: { in: literals }, isExact: false, needs: choices.flatMap(({ needs }) => needs) };
+  const isPersonal = choices.some((choice) => choice.isPersonal);
+  return { field, matcher: { in: literals }, isExact: false, needs: choices.flatMap(({ needs }) => needs), isPersonal };
 }

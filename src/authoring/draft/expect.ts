@@ -12,14 +12,15 @@ import {
   whyUnread,
 } from "../../core/values/index.ts";
 import { isFiles, isHiddenAt, isIdField, type SecretTest } from "../fields.ts";
-import { anyValue, type Expectation, type Subject } from "./subject.ts";
+import { literalText } from "../flow-yaml.ts";
+import { isPersonal } from "./personal.ts";
+import { anyValue, type Expectation, type Reference, type Subject } from "./subject.ts";
 import {
   clockReading,
   daysAhead,
   hasDollarBeforeReference,
   isStamp,
   piecesOf,
-  type Reference,
   referenceFor,
   type Spot,
   spellPieces,
@@ -100,7 +101,9 @@ function expectPath(walk: Walk, steps: readonly string[], observed: Observed): E
     return { step, path: path.join("."), found: expectPath(walk, path, inside(observed, step, value)) };
   });
   const parts = members.flatMap(({ found }) => found);
-  const isWhole = members.every(({ path, found }) => found[0]?.field === path && found[0].isExact);
+  const isWhole = members.every(
+    ({ path, found }) => found[0]?.field === path && found[0].isExact && !found[0].isPersonal,
+  );
   if (!isWhole && observed.unordered.includes("")) return [anyValue(field, "its items vary, and have no order")];
   if (!isWhole) return Array.isArray(container) ? [...parts, endOfList(field, container.length)] : parts;
   const literals = parts.map(({ matcher }) => (isFields(matcher) ? (matcher.is ?? null) : matcher));
@@ -156,6 +159,8 @@ function expectScalar(field: string, observed: Observed, spot: Spot, known: Know
 
   const pieces = piecesOf(value, spot, known);
   const used = pieces.filter((piece) => typeof piece !== "string" && "path" in piece);
+  const isSpelt = used.length === 0 && !known.task.includes(value);
+  if (isSpelt && isPersonal(spot.table, field, value)) return { ...exact(literalText(value)), isPersonal: true };
   const [varies] = pieces.flatMap((piece) => (typeof piece !== "string" && "varies" in piece ? piece.varies : []));
   if (varies !== undefined && pieces.length === 1) return anyValue(field, varies);
   if (varies !== undefined || hasDollarBeforeReference(pieces)) {
@@ -182,7 +187,8 @@ function deadline(observed: Observed, { span, task }: Knowledge): string | undef
   return `always this date. If it means the day of the run + ${days}, it fails tomorrow: make it a parameter`;
 }
 
-function describe({ path, subject }: Reference): string {
+function describe({ path, subject, isPersonal }: Reference): string {
+  if (isPersonal) return path;
   if (subject !== undefined) return `the key of ${subject.name}`;
   return path === "run.id" ? "the run's id" : `the parameter ${path}`;
 }

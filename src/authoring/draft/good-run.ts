@@ -4,8 +4,10 @@ import { fieldOf, groupsOf, stringifyJson } from "../../core/values/index.ts";
 import type { DryRun } from "../dry-run.ts";
 import { secretTest } from "../fields.ts";
 import type { RowFinder } from "../rejudge.ts";
+import { type Bookkeeping, findBookkeeping } from "./bookkeeping.ts";
 import type { DraftScope } from "./created-checks.ts";
 import type { Knowledge } from "./expect.ts";
+import { personalReferences } from "./personal.ts";
 import type { Subject } from "./subject.ts";
 import { findSubjects, locateRows } from "./subjects.ts";
 import { keyReference, type WorkPeriod } from "./text-pieces.ts";
@@ -14,6 +16,7 @@ import { keyReference, type WorkPeriod } from "./text-pieces.ts";
 export interface GoodRun extends Knowledge {
   /** Rows that were there before come first, each after those that it is found by. */
   readonly subjects: readonly Subject[];
+  readonly bookkeeping: Bookkeeping["allowances"];
   /** The names that the contract's own checks bind. */
   readonly bound: readonly string[];
   readonly scope: DraftScope;
@@ -34,7 +37,9 @@ export function studyGoodRun(
   const world = new World(context.contract, observed);
   const tables = [...world.tables.values()].filter(({ evidence }) => !isStructure(evidence.table, evidence.fields));
   const given = { params: context.params, task: run.task, tables: tables.map(({ evidence }) => evidence.table) };
-  const found = findSubjects(context.contract, world, given);
+  const all = findSubjects(context.contract, world, given);
+  const { work, allowances } = findBookkeeping(all.open, given);
+  const found = { ...all, open: work };
   const kinds = groupsOf([...found.open, ...found.settled], ({ table, row }) => `${table.record} ${row.change}`);
   const bulk = new Set(
     kinds
@@ -50,6 +55,7 @@ export function studyGoodRun(
   const subjects = [...located, ...found.open.filter((subject) => !isListed(subject))];
   const named = [...found.settled, ...subjects].filter((subject) => !isBulk(subject));
   const keys = named.filter(({ generated, foundBy, name }) => generated || foundBy || found.bound.includes(name));
+  const people = keys.filter(({ row }) => row.change !== "created");
 
   const rows = new Map(named.map(({ name, row }) => [name, row.now]));
   const lookup: DraftScope["lookup"] = (reference) => {
@@ -65,12 +71,18 @@ export function studyGoodRun(
     });
   return {
     subjects,
+    bookkeeping: allowances,
     bound: found.bound,
     isBulk,
     span,
     task: run.task,
     scope: { params: [...context.contract.params.keys()], rows: [...rows.keys()], lookup },
-    references: [...params, { path: "run.id", value: run.id }, ...keys.flatMap(keyReference)],
+    references: [
+      ...params,
+      { path: "run.id", value: run.id },
+      ...keys.flatMap(keyReference),
+      ...people.flatMap(personalReferences),
+    ],
     isSecret: secretTest(context),
     isOld(token) {
       if (!searched.has(token) && searched.size < MOST_SEARCHES) searched.set(token, search(token));

@@ -13,6 +13,16 @@ export interface Subject {
   readonly foundBy?: readonly Expectation[];
 }
 
+/** A value that a contract names instead of spelling out: a parameter, the run's id, or the key of a bound row. */
+export interface Reference {
+  /** As it stands between `${` and `}`. */
+  readonly path: string;
+  readonly value: Value;
+  readonly subject?: Subject;
+  /** It is a personal value of that row, and not its key. */
+  readonly isPersonal?: boolean;
+}
+
 /** One line under `where` or `expect`. */
 export interface Expectation {
   readonly field: string;
@@ -22,6 +32,8 @@ export interface Expectation {
   /** The names of the rows that it refers to. */
   readonly needs: readonly string[];
   readonly guess?: string;
+  /** The matcher spells out a personal value, which is hidden before the draft is written. */
+  readonly isPersonal?: boolean;
 }
 
 export interface DraftCheck {

@@ -12,8 +12,8 @@ import {
 import { covers, fieldOf, stringifyJson, textOf } from "../../core/values/index.ts";
 import { type Given, generatedKey, isNamedAfter, nounOf } from "../fields.ts";
 import type { RowFinder } from "../rejudge.ts";
-import type { Expectation, Subject } from "./subject.ts";
-import { keyReference, type Reference, referenceFor } from "./text-pieces.ts";
+import type { Expectation, Reference, Subject } from "./subject.ts";
+import { keyReference, referenceFor } from "./text-pieces.ts";
 
 interface Subjects {
   /** The changed rows that the contract does not explain yet. */
@@ -97,7 +97,9 @@ function namer(taken: readonly string[]): (table: WatchedTable, isNew: boolean) 
  * parameter, else by a row that is already found, else by its key. Each comes after the rows that it is found by.
  */
 export function locateRows(changed: readonly Subject[], subjects: Subjects, search: Search): Subject[] {
-  const waiting = new Set([...changed, ...pointedAt(changed, subjects, search)]);
+  const near = pointedAt(subjects.open, changed, subjects, search);
+  // A refund points at its order, and only the order at the customer.
+  const waiting = new Set([...changed, ...near, ...pointedAt(near, [...changed, ...near], subjects, search)]);
   const located: Subject[] = [];
   const bound = subjects.settled.filter(({ name }) => subjects.bound.includes(name));
   // Round after round, since a row that is found may lead to more.
@@ -115,11 +117,16 @@ export function locateRows(changed: readonly Subject[], subjects: Subjects, sear
   return [...located, ...rest];
 }
 
-/** The rows that did not change, and that the good run's rows point at. They may be found by a parameter. */
-function pointedAt(changed: readonly Subject[], subjects: Subjects, { finder, tables, params }: Search): Subject[] {
-  const sources = subjects.open.length > MAX_FOLLOWED || params.length === 0 ? [] : subjects.open;
+/** The rows that did not change, and that these rows point at. They may be found by a parameter. */
+function pointedAt(
+  pointing: readonly Subject[],
+  known: readonly Subject[],
+  subjects: Subjects,
+  { finder, tables, params }: Search,
+): Subject[] {
+  const sources = pointing.length > MAX_FOLLOWED || params.length === 0 ? [] : pointing;
   const seen = new Set(
-    [...changed, ...subjects.settled]
+    [...known, ...subjects.settled]
       .flatMap(keyReference)
       .map((key) => `${key.subject?.table.record} ${textOf(key.value)}`),
   );

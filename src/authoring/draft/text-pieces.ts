@@ -1,13 +1,4 @@
-import {
-  equals,
-  escapePattern,
-  fieldOf,
-  type Observed,
-  TYPED,
-  textOf,
-  timesOf,
-  type Value,
-} from "../../core/values/index.ts";
+import { equals, escapePattern, fieldOf, type Observed, TYPED, textOf, timesOf } from "../../core/values/index.ts";
 import {
   isDistinctive,
   isIdField,
@@ -19,7 +10,8 @@ import {
   wordsOf,
 } from "../fields.ts";
 import { literalText } from "../flow-yaml.ts";
-import type { Subject } from "./subject.ts";
+import { CONTACT_IN_TEXT } from "./personal.ts";
+import type { Reference, Subject } from "./subject.ts";
 
 /** Text as it stands, a reference, or something that will differ next time and why. */
 type Piece = string | Reference | { readonly varies: string };
@@ -35,14 +27,6 @@ export interface TextContext {
 
 // A digest of content looks random, and is the same each time.
 const DIGEST_FIELD = /hash|sha\d*$|digest|checksum/i;
-
-/** A value that a contract names instead of spelling out: a parameter, the run's id, or the key of a bound row. */
-export interface Reference {
-  /** As it stands between `${` and `}`. */
-  readonly path: string;
-  readonly value: Value;
-  readonly subject?: Subject;
-}
 
 /** Where a value stands. */
 export interface Spot {
@@ -90,6 +74,7 @@ export function piecesOf(text: string, spot: Spot, { references, span, task, isO
       span && !task.includes(value) ? clockReading({ value, spelling: TYPED, unordered: [] }, span) : undefined;
     return varies === undefined ? undefined : { varies };
   });
+  cut(CONTACT_IN_TEXT, (contact) => (task.includes(contact) ? undefined : { varies: "a personal value" }));
   if (!DIGEST_FIELD.test(spot.field)) {
     cut(RANDOM_TOKEN, (token) => (task.includes(token) || isOld(token) ? undefined : { varies: "a random token" }));
   }

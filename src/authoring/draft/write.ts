@@ -1,9 +1,10 @@
 import { observe, type WatchedTable } from "../../core/judge/index.ts";
-import { covers, groupsOf, whyUnread } from "../../core/values/index.ts";
+import { covers, type Fields, groupsOf, whyUnread } from "../../core/values/index.ts";
 import { comment, flowYaml } from "../flow-yaml.ts";
 import { namesNeeded, planChecks, type Writes } from "./checks.ts";
 import type { ContractText } from "./contract-text.ts";
 import type { GoodRun } from "./good-run.ts";
+import { withoutPersonal } from "./personal.ts";
 import type { DraftCheck, Expectation, Subject } from "./subject.ts";
 import { isStamp, referenceFor } from "./text-pieces.ts";
 
@@ -47,6 +48,13 @@ export function writeDraft(
     }
     allow(unseen, "these changed, and no check can read them");
   }
+  for (const {
+    table: { record },
+    counters,
+  } of good.bookkeeping) {
+    const entry: Fields = counters ? { record, fields: [...counters] } : { record, change: "created" };
+    allowances.push(marked(`- ${flowYaml(entry)}`, counters ? "the system counts this for itself" : "an audit table"));
+  }
   const skipped = ({ table, row }: Subject): readonly string[] =>
     ignored.get(table.record) ?? (row.change === "updated" ? allowed.get(table.record) : undefined) ?? [];
   const checks = planChecks(good, skipped, earlier);
@@ -69,9 +77,9 @@ function checkLines(check: DraftCheck, needed: ReadonlySet<string>): string[] {
     `name: ${flowYaml(name)}`,
     `record: ${flowYaml(record)}`,
     ...(change === undefined ? [] : [`change: ${change}`]),
-    ...conditionLines("where", where),
+    ...conditionLines("where", where.map(withoutPersonal)),
     ...(count === undefined ? [] : [marked(`count: ${count}`, guess)]),
-    ...conditionLines("expect", expect),
+    ...conditionLines("expect", expect.map(withoutPersonal)),
     ...(subject && (generated || needed.has(subject.name)) ? [marked(`as: ${flowYaml(subject.name)}`, generated)] : []),
   ];
   return lines.map((line, index) => `${index === 0 ? "-" : " "} ${line}`);

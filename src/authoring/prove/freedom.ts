@@ -113,5 +113,5 @@ function looseConditions(check: RowCheck): Condition[] {
 }
 
 function isExact(matcher: Matcher): boolean {
-  return matcher.some(({ operator }) => operator === "is");
+  return matcher.some(({ operator }) => operator === "is" || operator === "sha256");
 }

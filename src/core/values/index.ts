@@ -17,7 +17,7 @@ export {
   stringifyJson,
   textOf,
 } from "./json.ts";
-export { describeMatcher, type Matcher, type Test } from "./matcher.ts";
+export { describeMatcher, type Matcher, sha256Of, type Test } from "./matcher.ts";
 export {
   ambiguousNumber,
   ambiguousTime,

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { parseAmount } from "./cell-number.ts";
 import { Decimal } from "./decimal.ts";
 import { equals, inside, itemsOf, pairsUp } from "./equals.ts";
@@ -15,7 +16,7 @@ type OrderOperator = "gt" | "gte" | "lt" | "lte";
 type TextOperator = "like" | "matches" | "glob";
 
 export type Test =
-  | { readonly operator: "is" | "in" | "unordered" | "present"; readonly operand: Value }
+  | { readonly operator: "is" | "in" | "unordered" | "present" | "sha256"; readonly operand: Value }
   /** `phrases` is the operand, or each item of it, with what references stood for told apart from what was written. */
   | { readonly operator: "contains"; readonly operand: Value; readonly phrases?: readonly (Phrase | undefined)[] }
   | { readonly operator: OrderOperator | TextOperator; readonly operand: Value }
@@ -36,6 +37,7 @@ const PHRASES = {
   like: "like ",
   matches: "to match ",
   glob: "to match the glob ",
+  sha256: "text with the SHA-256 ",
   gt: "more than ",
   gte: "at least ",
   lt: "less than ",
@@ -83,6 +85,8 @@ function passes(test: Test, observed: Observed, before: Observed): Truth {
       return onText(test.operand, observed, (text, operand) => compilePattern(operand)(text));
     case "glob":
       return onText(test.operand, observed, (text, operand) => compileGlob(operand)(text));
+    case "sha256":
+      return some([test.operand].flat(), (hex) => onText(hex, observed, (text, wanted) => sha256Of(text) === wanted));
     case "near": {
       const within = toleranceOf(test.within);
       if (within === undefined) return { why: `${show(test.within)} is not a tolerance` };
@@ -128,6 +132,10 @@ function onText(operand: Value, { value, spelling }: Observed, test: (text: stri
   if (value === null && spelling.kind !== "cell") return false;
   if (Array.isArray(value) || isFields(value)) return { why: `${show(value)} is not text` };
   return test(textOf(value ?? "").normalize(), splitCarried(textOf(operand)).text.normalize());
+}
+
+export function sha256Of(text: string): string {
+  return createHash("sha256").update(text.normalize()).digest("hex");
 }
 
 export function foldText(text: string): string {

@@ -33,27 +33,47 @@ export const duration = z.string({ error: "write a duration with its unit, such 
 const bound = z.union([z.number(), z.string()]);
 export const scalar = z.union([z.string(), z.number(), z.boolean()]);
 
-const matcher: z.ZodType = z
+const digest = z.string().regex(/^[0-9a-f]{64}$/, "write 64 hex digits, in lower case");
+
+const tests = {
+  is: optional(z.unknown(), "Equals this literal, which may be an object."),
+  in: optional(z.union([z.array(z.unknown()), z.string()]), "Equals one of these."),
+  like: optional(bound, "The same text, ignoring case and spacing."),
+  contains: optional(z.unknown(), "Text that holds this text, or a list that holds this item or these items."),
+  matches: optional(z.string(), "An RE2 pattern, found anywhere in the text."),
+  glob: optional(z.string(), "A glob that the whole text fits."),
+  sha256: optional(
+    oneOrMore(digest),
+    "Text with this SHA-256, or one of these, for a value that is not to be written down.",
+  ),
+  gt: optional(bound, "More than this number, or after this time."),
+  gte: optional(bound, "At least this number or time."),
+  lt: optional(bound, "Less than this number, or before this time."),
+  lte: optional(bound, "At most this number or time."),
+  near: optional(bound, "No further than `within` from this number or time."),
+  within: optional(bound, "The absolute tolerance of `near`: a number, or a duration."),
+  present: optional(z.boolean(), "Is not null."),
+  unordered: optional(z.union([z.array(z.unknown()), z.string()]), "These items, in any order."),
+};
+
+/** Written out, since the type of a schema that refers to itself cannot be inferred. */
+type MatcherDocument =
+  | string
+  | number
+  | boolean
+  | null
+  | Date
+  | unknown[]
+  | (z.infer<z.ZodObject<typeof tests>> & { not?: MatcherDocument; was?: MatcherDocument });
+
+const matcher: z.ZodType<MatcherDocument> = z
   .lazy(() => z.union([scalar, z.null(), z.array(z.unknown()), operators]))
   .meta({ id: "matcher", description: "A literal, a list, or an object of tests that must all hold." });
 
 export const operators = section(
   {
-    is: optional(z.unknown(), "Equals this literal, which may be an object."),
+    ...tests,
     not: optional(matcher, "Does not match."),
-    in: optional(z.union([z.array(z.unknown()), z.string()]), "Equals one of these."),
-    like: optional(bound, "The same text, ignoring case and spacing."),
-    contains: optional(z.unknown(), "Text that holds this text, or a list that holds this item or these items."),
-    matches: optional(z.string(), "An RE2 pattern, found anywhere in the text."),
-    glob: optional(z.string(), "A glob that the whole text fits."),
-    gt: optional(bound, "More than this number, or after this time."),
-    gte: optional(bound, "At least this number or time."),
-    lt: optional(bound, "Less than this number, or before this time."),
-    lte: optional(bound, "At most this number or time."),
-    near: optional(bound, "No further than `within` from this number or time."),
-    within: optional(bound, "The absolute tolerance of `near`: a number, or a duration."),
-    present: optional(z.boolean(), "Is not null."),
-    unordered: optional(z.union([z.array(z.unknown()), z.string()]), "These items, in any order."),
     was: optional(matcher, "The value at the seal matches."),
   },
   " To look inside a field, write a dotted path; to compare a whole object, put it under is.",
