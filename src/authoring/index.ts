@@ -1,8 +1,10 @@
 export { type Draft, draftContract } from "./draft/draft.ts";
 export type { RehearsalOptions, Worker } from "./dry-run.ts";
 export { type ImpliedContract, impliedContract } from "./implied-contract.ts";
-export { sourceContract, writeStarter } from "./init.ts";
-export { testsContract } from "./init-tests.ts";
+export { sourceContract, writeStarter } from "./init/init.ts";
+export { policyContract } from "./init/policy.ts";
+export type { InitSource } from "./init/starter.ts";
+export { testsContract } from "./init/tests.ts";
 export {
   type Freedom,
   isGreen,

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { sourceContract, writeStarter } from "../../src/authoring/init.ts";
+import { sourceContract, writeStarter } from "../../src/authoring/init/init.ts";
 import { withVariables } from "../../src/sources/environment.ts";
 import { project } from "../support/project.ts";
 

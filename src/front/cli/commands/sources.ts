@@ -1,4 +1,10 @@
-import { sourceContract, testsContract, writeStarter } from "../../../authoring/index.ts";
+import {
+  type InitSource,
+  policyContract,
+  sourceContract,
+  testsContract,
+  writeStarter,
+} from "../../../authoring/index.ts";
 import { SOURCE_KINDS, type SourceKind } from "../../../core/contract/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
 import { peekText, printable, withProgressBar } from "../../../report/index.ts";
@@ -8,7 +14,8 @@ import { withHome } from "../open-runs.ts";
 import { EXIT_CODES, type Printing, print, warn } from "../output.ts";
 import type { SealFlags } from "./runs.ts";
 
-type InitFlags = Printing & Partial<Record<SourceKind | "vendor", string>> & { readonly tests?: string | true };
+type InitFlags = Printing &
+  Partial<Record<SourceKind | "vendor", string>> & { readonly tests?: string | true; readonly policy?: true };
 
 export async function init(name: string, flags: InitFlags): Promise<void> {
   const { vendor, tests } = flags;
@@ -19,6 +26,7 @@ export async function init(name: string, flags: InitFlags): Promise<void> {
   if (other !== undefined || hasTwo || (tests !== undefined && (vendor ?? from) !== undefined)) {
     throw new DonewhenError("usage", "init starts from one source. Add the others to the file.");
   }
+  if (flags.policy) return initPolicy(name, from, flags);
   const command = tests === true ? undefined : tests;
   const body = await (tests === undefined
     ? sourceContract(from, vendor)
@@ -32,6 +40,16 @@ export async function init(name: string, flags: InitFlags): Promise<void> {
       ? `Say in it what done means, then:\n\n  donewhen run ${shown} --param id=… -- YOUR_AGENT`
       : `Say in it what the task is, then:\n\n  donewhen run ${shown} -- YOUR_AGENT`;
   print(flags, { file }, () => `Wrote ${shown}. ${next}`);
+}
+
+async function initPolicy(name: string, from: InitSource | undefined, flags: InitFlags): Promise<void> {
+  if (from === undefined || from.kind === "http" || from.kind === "files") {
+    throw new DonewhenError("usage", "--policy starts from tables. Add --sqlite, --postgres, --mysql or --export.");
+  }
+  const file = writeStarter(name, await policyContract(from));
+  const shown = printable(file);
+  const next = `It allows no work yet. Take the # off what the agent may change and the rules that fit, then:`;
+  print(flags, { file }, () => `Wrote ${shown}. ${next}\n\n  donewhen peek ${shown}`);
 }
 
 export async function peek(contract: string, flags: SealFlags & { readonly rows: string }): Promise<void> {

@@ -12,6 +12,7 @@ export function declareSources(program: Command): void {
     .option("--export <path>", "… from this export, or folder of exports")
     .option("--files <folder>", "watch the files of this folder")
     .option("--http <url>", "read the JSON API at this URL")
+    .option("--policy", "a policy for requests that nobody knows in advance: what may change, and rules")
     .option("--vendor <name>", "a ready contract: hubspot, jira, salesforce, servicenow, stripe or zendesk")
     .option("--tests [command]", "the project's own tests, as verify judges them; they are tried first")
     .action(async (name, flags) => (await commands()).init(name, flags));

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { stringify } from "yaml";
-import type { CheckResult } from "../core/judge/index.ts";
-import { loadContract } from "../io/load-contract.ts";
-import { localRuns, sealLoaded } from "../run/index.ts";
-import type { Home } from "../store/index.ts";
-import { type ImpliedContract, type ImpliedOptions, impliedContract } from "./implied-contract.ts";
+import type { CheckResult } from "../../core/judge/index.ts";
+import { loadContract } from "../../io/load-contract.ts";
+import { localRuns, sealLoaded } from "../../run/index.ts";
+import type { Home } from "../../store/index.ts";
+import { type ImpliedContract, type ImpliedOptions, impliedContract } from "../implied-contract.ts";
 
 /**
  * The text, from its task on, of the contract that `verify` goes by. The tests are tried first: where some fail, they

@@ -1,46 +1,33 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { stringify } from "yaml";
-import { compileSource, hasStructure, type SourceKind, STRUCTURE_TABLE } from "../core/contract/index.ts";
-import { DonewhenError, messageOf, suggest, systemCodeOf } from "../core/errors.ts";
-import { foldName } from "../core/values/index.ts";
-import { Database } from "../io/index.ts";
-import { firstFields, ownKey } from "../observe/index.ts";
-import { packageRoot } from "../sandbox/index.ts";
-import { isServer, locationOf, openSource } from "../sources/index.ts";
+import { hasStructure, STRUCTURE_TABLE } from "../../core/contract/index.ts";
+import { DonewhenError, messageOf, suggest, systemCodeOf } from "../../core/errors.ts";
+import { packageRoot } from "../../sandbox/index.ts";
+import {
+  type InitSource,
+  inline,
+  readStarter,
+  type Starter,
+  type StarterTable,
+  stateOf,
+  tableLine,
+} from "./starter.ts";
 import { anyApi, hubspot, jira, salesforce, servicenow, stripe, zendesk } from "./vendors.ts";
 
-interface InitSource {
-  readonly kind: SourceKind;
-  readonly location: string;
-}
-
-interface Starter {
-  readonly kind: SourceKind;
-  readonly location: string;
-  readonly tables: readonly StarterTable[];
-}
-
-interface StarterTable {
-  readonly name: string;
-  readonly key: readonly string[];
-  readonly fields: readonly string[];
-}
-
-const CLOCK_FIELD = /^(?:last|sys)?(?:updated?|modified)(?:at|on|date|time)?$|^systemmodstamp$/;
-const STATE_FIELD = /status|state|stage|^text$/;
-
 const EXAMPLE_TABLES: readonly StarterTable[] = [
-  { name: "tickets", key: ["id"], fields: ["id", "status", "updated_at"] },
-  { name: "refunds", key: ["id"], fields: ["id"] },
+  { name: "tickets", key: ["id"], fields: ["id", "status", "updated_at"], links: [] },
+  { name: "refunds", key: ["id"], fields: ["id"], links: [] },
 ];
 
 const VENDORS = new Map(Object.entries({ hubspot, jira, salesforce, servicenow, stripe, zendesk }));
 
 /** A commented contract from its task on, with the tables and keys of `from` if given. */
 export async function sourceContract(from: InitSource | undefined, vendor?: string): Promise<string> {
-  return vendor !== undefined || from?.kind === "http" ? apiContract(vendor, from?.location) : starterFor(from);
+  if (vendor !== undefined || from?.kind === "http") return apiContract(vendor, from?.location);
+  return starterContract(
+    from ? await readStarter(from) : { kind: "sqlite", location: "app.db", tables: EXAMPLE_TABLES },
+  );
 }
 
 /** Writes a contract to start from, and gives its file. It never overwrites. */
@@ -56,46 +43,11 @@ export function writeStarter(nameOrFile: string, body: string): string {
   return file;
 }
 
-async function starterFor(from: InitSource | undefined): Promise<string> {
-  // A URL may hold a password, which has no place in a file that will be committed.
-  const isUrl = from !== undefined && isServer(from) && !from.location.startsWith("${env.");
-  return starterContract({
-    kind: from?.kind ?? "sqlite",
-    location: isUrl ? "${env.DATABASE_URL}" : (from?.location ?? "app.db"),
-    tables: from === undefined ? EXAMPLE_TABLES : await tablesOf(from),
-  });
-}
-
 /** A relative path where donewhen is installed in this project, so that the line also works for the rest of a team. */
 function schemaFor(contract: string): string {
   const schema = join(packageRoot(), "schema", "contract.schema.json");
   const isLocal = schema.startsWith(resolve("node_modules"));
   return isLocal ? relative(dirname(contract), schema).replaceAll(sep, "/") : pathToFileURL(schema).href;
-}
-
-async function tablesOf({ kind, location }: InitSource): Promise<StarterTable[]> {
-  const source = compileSource("app", { [kind]: location }, { params: [] });
-  const { target, scrub } = locationOf(source, { run: "", params: {} }, process.cwd());
-  const database = new Database(":memory:");
-  const tables: StarterTable[] = [];
-  try {
-    const reader = await openSource(source, { target, database, skipPaths: [], settingsFor: () => ({}) });
-    try {
-      for (const { name, alias } of reader.catalog.filter(({ view }) => !view)) {
-        const scan = await reader.scan(name);
-        const fields = scan.naming === "none" ? await firstFields(scan) : scan.fields;
-        tables.push({ name: alias ?? name, fields, key: ownKey(source, { primaryKey: scan.primaryKey, fields }) });
-      }
-    } finally {
-      await reader.close();
-    }
-  } catch (error) {
-    throw new DonewhenError("source_unreadable", `Cannot read the source: ${scrub(messageOf(error))}`);
-  } finally {
-    database.close();
-  }
-  if (tables.length === 0) throw new DonewhenError("source_unreadable", "The source has no tables to watch.");
-  return tables;
 }
 
 /** `schema` is the schema file, as the contract's editor will find it. */
@@ -105,11 +57,9 @@ function contractHead(name: string, schema: string): string {
 
 /** A commented contract, from its task on, that is valid as it stands, for the owner to make their own. */
 function starterContract({ kind, location, tables }: Starter): string {
-  const stateOf = ({ fields }: StarterTable): string | undefined =>
-    fields.find((field) => STATE_FIELD.test(foldName(field)));
   const main =
     tables.find((table) => table.key.length > 0 && stateOf(table)) ?? tables.find(({ key }) => key.length > 0);
-  const target = main ?? tables[0] ?? { name: "TABLE", key: [], fields: [] };
+  const target = main ?? tables[0] ?? { name: "TABLE", key: [], fields: [], links: [] };
   const [id = target.fields[0] ?? "id"] = target.key;
   const state = stateOf(target) ?? target.fields.find((field) => field !== id) ?? id;
   const record = inline(`app.${target.name}`);
@@ -139,21 +89,6 @@ never:
 # allow:
 #   - { record: ${record}, fields: [a_field, another] }
 ${hasStructure({ kind }) ? `#   - { record: app.${STRUCTURE_TABLE}, where: { kind: index } }   # columns, indexes, triggers and the like\n` : ""}`;
-}
-
-function tableLine({ name, key, fields }: StarterTable): string {
-  const ignore = fields.filter((field) => CLOCK_FIELD.test(foldName(field)));
-  const settings = { key: key.length === 1 ? key[0] : key, ...(ignore.length > 0 && { ignore }) };
-  return `      ${inline(name)}: ${inline(settings)}${key.length === 0 ? "   # no key found: name one if it has one" : ""}`;
-}
-
-/** YAML on one line, quoted wherever a name from the source needs it. */
-function inline(value: unknown): string {
-  if (typeof value === "string")
-    return /^[\w./][\w./-]*$/.test(value) ? stringify(value).trim() : JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
-  const members = Object.entries(value as object).map(([key, member]) => `${inline(key)}: ${inline(member)}`);
-  return `{ ${members.join(", ")} }`;
 }
 
 /** A commented contract from its task on: a vendor's, or one for any API. */
