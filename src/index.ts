@@ -18,6 +18,7 @@ export type { Envelope, VerifiedReceipt } from "./core/receipt/index.ts";
 export type { Comparison, EvalOptions, EvalSummary } from "./eval/index.ts";
 export type {
   Donewhen,
+  Guarded,
   OpenOptions,
   RemoteAgent,
   RemoteDonewhen,
@@ -26,8 +27,9 @@ export type {
   RemoteSealOptions,
   ReportOptions,
   VerifyOptions,
+  WrittenContract as Contract,
 } from "./front/library/index.ts";
-export { audit, open, verifyReceipt } from "./front/library/index.ts";
+export { assertDone, audit, open, verifyReceipt } from "./front/library/index.ts";
 export type { Progress } from "./observe/index.ts";
 export type {
   Agent,

@@ -38,7 +38,7 @@ test("the library's names change only on purpose", async () => {
   const types = readFileSync(join(ROOT, "src/index.ts"), "utf8").matchAll(/^export type \{([^}]+)\}/gm);
   const names = [
     ...Object.keys(library),
-    ...[...types].flatMap(([, list]) => list.match(/\w+/g).map((name) => `type ${name}`)),
+    ...[...types].flatMap(([, list]) => list.match(/\w+(?=\s*(?:,|$))/g).map((name) => `type ${name}`)),
     ...Object.keys(await project().library()).map((name) => `Donewhen.${name}`),
   ];
   await expect(`${names.sort().join("\n")}\n`).toMatchFileSnapshot("library.txt");

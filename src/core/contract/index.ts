@@ -41,7 +41,7 @@ export {
   readsNow,
   wordsRead,
 } from "./rule.ts";
-export { validateShape } from "./schema/contract.ts";
+export { type ContractDocument, validateShape } from "./schema/contract.ts";
 export {
   type Amount,
   type Customer,

@@ -14,11 +14,12 @@ import {
   type TurnOptions,
   type TurnResult,
 } from "../../run/index.ts";
+import type { ContractInput } from "./contract.ts";
 
 /** The calls that a home and a service both answer. */
 export interface RunCalls {
   /** Freezes a contract (a file's path, or an object) and the state before. */
-  seal(contract: string | object, options?: SealOptions): Promise<Run>;
+  seal(contract: ContractInput, options?: SealOptions): Promise<Run>;
   /** Judges a run now. It may be repeated: each verdict is kept, and the latest stands. */
   check(run: string, options?: CheckOptions): Promise<Result>;
   /** Judges a conversation so far, before its last reply goes out. It is no claim, and gives no verdict. */
@@ -26,13 +27,21 @@ export interface RunCalls {
   /** Answers a `review` check of the latest attempt, and judges the run again. */
   review(run: string, answer: Review): Promise<Result>;
   /** Seals, lets `agent` work, and checks. */
-  guard(contract: string | object, options: SealOptions, agent: Agent): Promise<Result>;
+  guard<Value>(contract: ContractInput, options: SealOptions, agent: Agent<Value>): Promise<Guarded<Value>>;
   /** The signed receipt of a run's latest verdict, of an earlier one, or of its seal. */
   receipt(run: string, options?: ExportOptions): Promise<Envelope>;
   /** The key that verifies new receipts, as PEM text. */
   publicKey(): Promise<string>;
   /** Waits for seals and checks under way. */
   close(): Promise<void>;
+}
+
+/** A result, and how the agent's last attempt ended. Neither field is printed or serialised with the result. */
+export interface Guarded<Value> extends Result {
+  /** What the agent returned. Undefined if it threw, or ran out of time. */
+  readonly value: Awaited<Value> | undefined;
+  /** What it threw. */
+  readonly error: unknown;
 }
 
 export interface Calls {
@@ -69,11 +78,37 @@ export function runCalls(runs: Runs, { call, close }: Calls, sealOptions: readon
       requireAgent(agent);
       const run = await seal("guard", contract, given ?? {});
       const options = { track: call, onProgress: given?.onProgress };
-      return attemptUntilDone(runs, run, (attempt, say) => guardAgent({ ...run, ...attempt }, agent, say), options);
+      const { watched, withEnding } = watchEnding(agent);
+      return withEnding(
+        await attemptUntilDone(runs, run, (attempt, say) => guardAgent({ ...run, ...attempt }, watched, say), options),
+      );
     },
     receipt: (run, given = {}) => call(() => runs.receipt(run, validOptions("receipt", given, ["seal", "verdict"]))),
     publicKey: () => call(async () => (await runs.keys()).pem),
     close,
+  };
+}
+
+function watchEnding<Value>(agent: Agent<Value>): { watched: Agent; withEnding(result: Result): Guarded<Value> } {
+  let ending: { value?: Awaited<Value>; error?: unknown } = {};
+  return {
+    async watched(run) {
+      ending = {};
+      try {
+        const value = await agent(run);
+        if (!run.signal.aborted) ending = { value };
+        return value;
+      } catch (error) {
+        if (!run.signal.aborted) ending = { error };
+        throw error;
+      }
+    },
+    // Not enumerable: programs log and store results, and an SDK's answer may be huge, circular or private.
+    withEnding: (result) =>
+      Object.defineProperties(
+        { ...result },
+        { value: { value: ending.value }, error: { value: ending.error } },
+      ) as Guarded<Value>,
   };
 }
 

@@ -14,6 +14,7 @@ import {
 } from "../../run/index.ts";
 import type { Home } from "../../store/index.ts";
 import { type Calls, type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
+import type { ContractInput } from "./contract.ts";
 import type { RemoteDonewhen, RemoteOptions } from "./remote.ts";
 
 export interface OpenOptions {
@@ -35,9 +36,9 @@ export interface Donewhen extends RunCalls, Authoring, Evals {
 
 interface Authoring {
   /** Adds to a contract the checks that say what a good run did on a copy of the workspace. */
-  draft(contract: string | object, options: RehearsalOptions, goodRun: Worker): Promise<Draft>;
+  draft(contract: ContractInput, options: RehearsalOptions, goodRun: Worker): Promise<Draft>;
   /** Tests a contract on copies of the workspace: untouched, after a reference, and after mutants of its work. */
-  prove(contract: string | object, options?: RehearsalOptions, reference?: Worker): Promise<Proof>;
+  prove(contract: ContractInput, options?: RehearsalOptions, reference?: Worker): Promise<Proof>;
 }
 
 const DRY_RUN_OPTIONS = ["params", "workspace", "variant", "level", "repeat", "reset", "onOutput", "onProgress"];

@@ -5,13 +5,13 @@ import {
   type Agent,
   type CheckOptions,
   type Patience,
-  type Result,
   type Run,
   type SealRequest,
   withLog,
 } from "../../run/index.ts";
 import { type ClaimAnswer, remoteRuns } from "../../run/remote.ts";
-import { type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
+import { type Guarded, type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
+import type { ContractInput } from "./contract.ts";
 
 export interface RemoteOptions extends Address {
   readonly patience?: Patience;
@@ -24,12 +24,12 @@ export interface RemoteRun extends Run {
   readonly token: string;
 }
 
-export type RemoteAgent = (run: Parameters<Agent>[0] & RemoteRun) => unknown;
+export type RemoteAgent<Value = unknown> = (run: Parameters<Agent>[0] & RemoteRun) => Value;
 
 /** The same calls, answered by a service. A contract is the name of a stored one, or a path or an object to store. */
 export interface RemoteDonewhen extends Omit<RunCalls, "seal" | "guard"> {
-  seal(contract: string | object, options?: RemoteSealOptions): Promise<RemoteRun>;
-  guard(contract: string | object, options: RemoteSealOptions, agent: RemoteAgent): Promise<Result>;
+  seal(contract: ContractInput, options?: RemoteSealOptions): Promise<RemoteRun>;
+  guard<Value>(contract: ContractInput, options: RemoteSealOptions, agent: RemoteAgent<Value>): Promise<Guarded<Value>>;
   /** For an agent, which opens with its run's token: says how the work ended. Default: `done`. */
   claim(run: string, claim?: Partial<Claim> & Pick<CheckOptions, "messages">): Promise<ClaimAnswer>;
 }

@@ -26,7 +26,7 @@ export interface TalkingRun extends Run {
 const SEARCHED_OUTPUT = 2 ** 16;
 
 /** Returning claims `done`, and text is kept as the agent's words. `{ status, message, checks }` says more. Throwing is a crash. */
-export type Agent = (run: TalkingRun & Attempt & { readonly signal: AbortSignal }) => unknown;
+export type Agent<Value = unknown> = (run: TalkingRun & Attempt & { readonly signal: AbortSignal }) => Value;
 
 /** Lets the agent work, and again while the verdict is red and the run would take another claim. */
 export async function attemptUntilDone(
