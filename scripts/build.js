@@ -13,6 +13,7 @@ const PROGRAMS = {
 };
 const CROSS_SPAWN = ["cross-spawn", "isexe", "path-key", "shebang-command", "shebang-regex", "which"];
 const BUNDLED = [
+  "@noble/hashes",
   "big.js",
   "commander",
   "fzstd",

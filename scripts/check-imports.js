@@ -21,7 +21,7 @@ const FOLDERS = {
 };
 const LAYERS = [...Object.keys(FOLDERS), "index.ts"];
 const PURE = /^(?:core\/(?:values|judge)\/|run\/state\.ts)/;
-const PURE_PACKAGES = ["big.js", "re2js"];
+const PURE_PACKAGES = ["@noble/hashes/sha2.js", "big.js", "re2js"];
 const IMPURE_GLOBAL =
   /\b(?:process\.\w|Date\.now\(|new Date\(\)|Math\.random\(|performance\.|fetch\(|console\.|set(?:Timeout|Interval)\()/;
 const DRIVER = { name: "@photostructure/sqlite", folder: "io/" };

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { parseAmount } from "./cell-number.ts";
 import { Decimal } from "./decimal.ts";
 import { equals, inside, itemsOf, pairsUp } from "./equals.ts";
@@ -135,7 +135,7 @@ function onText(operand: Value, { value, spelling }: Observed, test: (text: stri
 }
 
 export function sha256Of(text: string): string {
-  return createHash("sha256").update(text.normalize()).digest("hex");
+  return Buffer.from(sha256(Buffer.from(text.normalize()))).toString("hex");
 }
 
 export function foldText(text: string): string {
