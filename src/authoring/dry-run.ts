@@ -140,7 +140,7 @@ async function dryRunOf(home: Home, run: Run, setting: Setting): Promise<DryRun>
     run,
     context,
     original,
-    files: sealedFilesOf(home, history.seal.body),
+    files: sealedFilesOf(home, history.seal.body, mkdtempSync(join(home.scratch, "sealed-"))),
     warnings,
     work: (worker) => runWorker(worker, { ...setting, home, run, context, seal: history.seal.body, warnings }),
     async check({ status, message }) {

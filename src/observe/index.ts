@@ -6,6 +6,7 @@ export { captureSource, type Snapshot } from "./snapshot/capture-source.ts";
 export { firstFields, ownKey } from "./snapshot/capture-table.ts";
 export { attachSnapshot, cellSql, type StoredTable, writeManifest } from "./snapshot/format.ts";
 export { SnapshotPair, TablePair } from "./snapshot/pair.ts";
+export { rewriteSnapshot } from "./snapshot/rewrite.ts";
 export { sampleTables, type TableSample } from "./snapshot/samples.ts";
 export { sliceOf } from "./snapshot/slices.ts";
 export { answerWithout } from "./sql-checks.ts";

@@ -1,6 +1,5 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
-import { DonewhenError, messageOf } from "../core/errors.ts";
+import { isDeepStrictEqual } from "node:util";
+import { DonewhenError } from "../core/errors.ts";
 import type { PublicKey } from "../core/receipt/index.ts";
 import { allStoredTokens, SharedState } from "../sources/index.ts";
 import {
@@ -14,8 +13,10 @@ import {
   LedgerDatabase,
   type LedgerReader,
   migratePostgres,
+  postgresParts,
   postgresTokenStore,
   snapshotDownloader,
+  snapshotNamed,
   uploadSnapshot,
   writeVault,
 } from "../store/index.ts";
@@ -47,7 +48,7 @@ export async function moveHome(home: Home, url: string, suppliesKey: boolean): P
         await insertEntries(session, attachedAfter(source, from));
         await requireIntact(entryReader(session), earlier);
         await copyApiTokens(home, session);
-        return { entries, ...(await copySnapshots(home, session)), stores_key: !suppliesKey };
+        return { entries, ...(await copySnapshots(home, database, session)), stores_key: !suppliesKey };
       }),
     );
   } finally {
@@ -89,21 +90,33 @@ async function copyApiTokens(home: Home, session: LedgerConnection): Promise<voi
 }
 
 /** Each is read back, and must still have its digest. */
-async function copySnapshots(home: Home, session: LedgerConnection): Promise<Pick<Moved, "snapshots" | "bytes">> {
-  const snapshots = await home.snapshots.list();
-  await home.withScratch(async (scratch) => {
-    const copy = join(scratch, "copy");
-    for (const { digest } of snapshots) {
-      const file = await home.snapshots.verified(digest).catch((error: unknown) => {
-        const message = `Nothing was moved. For one run, ${messageOf(error)}. Restore that file, or delete it.`;
-        throw new DonewhenError("ledger_damaged", message);
-      });
-      await uploadSnapshot(session, file, digest);
-      if ((await snapshotDownloader(session)(digest, copy)) !== digest) {
-        throw new DonewhenError("ledger_damaged", `Nothing was moved: the database gives ${digest} back altered.`);
-      }
-      rmSync(copy);
+async function copySnapshots(
+  { snapshots }: Home,
+  database: LedgerDatabase,
+  session: LedgerConnection,
+): Promise<Pick<Moved, "snapshots" | "bytes">> {
+  const stored = await snapshots.list();
+  const digests = stored.flatMap(({ name }) => snapshotNamed(name) ?? []);
+  const sound = new Set<string>();
+  for (const digest of digests) {
+    const [damage] = await snapshots.damage(digest, sound);
+    if (damage === undefined) continue;
+    const message = `Nothing was moved. For one run, ${damage.message}. Restore that file, or prune the runs that \`donewhen ledger verify\` names.`;
+    throw new DonewhenError("ledger_damaged", message);
+  }
+  const parts = postgresParts(database, session);
+  async function copies(name: string): Promise<boolean> {
+    if (snapshotNamed(name) === name) {
+      await uploadSnapshot(session, snapshots.whole.placeOf(name), name);
+      return (await snapshotDownloader(session)(name)) === name;
     }
-  });
-  return { snapshots: snapshots.length, bytes: snapshots.reduce((sum, { bytes }) => sum + bytes, 0) };
+    const piece = await snapshots.parts.read([name]);
+    await parts.write(piece);
+    return isDeepStrictEqual(await parts.read([name]), piece);
+  }
+  for (const { name } of stored) {
+    if (await copies(name)) continue;
+    throw new DonewhenError("ledger_damaged", `Nothing was moved: the database gives ${name} back altered.`);
+  }
+  return { snapshots: digests.length, bytes: stored.reduce((sum, { bytes }) => sum + bytes, 0) };
 }

@@ -8,7 +8,10 @@ import {
   isDiskFull,
   type LedgerReader,
   type LedgerWriter,
+  listName,
   PRUNE_MARKER_FILE,
+  type Stored,
+  snapshotNamed,
 } from "../store/index.ts";
 import { everyRun, type RunHistory, readHistory, record, type Seal } from "./history.ts";
 
@@ -36,23 +39,24 @@ const BATCH = 100;
 export async function prune(home: Home, { olderThan, open, dryRun, spares }: PruneOptions): Promise<Pruned> {
   if (!dryRun) removeAbandoned(home.scratch);
   const cutoff = Date.now() - olderThan;
-  const needed = new Set<string>();
-  const keep = (entry: Entry): void => {
-    for (const digest of filesOf(entry)) needed.add(digest);
-  };
+  // Listed first, so that what a seal adds meanwhile is left alone.
+  const stored = await home.snapshots.list();
+  const needs = new Needs(home, stored);
   async function goes(ledger: LedgerReader, history: RunHistory): Promise<boolean> {
     const { id, entries, seal, claims, verdicts, turns, standing, pruned } = history;
     if (pruned) return false;
     const isOld = [seal, ...claims, ...verdicts, ...turns].every(({ at }) => Date.parse(at) <= cutoff);
     const verdict = standing?.body.verdict;
     if (isOld && (open || verdict === "done" || verdict === "not_done") && !(await spares?.(ledger, id))) return true;
-    for (const entry of entries) keep(entry);
+    for (const entry of entries) needs.add(entry);
     return false;
   }
 
   let seen = (await home.ledger.last())?.seq ?? 0;
   const old: string[] = [];
   for await (const history of everyRun(home.ledger)) if (await goes(home.ledger, history)) old.push(history.id);
+  // A working copy may hold the rows of a pruned run, and deleting it makes room on a full disk.
+  if (!dryRun && old.length > 0) home.snapshots.copies.clear();
   // The ledger notes the pruning before any file goes, unless the disk is too full for the note.
   const runs = dryRun ? old : await unlessDiskFull(notePruned(home, old, goes));
 
@@ -61,21 +65,20 @@ export async function prune(home: Home, { olderThan, open, dryRun, spares }: Pru
   async function catchUp(ledger: LedgerReader): Promise<void> {
     for await (const entry of everyEntry(ledger, seen)) {
       const { seq, run, kind } = entry;
-      keep(entry);
+      needs.add(entry);
       if (kind !== "prune" && oldRuns.has(run)) await goes(ledger, await readHistory(ledger, run));
       seen = seq;
     }
   }
-  const isUnused = ({ digest }: { digest: string }): boolean => !needed.has(digest);
   await catchUp(home.ledger);
-  const unused = (await home.snapshots.list()).filter(isUnused);
+  const unused = await needs.unusedAmong(stored);
   const removed = dryRun
     ? unused
     : await inBatches(home, unused, async (ledger, batch) => {
         await catchUp(ledger);
-        const still = batch.filter(isUnused);
+        const still = await needs.unusedAmong(batch, ledger);
         await home.snapshots.remove(
-          still.map(({ digest }) => digest),
+          still.map(({ name }) => name),
           ledger,
         );
         return still;
@@ -85,11 +88,42 @@ export async function prune(home: Home, { olderThan, open, dryRun, spares }: Pru
     await finishPrune(home);
   }
   const bytes = removed.reduce((sum, { bytes }) => sum + bytes, 0);
-  return { runs: (runs ?? old).length, snapshots: removed.length, bytes };
+  return { runs: (runs ?? old).length, snapshots: removed.filter(({ name }) => snapshotNamed(name)).length, bytes };
+}
+
+/** What the runs that stay need of all that is stored. Large snapshots share parts, which their lists name. */
+class Needs {
+  private readonly home: Home;
+  private readonly stored: ReadonlySet<string>;
+  private readonly needed = new Set<string>();
+  private readonly unread: string[] = [];
+  /** A damaged list may be restored from a backup, and would then need its parts. */
+  private mayNeedAnyPart = false;
+
+  constructor(home: Home, stored: readonly Stored[]) {
+    this.home = home;
+    this.stored = new Set(stored.map(({ name }) => name));
+  }
+
+  add(entry: Entry): void {
+    for (const digest of filesOf(entry)) {
+      if (!this.needed.has(digest) && !this.stored.has(digest)) this.unread.push(digest);
+      this.needed.add(digest).add(listName(digest));
+    }
+  }
+
+  async unusedAmong(items: readonly Stored[], ledger?: LedgerWriter): Promise<Stored[]> {
+    for (const digest of this.unread.splice(0)) {
+      const pieces = await this.home.snapshots.piecesOf(digest, ledger);
+      this.mayNeedAnyPart ||= pieces === undefined;
+      for (const name of pieces ?? []) this.needed.add(name);
+    }
+    return items.filter(({ name }) => !this.needed.has(name) && (!this.mayNeedAnyPart || snapshotNamed(name)));
+  }
 }
 
 /** The digests of the snapshots, or of the part of a conversation, that an entry needs. */
-function filesOf({ kind, body }: Entry): string[] {
+export function filesOf({ kind, body }: Entry): string[] {
   if (kind === "seal") return Object.values((JSON.parse(body) as Seal).snapshots);
   return kind === "turn" || kind === "transcript" ? [JSON.parse(body).transcript ?? []].flat() : [];
 }
@@ -107,7 +141,7 @@ async function finishPrune(home: Home): Promise<void> {
   for await (const { id, seal, pruned } of everyRun(home.ledger)) {
     if (!pruned) sealed.push([id, Object.values(seal.body.snapshots)]);
   }
-  const kept = new Set((await home.snapshots.list()).map(({ digest }) => digest));
+  const kept = new Set((await home.snapshots.list()).map(({ name }) => snapshotNamed(name)));
   const ids = sealed.flatMap(([id, digests]) => (digests.every((digest) => kept.has(digest)) ? [] : id));
   const noted = await unlessDiskFull(notePruned(home, ids, async (_, { pruned }) => !pruned));
   if (noted !== undefined) rmSync(join(home.path, PRUNE_MARKER_FILE), { force: true });

@@ -112,7 +112,13 @@ export interface Scan {
   /** The same rows, in place of `batches`, for a reader that can tell a run of rows from its bytes alone. */
   readonly blocks?: AsyncIterable<Block>;
   /** SQLite only: the same rows as a SELECT on the connection that the reader was given, to copy without JavaScript. */
-  readonly select?: { readonly sql: string; readonly params: readonly SqlValue[]; readonly estimatedRows?: number };
+  readonly select?: {
+    readonly sql: string;
+    readonly params: readonly SqlValue[];
+    readonly estimatedRows?: number;
+    /** Where it selects all of a table: its name in SQL, its primary key, and a letter for each field's affinity. */
+    readonly whole?: { readonly table: string; readonly key: readonly string[]; readonly affinities: string };
+  };
 }
 
 /** Rows that need no decoding where the seal had a block with the same digest. */

@@ -81,6 +81,7 @@ export class Home {
     try {
       return await work(folder);
     } finally {
+      this.snapshots.release(folder);
       removeTree(folder);
     }
   }

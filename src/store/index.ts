@@ -1,13 +1,17 @@
 export { defaultHome, derivedKey, Home } from "./home.ts";
+export type { NewSnapshot } from "./large-snapshots.ts";
 export type { Entry, Insert, Ledger, LedgerReader, LedgerWriter } from "./ledger.ts";
 export { createOnce } from "./local/keyring.ts";
 export { isDiskFull } from "./local/ledger.ts";
 export { LEDGER_FILE, PRUNE_MARKER_FILE } from "./local/local-store.ts";
+export { listName, SnapshotDamaged, type Stored, snapshotNamed } from "./parts.ts";
 export { BEGIN_LOCKED, type LedgerConnection, LedgerDatabase } from "./postgres/database.ts";
 export { type Attached, entryReader, insertEntries } from "./postgres/entry-table.ts";
 export { migratePostgres } from "./postgres/migrations.ts";
+export { postgresParts } from "./postgres/parts.ts";
 export { snapshotDownloader, uploadSnapshot } from "./postgres/snapshots.ts";
 export { postgresTokenStore } from "./postgres/token-store.ts";
 export { writeVault } from "./postgres/vault.ts";
+export type { Snapshots } from "./snapshots.ts";
 export { suppliedKey } from "./supplied-key.ts";
 export { type Chain, everyEntry, type LedgerProblem, verifyChain } from "./verify-chain.ts";

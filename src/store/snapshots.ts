@@ -1,99 +1,87 @@
-import { createHash, hash } from "node:crypto";
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from "node:fs";
-import { open } from "node:fs/promises";
-import { join } from "node:path";
+import { statSync } from "node:fs";
+import type { KeepSnapshot, LargeSnapshots, NewSnapshot } from "./large-snapshots.ts";
 import type { LedgerWriter } from "./ledger.ts";
+import { listName, type Parts, SnapshotDamaged, type Stored } from "./parts.ts";
+import type { WholeFiles } from "./whole-files.ts";
+import type { WorkingCopies } from "./working-copies.ts";
 
-/** The snapshots of seals, by the hash of their content. They are kept and removed under the ledger's lock. */
-export interface Snapshots {
-  /** Does the slow part of storing a finished file, and gives the digest to keep it under. */
-  prepare(file: string): Promise<string>;
-  /** Moves a prepared file into the store. */
-  keep(file: string, digest: string, ledger: LedgerWriter): Promise<void>;
-  /** The path of a snapshot on this machine. Throws if it is missing or does not match its digest. */
-  verified(digest: string): Promise<string>;
-  list(): Promise<{ digest: string; bytes: number }[]>;
-  remove(digests: readonly string[], ledger: LedgerWriter): Promise<void>;
-}
+/** Up to this size a file is kept whole, because sharing would cost more time than the room is worth. */
+const WHOLE_UP_TO = 2 ** 19;
 
-/** Up to this size, a trip through the thread pool costs more than the work. */
-export const SMALL_BYTES = 2 ** 17;
+/**
+ * The snapshots of seals, by their digests. They are kept and removed under the ledger's lock. Each `scratch` is a
+ * folder that `Home.withScratch` gave.
+ */
+export class Snapshots {
+  readonly whole: WholeFiles;
+  readonly parts: Parts;
+  readonly copies: WorkingCopies;
+  private loaded: LargeSnapshots | undefined;
 
-const FILE_NAME = /^([0-9a-f]{64})\.sqlite$/;
-
-/** Snapshots of seals, named by the hash of their content, so that identical ones are stored once. */
-export class SnapshotStore implements Snapshots {
-  private readonly folder: string;
-
-  constructor(folder: string) {
-    this.folder = folder;
+  constructor(whole: WholeFiles, parts: Parts, copies: WorkingCopies) {
+    this.whole = whole;
+    this.parts = parts;
+    this.copies = copies;
   }
 
-  async prepare(file: string): Promise<string> {
-    const digest = await digestOf(file);
-    flush(file, "r+");
-    return digest;
+  /** Does the slow part of storing a file, which needs no lock on the ledger. */
+  async prepare(snapshot: NewSnapshot, scratch: string): Promise<KeepSnapshot> {
+    const { file } = snapshot;
+    if (statSync(file).size > WHOLE_UP_TO) return (await this.large()).prepare(snapshot, scratch);
+    const digest = await this.whole.prepare(file);
+    return (ledger) => this.whole.keep(file, digest, ledger).then(() => digest);
   }
 
-  async keep(file: string, digest: string): Promise<void> {
-    renameSync(file, this.pathOf(digest));
-    if (process.platform !== "win32") flush(this.folder, "r");
-  }
-
-  async verified(digest: string): Promise<string> {
-    const file = this.pathOf(digest);
-    if (!existsSync(file)) throw new Error(`its snapshot from the seal is missing: ${file}`);
-    if ((await digestOf(file)) !== digest) throw new Error(`its snapshot from the seal has been altered: ${file}`);
+  /** The path of a snapshot, good for as long as `scratch`. Throws if it is missing or does not match its digest. */
+  async verified(digest: string, scratch: string): Promise<string> {
+    const file = (await this.whole.verified(digest)) ?? (await (await this.large()).restore(digest, scratch));
+    if (file === undefined) throw this.missing(digest);
     return file;
   }
 
-  async list(): Promise<{ digest: string; bytes: number }[]> {
-    return readdirSync(this.folder).flatMap((name) => {
-      const digest = FILE_NAME.exec(name)?.[1];
-      return digest === undefined ? [] : { digest, bytes: statSync(this.pathOf(digest)).size };
-    });
+  /** Takes back the working copies in a scratch folder that is about to go. */
+  release(scratch: string): void {
+    this.loaded?.release(scratch);
   }
 
-  async remove(digests: readonly string[]): Promise<void> {
-    for (const digest of digests) rmSync(this.pathOf(digest), { force: true });
+  /** What is wrong with a snapshot as it is stored. `sound` has the pieces that were read already, and gains these. */
+  async damage(digest: string, sound: Set<string>): Promise<SnapshotDamaged[]> {
+    const found = await this.whole.storedHash(digest);
+    if (found !== undefined)
+      return found === digest ? [] : [new SnapshotDamaged("altered", this.whole.placeOf(digest))];
+    return (await (await this.large()).damage(digest, sound)) ?? [this.missing(digest)];
   }
 
-  private pathOf(digest: string): string {
-    return join(this.folder, `${digest}.sqlite`);
+  /** The names of the pieces that a snapshot needs. Undefined where its list is damaged, so that it may need any. */
+  async piecesOf(digest: string, ledger?: LedgerWriter): Promise<string[] | undefined> {
+    return (await this.large()).piecesOf(digest, ledger);
   }
-}
 
-export async function digestOf(file: string): Promise<string> {
-  if (statSync(file).size <= SMALL_BYTES) return hash("sha256", readFileSync(file));
-  const sum = createHash("sha256");
-  const buffer = Buffer.allocUnsafe(2 ** 20);
-  const handle = await open(file);
-  try {
-    for (;;) {
-      const { bytesRead } = await handle.read(buffer);
-      if (bytesRead === 0) return sum.digest("hex");
-      sum.update(buffer.subarray(0, bytesRead));
-    }
-  } finally {
-    await handle.close();
+  /** Snapshots come before the parts, so that removing in this order never leaves half of one. */
+  async list(): Promise<Stored[]> {
+    const pieces = await this.parts.list();
+    const isList = ({ name }: Stored): number => Number(name.endsWith(listName("")));
+    return [...(await this.whole.list()), ...pieces.sort((a, b) => isList(b) - isList(a))];
   }
-}
 
-function flush(path: string, flags: string): void {
-  const descriptor = openSync(path, flags);
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
+  async remove(names: readonly string[], ledger: LedgerWriter): Promise<void> {
+    const isPiece = (name: string): boolean => name.includes(".");
+    await this.whole.remove(
+      names.filter((name) => !isPiece(name)),
+      ledger,
+    );
+    await this.parts.under(ledger).remove(names.filter(isPiece));
+  }
+
+  /** Nothing tells whether it was whole or a list. */
+  private missing(digest: string): SnapshotDamaged {
+    return new SnapshotDamaged("missing", `${this.whole.placeOf(digest)} or ${this.parts.placeOf(listName(digest))}`);
+  }
+
+  /** Loaded when first needed, so that a small check does not load zlib. */
+  private async large(): Promise<LargeSnapshots> {
+    const { LargeSnapshots } = await import("./large-snapshots.ts");
+    this.loaded ??= new LargeSnapshots(this.parts, this.copies);
+    return this.loaded;
   }
 }

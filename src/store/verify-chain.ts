@@ -3,7 +3,7 @@ import { ENTRY_TYPE, type Entry, hashOf, type LedgerReader } from "./ledger.ts";
 
 export interface LedgerProblem {
   readonly seq: number;
-  readonly problem: "edited" | "removed" | "reordered" | "unsigned" | "forged" | "truncated";
+  readonly problem: "edited" | "removed" | "reordered" | "unsigned" | "forged" | "truncated" | "snapshot";
   readonly message: string;
 }
 

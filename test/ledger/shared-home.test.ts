@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -50,20 +49,6 @@ describe.skipIf(postgres.skip)("a home in PostgreSQL", () => {
     await system.exec("UPDATE donewhen.snapshot_parts SET deflated = 'x'");
     const result = await (await machine()).check(run.id);
     expect([result.verdict, result.checks[0].reason]).toEqual(["unknown", expect.stringContaining("altered")]);
-  });
-
-  test("stores a snapshot of many parts, again if it was pruned meanwhile, and mends a damaged copy", async () => {
-    const { place } = await postgres.create();
-    const content = randomBytes(3 * 2 ** 20);
-    const [first, second] = await Promise.all([1, 2].map(() => Home.open(temporaryFolder(), undefined, place)));
-    onTestFinished(() => first.close().then(() => second.close()));
-    const file = join(first.scratch, "snapshot");
-    writeFileSync(file, content);
-    const digest = await first.snapshots.prepare(file);
-    await second.ledger.transaction((writer) => second.snapshots.remove([digest], writer));
-    await first.ledger.transaction((writer) => first.snapshots.keep(file, digest, writer));
-    writeFileSync(await second.snapshots.verified(digest), "damaged");
-    expect(readFileSync(await second.snapshots.verified(digest)).equals(content)).toBe(true);
   });
 
   test("does not prune a snapshot that a run takes up while pruning is under way", async () => {

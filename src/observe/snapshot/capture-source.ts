@@ -15,11 +15,11 @@ import {
 import type { RunContext } from "../context.ts";
 import type { Capture } from "./capture-state.ts";
 import { captureTable } from "./capture-table.ts";
-import { attachSnapshot, rowReader, SEALED, type StoredTable, storageAt } from "./format.ts";
+import { attachSnapshot, NOW, nextStorage, rowReader, SEALED, type StoredTable, writeManifest } from "./format.ts";
 import { sliceOf } from "./slices.ts";
 import { type WatchedStructure, watchStructure } from "./structure.ts";
 import { chooseTables, type TableChoice } from "./table-choice.ts";
-import { beginSnapshot, finishSnapshot } from "./writer.ts";
+import { beginSnapshot } from "./writer.ts";
 
 const MOST_TRIES = 20;
 
@@ -72,10 +72,11 @@ async function writeSnapshot(
 ): Promise<Contents> {
   const database = Database.borrow();
   try {
-    beginSnapshot(database, file);
+    beginSnapshot(database, file, sealedFile);
     const sealed = sealedFile === undefined ? undefined : attachSnapshot(database, sealedFile, SEALED);
-    const contents = await readInto({ ...context, source, database, sealed }, target);
-    return { ...contents, tables: finishSnapshot(database, contents.tables, sealed) };
+    const contents = await readInto({ ...context, source, database, sealed, sealedFile }, target);
+    writeManifest(database, contents.tables, NOW);
+    return contents;
   } finally {
     database.close();
   }
@@ -101,9 +102,10 @@ async function readInto(base: Omit<Capture, "reader">, target: string): Promise<
     if (missing !== undefined && source.kind === "export") await refuseBrokenFile(reader, missing.table);
     if (missing !== undefined && base.sealed === undefined) throw missing.problem;
     if (!database.inTransaction) database.exec("BEGIN");
+    const storages = nextStorage(base.sealed);
     for (const { table, entry } of choice.watched) {
       const same = base.sealed?.find(({ name, digest }) => name === table.name && digest && digest === entry?.digest);
-      tables.push(same ?? (await captureTable(capture, table, entry, storageAt(tables.length))));
+      tables.push(same ?? (await captureTable(capture, table, entry, storages())));
     }
     if (structure.kept !== undefined) tables.push(structure.kept);
     database.exec("COMMIT");

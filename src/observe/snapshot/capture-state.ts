@@ -13,6 +13,7 @@ export interface Capture extends RunContext {
   readonly database: Database;
   /** The tables of the seal. Absent while sealing. */
   readonly sealed?: readonly StoredTable[];
+  readonly sealedFile?: string;
 }
 
 /** What is shared while one table is copied into a snapshot. */

@@ -28,7 +28,7 @@ export async function captureTable(
   entry: CatalogEntry | undefined,
   storage: string,
 ): Promise<StoredTable> {
-  const { reader, database, source } = capture;
+  const { reader, database, source, sealedFile } = capture;
   const sealed = capture.sealed?.find(({ name }) => name === written.name);
   const request = reader.slices ? sliceOf(written, runLookup(capture))?.request : undefined;
   const open = (): Promise<Scan> => reader.scan(entry?.name ?? written.name, request);
@@ -62,10 +62,11 @@ export async function captureTable(
   const load: TableLoad = { capture, table, fields: names, key, sealed, writer, spellingAt };
   const isPlain = slice === undefined && key.length > 0 && table.redact.length === 0;
   const { select, blocks }: Partial<Scan> = isPlain ? scan : {};
-  const lineage = blocks && (await loadBlocks(load, blocks, report));
+  const listed = blocks && (await loadBlocks(load, blocks, report));
   const beyond = select || blocks ? undefined : await loadRows(load, scan, slice?.where, report);
   if (select !== undefined) {
-    writer.copy(select, names, key, (rows) => report(rows, select.estimatedRows && rows / select.estimatedRows));
+    const tick = (rows: number): void => report(rows, select.estimatedRows && rows / select.estimatedRows);
+    writer.copy(select, { fields: names, key, native: true }, sealed, tick);
   }
 
   if (key.length === 0) writer.numberRepeats();
@@ -76,9 +77,10 @@ export async function captureTable(
   if (duplicates) faulty = writer.setDuplicatesApart(names, sealed);
   const hadRows = Boolean(sealed?.total ?? sealed?.rows);
   const isEmptied = hadRows && (beyond?.total ?? writer.rows) === 0 && (await isEmptyExport(capture, entry));
+  const lastRowid = writer.inherited;
   const stored: StoredTable = {
     name: table.name,
-    storage,
+    storage: writer.storage,
     fields: [...names],
     naming: scan.naming,
     key,
@@ -90,7 +92,9 @@ export async function captureTable(
     ...beyond,
     emptied: isEmptied || undefined,
     duplicates: duplicates || undefined,
-    ...lineage,
+    ...listed,
+    affinities: select?.whole?.affinities,
+    inherited: sealedFile === undefined || lastRowid === undefined ? undefined : { file: sealedFile, lastRowid },
     // A digest would confirm a guess at a redacted value.
     digest: table.redact.length === 0 ? entry?.digest : undefined,
     unproven: scan.unproven || undefined,

@@ -9,6 +9,7 @@ export const SEALED = "_dw_sealed";
 export const NOW = "_dw_now";
 
 const FORMAT_VERSION = 1;
+const STORAGE = "_dw_";
 
 /** The start of the stored key of a row whose real key belongs to an earlier row. */
 export const DUPLICATE = "[duplicate]";
@@ -48,17 +49,21 @@ export interface StoredTable {
   readonly keys?: { readonly all: boolean; readonly lowest?: string };
   /** A digest of the text that the table was read from. Two tables with one digest hold the same rows. */
   readonly digest?: string;
-  /** At the seal: a digest over the blocks that the rows came in, which `STORAGE_blocks` lists. */
-  readonly blocks?: string;
   /**
-   * At a check: the rows up to rowid `rows` were copied from the sealed table that has these `blocks`, and so are
-   * unchanged.
+   * Of a whole SQLite table: a letter for each field's affinity, which settles whether a number is kept as an integer or
+   * as a real, or "-" for none.
    */
-  readonly inherited?: { readonly blocks: string; readonly rows: number };
+  readonly affinities?: string;
+  /** At the seal: set if `STORAGE_blocks` lists the blocks that the rows came in. Older snapshots have a string here. */
+  readonly blocks?: true | string;
+  /** At a check: the rows up to `lastRowid` were copied from the snapshot in `file`, and so are unchanged since that. */
+  readonly inherited?: { readonly file: string; readonly lastRowid: number };
 }
 
-export function storageAt(position: number): string {
-  return `_dw_${position}`;
+/** Gives, at each call, a name for a storage table that none of `tables` has. */
+export function nextStorage(tables: readonly StoredTable[] = []): () => string {
+  let next = tables.reduce((most, { storage }) => Math.max(most, Number(storage.slice(STORAGE.length)) + 1), 0);
+  return () => `${STORAGE}${next++}`;
 }
 
 export function writeManifest(database: Database, tables: readonly StoredTable[], schema = "main"): void {
@@ -71,6 +76,10 @@ export function writeManifest(database: Database, tables: readonly StoredTable[]
 /** Attaches a finished snapshot file and gives its tables. */
 export function attachSnapshot(database: Database, file: string, schema: string): StoredTable[] {
   database.attachReadOnly(file, schema, { immutable: true });
+  return readManifest(database, schema);
+}
+
+export function readManifest(database: Database, schema: string): StoredTable[] {
   const version = Number(database.value(`PRAGMA ${schema}.user_version`));
   if (version !== FORMAT_VERSION) throw new Error(`the snapshot has format ${version}: upgrade donewhen`);
   return JSON.parse(String(database.value(`SELECT tables FROM ${schema}._dw_manifest`)));

@@ -29,7 +29,7 @@ export class SnapshotPair {
     try {
       const before = attachSnapshot(this.database, beforeFile, SEALED);
       const after = afterFile === beforeFile ? before : attachSnapshot(this.database, afterFile, NOW);
-      this.tables = pairTables(this.database, before, after);
+      this.tables = pairTables(this.database, before, after === before ? after : after.map(since(beforeFile)));
     } catch (error) {
       this.close();
       throw error;
@@ -39,6 +39,11 @@ export class SnapshotPair {
   close(): void {
     this.database.close();
   }
+}
+
+/** That rows are unchanged since one snapshot says nothing about another. */
+function since(beforeFile: string): (table: StoredTable) => StoredTable {
+  return (table) => (table.inherited?.file === beforeFile ? table : { ...table, inherited: undefined });
 }
 
 /** `before` is attached as `SEALED`. `after` is attached as `NOW`, unless the two are one snapshot. */
@@ -84,8 +89,7 @@ export class TablePair {
           .map((name) => (table?.fields.includes(name) ? `${alias}.c${table.fields.indexOf(name)}` : "NULL"))
           .join();
       const changed = fields.length > 0 ? ` OR (${cells("a", after)}) IS NOT (${cells("b", before)})` : "";
-      const { inherited } = after;
-      const fresh = inherited && inherited.blocks === before?.blocks ? `a.rowid > ${inherited.rows} AND ` : "";
+      const fresh = after.inherited ? `a.rowid > ${after.inherited.lastRowid} AND ` : "";
       const differs = before && !everyRow ? `${fresh}(b.k IS NULL${changed})` : "1";
       for (const row of after.rows === 0 ? [] : this.join(`${this.afterSchema}.${after.storage}`, differs, [])) {
         if (row.before === null) created++;

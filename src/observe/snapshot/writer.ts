@@ -1,9 +1,10 @@
-import { writeFileSync } from "node:fs";
+import { chmodSync, constants, copyFileSync, writeFileSync } from "node:fs";
 import { DonewhenError } from "../../core/errors.ts";
 import type { Value } from "../../core/values/index.ts";
 import { type Database, encodeCell, quoteName, type SqlValue, type Statement } from "../../io/index.ts";
 import type { Scan } from "../../sources/index.ts";
-import { DUPLICATE, NOW, SEALED, type StoredTable, storageAt, writeManifest } from "./format.ts";
+import { DUPLICATE, NOW, SEALED, type StoredTable } from "./format.ts";
+import { mergeRows } from "./merge.ts";
 
 const MAX_FIELDS = 1998;
 const ROWS_PER_INSERT = 50;
@@ -19,42 +20,43 @@ export interface KeyedRow {
   readonly position?: number;
 }
 
-/** Attaches an empty snapshot as `NOW`. It is of no use unless it is finished, so it needs no journal. */
-export function beginSnapshot(database: Database, file: string): void {
-  writeFileSync(file, "", { mode: 0o600 });
+/**
+ * Attaches a new snapshot as `NOW`. At a check it starts as a copy of the seal's, so that only what has changed need be
+ * written. Sealed tables that its manifest does not name are never read.
+ */
+export function beginSnapshot(database: Database, file: string, sealedFile?: string): void {
+  if (sealedFile === undefined) {
+    writeFileSync(file, "", { mode: 0o600 });
+  } else {
+    copyFileSync(sealedFile, file, constants.COPYFILE_FICLONE);
+    chmodSync(file, 0o600);
+  }
+  attachForWriting(database, file);
+}
+
+/** A snapshot is of no use unless it is finished, so it needs no journal. */
+export function attachForWriting(database: Database, file: string): void {
   database.attachWritable(file, NOW);
   database.exec(`PRAGMA ${NOW}.synchronous = OFF; PRAGMA ${NOW}.journal_mode = OFF`);
 }
 
-/** Makes a snapshot stand alone: with its own copy of the tables that have not changed, and its manifest. */
-export function finishSnapshot(
-  database: Database,
-  tables: readonly StoredTable[],
-  sealed?: readonly StoredTable[],
-): StoredTable[] {
-  database.exec("BEGIN");
-  const stored = tables.map((table, position) => {
-    if (!sealed?.includes(table)) return table;
-    const writer = new TableWriter(database, storageAt(position), table.fields.length);
-    writer.widenTo(table.fields.length);
-    writer.inherit(table);
-    return { ...table, storage: writer.storage };
-  });
-  writeManifest(database, stored, NOW);
-  database.exec("COMMIT");
-  return stored;
+type Shape = Pick<StoredTable, "fields" | "key" | "native">;
+
+/** Whether equal rows of the two are stored alike. */
+export function hasSameShape(a: Shape, b: Shape): boolean {
+  return JSON.stringify([a.fields, a.key, a.native]) === JSON.stringify([b.fields, b.key, b.native]);
 }
 
 /** Fills one storage table. Rows go in unsorted and are indexed once at the end, which keeps memory flat. */
 export class TableWriter {
   rows = 0;
+  storage: string;
+  /** The rows up to this rowid came from the seal, indexed and with sound keys. */
+  inherited: number | undefined;
   private readonly database: Database;
-  readonly storage: string;
   private readonly inserts = new Map<number, Pick<Statement, "run">>();
   private width = 0;
   private exists = false;
-  /** The rows up to this rowid came from the seal, indexed and with sound keys. */
-  private inherited: number | undefined;
 
   constructor(database: Database, storage: string, width: number) {
     this.database = database;
@@ -75,11 +77,12 @@ export class TableWriter {
     }
   }
 
-  /** Starts from a copy of the sealed rows, which SQLite makes page by page where both tables have one index. */
+  /** Goes on from the snapshot's copy of the sealed table, in place of a new one. */
   inherit({ storage, rows }: StoredTable): void {
-    this.database.exec(`${this.indexSql}; INSERT INTO ${NOW}.${this.storage} SELECT * FROM ${SEALED}.${storage}`);
+    this.storage = storage;
+    this.exists = true;
     this.rows = rows;
-    this.inherited = rows;
+    this.inherited = Number(this.database.value(`SELECT max(rowid) FROM ${SEALED}.${storage}`));
   }
 
   remove(firstRowid: number, lastRowid: number): void {
@@ -103,22 +106,33 @@ export class TableWriter {
     this.rows += rows.length;
   }
 
-  /** Copies a SQLite table without its rows passing through JavaScript. */
-  copy(select: NonNullable<Scan["select"]>, fields: readonly string[], key: readonly string[], tick: Tick): void {
-    this.widenTo(this.width);
-    const keySql = key.length === 1 ? key.map(quoteName) : key.map((field) => `quote(${quoteName(field)})`);
-    // Calling out for every row would cost more than the copy, so a random sample of rows moves the progress bar.
+  /** Copies a SQLite table without its rows passing through JavaScript, and only those that `sealed` lacks. */
+  copy(select: Select, shape: Shape, sealed: StoredTable | undefined, tick: Tick): void {
+    const cellOf = (field: string): string => `a.${quoteName(field)}`;
+    const cells = shape.fields.map(cellOf);
+    const keyCells = shape.key.map(cellOf);
+    const key = keyCells.length === 1 ? keyCells.join() : keyCells.map((cell) => `quote(${cell})`).join(" || ',' || ");
+    // Calling out for every row would cost more than the copy, so a sample of rows moves the progress bar.
+    const sampled = (number: string): string => `((${number} & ${ROWS_PER_TICK - 1}) <> 0 OR _dw_tick())`;
     let ticks = 0;
     this.database.defineFunction("_dw_tick", () => {
       tick(++ticks * ROWS_PER_TICK);
       return 1;
     });
-    this.rows = this.database
-      .kept(
-        `INSERT INTO ${NOW}.${this.storage} SELECT ${keySql.join(" || ',' || ")}, ${fields.map(quoteName).join(", ")}
-         FROM (${select.sql}) WHERE (random() & ${ROWS_PER_TICK - 1}) <> 0 OR _dw_tick()`,
-      )
-      .run(select.params);
+    const { whole } = select;
+    const hasOwnKey = whole?.key.toSorted().join("\0") === shape.key.toSorted().join("\0");
+    if (whole && hasOwnKey && sealed && hasSameShape(sealed, shape)) {
+      const lookup = shape.key.map((field) => [cellOf(field), `c${shape.fields.indexOf(field)}`] as const);
+      const wanted = { table: whole.table, key, cells, lookup, affinities: whole.affinities };
+      const rows = mergeRows(this.database, sealed, wanted, "move", sampled("b.rowid"));
+      if (rows !== undefined) this.inherit({ ...sealed, rows });
+    }
+    if (this.inherited === undefined) {
+      ticks = 0;
+      this.widenTo(this.width);
+      const rows = `SELECT ${key}, ${cells.join(", ")} FROM (${select.sql}) a WHERE ${sampled("random()")}`;
+      this.rows = this.database.kept(`INSERT INTO ${NOW}.${this.storage} ${rows}`).run(select.params);
+    }
     // The connection is reused, and must not keep this run's progress callback alive.
     this.database.defineFunction("_dw_tick", () => 1);
   }
@@ -135,7 +149,7 @@ export class TableWriter {
   /** Indexes the keys. Gives the rowids of a row without a key, or of two rows that share one. */
   index(): number[] | undefined {
     const { database, storage, inherited } = this;
-    if (inherited === undefined) database.exec(this.indexSql);
+    if (inherited === undefined) database.exec(`CREATE INDEX ${NOW}.${storage}_key ON ${storage} (k)`);
     if (this.rows === 0) return undefined;
     const countKeys = `SELECT count(DISTINCT k) FROM ${NOW}.${storage}`;
     if (inherited === undefined && Number(database.value(countKeys)) === this.rows) return undefined;
@@ -175,10 +189,6 @@ export class TableWriter {
     return Array.from({ length: this.width }, (_, index) => `, c${index}`).join("");
   }
 
-  private get indexSql(): string {
-    return `CREATE INDEX ${NOW}.${this.storage}_key ON ${this.storage} (k)`;
-  }
-
   private insertStatement(count: number): Pick<Statement, "run"> {
     let statement = this.inserts.get(count);
     if (statement === undefined) {
@@ -191,6 +201,7 @@ export class TableWriter {
   }
 }
 
+type Select = NonNullable<Scan["select"]>;
 type Tick = (rows: number) => void;
 
 function refuseTooWide(width: number): number {

@@ -82,7 +82,7 @@ export async function observeRun(
   if (context.worktree) unwatched.push({ record: "workspace", reason: `${context.worktree.path} was judged instead` });
   for (const [index, source] of context.contract.sources.entries()) {
     try {
-      const beforeFile = await home.snapshots.verified(seal.body.snapshots[source.name] ?? "");
+      const beforeFile = await home.snapshots.verified(seal.body.snapshots[source.name] ?? "", scratch);
       const reading = contextForSource(context, source);
       await readySource(reading, source);
       const snapshot = await captureSource(reading, source, join(scratch, `${index}.sqlite`), beforeFile);
@@ -102,7 +102,11 @@ export async function observeRun(
   const failedTests = history.verdicts.flatMap(({ body }) =>
     body.checks.flatMap(({ tests }) => tests?.noted.filter(({ state }) => state === "failed") ?? []),
   );
-  const observed = await observeWork(context, { ...sealedFilesOf(home, seal.body), ownEdits, failedTests }, gathering);
+  const observed = await observeWork(
+    context,
+    { ...sealedFilesOf(home, seal.body, scratch), ownEdits, failedTests },
+    gathering,
+  );
   const stale = staleExports(history, states, observed.tables);
   for (const [record, file] of stale) unwatched.push({ record, reason: `${file} was not written since the seal` });
   const tables = observed.tables.map((table) => ({

@@ -201,15 +201,19 @@ async function changedSinceItsSeal<Change extends { versions: RowVersions; table
   const seen = new Set<RowVersions>();
   for (const table of new Set(changes.map((change) => change.table))) {
     const { evidence } = table;
-    const file = await home.snapshots.verified(seal.body.snapshots[evidence.source] ?? "").catch(() => undefined);
-    const sealed = file === undefined ? undefined : new SnapshotPair(file, file);
-    try {
-      const pair = sealed?.tables.find(({ name }) => name === evidence.table);
-      const rows = changes.filter((change) => change.table === table).map(({ versions }) => versions);
-      for (const row of pair === undefined ? [] : madeAlready(pair, evidence, rows)) seen.add(row);
-    } finally {
-      sealed?.close();
-    }
+    const rows = changes.filter((change) => change.table === table).map(({ versions }) => versions);
+    // A scratch folder for each, so that a run with many neighbours holds one of their snapshots at a time.
+    await home.withScratch(async (scratch) => {
+      const digest = seal.body.snapshots[evidence.source] ?? "";
+      const file = await home.snapshots.verified(digest, scratch).catch(() => undefined);
+      const sealed = file === undefined ? undefined : new SnapshotPair(file, file);
+      try {
+        const pair = sealed?.tables.find(({ name }) => name === evidence.table);
+        for (const row of pair === undefined ? [] : madeAlready(pair, evidence, rows)) seen.add(row);
+      } finally {
+        sealed?.close();
+      }
+    });
   }
   return changes.filter(({ versions }) => !seen.has(versions));
 }

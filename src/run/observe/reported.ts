@@ -21,7 +21,7 @@ export async function testAccount(
   claim: RecordedClaim,
   trajectory?: Trajectory,
 ): Promise<Reported[] | undefined> {
-  const { environment } = sealedFilesOf(home, history.seal.body);
+  const { environment } = sealedFilesOf(home, history.seal.body, scratch);
   const said = trajectory ?? claim.message;
   // This only explains a failure, so a fault here must not cost the run its verdict.
   const changes = said && states.length > 0 ? await reportedChanges(said, states, context.params).catch(() => []) : [];

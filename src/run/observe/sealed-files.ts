@@ -31,9 +31,9 @@ export interface SealedFiles {
   archive(name: ArchiveName): Promise<string | undefined>;
 }
 
-export function sealedFilesOf(home: Home, { premises, snapshots }: Seal): SealedFiles {
+export function sealedFilesOf(home: Home, { premises, snapshots }: Seal, scratch: string): SealedFiles {
   const environment = premises ?? { secrets: [], tools: [] };
-  return { environment, archive: async (name) => snapshots[name] && home.snapshots.verified(snapshots[name]) };
+  return { environment, archive: async (name) => snapshots[name] && home.snapshots.verified(snapshots[name], scratch) };
 }
 
 /** Prepares what the contract's commands need. Throws if the sandbox that the run was sealed with is unavailable. */

@@ -116,7 +116,7 @@ export async function runPilot(home: Home, context: RunContext, { seal }: RunHis
   if (pilot === undefined) throw refuse("there is none");
   const evidence = await home
     .withScratch(async (scratch) => {
-      const environment = await openCommandEnvironment(context, sealedFilesOf(home, seal.body), scratch);
+      const environment = await openCommandEnvironment(context, sealedFilesOf(home, seal.body, scratch), scratch);
       return measure(environment, {
         ...pilot,
         deliver,

@@ -27,6 +27,7 @@ import { recordSeal } from "../receipts.ts";
 import { type Base, type BaseChoice, openBase, walkBase } from "./base.ts";
 import { sealBaseline } from "./baseline.ts";
 import { dryRun } from "./dry-run.ts";
+import { prepareSnapshots } from "./keep-snapshots.ts";
 import { redactionSalt, storeContract } from "./stored-contract.ts";
 import type { Warning } from "./validate.ts";
 import { sealWorkspace } from "./workspace.ts";
@@ -115,13 +116,13 @@ export async function sealLoaded(
         { states, unreadable: [], scratch },
         { allowAlreadyDone: options.allowAlreadyDone || base !== undefined, base },
       );
-      const kept = [
-        ...states.map(({ source, beforeFile }) => [source.name, beforeFile] as const),
-        ...Object.entries(archives),
-        ...Object.entries(commandChecks(contract).length > 0 ? sealBaseline(place, commands, scratch) : {}),
-      ];
-      const digests = await Promise.all(kept.map(([, keptFile]) => home.snapshots.prepare(keptFile)));
-      const snapshots = Object.fromEntries(kept.map(([name], index) => [name, digests[index] ?? ""]));
+      const baseline = commandChecks(contract).length > 0 ? sealBaseline(place, commands, scratch) : {};
+      const keep = await prepareSnapshots(
+        home,
+        context,
+        { states, packs: { ...archives, ...baseline }, file },
+        scratch,
+      );
       const stored = { name: contract.name, contract: storeContract(home, contract, document), file };
       const seal = {
         ...stored,
@@ -131,17 +132,14 @@ export async function sealLoaded(
         task,
         workspace,
         base: base?.name,
-        snapshots,
         yardstick: bounds,
         premises: environment,
       };
       const said = [...warnings, ...doubts, ...(alongside ? [] : needsService(contract))].map(({ at, message }) =>
         at.length > 0 ? `${locate(at)}: ${message}` : message,
       );
-      // Under the ledger's lock, so that `prune` never sees a snapshot without the seal that needs it.
       await home.ledger.transaction(async (ledger) => {
-        for (const [name, keptFile] of kept) await home.snapshots.keep(keptFile, snapshots[name] ?? "", ledger);
-        await recordSeal(home, ledger, run, seal);
+        await recordSeal(home, ledger, run, { ...seal, snapshots: await keep(ledger) });
         if (facts.length > 0) await record(ledger, run, "contact", { kind: "brief", cost: "0", facts, clock: 0 });
         await alongside?.(ledger, context, said);
       }, run);

@@ -4,7 +4,7 @@ import type { ToolCall, Trajectory, Turn } from "../../claims/index.ts";
 import type { Contract } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import { type Fields, parseJson, stringifyJson } from "../../core/values/index.ts";
-import type { Home, LedgerWriter } from "../../store/index.ts";
+import { type Home, type LedgerWriter, SnapshotDamaged } from "../../store/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { exchangesOf, messagesOf } from "../customer/conversation.ts";
 import { claimsSinceTurn, lastOf, type RunHistory, record } from "../history.ts";
@@ -161,10 +161,13 @@ function turnOf(line: TranscriptLine): Turn[] {
 async function read(home: Home, digest: string | undefined): Promise<Transcript> {
   const parts: StoredPart[] = [];
   for (let next = digest; next !== undefined; next = parts.at(-1)?.before) {
-    const file = await home.snapshots.verified(next).catch((cause: unknown) => {
-      const message = `A file of the conversation, ${next}, is missing or altered. Restore it from a backup.`;
-      throw new DonewhenError("ledger_damaged", message, { cause });
+    const file = await home.snapshots.whole.verified(next).catch((error: unknown) => {
+      if (!(error instanceof SnapshotDamaged)) throw error;
     });
+    if (!file) {
+      const message = `A file of the conversation, ${next}, is missing or altered. Restore it from a backup.`;
+      throw new DonewhenError("ledger_damaged", message);
+    }
     parts.push(JSON.parse(readFileSync(file, "utf8")));
   }
   const lines: TranscriptLine[] = [];
@@ -187,10 +190,10 @@ function store<T>(
     const file = join(scratch, "transcript.json");
     // With its run in it, no other run can come to need this file.
     writeFileSync(file, JSON.stringify({ run: run.id, ...part }), { mode: 0o600 });
-    const digest = await home.snapshots.prepare(file);
+    const digest = await home.snapshots.whole.prepare(file);
     return home.ledger.transaction(
       async (ledger) => {
-        await home.snapshots.keep(file, digest, ledger);
+        await home.snapshots.whole.keep(file, digest, ledger);
         return refer(ledger, digest);
       },
       run.id,

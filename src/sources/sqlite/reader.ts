@@ -16,7 +16,7 @@ import { highestKeysSql, tooLargeToSortSql } from "../sql/statements.ts";
 import { alreadyClosed, noSuchTable, unreadable } from "../unreadable.ts";
 import { attachSource, detachSource, type ReadGuard } from "./attach.ts";
 import { declaredColumns, estimateRows, qualified, readCatalog, type SqliteTable } from "./catalog.ts";
-import { queryRelation, selectAll, tableRelation } from "./relation.ts";
+import { queryRelation, selectAll, tableRelation, wholeTable } from "./relation.ts";
 import { sqliteStructure } from "./structure.ts";
 
 const JSON_TEXT: Spelling = { ...TYPED, isJsonText: true };
@@ -117,7 +117,7 @@ class SqliteReader implements SourceReader {
       batches: this.read(name, { sql: cells, params: select.params }, estimatedRows),
       spelling: (index) =>
         /^jsonb?\b/i.test(declared?.types.get(columns[index]?.field ?? "") ?? "") ? JSON_TEXT : TYPED,
-      select: { ...select, estimatedRows },
+      select: { ...select, estimatedRows, whole: whole && declared ? wholeTable(name, declared) : undefined },
     };
   }
 

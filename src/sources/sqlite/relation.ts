@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 import { Decimal, textOf, type Value } from "../../core/values/index.ts";
 import { type Database, nativeNumber, quoteName, type SqlValue } from "../../io/index.ts";
-import type { BoundQuery } from "../source.ts";
+import type { BoundQuery, Scan } from "../source.ts";
 import {
   type ColumnComparison,
   equalsAny,
@@ -51,7 +51,7 @@ export function tableRelation(database: Database, table: SqliteTable, declared?:
   const from = qualified(table.name);
   const fields = declared ? [...declared.types.keys()] : database.prepare(`SELECT * FROM ${from}`).columns;
   const columns = fields.map((field) => {
-    const numeric = declared !== undefined && hasNumericAffinity(declared.types.get(field) ?? "");
+    const numeric = declared !== undefined && "nr".includes(affinityOf(declared.types.get(field) ?? ""));
     return { field, sql: quoteName(field), comparison: numeric ? NUMERIC_COLUMN : ANY_COLUMN };
   });
   return { from, params: [], columns };
@@ -112,9 +112,16 @@ function operandOf(value: Value): Operand {
   return textOperand(textOf(value));
 }
 
-/** SQLite's own rules, except that ANY keeps text as text in a strict table. */
-function hasNumericAffinity(declaredType: string): boolean {
-  return /INT/i.test(declaredType) || !/CHAR|CLOB|TEXT|BLOB|^ANY$|^$/i.test(declaredType);
+export function wholeTable(name: string, { key, types }: DeclaredColumns): NonNullable<Scan["select"]>["whole"] {
+  return { table: qualified(name), key, affinities: [...types.values()].map(affinityOf).join("") };
+}
+
+/** Numeric, text, real or none, by SQLite's own rules, except that ANY keeps text as text in a strict table. */
+function affinityOf(declaredType: string): "n" | "t" | "r" | "-" {
+  if (/INT/i.test(declaredType)) return "n";
+  if (/CHAR|CLOB|TEXT/i.test(declaredType)) return "t";
+  if (/BLOB|^ANY$|^$/i.test(declaredType)) return "-";
+  return /REAL|FLOA|DOUB/i.test(declaredType) ? "r" : "n";
 }
 
 /** The driver would cut text at a NUL. */

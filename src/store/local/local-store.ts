@@ -2,10 +2,12 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { systemCodeOf } from "../../core/errors.ts";
-import { SnapshotStore } from "../snapshots.ts";
+import { Snapshots } from "../snapshots.ts";
 import type { Store } from "../store.ts";
+import { WorkingCopies } from "../working-copies.ts";
 import { createOnce, Keyring } from "./keyring.ts";
 import { openSqliteLedger } from "./ledger.ts";
+import { localParts, localWholeFiles } from "./snapshots.ts";
 
 export const LEDGER_FILE = "ledger.sqlite";
 /**
@@ -16,6 +18,7 @@ export const PRUNE_MARKER_FILE = "prune-unfinished";
 
 /** Opens a home that keeps everything in `folder`. */
 export async function openLocalStore(folder: string, signingKey: string | undefined): Promise<Store> {
+  const snapshots = new Snapshots(localWholeFiles(folder), localParts(folder), new WorkingCopies(folder));
   const keys = new Keyring(join(folder, "keys"), signingKey);
   const ledger = await openSqliteLedger(join(folder, LEDGER_FILE), () => keys.signingKey());
   let known: Buffer | undefined;
@@ -23,7 +26,7 @@ export async function openLocalStore(folder: string, signingKey: string | undefi
     known ??= secretIn(join(folder, "secret"));
     return known;
   };
-  return { ledger, snapshots: new SnapshotStore(join(folder, "snapshots")), keys, secret };
+  return { ledger, snapshots, keys, secret };
 }
 
 function secretIn(file: string): Buffer {

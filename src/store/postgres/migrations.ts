@@ -43,6 +43,8 @@ export const POSTGRES_MIGRATIONS: readonly string[] = [
      contents text NOT NULL
    )`,
   "CREATE TABLE donewhen.api_tokens (client text PRIMARY KEY, sealed text, busy_until double precision NOT NULL)",
+  `CREATE TABLE donewhen.parts (name text COLLATE "C" PRIMARY KEY, content bytea NOT NULL);
+   ALTER TABLE donewhen.parts ALTER content SET STORAGE EXTERNAL`,
 ];
 
 /** Brings a database up to date, all at once or not at all, however many processes try. */

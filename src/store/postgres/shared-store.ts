@@ -1,17 +1,18 @@
 import { join } from "node:path";
 import { DonewhenError } from "../../core/errors.ts";
 import type { SigningKey } from "../../core/receipt/index.ts";
+import { Snapshots } from "../snapshots.ts";
 import type { Keys, Store } from "../store.ts";
 import { suppliedKey } from "../supplied-key.ts";
+import { cacheBytes, WorkingCopies } from "../working-copies.ts";
 import { BEGIN_LOCKED, LedgerDatabase } from "./database.ts";
 import { entryReader } from "./entry-table.ts";
 import { postgresLedger } from "./ledger.ts";
 import { migratePostgres } from "./migrations.ts";
-import { postgresSnapshots, SnapshotCache } from "./snapshots.ts";
+import { postgresParts } from "./parts.ts";
+import { postgresWholeFiles, SnapshotCache } from "./snapshots.ts";
 import { postgresTokenStore } from "./token-store.ts";
 import { newVault, openVault, publicKeysIn, readVault, type Vault, type VaultRow, writeVault } from "./vault.ts";
-
-const DEFAULT_CACHE_MB = 1024;
 
 /** Everything is in PostgreSQL. `folder` holds only a cache. */
 export async function openSharedStore(folder: string, signingKey: string | undefined, url: string): Promise<Store> {
@@ -25,7 +26,7 @@ export async function openSharedStore(folder: string, signingKey: string | undef
     const ledger = postgresLedger(database, keys.signingKey, row.identity);
     return {
       ledger,
-      snapshots: postgresSnapshots(database, cache),
+      snapshots: new Snapshots(postgresWholeFiles(database, cache), postgresParts(database), new WorkingCopies(folder)),
       tokenStore: postgresTokenStore(database),
       keys,
       secret,
@@ -78,10 +79,4 @@ function sharedKeys(
     },
   };
   return { keys, secret: () => vault().secret };
-}
-
-function cacheBytes(): number {
-  const megabytes = Number(process.env.DONEWHEN_CACHE_MB || DEFAULT_CACHE_MB);
-  if (megabytes >= 0) return megabytes * 2 ** 20;
-  throw new DonewhenError("usage", "DONEWHEN_CACHE_MB must be a number of megabytes, such as 1024.");
 }

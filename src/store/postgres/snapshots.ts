@@ -5,7 +5,6 @@ import {
   fstatSync,
   mkdirSync,
   openSync,
-  readdirSync,
   readSync,
   renameSync,
   rmSync,
@@ -16,10 +15,12 @@ import {
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { deflateRaw, deflateRawSync, inflateRawSync } from "node:zlib";
-import type { LedgerWriter } from "../ledger.ts";
-import { digestOf, SMALL_BYTES, type Snapshots } from "../snapshots.ts";
+import { SnapshotDamaged } from "../parts.ts";
+import { digestOf, SMALL_BYTES, type WholeFiles } from "../whole-files.ts";
+import { cachedFiles, LONGEST_CACHED } from "../working-copies.ts";
 import type { LedgerConnection, LedgerDatabase } from "./database.ts";
 import { readTogether } from "./entry-table.ts";
+import { sessionOf } from "./parts.ts";
 
 const PART_BYTES = 2 ** 20;
 
@@ -32,15 +33,15 @@ const PARTS = `SELECT found.* FROM unnest($1::text[]) AS wanted,
 
 // A check may open its snapshot long after it got the path, since it runs its commands first. So a recent file is kept.
 const IN_USE_MILLIS = 3_600_000;
-// An age limit, so that a snapshot that was pruned on another machine does not live on here.
-const LONGEST_MILLIS = 24 * 3_600_000;
 const TRIM_EVERY = 60_000;
 
-/** Snapshots in the ledger's database, read through a cache on this machine's disk. */
-export function postgresSnapshots(database: LedgerDatabase, cache: SnapshotCache): Snapshots {
-  const sessionOf = ({ query }: LedgerWriter): LedgerConnection => (query === undefined ? database : { query });
+/** Whole snapshots in the ledger's database, read through a cache on this machine's disk. */
+export function postgresWholeFiles(database: LedgerDatabase, cache: SnapshotCache): WholeFiles {
   const download = snapshotDownloader(database);
+  const placeOf = (digest: string): string => `${digest} in the table donewhen.snapshots`;
   return {
+    placeOf,
+    storedHash: (digest) => download(digest),
     async prepare(file) {
       const digest = await digestOf(file);
       if (statSync(file).size <= PART_BYTES) await uploadSnapshot(database, file, digest);
@@ -49,7 +50,7 @@ export function postgresSnapshots(database: LedgerDatabase, cache: SnapshotCache
     },
     async keep(file, digest, ledger) {
       // `prune` may have deleted the upload, since no entry referred to it yet.
-      const session = sessionOf(ledger);
+      const session = sessionOf(database, ledger);
       if (!(await hasSnapshot(session, digest))) await uploadSnapshot(session, file, digest);
       cache.add(file, digest);
     },
@@ -60,9 +61,8 @@ export function postgresSnapshots(database: LedgerDatabase, cache: SnapshotCache
       try {
         const received = await download(digest, temporary);
         if (received === digest) return cache.add(temporary, digest);
-        throw new Error(
-          `its snapshot from the seal ${received ? "has been altered in" : "is missing from"} the database`,
-        );
+        if (received === undefined) return undefined;
+        throw new SnapshotDamaged("altered", placeOf(digest));
       } catch (error) {
         rmSync(temporary, { force: true });
         throw error;
@@ -70,10 +70,10 @@ export function postgresSnapshots(database: LedgerDatabase, cache: SnapshotCache
     },
     async list() {
       const { rows } = await database.query<{ digest: string; bytes: string }>("SELECT * FROM donewhen.snapshots");
-      return rows.map(({ digest, bytes }) => ({ digest, bytes: Number(bytes) }));
+      return rows.map(({ digest, bytes }) => ({ name: digest, bytes: Number(bytes) }));
     },
     async remove(digests, ledger) {
-      await sessionOf(ledger).query("DELETE FROM donewhen.snapshots WHERE digest = ANY($1)", [digests]);
+      await sessionOf(database, ledger).query("DELETE FROM donewhen.snapshots WHERE digest = ANY($1)", [digests]);
       for (const digest of digests) cache.remove(digest);
     },
   };
@@ -108,8 +108,8 @@ export async function uploadSnapshot(session: LedgerConnection, file: string, di
   }
 }
 
-/** Writes a snapshot to a file and gives the digest of what came, or nothing where the database has no such snapshot. */
-type Download = (digest: string, file: string) => Promise<string | undefined>;
+/** Gives the digest of what came, or nothing where the database has no such snapshot. Writes it to `file`, if given. */
+type Download = (digest: string, file?: string) => Promise<string | undefined>;
 
 export function snapshotDownloader(session: LedgerConnection): Download {
   const partsOf = async (digests: readonly string[], part: number): Promise<Map<string, Buffer>> => {
@@ -123,18 +123,18 @@ export function snapshotDownloader(session: LedgerConnection): Download {
     let deflated = await firstPartOf(digest);
     if (deflated === undefined) return undefined;
     const hash = createHash("sha256");
-    const descriptor = openSync(file, "wx", 0o600);
+    const descriptor = file === undefined ? undefined : openSync(file, "wx", 0o600);
     try {
       // A damaged part ends the download early, and the digest then does not match.
       for (let part = 1; deflated !== undefined; part++) {
         const bytes = inflated(deflated);
         hash.update(bytes);
-        writeFileSync(descriptor, bytes);
+        if (descriptor !== undefined) writeFileSync(descriptor, bytes);
         deflated = bytes.length < PART_BYTES ? undefined : (await partsOf([digest], part)).get(digest);
       }
       return hash.digest("hex");
     } finally {
-      closeSync(descriptor);
+      if (descriptor !== undefined) closeSync(descriptor);
     }
   };
 }
@@ -189,15 +189,11 @@ export class SnapshotCache {
   /** Deletes those used longest ago. */
   private trim(): void {
     this.trimAt = Date.now() + TRIM_EVERY;
-    const files = readdirSync(this.folder).flatMap((name) => {
-      const stats = statSync(join(this.folder, name), { throwIfNoEntry: false });
-      return stats?.isFile() ? { name, size: stats.size, age: Date.now() - stats.mtimeMs } : [];
-    });
     let bytes = 0;
-    for (const { name, size, age } of files.sort((a, b) => a.age - b.age)) {
+    for (const { file, size, age } of cachedFiles(this.folder)) {
       bytes += size;
       const isSurplus = bytes > this.maxBytes && age > IN_USE_MILLIS;
-      if (isSurplus || age > LONGEST_MILLIS) rmSync(join(this.folder, name), { force: true });
+      if (isSurplus || age > LONGEST_CACHED) rmSync(file, { force: true });
     }
   }
 

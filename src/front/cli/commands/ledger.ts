@@ -43,12 +43,12 @@ async function rotate(to: string | undefined): Promise<void> {
 export async function ledgerVerify(files: readonly string[], flags: LedgerFlags): Promise<void> {
   const receipts = [...files, ...(flags.receipt ?? [])].map(readReceipt);
   const trusted = flags.key && readPublicKeys(flags.key);
-  const report = await withHome(async ({ ledger, keys, path }) => {
+  const report = await withHome(async ({ ledger, keys, path, snapshots }) => {
     if (keys.isNew && trusted === undefined && receipts.length > 0) {
       const advice = "Set DONEWHEN_HOME to the one that signed it, or pass the public key with --key.";
       throw new DonewhenError("invalid_receipt", `${path} has no key to check the receipt with. ${advice}`);
     }
-    const found = await verifyLedger(ledger, trusted ?? keys.publicKeys(), receipts);
+    const found = await verifyLedger(ledger, trusted ?? keys.publicKeys(), receipts, snapshots);
     if (found.entries === 0) warn(`The ledger of ${path} is empty, so nothing was verified. Is DONEWHEN_HOME right?`);
     if (trusted !== undefined && !found.intact && found.problems.every(({ problem }) => problem === "forged")) {
       warn("If the key was rotated, --key needs each one that you trust. `donewhen key --all` prints this home's.");
@@ -75,15 +75,21 @@ function intactText({ entries, adopted, keys }: LedgerReport, receipts: number, 
 
 function brokenText({ problems, more }: LedgerReport, palette: Palette): string {
   const rest = problems.length + more - MOST_SHOWN;
-  const summary = problems.every(({ problem }) => problem === "truncated")
-    ? "the ledger lacks entries that a receipt shows. Restore a backup that is newer than the receipt."
-    : "the ledger is not as it was written. Restore it from a backup.";
   return [
-    `${palette.bold(palette.red("ALTERED"))}  ${summary}`,
+    `${palette.bold(palette.red("ALTERED"))}  ${summaryOf(problems)}`,
     "",
     ...problems.slice(0, MOST_SHOWN).map(({ message }) => `  ${palette.red("✗")} ${printable(message)}`),
     ...(rest > 0 ? [`    and ${plural(rest, "more problem")}`] : []),
   ].join("\n");
+}
+
+function summaryOf(problems: LedgerReport["problems"]): string {
+  const areAll = (kind: string): boolean => problems.every(({ problem }) => problem === kind);
+  if (areAll("snapshot")) return "the ledger is intact, but snapshots are not. Restore them, or prune these runs.";
+  if (areAll("truncated")) {
+    return "the ledger lacks entries that a receipt shows. Restore a backup that is newer than the receipt.";
+  }
+  return "the ledger is not as it was written. Restore it from a backup.";
 }
 
 export async function ledgerMove(flags: Printing): Promise<void> {
