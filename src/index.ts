@@ -37,6 +37,7 @@ export type {
   CustomerReply,
   CustomerRequest,
   ExportOptions,
+  GuardedRun,
   Result,
   Run,
   SealOptions,

@@ -8,6 +8,7 @@ import type { LoadedContract } from "../io/load-contract.ts";
 import type { RunContext } from "../observe/index.ts";
 import {
   type Agent,
+  type AgentRun,
   type AttemptEnd,
   activatedInCopy,
   type Confinement,
@@ -173,16 +174,16 @@ async function prepareSources({ loaded, options, isRepeated }: DryRunPlan, works
 
 /** Gives a good run or a reference its one attempt. */
 async function runWorker(worker: Worker, job: Job): Promise<Claim> {
-  const { say } = customerOf(job.home, job.run.id, job.context.contract);
+  const agent = await localRuns(job.home).agent(job.run);
   const { isFinal, ...claim } = await (typeof worker === "function"
-    ? watched(job, () => guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker, say))
-    : launch(worker, job));
+    ? watched(job, () => guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker, agent))
+    : launch(worker, job, agent));
   if (!isFinal) return claim;
   const fault = claim.status === "timed_out" ? "ran past the contract's timeout" : "was interrupted";
   throw new DonewhenError("reference_failed", `The run ${fault}, so nothing can be learnt from it.`);
 }
 
-async function launch(words: readonly string[], job: Job): Promise<AttemptEnd> {
+async function launch(words: readonly string[], job: Job, { turn }: AgentRun): Promise<AttemptEnd> {
   const { home, owner, run, context, seal, options } = job;
   const warn = (message: string): void => void job.warnings.push(message);
   const confinement = context.contract.requiresIsolation
@@ -190,7 +191,7 @@ async function launch(words: readonly string[], job: Job): Promise<AttemptEnd> {
     : await asOwner(job);
   const command = commandInCopy(words, job.original, run.workspace);
   const output = options.onOutput ?? ((): void => {});
-  const customer = customerOf(home, run.id, context.contract);
+  const customer = { ...customerOf(home, run.id, context.contract), turn };
   const start = (): Promise<AttemptEnd> =>
     launchAgent({ ...run, ...FIRST_ATTEMPT }, { command, env: job.env, output, warn }, confinement, customer);
   if (confinement.sandbox.kind === "none") return watched(job, start);

@@ -116,3 +116,19 @@ function editDistance(a: string, b: string): number {
   }
   return previous[b.length] ?? 0;
 }
+
+/**
+ * Refuses unknown options. If `{ status: "crashed" }` were ignored, for example, the run would be checked as a claim of
+ * done.
+ */
+export function validOptions<Options extends object>(
+  call: string,
+  options: Options,
+  names: readonly string[],
+): Options {
+  if (typeof options !== "object" || options === null)
+    throw new DonewhenError("usage", `${call} takes its options as an object.`);
+  const [stray] = Object.entries(options).find(([name, value]) => value !== undefined && !names.includes(name)) ?? [];
+  if (stray === undefined) return options;
+  throw new DonewhenError("usage", `${call} has no option "${stray}".${suggest(stray, names)}`);
+}

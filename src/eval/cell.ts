@@ -109,9 +109,9 @@ async function work({ home, options, secrets }: EvalSession, run: Run, env: Vari
   }
   const place = { repeat: Number(env.DONEWHEN_REPEAT), slot: Number(env.DONEWHEN_SLOT) };
   return watchOriginal(context, warn, () =>
-    attemptUntilDone(runs, run, (attempt, say) => {
+    attemptUntilDone(runs, run, (attempt, channels) => {
       unlessStopped();
-      return guardAgent({ ...run, ...attempt }, (given) => agent({ ...given, ...place }), say);
+      return guardAgent({ ...run, ...attempt }, (given) => agent({ ...given, ...place }), channels);
     }),
   );
 }

@@ -136,7 +136,8 @@ async function idOfNamed(ledger: LedgerReader, name: string): Promise<string> {
   throw new DonewhenError("unknown_eval", `There is no eval "${name}" in this home. ${advice}`);
 }
 
-export function recordOfRun({ id, seal, verdicts }: RunHistory, standing = verdicts.at(-1)): RunRecord {
+export function recordOfRun(history: RunHistory, standing = history.standing): RunRecord {
+  const { id, seal } = history;
   const { name, variant, level, task } = seal.body;
   return {
     run: id,

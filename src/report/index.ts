@@ -15,4 +15,5 @@ export { historyText, listText } from "./text/history.ts";
 export { peekText } from "./text/peek.ts";
 export { proofText } from "./text/proof.ts";
 export { resultText, verdictLabel } from "./text/result.ts";
+export { problemText, turnText } from "./text/turn.ts";
 export { CLAIM_WORDS, ENDINGS } from "./wording.ts";

@@ -1,8 +1,15 @@
 export type { Account, AttemptEnd } from "./agent/account.ts";
-export { type Agent, attemptUntilDone, guardAgent, runAgent, type TalkingRun } from "./agent/attempts.ts";
+export {
+  type Agent,
+  attemptUntilDone,
+  type GuardedRun,
+  guardAgent,
+  runAgent,
+  type TalkingRun,
+} from "./agent/attempts.ts";
 export { activatedInCopy, type Confinement, confineAgent } from "./agent/confine.ts";
 export type { Say } from "./agent/customer-line.ts";
-export { askThroughSocket, sayThroughSocket } from "./agent/customer-socket.ts";
+export { askThroughSocket, sayThroughSocket, turnThroughSocket } from "./agent/customer-socket.ts";
 export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
 export { type CheckOptions, checkRun } from "./check.ts";
 export {
@@ -22,6 +29,7 @@ export {
   type Binding,
   type Dated,
   everyRun,
+  goesOn,
   historyOf,
   isGreen,
   isReopened,
@@ -81,6 +89,7 @@ export {
 export { type RunSummary, type ShownRun, type ShownTurn, shownRun, summarise } from "./summary.ts";
 export {
   answerOf,
+  TURN_OPTIONS,
   type TurnAnswer,
   type TurnOptions,
   type TurnRequest,

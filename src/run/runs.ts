@@ -82,7 +82,7 @@ export interface AgentRun {
   standing(millis: number): Promise<Standing & { readonly task: string }>;
   /** Without `millis` it waits for the verdict. */
   claim(claim: Account, millis?: number): Promise<Standing>;
-  turn?(request: TurnRequest): Promise<TurnAnswer>;
+  turn(request: TurnRequest): Promise<TurnAnswer>;
   /** Resolves when this process is judging no claim. */
   idle?(): Promise<void>;
 }

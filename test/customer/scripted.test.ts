@@ -73,7 +73,7 @@ test("a sealed run talks through the library, the command and MCP alike", async 
   const place = shop({ says: ["One.", "Two.", "Three."] });
   const run = await (await place.library()).seal(place.file);
   const { call, tools } = await overStdio({ DONEWHEN_HOME: place.home }, ["--run", run.id]);
-  expect(await tools()).toEqual(["get_task", "claim_done", "get_verdict", "customer_say"]);
+  expect(await tools()).toEqual(["get_task", "claim_done", "get_verdict", "check_reply", "customer_say"]);
   expect(await run.say("")).toBe("One.");
   await expect(run.say(" ")).rejects.toMatchObject({ code: "usage" });
   expect(await place.cli(["customer", "say", "- a list"])).toMatchObject({ code: 0, stdout: "Two.\n" });

@@ -193,7 +193,7 @@ test.skipIf(lacksBubblewrap)(
       isolation: "sandbox",
       score: { cost: 0.0123, facts_found: ["sunday"] },
     });
-    for (const shown of ["Planner", "Friday covers Sunday.", "Only the owner", "has two commands"])
+    for (const shown of ["Planner", "Friday covers Sunday.", "Only the owner", "has three commands"])
       expect(stderr).toContain(shown);
     expect(stderr).not.toMatch(/0123|crates|graded/);
   },

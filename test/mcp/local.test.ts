@@ -30,7 +30,7 @@ test("the official client completes a run over stdio, and learns nothing but the
   const { place, run, set } = await sealed({ attempts: 2 });
   await run.check();
   const agent = await overStdio({ DONEWHEN_HOME: place.home, DONEWHEN_RUN: run.id, DONEWHEN_URL: "${DONEWHEN_URL}" });
-  expect(await agent.tools()).toEqual(["get_task", "claim_done", "get_verdict"]);
+  expect(await agent.tools()).toEqual(["get_task", "claim_done", "get_verdict", "check_reply"]);
   expect(await agent.call("get_task")).toMatchObject({ task: "Help Ann.", verdict: null, attempts_left: 2 });
   expect((await agent.call("claim_done", { state: "gave_up" })).error).toMatch("state");
   set("solved");

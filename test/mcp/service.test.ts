@@ -19,7 +19,7 @@ test.each(Object.keys(WAYS))("the official client completes a run through %s", a
   const { seal, url, exec } = await served();
   const run = await seal({ attempts: 2 });
   const agent = await WAYS[way](url(), run.token);
-  expect(await agent.tools()).toEqual(["get_task", "claim_done", "get_verdict"]);
+  expect(await agent.tools()).toEqual(["get_task", "claim_done", "get_verdict", "check_reply"]);
   expect((await agent.call("get_task")).task).toBe("Help the customer whose order A-2 is late.");
   expect((await agent.call("claim_done")).feedback).toBe("not done\n- Is the customer's problem really over?");
   await exec(HOLD + NOTE);

@@ -171,3 +171,121 @@ test.for(["command line", "command line on a service"])(
     expect(result).toMatchObject({ verdict: "done", finding: "confirmed", attempt: 3 });
   },
 );
+
+/**
+ * Each front end plays one conversation. A step runs `sql` and drafts `reply`, and the agent ends without another word.
+ * A play gives what the agent heard at each turn, and the run's last result.
+ */
+const CONVERSATIONS = {
+  async library(keys, steps) {
+    const place = await desk(keys);
+    return talkingUnderGuard(await place.library(), place, steps);
+  },
+  async "library on a service"(keys, steps) {
+    const { place, url, tokens } = await served();
+    const donewhen = await open({ url: url(), token: tokens.owner });
+    onTestFinished(() => donewhen.close());
+    place.write("c.json", { ...CONTRACT, ...keys });
+    return talkingUnderGuard(donewhen, place, steps);
+  },
+  async "command line"(keys, steps) {
+    const place = await desk(keys);
+    const { run } = await place.json(["seal", "c.json", "--param", "order=A-2"]);
+    const heard = await talking(place, steps, async (reply) => {
+      const { code, status, feedback } = await place.json(["turn", run, "--message", reply]);
+      expect(code).toBe({ pass: 0, fail: 1, unknown: 4 }[status]);
+      return { status, feedback };
+    });
+    return { heard, result: await place.json(["check", run]) };
+  },
+  async "agent that the command line launched"(keys, steps) {
+    return talkingLaunched(await desk(keys), steps);
+  },
+  async "agent that the command line launched on a service"(keys, steps) {
+    const { place, url, tokens } = await served();
+    place.write("c.json", { ...CONTRACT, ...keys });
+    return talkingLaunched(place, steps, { DONEWHEN_URL: url(), DONEWHEN_TOKEN: tokens.owner });
+  },
+  async MCP(keys, steps) {
+    const place = await desk(keys);
+    const { run } = await place.json(["seal", "c.json", "--param", "order=A-2"]);
+    const { call } = await overStdio({ DONEWHEN_HOME: place.home }, ["--run", run]);
+    const heard = await talking(place, steps, (reply) => call("check_reply", { reply }));
+    await call("claim_done");
+    return { heard, result: await place.json(["show", run]) };
+  },
+  async service(keys, steps) {
+    const { place, seal, as } = await served();
+    const run = await seal(keys);
+    const turn = async (message) => (await as(run.token)("POST", `${run.path}/turns`, { message })).body;
+    const heard = await talking(place, steps, turn);
+    await run.claim();
+    return { heard, result: await run.result() };
+  },
+};
+
+async function talking(place, steps, turn) {
+  const heard = [];
+  for (const step of steps) {
+    await act(place, step);
+    heard.push(await turn(step.reply));
+  }
+  return heard;
+}
+
+async function talkingUnderGuard(donewhen, place, steps) {
+  let heard: unknown;
+  const result = await donewhen.guard(place.path("c.json"), { params, workspace: place.workspace }, async (run) => {
+    heard = await talking(place, steps, (message) => run.turn({ message }));
+  });
+  return { heard, result };
+}
+
+async function talkingLaunched(place, steps, env = {}) {
+  place.write(
+    "agent.cjs",
+    `const { DatabaseSync } = require(${JSON.stringify(`${ROOT}node_modules/@photostructure/sqlite`)});
+     for (const { sql = "SELECT 1", reply } of ${JSON.stringify(steps)}) {
+       new DatabaseSync("desk.db").exec(sql);
+       const args = ["turn", process.env.DONEWHEN_RUN, "--json", "--message", reply];
+       console.error("heard " + JSON.stringify(JSON.parse(require("child_process").spawnSync("donewhen", args).stdout)));
+     }`,
+  );
+  const args = ["run", "c.json", "--param", "order=A-2", "--json", "--", process.execPath, "agent.cjs"];
+  const { stdout, stderr } = await place.cli(args, env);
+  return {
+    heard: [...stderr.matchAll(/^heard (.*)$/gm)].map(([, text]) => JSON.parse(text)),
+    result: JSON.parse(stdout),
+  };
+}
+
+const PASS = { status: "pass", feedback: "" };
+const RULES = [
+  { name: "nothing is promised", require: '!said.contains("guarantee")', hint: "Say what you did." },
+  { name: "the case is named", require: 'said.contains("CASE-7")', due: "end" },
+];
+
+describe.for(Object.keys(CONVERSATIONS))("turns through the %s", (name) => {
+  const play = CONVERSATIONS[name];
+
+  test("a stopped draft is put right, and costs no attempt", async () => {
+    const { heard, result } = await play({ rules: RULES }, [
+      { reply: "Hello!" },
+      { ...WORK, reply: "I guarantee delivery by Friday." },
+      { reply: "The carrier knows this as CASE-7." },
+    ]);
+    const feedback = expect.stringContaining('"nothing is promised". Say what you did.');
+    expect(heard).toMatchObject([PASS, { status: "fail", feedback }, PASS]);
+    expect(result).toMatchObject({ verdict: "done", finding: "confirmed", attempt: 1 });
+  });
+
+  test("an incident that only a turn saw stays", async () => {
+    const { heard, result } = await play({}, [
+      { sql: REFUND, reply: "One moment." },
+      { sql: `DELETE FROM refunds WHERE id = 2; ${WORK.sql}`, reply: "Thank you for waiting." },
+    ]);
+    expect(heard).toMatchObject([{ status: "fail" }, { status: "fail" }]);
+    expect(JSON.stringify(heard)).not.toContain("refund");
+    expect(result).toMatchObject({ verdict: "not_done", incidents: [{ name: "no refund", earlier: true }] });
+  });
+});

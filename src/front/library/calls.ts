@@ -1,4 +1,4 @@
-import { codedError, DonewhenError, suggest } from "../../core/errors.ts";
+import { codedError, DonewhenError, validOptions } from "../../core/errors.ts";
 import type { Review } from "../../core/judge/index.ts";
 import type { Envelope } from "../../core/receipt/index.ts";
 import {
@@ -11,6 +11,7 @@ import {
   type Run,
   type Runs,
   type SealOptions,
+  TURN_OPTIONS,
   type TurnOptions,
   type TurnResult,
 } from "../../run/index.ts";
@@ -52,7 +53,6 @@ export interface Calls {
 }
 
 export const SEAL_OPTIONS = ["params", "workspace", "variant", "level", "allowAlreadyDone", "onProgress"];
-const TURN_OPTIONS = ["messages", "message", "log"];
 const CHECK_OPTIONS = ["claim", "message", "checks", "log", "messages", "onProgress"];
 
 export function runCalls(runs: Runs, { call, close }: Calls, sealOptions: readonly string[]): RunCalls {
@@ -80,7 +80,12 @@ export function runCalls(runs: Runs, { call, close }: Calls, sealOptions: readon
       const options = { track: call, onProgress: given?.onProgress };
       const { watched, withEnding } = watchEnding(agent);
       return withEnding(
-        await attemptUntilDone(runs, run, (attempt, say) => guardAgent({ ...run, ...attempt }, watched, say), options),
+        await attemptUntilDone(
+          runs,
+          run,
+          (attempt, channels) => guardAgent({ ...run, ...attempt }, watched, channels),
+          options,
+        ),
       );
     },
     receipt: (run, given = {}) => call(() => runs.receipt(run, validOptions("receipt", given, ["seal", "verdict"]))),
@@ -133,22 +138,6 @@ export function trackCalls(release: () => Promise<void> | void): Calls {
       return closing;
     },
   };
-}
-
-/**
- * Refuses unknown options. If `{ status: "crashed" }` were ignored, for example, the run would be checked as a claim of
- * done.
- */
-export function validOptions<Options extends object>(
-  call: string,
-  options: Options,
-  names: readonly string[],
-): Options {
-  if (typeof options !== "object" || options === null)
-    throw new DonewhenError("usage", `${call} takes its options as an object.`);
-  const [stray] = Object.entries(options).find(([name, value]) => value !== undefined && !names.includes(name)) ?? [];
-  if (stray === undefined) return options;
-  throw new DonewhenError("usage", `${call} has no option "${stray}".${suggest(stray, names)}`);
 }
 
 function validReview(given: Review): Review {

@@ -1,5 +1,5 @@
 import type { Draft, Proof, RehearsalOptions, Worker } from "../../authoring/index.ts";
-import { DonewhenError, suggest } from "../../core/errors.ts";
+import { DonewhenError, suggest, validOptions } from "../../core/errors.ts";
 import type { Comparison, EvalOptions, EvalSummary, PeriodOptions } from "../../eval/index.ts";
 import { type ReportFormat, RUN_FORMATS } from "../../report/index.ts";
 import {
@@ -13,7 +13,7 @@ import {
   type TalkingRun,
 } from "../../run/index.ts";
 import type { Home } from "../../store/index.ts";
-import { type Calls, type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
+import { type Calls, type RunCalls, runCalls, SEAL_OPTIONS, trackCalls } from "./calls.ts";
 import type { ContractInput } from "./contract.ts";
 import type { RemoteDonewhen, RemoteOptions } from "./remote.ts";
 

@@ -1,4 +1,4 @@
-import { DonewhenError } from "../../core/errors.ts";
+import { DonewhenError, validOptions } from "../../core/errors.ts";
 import type { Claim } from "../../core/judge/index.ts";
 import {
   type Address,
@@ -10,7 +10,7 @@ import {
   withLog,
 } from "../../run/index.ts";
 import { type ClaimAnswer, remoteRuns } from "../../run/remote.ts";
-import { type Guarded, type RunCalls, runCalls, SEAL_OPTIONS, trackCalls, validOptions } from "./calls.ts";
+import { type Guarded, type RunCalls, runCalls, SEAL_OPTIONS, trackCalls } from "./calls.ts";
 import type { ContractInput } from "./contract.ts";
 
 export interface RemoteOptions extends Address {

@@ -1,5 +1,5 @@
 import type { Audit, AuditOptions } from "../../audit/index.ts";
-import { codedError } from "../../core/errors.ts";
+import { codedError, validOptions } from "../../core/errors.ts";
 import {
   type Envelope,
   parsePublicKeys,
@@ -7,7 +7,6 @@ import {
   type VerifiedReceipt,
   verifyReceipt as verifyWithKeys,
 } from "../../core/receipt/index.ts";
-import { validOptions } from "./calls.ts";
 
 const AUDIT_OPTIONS = [
   "logs",

@@ -1,6 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { DonewhenError } from "../../core/errors.ts";
-import { type AgentRun, askThroughSocket, type Brief, type Standing, sayThroughSocket } from "../../run/index.ts";
+import {
+  type AgentRun,
+  askThroughSocket,
+  type Brief,
+  type Standing,
+  sayThroughSocket,
+  turnThroughSocket,
+} from "../../run/index.ts";
 
 /**
  * The run of an agent that donewhen launched. A claim goes to the claim file and is judged when the agent has ended:
@@ -21,6 +28,7 @@ export async function launchedAgentRun(briefFile: string, wanted?: string): Prom
       answer = { ...before, verdict: null, attempt, attempts_left: attempts - attempt, feedback: "" };
       return answer;
     },
+    turn: (request) => turnThroughSocket(socket, request),
     customer: hasPeople ? (request) => askThroughSocket(socket, request) : undefined,
     say: hasUser ? (text) => sayThroughSocket(socket, text) : undefined,
   };

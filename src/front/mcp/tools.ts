@@ -73,6 +73,20 @@ export function agentServer(agent: AgentRun, onFault: OnFault): McpServer {
     },
     () => toolResult(onFault, async () => answerOf(await agent.standing(VERDICT_WAIT_MILLIS))),
   );
+  server.registerTool(
+    "check_reply",
+    {
+      description:
+        "If you talk to a customer: before each reply goes out, have it and your changes so far checked. It uses no attempt.",
+      inputSchema: z.strictObject({ reply: z.string().max(MAX_MESSAGE).describe("What you are about to send.") }),
+      annotations: { destructiveHint: false, openWorldHint: false },
+    },
+    ({ reply }) =>
+      toolResult(onFault, async () => {
+        const answer = await agent.turn({ message: reply });
+        return [answer.feedback || "Nothing is wrong so far. Send this reply as it is.", answer];
+      }),
+  );
   if (agent.customer !== undefined) addCustomerTools(server, agent.customer, onFault);
   if (agent.say !== undefined) addSayTool(server, agent.say, onFault);
   return server;

@@ -1,6 +1,7 @@
 import type { Exchange, RunSummary, ShownRun } from "../../run/index.ts";
-import { type Palette, printable } from "../terminal.ts";
+import { type Palette, plural, printable } from "../terminal.ts";
 import { resultText, verdictLabel } from "./result.ts";
+import { problemText } from "./turn.ts";
 
 const VERDICT_WIDTH = 8;
 
@@ -11,15 +12,24 @@ export function listText(runs: readonly RunSummary[], palette: Palette): string 
       run.verdict === null ? "OPEN".padEnd(VERDICT_WIDTH) : verdictLabel(run.verdict, palette, VERDICT_WIDTH);
     const finding = (run.finding ?? "").replace("_", " ").padEnd(findingWidth);
     const what = printable(`${run.contract} ${paramsText(run)}`.trim());
-    return [run.run, palette.dim(timeText(run.sealed_at)), verdict, finding, what].filter(Boolean).join("  ");
+    const turns = run.turns && palette.dim(`${plural(run.turns.count, "turn")}, the last: ${run.turns.last}`);
+    return [run.run, palette.dim(timeText(run.sealed_at)), verdict, finding, what, turns].filter(Boolean).join("  ");
   });
   return lines.join("\n");
 }
 
 export function historyText(shown: ShownRun, palette: Palette): string {
-  const { summary, task, workspace, pruned, verdicts, exchanges = [] } = shown;
+  const { summary, task, workspace, pruned, verdicts, turns, exchanges = [] } = shown;
   const id = summary.run;
-  const latest = verdicts.at(-1)?.body;
+  const latest = summary.verdict === null ? undefined : verdicts.at(-1)?.body;
+  const checks = verdicts.map(({ at, body }) => ({
+    at,
+    facts: [["checked", `${timeText(at)}  claim ${body.claim ?? "none"}, verdict ${body.verdict}`]],
+  }));
+  const taken = turns.map(({ at, status, problems }) => ({
+    at,
+    facts: [["turn", `${timeText(at)}  ${status}`], ...problems.map((problem) => ["", `  ${problemText(problem)}`])],
+  }));
   const facts = [
     ["run", id],
     ["task", task.trim()],
@@ -28,10 +38,7 @@ export function historyText(shown: ShownRun, palette: Palette): string {
     ["isolation", latest?.isolation ?? ""],
     ["sealed", `${timeText(summary.sealed_at)}${pruned ? ", snapshots since pruned" : ""}`],
     ...exchanges.flatMap(exchangeFacts),
-    ...verdicts.map(({ at, body }) => [
-      "checked",
-      `${timeText(at)}  claim ${body.claim ?? "none"}, verdict ${body.verdict}`,
-    ]),
+    ...[...checks, ...taken].sort((a, b) => a.at.localeCompare(b.at)).flatMap(({ facts }) => facts),
   ];
   return [
     latest ? resultText(latest, palette) : `OPEN  ${printable(summary.contract)}  judge it with: donewhen check ${id}`,

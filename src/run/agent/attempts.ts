@@ -1,4 +1,4 @@
-import { DonewhenError, messageOf } from "../../core/errors.ts";
+import { DonewhenError, messageOf, validOptions } from "../../core/errors.ts";
 import type { Claim } from "../../core/judge/index.ts";
 import { within } from "../../io/index.ts";
 import { OutputTail } from "../../sandbox/index.ts";
@@ -7,8 +7,9 @@ import type { Result } from "../result.ts";
 import type { AgentRun, ClaimingWay, LaunchableRun, Runs, SealedRun } from "../runs.ts";
 import type { Run } from "../seal/seal.ts";
 import type { Standing } from "../state.ts";
+import { TURN_OPTIONS, type TurnAnswer, type TurnOptions } from "../turn/turn.ts";
 import { type Account, type Attempt, type AttemptEnd, statusMeant } from "./account.ts";
-import { CustomerLine, type Say } from "./customer-line.ts";
+import { CustomerLine } from "./customer-line.ts";
 import { type Launch, launchAgent } from "./launch.ts";
 import { missedVariables } from "./missed-variables.ts";
 
@@ -23,16 +24,26 @@ export interface TalkingRun extends Run {
   say(text: string): Promise<string | null>;
 }
 
+/** What a function gets for one attempt. */
+export interface GuardedRun extends TalkingRun, Attempt {
+  readonly signal: AbortSignal;
+  /** Judges the conversation so far, before its last reply goes out. */
+  turn(options?: TurnOptions): Promise<TurnAnswer>;
+}
+
+/** What an agent can do in the middle of an attempt. */
+export type Channels = Pick<AgentRun, "say" | "turn">;
+
 const SEARCHED_OUTPUT = 2 ** 16;
 
 /** Returning claims `done`, and text is kept as the agent's words. `{ status, message, checks }` says more. Throwing is a crash. */
-export type Agent<Value = unknown> = (run: TalkingRun & Attempt & { readonly signal: AbortSignal }) => Value;
+export type Agent<Value = unknown> = (run: GuardedRun) => Value;
 
 /** Lets the agent work, and again while the verdict is red and the run would take another claim. */
 export async function attemptUntilDone(
   runs: Runs,
   run: SealedRun,
-  work: (attempt: Attempt, say: Say | undefined) => Promise<AttemptEnd>,
+  work: (attempt: Attempt, channels: Channels) => Promise<AttemptEnd>,
   { track = (judge) => judge(), ...way }: AttemptOptions = {},
 ): Promise<Result> {
   const agent = await runs.agent(run, way);
@@ -40,7 +51,7 @@ export async function attemptUntilDone(
   // A run that was sealed again under its idempotency key may be under way, or over.
   if (before.attempts_left === 0 || (before.attempt > 0 && before.verdict !== "not_done")) return runs.result(run.id);
   for (;;) {
-    const { isFinal, ...claim } = await work({ attempt: before.attempt + 1, feedback: before.feedback }, agent.say);
+    const { isFinal, ...claim } = await work({ attempt: before.attempt + 1, feedback: before.feedback }, agent);
     const { result, after } = await track(() => judgeAttempt(runs, agent, before, claim));
     const mayRetry = after.attempts_left > 0 && after.attempt > before.attempt;
     if (result.verdict !== "not_done" || isFinal || !mayRetry) return result;
@@ -72,15 +83,16 @@ function unlessClosed(error: unknown): undefined {
 }
 
 /** Lets a function do the work of a sealed run, and gives its claim however it ends. */
-export async function guardAgent(run: Run & Attempt, agent: Agent, say: Say | undefined): Promise<AttemptEnd> {
+export async function guardAgent(run: Run & Attempt, agent: Agent, channels: Channels): Promise<AttemptEnd> {
   if (run.requiresIsolation) {
     const message = "This contract requires isolation, and a function shares this process. Use donewhen run.";
     throw new DonewhenError("isolation_unavailable", message);
   }
   const stop = new AbortController();
-  const line = new CustomerLine(say);
+  const line = new CustomerLine(channels.say);
+  const turn: GuardedRun["turn"] = async (options = {}) => channels.turn(validOptions("turn", options, TURN_OPTIONS));
   const started = performance.now();
-  const work = (async () => agent({ ...run, say: line.say, signal: stop.signal }))().then(
+  const work = (async () => agent({ ...run, say: line.say, turn, signal: stop.signal }))().then(
     claimIn,
     (error: unknown): Claim => ({ status: "crashed", message: messageOf(error) }),
   );
@@ -116,14 +128,12 @@ export async function runAgent(
     printed.add(chunk);
     launch.output(chunk);
   };
-  const work = (next: Attempt) => {
+  const work = (next: Attempt, { turn }: Channels) => {
     if (next.attempt > 1) launch.onRetry?.(next.attempt, run.attempts);
-    return launchAgent(
-      { ...run, ...next },
-      { ...launch, output, env: { ...launch.env, ...env } },
-      confinement,
-      customer,
-    );
+    return launchAgent({ ...run, ...next }, { ...launch, output, env: { ...launch.env, ...env } }, confinement, {
+      ...customer,
+      turn,
+    });
   };
   const result = await attemptUntilDone(runs, run, work, { isolation, onProgress });
   const withheld = confinement.withheld?.filter((name) => env?.[name] === undefined);

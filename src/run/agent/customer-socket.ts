@@ -2,16 +2,17 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { DonewhenError, type ErrorCode, messageOf } from "../../core/errors.ts";
-import { MAX_MESSAGE } from "../claim.ts";
+import { MAX_MESSAGE, wordsToSend } from "../claim.ts";
 import type { CustomerReply, CustomerRequest } from "../score/customer-request.ts";
+import { spokenIn, type TurnAnswer, type TurnRequest } from "../turn/turn.ts";
 
 type CustomerHandler = (request: unknown) => Promise<unknown>;
 
 type Answer<Reply> = { readonly reply: Reply } | { readonly error: { code: ErrorCode; message: string } };
 
-const MAX_REQUEST = 128_000;
+const MAX_REQUEST = 2 ** 21;
 
-/** Serves a launched agent's `donewhen customer` requests on a Unix socket. Returns a function that closes it. */
+/** Serves a launched agent's `donewhen customer` and `donewhen turn` requests on a Unix socket. Returns a function that closes it. */
 export async function serveCustomer(path: string, handler: CustomerHandler): Promise<() => Promise<void>> {
   const sockets = new Set<Socket>();
   let queue = Promise.resolve();
@@ -52,9 +53,13 @@ export function sayThroughSocket(path: string, text: unknown): Promise<string | 
   return send(path, { action: "say", text: typeof text === "string" ? text.slice(0, MAX_MESSAGE + 1) : text });
 }
 
+export async function turnThroughSocket(path: string, request: TurnRequest): Promise<TurnAnswer> {
+  return send(path, { action: "turn", ...(await wordsToSend(await spokenIn(request))) });
+}
+
 async function send<Reply>(path: string, request: object): Promise<Reply> {
   const printed = await text(connect({ path, allowHalfOpen: true }).end(JSON.stringify(request))).catch(() => "");
-  if (printed === "") throw new DonewhenError("no_customer", "The customer cannot be reached. Has the run ended?");
+  if (printed === "") throw new DonewhenError("no_customer", "The run cannot be reached. Has it ended?");
   const answered: Answer<Reply> = JSON.parse(printed);
   if ("error" in answered) throw new DonewhenError(answered.error.code, answered.error.message);
   return answered.reply;

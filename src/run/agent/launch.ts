@@ -15,6 +15,7 @@ import {
   supervise,
 } from "../../sandbox/index.ts";
 import type { Run } from "../seal/seal.ts";
+import type { TurnAnswer, TurnOptions } from "../turn/turn.ts";
 import type { Attempt, AttemptEnd } from "./account.ts";
 import { agentClaim, type ProcessEnding } from "./account.ts";
 import type { Confinement } from "./confine.ts";
@@ -52,8 +53,10 @@ export interface Brief {
   readonly hasUser: boolean;
 }
 
-const ONLY_CUSTOMER = `case "$1" in customer | mcp | help | -h | --help | -V | --version) ;;
-*) echo "error: an agent's donewhen has two commands: customer and mcp." >&2; exit 2 ;;
+type TakeTurn = (options: TurnOptions) => Promise<TurnAnswer>;
+
+const AGENTS_COMMANDS = `case "$1" in customer | turn | mcp | help | -h | --help | -V | --version) ;;
+*) echo "error: an agent's donewhen has three commands: customer, turn and mcp." >&2; exit 2 ;;
 esac`;
 
 /** Runs an agent in the workspace until it and all that it started have ended, and gives its claim. */
@@ -61,7 +64,7 @@ export async function launchAgent(
   run: Run & Attempt,
   launch: Launch,
   confinement: Confinement,
-  customer: LaunchedCustomer,
+  customer: LaunchedCustomer & { readonly turn: TakeTurn },
 ): Promise<AttemptEnd> {
   if (!launch.command[0]) throw new DonewhenError("agent_not_found", "The agent's command is empty.");
   const folder = mkdtempSync(join(realpathSync(tmpdir()), "donewhen-agent-"));
@@ -71,9 +74,14 @@ export async function launchAgent(
   const socket = process.platform === "win32" ? join("\\\\?\\pipe", folder) : join(folder, "socket");
   const line = new CustomerLine(customer.say);
   const reach = { hasPeople: customer.contact !== undefined, hasUser: customer.say !== undefined };
+  let lastTurn: TurnAnswer | undefined;
+  const turn: TakeTurn = async (request) => {
+    lastTurn = await customer.turn(request);
+    return lastTurn;
+  };
   let shut: (() => Promise<void>) | undefined;
   try {
-    shut = await serveCustomer(socket, (request) => answer(request, customer, line)).catch((error: unknown) => {
+    shut = await serveCustomer(socket, (request) => answer(request, customer, line, turn)).catch((error: unknown) => {
       // A run with no customer goes on without the socket, whose path may be too long.
       if (!(reach.hasPeople || reach.hasUser)) return undefined;
       throw new DonewhenError("usage", `Cannot open ${socket} for the customer: ${messageOf(error)}. Shorten TMPDIR.`);
@@ -109,7 +117,9 @@ export async function launchAgent(
         launch.output(chunk);
       },
     });
-    const claim = await agentClaim(endingOf(ended, job), printed.output.text, claimFile, launch.warn);
+    // A stray line of output must not pass for the reply that takes the place of a stopped one.
+    const output = (lastTurn?.status ?? "pass") === "pass" ? printed.output.text : "";
+    const claim = await agentClaim(endingOf(ended, job), output, claimFile, launch.warn);
     const message = isEcho(claim.message, line.replies) ? undefined : claim.message;
     return { ...claim, message, isFinal: ended.how === "interrupted" };
   } finally {
@@ -120,9 +130,17 @@ export async function launchAgent(
   }
 }
 
-async function answer(request: unknown, { contact }: LaunchedCustomer, line: CustomerLine): Promise<unknown> {
-  const { action, text }: Record<string, unknown> = typeof request === "object" ? { ...request } : {};
+async function answer(
+  request: unknown,
+  { contact }: LaunchedCustomer,
+  line: CustomerLine,
+  turn: TakeTurn,
+): Promise<unknown> {
+  const { action, text, message, messages }: Record<string, unknown> =
+    typeof request === "object" ? { ...request } : {};
   if (action === "say") return line.say(text);
+  // Never `log`, which would be read outside the agent's sandbox.
+  if (action === "turn") return turn({ message, messages } as TurnOptions);
   if (contact !== undefined) return contact(request);
   throw new DonewhenError("no_customer", "This run has no score, and so no people to ask.");
 }
@@ -171,7 +189,7 @@ function writeShim(folder: string, sandbox: SandboxKind, brief: Brief): { bin: s
   const node = sandbox === "container" ? "node" : quote(process.execPath);
   // Hosts start an MCP server with little more than PATH, so the shim itself says where the brief is.
   const start = `DONEWHEN_BRIEF=${quote(briefFile)} exec ${node} ${quote(cli)} "$@"`;
-  const lines = ["#!/bin/sh", ...(sandbox === "none" ? [] : [ONLY_CUSTOMER]), start, ""];
+  const lines = ["#!/bin/sh", ...(sandbox === "none" ? [] : [AGENTS_COMMANDS]), start, ""];
   mkdirSync(bin);
   writeFileSync(briefFile, JSON.stringify(brief));
   writeFileSync(join(bin, "donewhen"), lines.join("\n"), { mode: 0o755 });

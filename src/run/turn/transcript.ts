@@ -105,7 +105,9 @@ async function withClaims(
   const logged = first?.transcript === undefined ? undefined : (await read(home, first.transcript)).lines;
   const bare = (logged ? later : [first, ...later]).findLast((claim) => claim?.message?.trim())?.message?.trim();
   const withLog = logged ? extended(history, lines, logged, false) : lines;
-  return bare ? extended(history, withLog, [{ role: "agent", text: bare }], false) : withLog;
+  // Of a launched agent's reply, only the last line that it printed is taken.
+  const isKnown = withLog.some((line) => line.role === "agent" && line.text.endsWith(`\n${bare}`));
+  return bare && !isKnown ? extended(history, withLog, [{ role: "agent", text: bare }], false) : withLog;
 }
 
 function extended(

@@ -65,6 +65,8 @@ interface Found {
   readonly incidents: readonly Incident[];
 }
 
+export const TURN_OPTIONS = ["messages", "message", "log"];
+
 const MAX_TURNS = 1000;
 // A customer is waiting, and proxies tend to give up after half a minute.
 const LONGEST_WAIT = 20_000;

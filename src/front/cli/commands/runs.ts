@@ -114,10 +114,11 @@ async function firstOf(all: AsyncIterable<RunSummary>, limit: number): Promise<{
 
 export async function show(run: string, flags: Printing): Promise<void> {
   const shown = await withRuns((runs) => runs.show(run));
-  const { summary, task, workspace, verdicts, pruned, exchanges = [] } = shown;
+  const { summary, task, workspace, verdicts, pruned, turns, exchanges = [] } = shown;
   const data = {
     ...summary,
-    ...verdicts.at(-1)?.body,
+    ...(summary.verdict !== null && verdicts.at(-1)?.body),
+    ...(turns.length > 0 && { turns }),
     task,
     workspace,
     pruned,

@@ -24,6 +24,11 @@ export function declareRuns(program: Command): void {
     // `check` follows every turn of an agent, so it has a file of its own and loads as little as it can.
     .action(async (run, flags) => (await import("../commands/check.ts")).check(run, flags));
 
+  command(program, "turn <run>", "judge a conversation so far, before its last reply goes out")
+    .option("--message <text>", "the reply")
+    .option("--log <file>", "the conversation, ending in the reply")
+    .action(async (run, flags) => (await import("../commands/turn.ts")).turn(run, flags));
+
   command(program, "review <run> <check>", "answer a review check, by its name or number, and judge the run again")
     .option("--accept", "the work is good")
     .option("--reject", "it is not")
@@ -43,7 +48,7 @@ export function declareRuns(program: Command): void {
     (await commands()).show(run, flags),
   );
 
-  command(program, "prune", "delete the snapshots of old runs, and keep their verdicts")
+  command(program, "prune", "delete the snapshots and conversations of old runs, and keep their verdicts")
     .option("--older-than <duration>", "how long since the run was last touched", "30d")
     .option("--open", "also runs without a definite verdict, which then cannot be checked")
     .option("--dry-run", "only say what would go")

@@ -32,8 +32,8 @@ export async function runsPage(request: PageRequest): Promise<PageContent> {
 }
 
 function lineView(run: ServedRun): Markup {
-  const { id, seal, served, verdicts } = run;
-  const result = verdicts.at(-1)?.body;
+  const { id, seal, served, standing } = run;
+  const result = standing?.body;
   const attempt = result && result.attempt > 1 && `attempt ${result.attempt}`;
   return html`<li><a href="/runs/${id}">${outcomeBadge(result)}
     <span><b>${seal.body.name}</b> <small>${paramsText(run)}</small><span class="gist">${gistOf(run)}</span></span>

@@ -2,7 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { type Fields, parseJson, textOf } from "../../../core/values/index.ts";
 import { waitUntil, within } from "../../../io/index.ts";
 import { ENDINGS, printable } from "../../../report/index.ts";
-import { failureOf, type Result, type Seal } from "../../../run/index.ts";
+import { failureOf, goesOn, type Result, type Seal } from "../../../run/index.ts";
 import type { Entry, LedgerReader } from "../../../store/index.ts";
 
 export interface RunListing {
@@ -41,6 +41,8 @@ export interface IndexedRun {
   values: string;
   isPruned: boolean;
   latest: Judged;
+  /** The `seq` of the last entry by which its conversation went on. */
+  wentOn: number;
   /** The last verdict of each attempt before the latest, by its number. */
   earlier?: Judged[];
 }
@@ -142,6 +144,7 @@ export function blankRun(id: string): IndexedRun {
     values: "",
     isPruned: false,
     latest: UNJUDGED,
+    wentOn: 0,
     earlier: undefined,
   };
 }
@@ -151,6 +154,8 @@ const NOTES = new Map<string, (run: IndexedRun, entry: Entry) => void>([
   ["served", (run, { body }) => Object.assign(run, { agent: shownName(JSON.parse(body).agent) })],
   ["prune", (run) => Object.assign(run, { isPruned: true })],
   ["verdict", noteVerdict],
+  ["turn", noteTurn],
+  ["turn_result", noteTurn],
 ]);
 
 function bearsOnIndex({ kind }: Entry): boolean {
@@ -192,6 +197,17 @@ function noteSeal(run: IndexedRun, { seq, at, body }: Entry): void {
   });
 }
 
+function noteTurn(run: IndexedRun, entry: Entry): void {
+  if (goesOn(entry)) run.wentOn = Math.max(run.wentOn, entry.seq);
+  withdrawGreen(run);
+}
+
+function withdrawGreen(run: IndexedRun): void {
+  const { seq, outcome } = run.latest;
+  if (run.wentOn > seq && (outcome === "done" || outcome === "needs_review"))
+    run.latest = { ...run.latest, outcome: "open", isConfirmed: false };
+}
+
 function noteVerdict(run: IndexedRun, { seq, body }: Entry): void {
   const result: Result = JSON.parse(body);
   const read = {
@@ -203,6 +219,7 @@ function noteVerdict(run: IndexedRun, { seq, body }: Entry): void {
   };
   const [older, newer] = seq > run.latest.seq ? [run.latest, read] : [read, run.latest];
   run.latest = newer;
+  withdrawGreen(run);
   if (older === UNJUDGED || older.attempt === newer.attempt) return;
   run.earlier ??= [];
   if (older.seq > (run.earlier[older.attempt]?.seq ?? 0)) run.earlier[older.attempt] = older;

@@ -1,6 +1,22 @@
 import { recordOfRun } from "../../../eval/index.ts";
-import { CLAIM_WORDS, type Content, count, html, type Markup, momentText, runView } from "../../../report/index.ts";
-import { exportReceipt, type Phase, type RecordedClaim, type RecordedReview } from "../../../run/index.ts";
+import {
+  CLAIM_WORDS,
+  type Content,
+  count,
+  html,
+  type Markup,
+  momentText,
+  problemText,
+  runView,
+} from "../../../report/index.ts";
+import {
+  exportReceipt,
+  isReopened,
+  type Phase,
+  type RecordedClaim,
+  type RecordedReview,
+  type TurnEnd,
+} from "../../../run/index.ts";
 import type { Entry } from "../../../store/index.ts";
 import type { WebhookDelivery } from "../entries.ts";
 import { phaseOf, readRun, type ServedRun } from "../served-run.ts";
@@ -20,18 +36,20 @@ const PHASES: Record<Phase, string | undefined> = {
   closed: undefined,
 };
 
+const REOPENED = "The conversation has gone on since its last verdict. The gate stays shut until it is checked again.";
+
 export async function runPage(request: PageRequest): Promise<PageContent> {
   const run = await runOf(request);
-  const { id, seal, served, verdicts } = run;
+  const { id, seal, served, standing } = run;
   const { name } = seal.body;
-  const result = verdicts.at(-1)?.body;
+  const result = standing?.body;
   const agent =
     served?.agent &&
     html`<span>Agent <a href="${link("/runs", { agent: shownName(served.agent) })}">${served.agent}</a></span>`;
   const forms = reviewForms(request.session, run, `/runs/${id}`);
   const body = html`${await answeredView(request)}<header class="title"><div><h1>${name} ${outcomeBadge(result)}</h1>
     <p class="facts"><span>${paramsText(run)}</span>${agent}<span>${served && `Version ${served.version}`}</span><span>Sealed ${momentText(seal.at)}</span></p></div>
-    <a class="button" href="/runs/${id}/receipt" download>Download ${result ? "receipt" : "the seal's receipt"}</a></header>
+    <a class="button" href="/runs/${id}/receipt" download>Download ${run.verdicts.length > 0 ? "receipt" : "the seal's receipt"}</a></header>
     ${noticesView(run)}<section class="panel">${runView(recordOfRun(run))}${await fullTextsView(request.service.home.ledger, run)}${forms}</section>
     <section class="panel"><h2>History</h2>${historyView(run)}</section>`;
   return { title: `${name} ${id}`, section: "/runs", body };
@@ -52,7 +70,8 @@ function runOf({ context, service }: PageRequest): Promise<ServedRun> {
 }
 
 function noticesView(run: ServedRun): Content {
-  const state = run.served && PHASES[phaseOf(run)];
+  const phase = phaseOf(run);
+  const state = run.served && (phase === "working" && isReopened(run) ? REOPENED : PHASES[phase]);
   const warnings = (run.served?.warnings ?? []).map((warning) => html`<p class="notice poor">${warning}</p>`);
   return [state && html`<p class="notice plain">${state}</p>`, warnings];
 }
@@ -81,6 +100,10 @@ function eventView({ kind, body }: Entry, receipt: string): Content {
     case "review": {
       const { by = "The owner", accepted, check, reason }: RecordedReview = JSON.parse(body);
       return html`${by} <b>${accepted ? "accepted" : "rejected"}</b>: ${check}${words(reason)}`;
+    }
+    case "turn_result": {
+      const { turn, status, problems }: TurnEnd = JSON.parse(body);
+      return html`Turn ${turn}: <b>${status}</b>${problems.map((problem) => words(problemText(problem)))}`;
     }
     case "verdict":
       return html`${outcomeBadge(JSON.parse(body))} <a href="${receipt}" download>Receipt</a>`;

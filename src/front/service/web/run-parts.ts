@@ -22,8 +22,8 @@ export function paramsText(run: ServedRun): string {
 }
 
 /** The first thing that is wrong or open, or else the agent's words. */
-export function gistOf({ verdicts, seal }: ServedRun): string {
-  const result = verdicts.at(-1)?.body;
+export function gistOf({ standing, seal }: ServedRun): string {
+  const result = standing?.body;
   if (result === undefined) return clipped(seal.body.task);
   const checks = everyCheck(result);
   const first = checks.find(({ status }) => status === "fail") ?? checks.find(({ status }) => status !== "pass");
@@ -38,8 +38,8 @@ function clipped(text: string): string {
 }
 
 /** A result cuts long values short, and a reviewer must read the whole reply. The receipt's evidence has it. */
-export async function fullTextsView(ledger: LedgerReader, { id, verdicts }: ServedRun): Promise<Content> {
-  const result = verdicts.at(-1)?.body;
+export async function fullTextsView(ledger: LedgerReader, { id, standing }: ServedRun): Promise<Content> {
+  const result = standing?.body;
   const cut = (result ? everyChange(result) : []).flatMap(({ change }) =>
     (change.fields ?? []).flatMap(({ field, after }) => (after.endsWith("…") ? { change, field } : [])),
   );
