@@ -1,4 +1,4 @@
-import { doneSelectors, type RecordSelector, refersToRows } from "../core/contract/index.ts";
+import { doneSelectors, type RecordSelector, readsNow, refersToRows } from "../core/contract/index.ts";
 import { type Observation, type QueryEvidence, rowTest, unboundLookup, World } from "../core/judge/index.ts";
 import type { RunContext } from "./context.ts";
 import type { Gathering } from "./gathering.ts";
@@ -47,9 +47,17 @@ export async function gatherEvidence(context: RunContext, gathering: Gathering):
         }
       }
     }
-    if (!contract.done.some(({ kind }) => kind === "review")) return observed();
+    const lookups = contract.rules.some((rule) => rule.with.length > 0) && (await import("./lists/find-lists.ts"));
+    if (lookups) lookups.addUnchangedRows(context, tables, observed());
+    const own = gathering.ownChanges?.(observed()) ?? observed();
+    const found = {
+      ...own,
+      ...(lookups && { lists: await lookups.findLists(context, gathering, tables, own) }),
+      ...(readsNow(contract) && { now: context.now ?? new Date().toISOString() }),
+    };
+    if (!contract.done.some(({ kind }) => kind === "review")) return found;
     const sum = [...tables.values()].reduce((all, { fingerprint }) => all + fingerprint, 0n);
-    return { ...observed(), fingerprint: BigInt.asUintN(256, sum).toString(16).padStart(64, "0") };
+    return { ...found, fingerprint: BigInt.asUintN(256, sum).toString(16).padStart(64, "0") };
   } finally {
     for (const pair of pairs) pair.close();
   }

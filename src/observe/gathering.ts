@@ -1,5 +1,7 @@
-import type { Source, SqlSelector } from "../core/contract/index.ts";
-import type { Note } from "../core/judge/index.ts";
+import type { ContractProblem, Source, SqlSelector } from "../core/contract/index.ts";
+import type { FilledWhere, Note, Observation } from "../core/judge/index.ts";
+import type { Fields } from "../core/values/index.ts";
+import type { SourceReader } from "../sources/index.ts";
 import type { QueryReply } from "./query/run-query.ts";
 import type { Snapshot } from "./snapshot/capture-source.ts";
 
@@ -8,6 +10,10 @@ export interface SourceStates {
   readonly source: Source;
   readonly beforeFile: string;
   readonly afterFile: string;
+  /** The read that gave the later snapshot, kept open for the lists that no snapshot holds. Its opener closes it. */
+  readonly reader?: SourceReader;
+  /** On a journaled source, every list is read this way. It gives a superset of the rows that meet `where`. */
+  rowsAt?(table: string, at: "now" | "seal", where: FilledWhere): AsyncIterable<Fields>;
 }
 
 /** The two snapshots, with what was learnt while reading the later one. */
@@ -21,6 +27,10 @@ export interface Gathering {
   readonly scratch: string;
   /** True where no earlier state exists, as in an audit, so the state now is given as both snapshots. */
   readonly hasNoBefore?: boolean;
+  /** Sealing gives this to have every list tried, also where its rule has no row. It is called for each that cannot be read. */
+  onListProblem?(problem: ContractProblem): void;
+  /** Takes out the changes that the run does not answer for, before lists are looked up for the rest. */
+  ownChanges?(observed: Observation): Observation;
   /** Called for each thing that the evidence cannot show, so that the result can list it as not watched. */
   onUnwatched?(note: Note): void;
   /** Called with each reply to a query. Sealing uses it to tell a faulty query from one that finds nothing yet. */

@@ -30,7 +30,7 @@ export class TableRows {
   fingerprint = 0n;
   /** A row has appeared in the slice, and nothing tells whether it is new or was moved there. */
   hasRowOfUnknownOrigin = false;
-  private readonly pair: TablePair;
+  readonly pair: TablePair;
   private readonly rows = new Map<string, PairedRow>();
   private readonly repaired = new Map<string, PairedRow>();
   /** How many of `rows` exist now. Once that is all of the table, there is none left to select. */
@@ -81,7 +81,7 @@ export class TableRows {
   }
 
   /** Adds the unchanged rows that a selector takes or may take. */
-  addSelected(test: RowTest): void {
+  addSelected(test: Pick<RowTest, "where" | "selects">): void {
     if (this.existing === this.pair.after?.rows) return;
     for (const candidate of this.pair.candidates(test.where)) {
       const row = this.repaired.get(candidate.id) ?? candidate;

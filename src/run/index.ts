@@ -51,7 +51,7 @@ export { paramsAsText, type SealedFiles, sealedFilesOf } from "./observe/sealed-
 export { isSameWork } from "./outcome.ts";
 export { fileWithOwnPath, sealCopy, watchOriginal } from "./own-path.ts";
 export { paramVariables, runReset } from "./owner-commands.ts";
-export { type Peek, peekContract, type SourcePeek } from "./peek.ts";
+export { type Peek, peekContract, type RulePeek, type SourcePeek } from "./peek.ts";
 export { openHome, prune } from "./prune.ts";
 export { type ExportOptions, exportReceipt, latestEvidence, recordVerdict, sealedText } from "./receipts.ts";
 export { type Reproduction, reproduceReceipt } from "./reproduce.ts";

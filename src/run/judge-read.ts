@@ -1,5 +1,5 @@
 import type { Trajectory } from "../claims/index.ts";
-import type { Contract } from "../core/contract/index.ts";
+import { type Contract, type RuleList, referencesIn } from "../core/contract/index.ts";
 import type { Evidence, Note, Observation, Reported } from "../core/judge/index.ts";
 import { trimEvidence } from "../core/receipt/index.ts";
 import type { RunContext } from "../observe/index.ts";
@@ -63,10 +63,13 @@ function judgeFound({ context, history }: RunStates, read: Read, found: Found, u
   return { ...outcomeOf(contract, history, evidence, unwatched), contract, isLastRead, followsRed };
 }
 
-/** Whether a red verdict rests on a change at all. Looking for other runs takes time, so it is done only then. */
-function mayBeAnothersDoing({ result }: JudgedRead): boolean {
+/** Whether the verdict rests on whose change it was. Looking for other runs takes time, so it is done only then. */
+function mayBeAnothersDoing({ result, contract }: JudgedRead): boolean {
   const { verdict, changes, unexpected, incidents, checks } = result;
-  if (verdict !== "not_done" || changes.length === 0) return false;
+  if (verdict === "unknown" || changes.length === 0) return false;
+  // A list of changes that nothing ties to a row or to the run takes another run's too, and they could earn the pass.
+  const isUntied = (list: RuleList): boolean => list.change !== undefined && referencesIn(list).length === 0;
+  if (verdict !== "not_done") return contract.rules.some((rule) => rule.with.some(isUntied));
   const failsOnRows = checks.some(({ status, command, question }) => status === "fail" && !command && !question);
   return unexpected.length > 0 || incidents.length > 0 || failsOnRows;
 }

@@ -1,5 +1,14 @@
 import { join } from "node:path";
-import { resolveParams, type Source } from "../core/contract/index.ts";
+import {
+  fillText,
+  pathsRead,
+  type Rule,
+  type RuleList,
+  type RunValues,
+  resolveParams,
+  runLookup,
+  type Source,
+} from "../core/contract/index.ts";
 import { messageOf } from "../core/errors.ts";
 import { type CheckResult, judge, type Note } from "../core/judge/index.ts";
 import { trimEvidence } from "../core/receipt/index.ts";
@@ -28,8 +37,26 @@ export interface Peek {
   /** How each would fare if the agent did nothing. */
   readonly checks: readonly CheckResult[];
   readonly never: readonly CheckResult[];
+  /** What each rule will read. How it fares is among `checks`. */
+  readonly rules: readonly RulePeek[];
   readonly unwatched: readonly Note[];
   readonly warnings: readonly string[];
+}
+
+export interface RulePeek {
+  readonly name: string;
+  readonly each?: { readonly record: string; readonly change: readonly string[]; readonly fields: readonly string[] };
+  readonly with: readonly ListPeek[];
+  /** Which of `now`, `reply` and `said`. */
+  readonly reads: readonly string[];
+}
+
+interface ListPeek {
+  readonly name: string;
+  readonly record: string;
+  /** Where its rows come from. */
+  readonly from: "changes" | "seal" | "now";
+  readonly fields: readonly string[];
 }
 
 export interface SourcePeek extends Pick<Source, "name" | "kind"> {
@@ -81,6 +108,7 @@ export async function peekContract(home: Home, input: string | object, options: 
       states,
       unreadable: sources.flatMap(({ name, error }) => (error === undefined ? [] : { record: name, reason: error })),
       scratch,
+      onListProblem: (problem) => warnings.push(messageOf(located(problem, locate))),
       onReply: (selector, reply) => validate(() => validateQuery(contract, selector, reply)),
     });
     for (const table of observed.tables) validate(() => validateTable(contract, table));
@@ -99,10 +127,25 @@ export async function peekContract(home: Home, input: string | object, options: 
       sources,
       checks,
       never: idle.never.slice(0, contract.never.length),
+      rules: contract.rules.map((rule) => rulePeek(rule, context)),
       unwatched,
       warnings,
     };
   });
+}
+
+function rulePeek(rule: Rule, values: RunValues): RulePeek {
+  const { each } = rule;
+  const fields = (list?: RuleList): string[] => pathsRead(rule, list) ?? ["*"];
+  return {
+    name: fillText(rule.name, runLookup(values)),
+    each: each && { record: each.record, change: each.change ?? [], fields: fields() },
+    with: rule.with.map((list) => {
+      const from = list.change ? "changes" : list.isAtSeal ? "seal" : "now";
+      return { name: list.name, record: list.record, from, fields: fields(list) };
+    }),
+    reads: ["now", "reply", "said"].filter((name) => rule.reads.some((read) => read.name === name)),
+  };
 }
 
 function notRun({ name }: CheckResult): CheckResult {

@@ -61,8 +61,9 @@ export async function reproduceReceipt(
     return (await markShared({ home, context, history, states, scratch }, observed)) ?? observed;
   });
   const then = trimEvidence(context.contract, evidence, context.salt);
-  // The claim, reviews and earlier incidents cannot be observed again, and stay as the receipt has them.
-  const now = { ...then, ...trimEvidence(context.contract, observed, context.salt) };
+  // The claim, its words, reviews and earlier incidents cannot be observed again, and stay as the receipt has them.
+  const again = { ...observed, words: evidence.words, now: evidence.now };
+  const now = { ...then, answers: undefined, ...trimEvidence(context.contract, again, context.salt) };
   // Where an earlier version judged a check otherwise, that is no change in the record.
   const comparison = compareEvidence(context.contract, then, differs === undefined ? result : judgement, now);
   return { run, contract: result.contract, reproduced: comparison.outcome === "reproduced", ...comparison };

@@ -8,7 +8,7 @@ export { SharedState } from "./http/shared-state.ts";
 export { allStoredTokens, localTokenStore, NO_TOKENS, type StoredTokens, type TokenStore } from "./http/token-store.ts";
 export { isServer, type Location, locationOf } from "./location.ts";
 export { CONNECTION_LOST, networkFailure, sentence } from "./network.ts";
-export { openSource } from "./open-source.ts";
+export { openSource, picksOf } from "./open-source.ts";
 export { connectPostgres, explainPostgres, postgresConfigs } from "./postgres/connection.ts";
 export {
   decoded,

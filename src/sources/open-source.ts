@@ -1,4 +1,4 @@
-import type { ExportSettings, Source } from "../core/contract/index.ts";
+import type { Endpoint, ExportSettings, RunValues, Source } from "../core/contract/index.ts";
 import type { Database } from "../io/index.ts";
 import type { HttpRun } from "./http/reader.ts";
 import type { SourceReader } from "./source.ts";
@@ -13,6 +13,11 @@ export interface SourceOptions {
   settingsFor(table: string): ExportSettings;
   /** An `http` source is read only for a run. */
   readonly run?: HttpRun;
+}
+
+/** The values by which a request to an API picks some of a table's rows. */
+export async function picksOf(endpoint: Endpoint, values: RunValues): Promise<string[]> {
+  return (await import("./http/table-request.ts")).picksOf(endpoint, values);
 }
 
 /** Each driver is loaded only when a contract uses it. */

@@ -24,6 +24,8 @@ export interface SourceReader {
   structure?(tables?: readonly string[]): Promise<Structure>;
   /** Whether a table that is not in the catalog may exist all the same, because this user has no right to list it. */
   hides?(table: string): Promise<boolean>;
+  /** SQLite only: keeps to this state after the connection that the reader was given has committed. */
+  hold?(): void;
   close(): Promise<void>;
 }
 

@@ -21,6 +21,7 @@ export {
   stepsOf,
 } from "./contract.ts";
 export { fromJavaScript } from "./from-javascript.ts";
+export { isLookup, isSliced, lookupsOf } from "./lookups.ts";
 export {
   fieldsReferredTo,
   type Mention,

@@ -113,6 +113,8 @@ export interface Endpoint extends HttpRequest {
   readonly next: Paging;
   /** The table for each of whose rows this one is fetched. */
   readonly parent?: string;
+  /** The fields that its request takes as `${where.FIELD}`. Such a table is only looked up, and not watched. */
+  readonly takes?: readonly string[];
   readonly byKey?: HttpRequest;
   readonly notFound?: "absent" | "unknown";
   /** False where no row enters the request's list unless it is created, nor leaves unless it is deleted. */

@@ -54,7 +54,8 @@ export {
   UnboundReference,
 } from "./row.ts";
 export { evaluateCheck } from "./row-check.ts";
-export { listWheres } from "./rule-rows.ts";
+export { RowIndex, valuesSought } from "./row-index.ts";
+export { listWheres, subjectsOf } from "./rule-rows.ts";
 export { evaluateRules, ruleTruths, violationSentence } from "./rules.ts";
 export {
   type Contact,
@@ -101,5 +102,5 @@ export {
   type TurnStatus,
   turnStatusOf,
 } from "./turn.ts";
-export { type RowHistory, WatchedTable } from "./watched-table.ts";
+export { noRowHas, type RowHistory, WatchedTable, whyStale } from "./watched-table.ts";
 export { type RowTest, rowTest, type SelectorRole, unboundLookup, World } from "./world.ts";

@@ -124,8 +124,7 @@ export class WatchedTable {
   /** Why no check can pass on finding nothing in this table. */
   get staleness(): string | undefined {
     const { stale, source } = this.evidence;
-    const advice = `Export it again, or write refresh: none on ${source} if the file itself is the record`;
-    return stale && `${stale} was not written since the seal, so it cannot show what the agent did. ${advice}`;
+    return stale && whyStale(stale, source);
   }
 
   /** Whether naming these paths accounts for a difference. */
@@ -195,6 +194,11 @@ export class WatchedTable {
 
 export function noRowHas(place: string, field: string): string {
   return `no row of ${place} has the field "${field}", so it may be misspelt or hidden from this reader`;
+}
+
+export function whyStale(file: string, source: string): string {
+  const advice = `Export it again, or write refresh: none on ${source} if the file itself is the record`;
+  return `${file} was not written since the seal, so it cannot show what the agent did. ${advice}`;
 }
 
 export function mayBeBy(run: string): Undecided {

@@ -51,11 +51,13 @@ export function compareEvidence(
   const steps = compareSteps(contract, then, now);
   const unseen =
     now.protection && "error" in now.protection ? [{ record: "protect", reason: now.protection.error }] : [];
-  const unknowns = [...now.unreadable, ...steps.unknowns, ...unseen];
+  const lists = compareLists(contract, then, now);
+  const unknowns = [...now.unreadable, ...steps.unknowns, ...lists.unknowns, ...unseen];
   const divergences = [
     ...statusDivergences(signed, judged, unknowns.length > 0),
     ...steps.divergences,
     ...tableDivergences(contract, then, now),
+    ...lists.divergences,
   ];
   return {
     outcome: divergences.length > 0 ? "diverged" : unknowns.length > 0 ? "unknown" : "reproduced",
@@ -108,7 +110,8 @@ function compareSteps(contract: Contract, then: Evidence, now: Evidence): StepCo
       // A query that refers to a row which the agent never made fails the same way each time.
       const isSameFault = old && "error" in old && old.error === step.error && now.queries.some((one) => one === step);
       if (!isSameFault) found.unknowns.push({ record: name, reason: step.error });
-    } else if (old && "rows" in old && "rows" in step) found.divergences.push(...queryDivergences(name, old, step));
+    } else if (old && "rows" in old && "rows" in step)
+      found.divergences.push(...rowsDivergences(`${name}, the query's rows`, old, step));
     else if (old && "files" in old && "files" in step) compareCommand(name, old, step, found);
     else found.divergences.push({ where: name, receipt: "could not be run", now: "ran" });
   }
@@ -136,10 +139,30 @@ function contentOf(files: readonly ProducedFile[], path: string): string {
   return file && "sha256" in file ? `sha256 ${file.sha256}` : "absent";
 }
 
+/** The rows that rules looked up. A list that only one read has follows from a change, which is reported already. */
+function compareLists({ rules }: Contract, then: Evidence, now: Evidence): Omit<StepComparison, "identical"> {
+  const found: Omit<StepComparison, "identical"> = { divergences: [], unknowns: [] };
+  for (const rule of rules) {
+    for (const { id, name, record } of rule.with) {
+      const [old, current] = [then, now].map(({ lists }) => lists?.find((list) => list.id === id));
+      if (old === undefined || current === undefined) continue;
+      const where = `${rule.name}, the list ${name}`;
+      if ("error" in current) {
+        if (!("error" in old && old.error === current.error)) found.unknowns.push({ record, reason: current.error });
+      } else if ("error" in old) found.divergences.push({ where, receipt: "could not be read", now: "read" });
+      else found.divergences.push(...rowsDivergences(where, old, current));
+    }
+  }
+  return found;
+}
+
+/** `count` is given where `rows` may be only the first. */
+type Rows = Pick<QueryResult, "rows"> & { readonly count?: number };
+
 /** SQL promises no order, so rows are compared sorted. */
-function queryDivergences(name: string, old: QueryResult, current: QueryResult): Divergence[] {
-  const where = `${name}, the query's rows`;
-  if (old.count !== current.count) return [{ where, receipt: String(old.count), now: String(current.count) }];
+function rowsDivergences(where: string, old: Rows, current: Rows): Divergence[] {
+  const [receipt = "", now = ""] = [old, current].map(({ rows, count = rows.length }) => String(count));
+  if (receipt !== now) return [{ where, receipt, now }];
   const [was = [], is = []] = [old, current].map(({ rows }) => rows.map(stringifyJson).sort());
   const at = was.findIndex((row, index) => row !== is[index]);
   const shown = (rows: readonly string[]): string => rows[at]?.slice(0, MAX_SHOWN) ?? "absent";

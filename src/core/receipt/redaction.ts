@@ -11,6 +11,8 @@ export type HideAt = (place: string) => Hide;
 /** In characters. A result shows no more of any value. */
 export const LONG = 1000;
 
+export const HIDDEN_DOUBT = "its value is hidden, and cannot be compared for certain";
+
 const SECRET_FILE =
   /(?:^|\/)(?:\.env(?:rc|\.(?!example$|sample$|template$)[^/]*)?|\.(?:netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials)|id_(?:rsa|dsa|ecdsa|ed25519)|[^/]*\.(?:env|pem|key|p12|pfx|tfvars|tfstate))$/i;
 const DATA_FILE = /(?:^|\/)\.?([^/.]+)(?:\.(?:txt|json|ya?ml|toml|ini))?$/;

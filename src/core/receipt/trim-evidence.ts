@@ -1,6 +1,6 @@
 import { type Contract, type RowCheck, recordSelectors, rowChecks, sourceNamed } from "../contract/contract.ts";
+import { isLookup } from "../contract/lookups.ts";
 import { fieldsReferredTo, mentionsOf } from "../contract/mentions.ts";
-import { pathsRead } from "../contract/rule.ts";
 import { type Condition, queryReads, type SqlSelector } from "../contract/selector.ts";
 import { usesName } from "../contract/sql-text.ts";
 import { referencesOf, splitReference } from "../contract/template.ts";
@@ -10,12 +10,14 @@ import type { Answers, QueryEvidence, RowVersions, TableEvidence } from "../judg
 import type { RowHistory, WatchedTable } from "../judge/watched-table.ts";
 import { rowTest, World } from "../judge/world.ts";
 import { type Difference, fingerprint } from "../values/differences.ts";
-import { asContainer, stringifyJson, textOf } from "../values/json.ts";
-import { columnSpelledAs, rootField, stepsOf } from "../values/path.ts";
+import { asContainer, textOf } from "../values/json.ts";
+import { columnSpelledAs, rootField } from "../values/path.ts";
 import { type Hide, maskSecrets } from "../values/secret-fields.ts";
 import { isUndecided } from "../values/truth.ts";
-import { type Fields, fieldOf, mapFields, type Value, whyUnread } from "../values/value.ts";
+import { type Fields, fieldOf, mapFields, type Value } from "../values/value.ts";
+import { isSameAt, onlyFields, type Steps, stepsTo, stepsTowards } from "./kept-paths.ts";
 import {
+  HIDDEN_DOUBT,
   type HideAt,
   hashes,
   isSecretFile,
@@ -25,8 +27,7 @@ import {
   withoutContent,
   withoutSecrets,
 } from "./redaction.ts";
-
-type Steps = readonly string[];
+import { pathsReadByRules, trimLists, withRuleAnswers } from "./trim-rules.ts";
 
 interface Trimming {
   readonly contract: Contract;
@@ -40,6 +41,8 @@ interface Reads {
   readonly conditions: readonly Question[];
   /** Every path that a condition or a reference reads. */
   readonly paths: readonly string[];
+  /** Those of them that rules read. */
+  readonly ofRules?: readonly string[];
   /**
    * Fields that must stay unhashed, because a command's `expect` or a `count` refers to them, and no row can store that
    * answer.
@@ -54,7 +57,6 @@ interface Question {
 }
 
 const CONTENT = /^(?:text|sha256)(?:\.|$)/;
-const HIDDEN_DOUBT = "its value is hidden, and cannot be compared for certain";
 
 /**
  * The evidence that a verdict rests on, and no more: keys, named fields and changed fields. Secrets, and the content of
@@ -71,7 +73,10 @@ export function trimEvidence<Found extends Observation>(
   const trimming = { contract, world, hideAt: hashes(found.run, salt) };
   const tables = [...world.tables.values()].map((table) => trimTable(table, trimming));
   const queries = found.queries.map((query) => trimQuery(query, trimming));
-  return { ...found, tables, queries, trimmed: true };
+  const trimmed = { ...found, tables, queries, trimmed: true };
+  if (contract.rules.length === 0) return trimmed;
+  const lists = trimLists(contract, found.lists ?? [], trimming.hideAt);
+  return withRuleAnswers(contract, { ...trimmed, lists }, found, world);
 }
 
 function trimTable(table: WatchedTable, trimming: Trimming): TableEvidence {
@@ -92,7 +97,7 @@ function trimTable(table: WatchedTable, trimming: Trimming): TableEvidence {
     // The places at which a JSON file differs are its content too.
     const history = isUnnamedFile && !namesPlacesInText ? withTextWhole(found) : found;
     // Nobody knows what changed in a row that moved into its slice, so a reviewer reads all of it.
-    const kept = isReviewed && history.entered ? undefined : keptSteps(table, history, reads.paths);
+    const kept = isReviewed && history.entered ? undefined : keptSteps(table, history, reads);
     const hide: Hide = (secret, names) => {
       const key = evidence.key.includes(names[0] ?? "") ? [] : evidence.key;
       const place = key.map((name) => fingerprint(observe(history.earlier, name), []));
@@ -159,17 +164,15 @@ function tableReads(table: WatchedTable, trimming: Trimming): Reads {
   const conditions = [
     ...(table.settings.where?.flat() ?? []),
     ...(table.settings.mine?.flat() ?? []),
-    ...recordSelectors(contract).flatMap(({ record, where }) => (record === table.record ? where.flat() : [])),
+    ...recordSelectors(contract).flatMap((one) =>
+      one.record === table.record && !isLookup(one) ? one.where.flat() : [],
+    ),
     ...checks.flatMap(({ expect }) => expect),
   ];
   const filled = table.fill(conditions, world.lookup);
   const reads = readsOf(checks, conditions, filled, (path) => table.spell(path), table.evidence.fields, trimming);
-  const ofRules = contract.rules.flatMap((rule) =>
-    [undefined, ...rule.with].flatMap((list) =>
-      (list ?? rule.each)?.record === table.record ? (pathsRead(rule, list) ?? table.evidence.fields) : [],
-    ),
-  );
-  return { ...reads, paths: [...reads.paths, ...ofRules.map((path) => table.spell(path))] };
+  const ofRules = pathsReadByRules(contract, table);
+  return { ...reads, paths: [...reads.paths, ...ofRules], ofRules };
 }
 
 function readsOf(
@@ -217,68 +220,22 @@ function mayBeHidden(reference: string, trimming: Trimming): boolean {
   });
 }
 
-function isSameAt(path: string, whole: Row, left: Row): boolean {
-  const was = observe(whole, path).value;
-  const is = observe(left, path).value;
-  return was === is || stringifyJson(was) === stringifyJson(is);
-}
-
 /**
  * The paths of a row to keep, or undefined for all. Every field of a created row is a change, and a deleted row without
  * a key is identified by all its fields.
  */
-function keptSteps({ evidence }: WatchedTable, row: RowHistory, paths: readonly string[]): Steps[] | undefined {
+function keptSteps({ evidence }: WatchedTable, row: RowHistory, { paths, ofRules = [] }: Reads): Steps[] | undefined {
   if (row.change === "created" || (row.change === "deleted" && evidence.key.length === 0)) return undefined;
-  const named = [row.now, row.earlier].flatMap((version) => paths.flatMap((path) => stepsTo(version, path)));
-  return [...evidence.key.map((name) => [name]), ...named, ...row.differences.map(({ steps }) => steps)];
-}
-
-/** A path is undecided, and not null, where it starts in text that is not JSON or in a value that was not read. */
-function stepsTo(row: Row, path: string): Steps[] {
-  const { fields, spellings } = row;
-  const found = stepsOf(fields, path, (field) => spellings.get(field));
-  if (found !== undefined) return [found.steps];
-  const root = rootField(path, Object.keys(fields));
-  return root !== undefined && observe(row, path).value !== null ? [[root]] : [];
-}
-
-function onlyFields(fields: Fields, kept: readonly Steps[]): Fields {
-  const below = byFirstStep(kept);
-  return Object.fromEntries(
-    Object.keys(fields).flatMap((name) => {
-      const steps = below.get(name);
-      return steps === undefined ? [] : [[name, only(fieldOf(fields, name), steps)]];
-    }),
+  const named = [row.now, row.earlier].flatMap((version) =>
+    paths.flatMap((path) => (ofRules.includes(path) ? stepsTowards : stepsTo)(version, path)),
   );
-}
-
-/** An item that is left out of a list becomes null, so that the others keep their places. */
-function only(value: Value, kept: readonly Steps[]): Value {
-  const container = kept.some((steps) => steps.length === 0) ? undefined : asContainer(value);
-  if (container === undefined || whyUnread(value) !== undefined) return value;
-  const below = byFirstStep(kept);
-  const part = Array.isArray(container)
-    ? container.map((item, index) => {
-        const steps = below.get(String(index));
-        return steps === undefined ? null : only(item, steps);
-      })
-    : onlyFields(container, kept);
-  return typeof value === "string" ? stringifyJson(part) : part;
-}
-
-function byFirstStep(paths: readonly Steps[]): Map<string, Steps[]> {
-  const below = new Map<string, Steps[]>();
-  for (const [first = "", ...rest] of paths) {
-    const known = below.get(first);
-    if (known === undefined) below.set(first, [rest]);
-    else known.push(rest);
-  }
-  return below;
+  return [...evidence.key.map((name) => [name]), ...named, ...row.differences.map(({ steps }) => steps)];
 }
 
 /**
  * A check under `done` names a file by its very path, or by reading the content of the files that it picks. A `review`
- * names every file that changed, since that is the work to be read. A `never` only says what must not be there.
+ * names every file that changed, since that is the work to be read, and so does a rule that reads their content. A
+ * `never` only says what must not be there.
  */
 function namedFileTest(table: WatchedTable, { contract, world }: Trimming): (row: RowHistory) => boolean {
   const tests = rowChecks(contract).flatMap((check) => {
@@ -292,10 +249,10 @@ function namedFileTest(table: WatchedTable, { contract, world }: Trimming): (row
     const byPath = test.where.map((conditions) => conditions.filter(picksOut)).filter(({ length }) => length > 0);
     return (row: RowHistory) => meets(byPath, row.now) === true || (readsContent && test.selects(row) === true);
   });
-  const isReviewed = hasReview(contract);
+  const showsChanges = hasReview(contract) || pathsReadByRules(contract, table).some((path) => CONTENT.test(path));
   return (row) =>
     !isSecretFile(textOf(fieldOf(row.now.fields, "path"))) &&
-    ((isReviewed && row.change !== "unchanged") || tests.some((test) => test(row)));
+    ((showsChanges && row.change !== "unchanged") || tests.some((test) => test(row)));
 }
 
 /** Adds to a trimmed row whatever the judge would otherwise work out differently than from the whole one. */

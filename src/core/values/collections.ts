@@ -17,6 +17,13 @@ export function groupsOf<Item>(items: readonly Item[], labelOf: (item: Item) => 
   return [...groupBy(items, labelOf).values()];
 }
 
+/** Adds to `items` those of `more` that it lacks. Equal items count, so two in one read stay two, and in two reads one. */
+export function unionOf<Item>(items: readonly Item[], more: readonly Item[], labelOf: (item: Item) => string): Item[] {
+  if (items.length === 0 || more.length === 0) return [...items, ...more];
+  const had = groupBy(items, labelOf);
+  return [...items, ...more.filter((item) => had.get(labelOf(item))?.pop() === undefined)];
+}
+
 /** Caches a pure function of text. The cache is emptied when it reaches `most` entries. */
 export function memoize<T>(most: number, compute: (text: string) => T): (text: string) => T {
   const kept = new Map<string, T>();

@@ -1,6 +1,6 @@
 export { decimalMarksOf, parseAmount, readCellNumber } from "./cell-number.ts";
 export { dateOrderOf, readCellTime, serialMillis, serialToIso } from "./cell-time.ts";
-export { groupBy, groupsOf, memoize } from "./collections.ts";
+export { groupBy, groupsOf, memoize, unionOf } from "./collections.ts";
 export { Decimal } from "./decimal.ts";
 export { fieldsFingerprint, fingerprint } from "./differences.ts";
 export { equals, inside, itemsOf } from "./equals.ts";
@@ -42,6 +42,7 @@ export {
   withValueAt,
 } from "./path.ts";
 export { compileGlob, compilePattern, escapePattern } from "./pattern.ts";
+export { plainKey } from "./plain-key.ts";
 export { isSecretIn, maskSecrets, namesSecret } from "./secret-fields.ts";
 export { type DateOrder, type DecimalMark, type Observed, type Spelling, TYPED } from "./spelling.ts";
 export { isTimezone, parseDuration, parseTime, type Time } from "./time.ts";

@@ -88,7 +88,9 @@ function slicesIn(source: Source, context: RunContext, digest: (value: unknown) 
     return (slice?.where ?? [[]]).map((all) => digest([essence(all), slice?.request.query, asked]));
   };
   if (source.tables === undefined) return [{ place, record: source.name }];
-  const owned = source.tables.filter(({ name }) => !(hasStructure(source) && mayNameStructure(name)));
+  const owned = source.tables.filter(
+    ({ name, endpoint }) => !(hasStructure(source) && mayNameStructure(name)) && !endpoint?.takes,
+  );
   return owned.flatMap((table) => {
     const mine = table.mine && digest(fillWhere(table.mine, lookup).map(essence));
     return partsOf(table).map((part) => ({

@@ -1,4 +1,11 @@
-import { type Contract, ContractProblem, runLookup, type Source, soughtPaths } from "../../core/contract/index.ts";
+import {
+  type Contract,
+  ContractProblem,
+  runLookup,
+  type Source,
+  soughtPaths,
+  type Table,
+} from "../../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import type { Note } from "../../core/judge/index.ts";
 import { foldName } from "../../core/values/index.ts";
@@ -29,6 +36,8 @@ interface Contents {
   readonly missing: TableChoice["missing"];
   /** Of an export: the file that each table was read from. */
   readonly written: readonly (NonNullable<CatalogEntry["written"]> & { readonly table: string })[];
+  /** With `keepsOpen`, where a rule has rows to look up that the snapshot lacks. The caller closes it. */
+  readonly reader?: SourceReader;
 }
 
 export interface Snapshot extends Contents {
@@ -41,13 +50,14 @@ export async function captureSource(
   source: Source,
   file: string,
   sealedFile?: string,
+  { keepsOpen = false } = {},
 ): Promise<Snapshot> {
   let location: Location | undefined;
   try {
     location = locationOf(source, context, context.workspace);
     const { target, scrub } = location;
     const [outcome] = await retry(
-      () => Promise.allSettled([writeSnapshot(context, source, target, file, sealedFile)]),
+      () => Promise.allSettled([writeSnapshot({ ...context, source, keepsOpen }, target, file, sealedFile)]),
       {
         again: ([outcome]) => outcome.status === "rejected" && outcome.reason instanceof ReadDisturbed,
         retries: MOST_TRIES - 1,
@@ -64,36 +74,39 @@ export async function captureSource(
 }
 
 async function writeSnapshot(
-  context: RunContext,
-  source: Source,
+  reading: Omit<Capture, "reader" | "database">,
   target: string,
   file: string,
   sealedFile: string | undefined,
 ): Promise<Contents> {
   const database = Database.borrow();
+  let reader: SourceReader | undefined;
   try {
     beginSnapshot(database, file, sealedFile);
     const sealed = sealedFile === undefined ? undefined : attachSnapshot(database, sealedFile, SEALED);
-    const contents = await readInto({ ...context, source, database, sealed, sealedFile }, target);
+    const contents = await readInto({ ...reading, database, sealed, sealedFile }, target);
+    reader = contents.reader && closingToo(contents.reader, database);
     writeManifest(database, contents.tables, NOW);
-    return contents;
+    return { ...contents, reader };
+  } catch (error) {
+    await reader?.close();
+    throw error;
   } finally {
-    database.close();
+    if (reader === undefined) database.close();
   }
 }
 
 async function readInto(base: Omit<Capture, "reader">, target: string): Promise<Contents> {
   const { source, database } = base;
   let choice: TableChoice | undefined;
-  const settingsFor = (name: string): Source["settings"] => {
-    const chosen = choice?.watched.find(({ entry }) => entry?.name === name)?.table;
-    return (chosen ?? source.tables?.find((table) => foldName(table.name) === foldName(name)) ?? source).settings;
-  };
-  const skipPaths = source.kind === "files" ? ownFiles(base) : [];
-  const run = source.kind === "http" ? httpRunOf(base) : undefined;
-  const reader = await openSource(source, { target, database, skipPaths, settingsFor, run });
+  const reader = await openReader(
+    base,
+    target,
+    (name) => choice?.watched.find(({ entry }) => entry?.name === name)?.table,
+  );
   const tables: StoredTable[] = [];
   let structure: WatchedStructure;
+  let staysOpen: boolean;
   try {
     structure = await watchStructure({ ...base, reader });
     const capture = { ...base, reader: structure.reader };
@@ -108,6 +121,8 @@ async function readInto(base: Omit<Capture, "reader">, target: string): Promise<
       tables.push(same ?? (await captureTable(capture, table, entry, storages())));
     }
     if (structure.kept !== undefined) tables.push(structure.kept);
+    staysOpen = base.keepsOpen === true && choice.lookedUp.length > 0;
+    if (staysOpen) reader.hold?.();
     database.exec("COMMIT");
   } catch (error) {
     await reader.close().catch((later: unknown) => {
@@ -115,22 +130,56 @@ async function readInto(base: Omit<Capture, "reader">, target: string): Promise<
     });
     throw error;
   }
-  await reader.close();
+  if (!staysOpen) await reader.close();
 
   const slices = choice.watched.flatMap(({ table }) => {
     const slice = sliceOf(table, runLookup(base));
     return slice === undefined ? [] : { record: `${source.name}.${table.name}`, reason: slice.description };
   });
   const skipped = (reader.skipped ?? []).map((reason) => ({ record: source.name, reason }));
-  const written = choice.watched.flatMap(({ table, entry }) =>
+  const written = [...new Set([...choice.watched, ...choice.lookedUp])].flatMap(({ table, entry }) =>
     entry?.written ? { ...entry.written, table: table.name } : [],
   );
   return {
     tables,
     written,
+    reader: staysOpen ? reader : undefined,
     missing: choice.missing,
     unwatched: [...slices, ...choice.unwatched, ...structure.unwatched, ...skipped],
   };
+}
+
+/** Opens a source only to look rows up. */
+export async function openForLookups(context: RunContext, source: Source): Promise<SourceReader> {
+  await context.guard?.(source, context);
+  const database = Database.borrow();
+  try {
+    const { target } = locationOf(source, context, context.workspace);
+    return closingToo(await openReader({ ...context, source, database }, target), database);
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+function closingToo(reader: SourceReader, database: Database): SourceReader {
+  const { catalog, slices } = reader;
+  const close = (): Promise<void> => reader.close().finally(() => database.close());
+  return { catalog, slices, scan: (table, slice) => reader.scan(table, slice), close };
+}
+
+/** `chosen` gives the table that a name in the source stands for, once that is known. */
+function openReader(
+  base: Omit<Capture, "reader">,
+  target: string,
+  chosen?: (name: string) => Table | undefined,
+): Promise<SourceReader> {
+  const { source, database } = base;
+  const settingsFor = (name: string): Source["settings"] =>
+    (chosen?.(name) ?? source.tables?.find((table) => foldName(table.name) === foldName(name)) ?? source).settings;
+  const skipPaths = source.kind === "files" ? ownFiles(base) : [];
+  const run = source.kind === "http" ? httpRunOf(base) : undefined;
+  return openSource(source, { target, database, skipPaths, settingsFor, run });
 }
 
 /** A table that seems to be missing may be in a file that cannot be read, which is the fault to report. */
@@ -167,7 +216,7 @@ function httpRunOf({
     params,
     home,
     tokenStore,
-    compared: JSON.stringify([run, params, contract.done, contract.never, contract.allow, slices]),
+    compared: JSON.stringify([run, params, contract.done, contract.never, contract.allow, contract.rules, slices]),
     sealedAt,
     wasEmpty: sealed?.every(({ unproven }) => unproven),
     asksHowRowsLeft: (table) => asksHowRowsLeft(contract, `${source.name}.${table}`),
@@ -186,10 +235,12 @@ function httpRunOf({
  * Whether the contract tells an updated row from a deleted one. If it does not, a row that has left the API's list is
  * judged alike either way, and need not be fetched.
  */
-function asksHowRowsLeft({ done, never, allow }: Contract, record: string): boolean {
+function asksHowRowsLeft({ done, never, allow, rules }: Contract, record: string): boolean {
   const checks = done.filter((check) => check.kind === "record").filter((check) => check.record === record);
   const bans = never.filter((ban) => ban.kind === "record").filter((ban) => ban.record === record);
+  const ofRules = rules.flatMap((rule) => [...rule.with, rule.each ?? []].flat());
   return (
+    ofRules.some((selector) => selector.record === record && selector.change?.join() !== "created") ||
     [...checks, ...bans].some(({ change }) => change?.includes("updated") || change?.includes("deleted")) ||
     checks.some(({ change, expect }) => change === undefined && expect.length > 0) ||
     allow.some((entry) => entry.record === record && (entry.change?.includes("updated") ?? true))

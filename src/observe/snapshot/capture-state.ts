@@ -14,6 +14,8 @@ export interface Capture extends RunContext {
   /** The tables of the seal. Absent while sealing. */
   readonly sealed?: readonly StoredTable[];
   readonly sealedFile?: string;
+  /** The read goes on after the copy, so that rules look rows up in the very state that was copied. */
+  readonly keepsOpen?: boolean;
 }
 
 /** What is shared while one table is copied into a snapshot. */

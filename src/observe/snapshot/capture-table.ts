@@ -49,12 +49,7 @@ export async function captureTable(
   const learnt = comparesEarly ? scan : undefined;
   if (comparesEarly || readsAhead) scan = await open();
   const names = scan.naming === "none" ? scan.fields : fields;
-  const { dates, timezone } = table.settings;
-  const spellingAt = (index: number): Spelling =>
-    Object.assign(source.kind === "export" ? { isExport: true, dates } : {}, (learnt ?? scan).spelling(index), {
-      timezone,
-      isText: table.text.includes(names[index] ?? "") || undefined,
-    });
+  const spellingAt = spellingOf(source, table, learnt ?? scan, names);
 
   const writer = new TableWriter(database, storage, names.length);
   const report = (rows: number, share?: number): void =>
@@ -87,6 +82,7 @@ export async function captureTable(
     spellings: names.map((field, index) => [field, spellingAt(index)]),
     native: select !== undefined,
     view: entry?.view ?? false,
+    isMadeByQuery: entry === undefined || undefined,
     rows: writer.rows,
     computed: [],
     ...beyond,
@@ -106,6 +102,21 @@ export async function captureTable(
   await followLeavers(load, entry.name, { ...stored, computed });
   const keys = capture.sealed === undefined ? await noteHighestKeys(load, entry.name) : undefined;
   return { ...stored, computed, keys, rows: writer.rows };
+}
+
+/** How each of a scan's fields is spelt, with what the contract says of it. */
+export function spellingOf(
+  source: Source,
+  table: Table,
+  scan: Scan,
+  names: readonly string[],
+): (index: number) => Spelling {
+  const { dates, timezone } = table.settings;
+  return (index) =>
+    Object.assign(source.kind === "export" ? { isExport: true, dates } : {}, scan.spelling(index), {
+      timezone,
+      isText: table.text.includes(names[index] ?? "") || undefined,
+    });
 }
 
 /** Whether this table's file is a copy of a system and holds no row in any table, as when the export has failed. */
@@ -170,7 +181,12 @@ async function loadRows(
 }
 
 /** The names under which a scan's fields are stored. A header takes the contract's spelling, or else the seal's. */
-function fieldNames(capture: Capture, table: Table, scan: Scan, sealed?: StoredTable): readonly string[] {
+export function fieldNames(
+  capture: Pick<Capture, "contract" | "source">,
+  table: Table,
+  scan: Scan,
+  sealed?: StoredTable,
+): readonly string[] {
   if (scan.naming !== "header") return scan.fields;
   const mentioned = mentionsOf(capture.contract, capture.source, table.name).flatMap(({ path }) => prefixesOf(path));
   const inQueries = namesInQueries(capture.contract, capture.source);
@@ -191,8 +207,8 @@ export function ownKey(
  * At the seal, every field that the contract names must exist. At a check only the key, the fields of the slice and the
  * redacted ones must, because the table cannot be stored safely without them.
  */
-function requireFields(
-  capture: Capture,
+export function requireFields(
+  capture: Pick<Capture, "contract" | "source" | "sealed">,
   table: Table,
   { fields, naming }: Pick<Scan, "fields" | "naming">,
   key: readonly string[],

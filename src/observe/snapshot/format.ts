@@ -25,6 +25,8 @@ export interface StoredTable {
   /** Copied from SQLite as it stood, so that its blobs are bytes and not JSON. */
   readonly native: boolean;
   readonly view: boolean;
+  /** The source has no table of this name, so the query's rows are all that there is of it. */
+  readonly isMadeByQuery?: true;
   readonly rows: number;
   /** Fields that a slice's query computes, so that they cannot be read from the table itself. */
   readonly computed: readonly string[];

@@ -1,5 +1,5 @@
 import type { FilledWhere, RowVersions } from "../../core/judge/index.ts";
-import { asContainer, rootField, spelledAs } from "../../core/values/index.ts";
+import { asContainer, type Fields, rootField, spelledAs } from "../../core/values/index.ts";
 import { Database, decodeCell, type SqlValue } from "../../io/index.ts";
 import {
   attachSnapshot,
@@ -108,6 +108,20 @@ export class TablePair {
     if (this.after === undefined) return;
     const { sql, params } = prefilter(where, this.after);
     yield* this.join(`(SELECT rowid, k FROM ${this.afterSchema}.${this.after.storage} WHERE ${sql})`, "1", params);
+  }
+
+  /** A superset of the rows of one state that meet `where`. */
+  *rowsAt(at: "now" | "seal", where: FilledWhere): Generator<Fields> {
+    const table = at === "seal" ? this.before : this.after;
+    if (table === undefined) return;
+    const { sql, params } = prefilter(where, table);
+    const schema = at === "seal" ? SEALED : this.afterSchema;
+    const read = rowReader(this.database, schema, table);
+    for (const [rowid = null] of this.database
+      .kept(`SELECT rowid FROM ${schema}.${table.storage} WHERE ${sql}`)
+      .iterate(params)) {
+      yield read(rowid);
+    }
   }
 
   /** Whether there are or were rows, and none has or had this field or nested path. */

@@ -9,7 +9,7 @@ export interface Prefilter {
 }
 
 const ANY_ROW: Prefilter = { sql: "1", params: [] };
-const MAX_TERMS = 200;
+export const MAX_TERMS = 200;
 const PLAIN_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
 
 /**
@@ -26,7 +26,7 @@ export function prefilter(where: FilledWhere, table: StoredTable): Prefilter {
     ),
     "OR",
   );
-  return where.flat().length > MAX_TERMS || filter.params.length > MAX_TERMS * 10 ? ANY_ROW : filter;
+  return where.flat().length > MAX_TERMS ? ANY_ROW : filter;
 }
 
 function conditionFilter(condition: Filled, table: StoredTable): Prefilter {
@@ -52,6 +52,13 @@ function testFilter(test: Test, column: string): Prefilter {
 }
 
 function amongFilter(values: readonly Value[], column: string): Prefilter {
+  if (values.includes(null)) {
+    const others = amongFilter(
+      values.filter((value) => value !== null),
+      column,
+    );
+    return { ...others, sql: `${column} IS NULL OR ${column} = '' OR ${others.sql}` };
+  }
   const texts = values.map((value) => (value instanceof Decimal ? value.text : value));
   const isWord = (text: Value): text is string =>
     typeof text === "string" &&
@@ -61,14 +68,16 @@ function amongFilter(values: readonly Value[], column: string): Prefilter {
   const isInteger = (text: Value): text is string => typeof text === "string" && PLAIN_INTEGER.test(text);
   if (!texts.every((text) => isWord(text) || isInteger(text))) return ANY_ROW;
   const integers = texts.filter(isInteger).map(Number);
-  const params = [...texts, ...integers] as SqlValue[];
   // Text outside ASCII may be another Unicode form of the value, and any but bare digits another spelling of a number.
   const otherSpelling =
     integers.length > 0
       ? `(${column} GLOB '*[^0-9]*' OR ${column} GLOB '0*' OR length(${column}) <> octet_length(${column}))`
       : `length(${column}) <> octet_length(${column})`;
   const odd = `typeof(${column}) = 'blob' OR ${column} IN (9e999, -9e999) OR (typeof(${column}) = 'text' AND ${otherSpelling})`;
-  return { sql: `${column} IN (${params.map(() => "?").join(", ")}) OR ${odd}`, params };
+  // Text that differs only in case or outer spaces is let through, because a lookup that nearly finds a row must say so.
+  const among = `CASE typeof(${column}) WHEN 'text' THEN trim(${column}) ELSE ${column} END COLLATE NOCASE`;
+  const sought = JSON.stringify([...texts.map((text) => String(text).trim()), ...integers]);
+  return { sql: `${among} IN (SELECT value FROM json_each(?)) OR ${odd}`, params: [sought] };
 }
 
 function join(filters: readonly Prefilter[], operator: "AND" | "OR"): Prefilter {

@@ -32,19 +32,30 @@ export function rowPreparer(
   const indexes = key.map((field) => fields.indexOf(field));
   const spellings = key.length > 0 ? [] : fields.map((_, index) => load.spellingAt(index));
   const keyOf = key.length > 0 ? keyByFields(indexes, isCells) : keyByContent(table, fields, spellings);
-  if (table.redact.length === 0) return (values, position) => ({ key: keyOf(values), values, position });
-  const salt = capture.salt();
+  const redacted = redactorOf(table, fields, load.spellingAt, capture.salt);
+  return (plain, position) => {
+    const values = redacted(plain);
+    return { key: keyOf(values), values, position };
+  };
+}
+
+/** Replaces in a row what its table's `redact` names. */
+export function redactorOf(
+  table: Table,
+  fields: readonly string[],
+  spellingAt: TableLoad["spellingAt"],
+  saltOf: () => Uint8Array,
+): (values: readonly Value[]) => readonly Value[] {
+  if (table.redact.length === 0) return (values) => values;
+  const salt = saltOf();
   const redactors = fields.map((field, index) => {
     // What is learnt of a column's spelling must stay out of the hash, or one cell could hash two ways.
-    const spelling = { ...load.spellingAt(index), decimal: table.settings.decimal, dates: table.settings.dates };
+    const spelling = { ...spellingAt(index), decimal: table.settings.decimal, dates: table.settings.dates };
     const paths = pathsBelow(table.redact, field);
     const unordered = pathsBelow(table.unordered, field);
     return (value: Value): Value => redact({ value, spelling, unordered }, paths, salt);
   });
-  return (plain, position) => {
-    const values = plain.map((value, index) => redactors[index]?.(value) ?? null);
-    return { key: keyOf(values), values, position };
-  };
+  return (values) => values.map((value, index) => redactors[index]?.(value) ?? null);
 }
 
 /** The same row has the same key in every read: 12, "12" and a spreadsheet's "12.0" are one key, "012" another. */

@@ -48,7 +48,7 @@ export function sliceOf({ where, query }: Table, lookup: Lookup): TableSlice | u
   const bound = query && { text: query.text, values: query.references.map((name) => lookup(name, false)) };
   const conditions = filled?.map((all) => all.map(describeCondition).join(" and ")).join(" or ");
   return {
-    request: { query: bound, filter: filled?.map((all) => all.flatMap(termsOf)) },
+    request: { query: bound, filter: filled && filterOf(filled) },
     where: filled,
     description: `rows outside its slice (${[query && "a query", conditions].filter(Boolean).join(", then ")})`,
   };
@@ -58,7 +58,11 @@ function describeCondition(condition: Filled): string {
   return `${condition.field} ${"matcher" in condition ? describeMatcher(condition.matcher) : "?"}`;
 }
 
-/** The part of a condition that a database can use an index for. */
+/** The part of a `where` that a database can use an index for. */
+export function filterOf(where: FilledWhere): FilterTerm[][] {
+  return where.map((all) => all.flatMap(termsOf));
+}
+
 function termsOf(condition: Filled): FilterTerm[] {
   const { field } = condition;
   const termOf = (test: Test): FilterTerm[] => {

@@ -1,5 +1,7 @@
 import {
   ContractProblem,
+  isLookup,
+  isSliced,
   mayComeOrGo,
   namesInQueries,
   recordSelectors,
@@ -18,6 +20,8 @@ import type { WatchedStructure } from "./structure.ts";
 export interface TableChoice {
   /** `entry` is absent for a table that only its query makes. */
   readonly watched: readonly { readonly table: Table; readonly entry?: CatalogEntry }[];
+  /** The tables in which rules look for rows that the snapshot will not hold. */
+  readonly lookedUp: TableChoice["watched"];
   readonly unwatched: readonly Note[];
   /** Tables that must be read and are not there. */
   readonly missing: readonly { readonly table: string; readonly problem: ContractProblem }[];
@@ -29,11 +33,14 @@ export interface TableChoice {
 export function chooseTables(capture: Capture, structure: WatchedStructure): TableChoice {
   const { contract, source, reader } = capture;
   const sealed = capture.sealed?.filter((table) => table !== structure.kept) ?? [];
-  const selected = recordSelectors(contract).filter((selector) => selector.source === source.name);
+  const selectors = recordSelectors(contract).filter((selector) => selector.source === source.name);
+  // Only a snapshot can show the seal. Any other list is looked up without its table being watched.
+  const selected = selectors.filter((selector) => !isLookup(selector) || selector.isAtSeal);
+  const lookedUp = selectors.filter(isLookup).map(({ table }) => table);
   const isListed = (name: string): boolean => source.tables?.some((table) => table.name === name) ?? false;
   const unlisted = selected.filter(({ table }) => !isListed(table));
   const named = [
-    ...(source.tables ?? []),
+    ...(source.tables ?? []).filter(({ endpoint }) => !endpoint?.takes),
     ...unlisted.map(({ table, at }) => ({ name: table, at: [...at, "record"] })),
   ];
   const inQueries = namesInQueries(contract, source);
@@ -41,7 +48,7 @@ export function chooseTables(capture: Capture, structure: WatchedStructure): Tab
   const wanted = [...named, ...sealed].map(({ name }) => name);
   const catalog =
     source.kind === "export"
-      ? retyped(reader.catalog, [...wanted, ...tablesInQueries(contract, source)], inQueries)
+      ? retyped(reader.catalog, [...wanted, ...lookedUp, ...tablesInQueries(contract, source)], inQueries)
       : asNamed(reader.catalog);
 
   // A view repeats the changes of its tables, so it is watched only where a contract asks for it.
@@ -71,11 +78,17 @@ export function chooseTables(capture: Capture, structure: WatchedStructure): Tab
       !madeByQuery.some((table) => table.name === name) &&
       required.findIndex((other) => other.name === name) === index,
   );
+  const whyUnwatched = (name: string): string =>
+    lookedUp.includes(name) ? "only looked up by rules" : source.tables ? "not listed" : "a view";
   return {
     watched: [...present, ...madeByQuery.map((table) => ({ table }))],
+    lookedUp: [...catalog]
+      .filter(([name]) => lookedUp.includes(name))
+      .map(([name, entry]) => present.find((one) => one.entry === entry) ?? { table: tableOf(source, name), entry })
+      .filter((one) => !present.includes(one) || isSliced(one.table)),
     unwatched: [...catalog]
       .filter((item) => !isWatched(item))
-      .map(([name]) => ({ record: `${source.name}.${name}`, reason: source.tables ? "not listed" : "a view" })),
+      .map(([name]) => ({ record: `${source.name}.${name}`, reason: whyUnwatched(name) })),
     missing: absent.map(({ name, at }) => {
       const message = `${source.name} has no table "${name}".${suggest(name, [...catalog.keys()])}`;
       return { table: name, problem: new ContractProblem(at, message, "unknown_table") };

@@ -1,6 +1,6 @@
 import type { CheckResult, Status } from "../../core/judge/index.ts";
 import type { TableSample } from "../../observe/index.ts";
-import type { Peek, SourcePeek } from "../../run/index.ts";
+import type { Peek, RulePeek, SourcePeek } from "../../run/index.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
 
 const OUTCOMES: Record<Status, [string, "green" | "red" | "yellow"]> = {
@@ -9,22 +9,34 @@ const OUTCOMES: Record<Status, [string, "green" | "red" | "yellow"]> = {
   unknown: ["unknown", "yellow"],
   pending: ["not run", "yellow"],
 };
+const ORIGINS = { changes: "from the changes to", seal: "as at the seal in", now: "looked up in" };
 const LONGEST_NAME = 32;
 const CELLS_WIDTH = 90;
 const NARROWEST_CELL = 12;
 
-export function peekText({ sources, checks, never, unwatched }: Peek, palette: Palette): string {
+export function peekText({ sources, checks, never, rules, unwatched }: Peek, palette: Palette): string {
   const outcome = ({ name, status, reason }: CheckResult): string => {
     const [word, colour] = OUTCOMES[status];
     return `  ${palette[colour](word)}  ${printable(name)}${reason ? palette.dim(`  ${printable(reason)}`) : ""}`;
   };
   return [
     ...sources.flatMap((source) => sourceLines(source, palette)),
+    ...(rules.length === 0 ? [] : [palette.bold("Rules read:"), ...rules.flatMap(ruleLines).map(printable), ""]),
     palette.bold("If the agent did nothing:"),
     ...checks.map(outcome),
     ...never.map((result) => outcome({ ...result, name: `never: ${result.name}` })),
     ...unwatched.map(({ record, reason }) => palette.dim(printable(`  not watched: ${record}: ${reason}`))),
   ].join("\n");
+}
+
+function ruleLines({ name, each, with: lists, reads }: RulePeek): string[] {
+  const of = (fields: readonly string[]): string => (fields.length === 0 ? "" : `: ${fields.join(", ")}`);
+  return [
+    `  ${name}`,
+    ...(each ? [`    each ${each.change.join(" or ")} row of ${each.record}${of(each.fields)}`] : []),
+    ...lists.map((list) => `    ${list.name}, ${ORIGINS[list.from]} ${list.record}${of(list.fields)}`),
+    ...(reads.length === 0 ? [] : [`    ${reads.join(", ")}`]),
+  ];
 }
 
 function sourceLines({ name, tables, error }: SourcePeek, palette: Palette): string[] {

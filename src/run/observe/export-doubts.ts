@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Note, TableEvidence } from "../../core/judge/index.ts";
+import { type Contract, lookupsOf } from "../../core/contract/index.ts";
+import { type Note, type Observation, type TableEvidence, whyStale } from "../../core/judge/index.ts";
 import type { CapturedStates } from "../../observe/index.ts";
 import type { RunHistory } from "../history.ts";
 
@@ -36,6 +37,19 @@ export function staleExports(
     }),
   );
   return new Map(stale);
+}
+
+/** A list of rows as they are now cannot come from a file that shows only how they were. */
+export function withoutStaleLists(
+  contract: Contract,
+  lists: Observation["lists"],
+  stale: ReadonlyMap<string, string>,
+): Observation["lists"] {
+  return lists?.map((found) => {
+    const list = lookupsOf(contract).find(({ id }) => id === found.id);
+    const file = list?.isAtSeal === false ? stale.get(list.record) : undefined;
+    return list && file ? { id: found.id, error: whyStale(file, list.source) } : found;
+  });
 }
 
 /**

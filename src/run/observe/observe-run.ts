@@ -16,7 +16,7 @@ import type { RunHistory } from "../history.ts";
 import { readySource } from "../owner-commands.ts";
 import { redactionSalt, restoreContract } from "../seal/stored-contract.ts";
 import type { SealPlan } from "./delivery.ts";
-import { emptiedExports, staleExports } from "./export-doubts.ts";
+import { emptiedExports, staleExports, withoutStaleLists } from "./export-doubts.ts";
 import { ownEditsSince, watchesFiles, withoutOwnEdits } from "./own-edits.ts";
 import { type SealedFiles, sealedFilesOf } from "./sealed-files.ts";
 import { asSeenIn, contextForSource } from "./worktree.ts";
@@ -75,18 +75,38 @@ export async function observeRun(
   history: RunHistory,
   scratch: string,
 ): Promise<ObservedRun> {
-  const { seal } = history;
   const states: CapturedStates[] = [];
+  try {
+    const observed = await observeInto(states, home, context, history, scratch);
+    return { ...observed, states: states.map((state) => ({ ...state, reader: undefined })) };
+  } finally {
+    // Each scan has made sure of its own rows, so a failure to close takes nothing from them.
+    await Promise.allSettled(states.map(({ reader }) => reader?.close()));
+  }
+}
+
+async function observeInto(
+  states: CapturedStates[],
+  home: Home,
+  context: RunContext,
+  history: RunHistory,
+  scratch: string,
+): Promise<Omit<ObservedRun, "states">> {
+  const { seal } = history;
   const unreadable: Note[] = [];
   const unwatched: Note[] = [];
   if (context.worktree) unwatched.push({ record: "workspace", reason: `${context.worktree.path} was judged instead` });
+  // A transaction must not stay open while commands run, which may take minutes.
+  const keepsOpen = !runsCommands(context.contract);
   for (const [index, source] of context.contract.sources.entries()) {
     try {
       const beforeFile = await home.snapshots.verified(seal.body.snapshots[source.name] ?? "", scratch);
       const reading = contextForSource(context, source);
       await readySource(reading, source);
-      const snapshot = await captureSource(reading, source, join(scratch, `${index}.sqlite`), beforeFile);
-      const state = { source, beforeFile, afterFile: snapshot.file, snapshot };
+      const snapshot = await captureSource(reading, source, join(scratch, `${index}.sqlite`), beforeFile, {
+        keepsOpen,
+      });
+      const state = { source, beforeFile, afterFile: snapshot.file, snapshot, reader: snapshot.reader };
       states.push(state);
       unwatched.push(...snapshot.unwatched);
       for (const { table, problem } of snapshot.missing) {
@@ -113,7 +133,8 @@ export async function observeRun(
     ...withoutOwnEdits(table, context, ownEdits),
     stale: stale.get(`${table.source}.${table.table}`),
   }));
-  return { observed: { ...observed, tables, yardstick: seal.body.yardstick }, unwatched, states };
+  const lists = withoutStaleLists(context.contract, observed.lists, stale);
+  return { observed: { ...observed, tables, lists, yardstick: seal.body.yardstick }, unwatched };
 }
 
 /** Adds what the workspace shows to what the sources do. */

@@ -117,7 +117,10 @@ async function accountedFor(
       if (row === undefined || row.change === "unchanged" || row.mineEver === false) return [];
       if (!mayLieIn(table.settings, row, table, context)) return [];
       const aimed = explainers.filter((_, at) => isAimedAt(checks[at], row, table, world, isDone));
-      const sharer = sharerOf(history.id, [...aimed, ...allowances], row);
+      // Under a policy nobody knows what the other agent was asked, so any change that it could see may be its work.
+      const sharer = context.contract.isPolicy
+        ? { run: history.id }
+        : sharerOf(history.id, [...aimed, ...allowances], row);
       const wants = checks
         .filter((_, at) => explainers[at]?.test.selects(row) === true)
         .flatMap((check) => table.fill(check.expect, world.lookup))

@@ -37,7 +37,7 @@ export async function dryRun(
   const { contract } = context;
   const warnings: Warning[] = [];
   const onReply: Gathering["onReply"] = (selector, reply) => warnings.push(...validateQuery(contract, selector, reply));
-  const observed = await gatherEvidence(context, { ...gathering, onReply });
+  const observed = await gatherEvidence(context, { ...gathering, onReply, onListProblem: refuse });
   warnings.push(...observed.tables.flatMap((table) => validateTable(contract, table)));
   for (const { name, at } of contract.sources) {
     const isEmpty = !observed.tables.some(
@@ -81,6 +81,10 @@ export async function dryRun(
     throw new ContractProblem(["done"], message, "already_done");
   }
   return { doubts: [...warnings, ...warnOfCommands(contract, whole.commands ?? [])], bounds, commands };
+}
+
+function refuse(problem: ContractProblem): never {
+  throw problem;
 }
 
 function idleVerdict(contract: Contract, observed: Observation): Verdict {

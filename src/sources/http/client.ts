@@ -55,11 +55,11 @@ export class ApiClient {
     this.limiter = settings.rateLimit && new RateLimiter(state, base.origin, settings.rateLimit);
   }
 
-  /** `row` is what `${parent.FIELD}` or `${row.FIELD}` stands for. */
+  /** `row` is what `${parent.FIELD}`, `${row.FIELD}` or `${where.FIELD}` stands for. */
   callFor({ path, body }: HttpRequest, row: Fields = {}): Call {
     const lookup: Lookup = (reference, inText) => {
       const { name, path: field } = splitReference(reference);
-      if (field === "" || (name !== "parent" && name !== "row")) return this.credentials.lookup(reference, inText);
+      if (field === "" || !["parent", "row", "where"].includes(name)) return this.credentials.lookup(reference, inText);
       const value = stepsOf(row, field)?.value ?? null;
       if (value === null) throw unreadable(`a row has no "${field}" to put in for \${${reference}}. Check its name.`);
       this.credentials.markAsData(textOf(value));

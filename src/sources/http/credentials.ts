@@ -93,7 +93,7 @@ export class Credentials {
 
   hideInRequest(path: string, body: Fields = {}): void {
     const learn = (text: string, isSure: boolean): string => {
-      if (this.fromRows.has(text) || /\$\{(?:env|row|parent)\./.test(text)) return text;
+      if (this.fromRows.has(text) || /\$\{(?:env|row|parent|where)\./.test(text)) return text;
       // Such as the "bearer" of { auth: { type: bearer } }, which rows may hold for reasons of their own.
       if (!isSure && PLAIN_WORD.test(text)) this.inMessages.add(text);
       else this.hide(text);

@@ -1,11 +1,21 @@
-import type { HttpSettings, Probe, RunValues, Source } from "../../core/contract/index.ts";
+import {
+  type Endpoint,
+  type HttpSettings,
+  type Probe,
+  type RunValues,
+  type Source,
+  type Table,
+  tableOf,
+} from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import { fill, holds, plainRow } from "../../core/judge/index.ts";
 import { type Fields, fieldOf, isFields, stepsOf, TYPED, type Value } from "../../core/values/index.ts";
-import type { Batch, Scan, SourceReader } from "../source.ts";
+import type { Batch, Scan, Slice, SourceReader } from "../source.ts";
 import { noSuchTable, unreadable, withSubject } from "../unreadable.ts";
 import { ApiClient } from "./client.ts";
 import { Credentials } from "./credentials.ts";
+import type { LoginContext } from "./login.ts";
+import { lookUp } from "./lookups.ts";
 import { movedIn, refuseOldRows, showsCreation } from "./old-rows.ts";
 import { refuseErrors, rowsIn, saysSomething } from "./reply.ts";
 import { SharedState } from "./shared-state.ts";
@@ -49,12 +59,15 @@ export async function openHttp(source: Source, target: string, run: HttpRun): Pr
   credentials.learnVariables(source.location);
   try {
     const tokenStore = run.tokenStore ?? localTokenStore(run.home);
-    const tables = await readTables(new ApiClient({ base, settings, credentials, state, tokenStore }), source, run);
+    const login = { base, settings, credentials, state, tokenStore };
+    const tables = await readTables(new ApiClient(login), source, run);
     return {
-      catalog: [...tables.keys()].map((name) => ({ name, view: false })),
+      catalog: (source.tables ?? []).map(({ name }) => ({ name, view: false })),
       slices: false,
       skipped: unseenRows([...tables.values()], run),
-      async scan(name) {
+      async scan(name, slice) {
+        const lookedUp = tableOf(source, name);
+        if (lookedUp.endpoint?.takes) return scanLookup(login, lookedUp, lookedUp.endpoint, slice?.filter ?? [], run);
         const table = tables.get(name);
         if (table === undefined) throw noSuchTable(name);
         const { read, rows, isPartial } = table;
@@ -62,6 +75,32 @@ export async function openHttp(source: Source, target: string, run: HttpRun): Pr
       },
       close: async () => {},
     };
+  } catch (error) {
+    throw unreadable(credentials.message(messageOf(error)));
+  } finally {
+    state.close();
+  }
+}
+
+async function scanLookup(
+  login: LoginContext,
+  table: Table,
+  endpoint: Endpoint,
+  filter: NonNullable<Slice["filter"]>,
+  run: HttpRun,
+): Promise<Scan> {
+  const { credentials, settings } = login;
+  const state = new SharedState(run.home);
+  try {
+    const client = new ApiClient({ ...login, state });
+    const { name, key = ["id"] } = table;
+    const read = { client, table, endpoint, key, sealed: [], sought: run.soughtPaths(name), asksHowRowsLeft: false };
+    const { rows, hasEmptyAnswer } = await lookUp(read, filter);
+    const { probe } = settings;
+    if (hasEmptyAnswer && probe !== undefined) {
+      await withSubject("the probe failed", () => runProbe(client, probe, endpoint.rows ? [endpoint.rows] : []));
+    }
+    return { ...scanOf(rows, settings), unproven: hasEmptyAnswer && rows.length === 0 && probe === undefined };
   } catch (error) {
     throw unreadable(credentials.message(messageOf(error)));
   } finally {
@@ -79,7 +118,7 @@ async function readTables(client: ApiClient, source: Source, run: HttpRun): Prom
   const tables = new Map<string, FetchedTable>();
   for (const table of source.tables ?? []) {
     const { name, endpoint, key = ["id"] } = table;
-    if (endpoint === undefined) continue;
+    if (endpoint === undefined || endpoint.takes) continue;
     const asksHowRowsLeft = run.asksHowRowsLeft?.(name) ?? true;
     const read = {
       client,

@@ -1,4 +1,4 @@
-import type { Endpoint, Table } from "../../core/contract/index.ts";
+import { type Endpoint, fillText, type RunValues, runLookup, type Table } from "../../core/contract/index.ts";
 import { fillWhere } from "../../core/judge/index.ts";
 import { type Fields, fieldOf, isFields, stringifyJson, textOf, type Value } from "../../core/values/index.ts";
 import { decoded, sendsCredential } from "../secrets.ts";
@@ -54,6 +54,17 @@ export function isFiltered({ path, body, moves }: Endpoint): boolean {
 export function isScoped({ path, parent, moves }: Endpoint): boolean {
   const [place = ""] = path.split("?");
   return moves && (parent !== undefined || RUN_REFERENCE.test(place) || /\/\d+\/\w/.test(place));
+}
+
+/** The values by which it picks rows: the run's values and the ids in its path, and those of its filters. */
+export function picksOf({ path, body }: Endpoint, values: RunValues): string[] {
+  const [place = ""] = path.split("?");
+  const inPath = place.split("/").filter((segment) => RUN_REFERENCE.test(segment) || /^\d+$/.test(segment));
+  const inQuery = pairsOf(path)
+    .filter(isFilterPair)
+    .map((pair) => decoded(pair.replace(/^[^=]*=?/, "")));
+  const inBody = Object.entries(body ?? {}).flatMap((entry) => (isFilter(entry) ? textOf(entry[1]) : []));
+  return [...inPath, ...inQuery, ...inBody].map((text) => fillText(text, runLookup(values)));
 }
 
 function pairsOf(path: string): string[] {

@@ -69,7 +69,7 @@ function watchedRows({ read, rows }: Pick<FetchedTable, "read" | "rows">): reado
 }
 
 /** An access rule may take a field out of an answer that is otherwise a success, and it would then read as null. */
-function refuseWithheld(read: TableRead, rows: readonly Fields[]): void {
+export function refuseWithheld(read: TableRead, rows: readonly Fields[]): void {
   const { requires } = read.endpoint;
   if (requires.length === 0) return;
   const watched = watchedRows({ read, rows });
@@ -81,7 +81,7 @@ function refuseWithheld(read: TableRead, rows: readonly Fields[]): void {
 }
 
 /** Without `rows`, an answer such as { "data": [...] } is one row, on which every check would fail. */
-function refuseEnvelope({ endpoint, key, sought }: TableRead, [answer]: readonly Fields[]): void {
+export function refuseEnvelope({ endpoint, key, sought }: TableRead, [answer]: readonly Fields[]): void {
   if (endpoint.rows !== undefined || answer === undefined) return;
   const hasSought = (row: Fields): boolean => sought.some((path) => stepsOf(row, path) !== undefined);
   if (keyText(key, answer) !== undefined || hasSought(answer)) return;

@@ -14,7 +14,7 @@ import {
 import { type BoundSql, pushFilter } from "../sql/filter.ts";
 import { highestKeysSql, tooLargeToSortSql } from "../sql/statements.ts";
 import { alreadyClosed, noSuchTable, unreadable } from "../unreadable.ts";
-import { attachSource, detachSource, type ReadGuard } from "./attach.ts";
+import { attachSource, detachSource, type ReadGuard, SCHEMA } from "./attach.ts";
 import { declaredColumns, estimateRows, qualified, readCatalog, type SqliteTable } from "./catalog.ts";
 import { queryRelation, selectAll, tableRelation, wholeTable } from "./relation.ts";
 import { sqliteStructure } from "./structure.ts";
@@ -86,6 +86,14 @@ class SqliteReader implements SourceReader {
   async structure(only?: readonly string[]): Promise<Structure> {
     if (this.closed) throw alreadyClosed();
     return sqliteStructure(this.database, this.tables, only);
+  }
+
+  /** A commit leaves a file's read lock in place while a statement on that file is unfinished. */
+  hold(): void {
+    this.guard.confirm();
+    const cursor = this.database.prepare(`SELECT count(*) FROM ${SCHEMA}.sqlite_schema`).iterate();
+    cursor.next();
+    this.cursors.add(cursor);
   }
 
   async close(): Promise<void> {

@@ -51,6 +51,24 @@ function helpDeskApi() {
 
 export const SOURCES = [
   {
+    page: "docs/http.md",
+    name: "a rule looks up the order of a refund",
+    blocks: ["${where.id}"],
+    async run(policy) {
+      const refunds: object[] = [];
+      const api = await serveApi(
+        ({ path }) => ({ "/me": { id: 1 }, "/refunds": refunds, "/orders/7": { paid: 30 } })[path],
+      );
+      const { contract, json } = reader();
+      contract("policy", policy, {});
+      const { run } = await json(["seal", "policy.done.yaml"], { SHOP_URL: api.url });
+      refunds.push({ id: 1, order_id: 7, amount: 30 });
+      expect(await json(["check", run], { SHOP_URL: api.url })).toMatchObject({ verdict: "done" });
+      refunds.push({ id: 2, order_id: 8, amount: 1 });
+      expect(await json(["check", run], { SHOP_URL: api.url })).toMatchObject({ verdict: "not_done" });
+    },
+  },
+  {
     page: "docs/sources.md",
     name: "the checks on structure pass a new column, and fail a lost constraint",
     blocks: ["desk._schema"],

@@ -32,6 +32,8 @@ const KEYS: Record<Kind, readonly string[]> = {
 
 export interface CheckScope extends Scope {
   readonly sources: readonly Source[];
+  /** The selector is an entry of `with`, which can look up a table that is not watched. */
+  readonly mayLookUp?: boolean;
 }
 
 const TABLE_FILE = /([^/]+?)\.(csv|tsv|xlsx|json|jsonl|ndjson)(?:\.gz)?$/i;
@@ -147,7 +149,8 @@ export function compileRecordSelector(written: AllowanceDocument, at: Place, sco
     throw refuse(`record takes SOURCE.TABLE, as in ${example}.`);
   }
   if (source === undefined) throw refuse(`there is no source "${name}".${suggest(name, names)}`);
-  const listed = source.tables?.map((candidate) => candidate.name);
+  const takesAny = scope.mayLookUp && written.change === undefined && source.kind !== "http";
+  const listed = takesAny ? undefined : source.tables?.map((candidate) => candidate.name);
   if (listed !== undefined && !listed.includes(table) && !(hasStructure(source) && mayNameStructure(table))) {
     throw refuse(`"${table}" is not among the tables listed for ${name}.${suggest(table, listed)}`);
   }

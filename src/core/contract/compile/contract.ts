@@ -2,6 +2,7 @@ import { parseDuration } from "../../values/time.ts";
 import type { Fields, Value } from "../../values/value.ts";
 import { OUTPUTS } from "../command.ts";
 import { type Contract, isRowCheck, type Prohibition } from "../contract.ts";
+import { validateLookups } from "../lookups.ts";
 import { checkVariants } from "../params.ts";
 import { ContractProblem } from "../problem.ts";
 import type { ContractDocument } from "../schema/contract.ts";
@@ -87,6 +88,7 @@ export function compileContract(document: Fields): Contract {
   };
   checkVariants(contract);
   validateMeaning(contract);
+  validateLookups(contract);
   return contract;
 }
 

@@ -21,6 +21,7 @@ import {
   SIZE,
   type Table,
 } from "../source.ts";
+import { referencesOf, splitReference } from "../template.ts";
 import { compileWhere } from "./conditions.ts";
 import { checkReferences, type Scope } from "./references.ts";
 
@@ -99,8 +100,13 @@ function bytesOf(size: string): number {
 
 export function compileEndpoint(written: TableDocument, at: Place, scope: Scope): Endpoint {
   const { each, by_key, next = "unstated" as const } = written;
+  const request = compileRequest(written, at, { ...scope, rows: each === undefined ? ["where"] : ["parent"] });
+  const takes = referencesOf([{ operator: "is", operand: [request.path, request.body ?? null] }])
+    .map(splitReference)
+    .flatMap(({ name, path }) => (name === "where" && path !== "" ? path : []));
   return {
-    ...compileRequest(written, at, { ...scope, rows: each === undefined ? [] : ["parent"] }),
+    ...request,
+    ...(takes.length > 0 && { takes }),
     next: typeof next === "string" ? { by: next } : compilePaging(next, [...at, "next"]),
     parent: each,
     byKey: by_key === undefined ? undefined : compileRequest(by_key, [...at, "by_key"], { ...scope, rows: ["row"] }),
@@ -150,7 +156,7 @@ function compilePaging(written: PagingDocument, at: Place): Paging {
 /** Tables are read in the order written, so a parent comes before its children. */
 export function checkParents(tables: readonly Table[]): void {
   for (const [index, { endpoint, at }] of tables.entries()) {
-    const earlier = tables.slice(0, index).map(({ name }) => name);
+    const earlier = tables.slice(0, index).flatMap((table) => (table.endpoint?.takes ? [] : table.name));
     if (endpoint?.parent === undefined || earlier.includes(endpoint.parent)) continue;
     const advice = suggest(endpoint.parent, earlier) || " List the parent first.";
     throw new ContractProblem([...at, "each"], `"${endpoint.parent}" is not a table above this one.${advice}`);

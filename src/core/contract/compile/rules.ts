@@ -30,7 +30,7 @@ export function compileRule(written: RuleDocument, at: Place, scope: CheckScope)
     if (names.has(name) || ROWS.includes(name) || KEYWORDS.test(name)) {
       throw new ContractProblem(place, `the name "${name}" is taken. Choose another.`);
     }
-    const selector = compileRecordSelector(list, place, { ...scope, rows });
+    const selector = compileRecordSelector(list, place, { ...scope, rows, mayLookUp: true });
     if (list.at === "seal" && selector.change?.includes("created")) {
       throw new ContractProblem([...place, "at"], "a created row was not there at the seal. Leave at out.");
     }

@@ -1,0 +1,55 @@
+import { describe, expect, test } from "vitest";
+import { sqlite } from "../support/systems.ts";
+import { shopOn, WITHIN_PAID } from "./shop.ts";
+
+const NEVER = { never: [{ record: "shop.orders", change: "deleted" }] };
+
+describe("two conversations under one policy, on one database", () => {
+  async function verdicts(rules: object[], sql: string) {
+    const { policy, seal, database } = await shopOn(sqlite);
+    const first = await seal(policy(rules, undefined, NEVER));
+    const second = await seal(policy(rules, undefined, NEVER));
+    await database.exec(sql);
+    return [(await first.check()).verdict, (await second.check()).verdict];
+  }
+
+  test("are both done where every change keeps the rules", async () => {
+    const sql = "INSERT INTO refunds VALUES (2, 1, NULL, 30), (3, 3, NULL, 70)";
+    expect(await verdicts([WITHIN_PAID], sql)).toEqual(["done", "done"]);
+  });
+
+  test.for([
+    ["breaks a rule", "INSERT INTO refunds VALUES (2, 1, NULL, 31)"],
+    ["is not allowed", "UPDATE orders SET paid = 0 WHERE id = 1"],
+    ["is forbidden", "DELETE FROM orders WHERE id = 1"],
+  ])("are neither blamed nor passed for a change that %s", async ([, sql]) => {
+    expect(await verdicts([WITHIN_PAID], sql)).toEqual(["unknown", "unknown"]);
+  });
+
+  test("do not pass on a change that may be the other's", async () => {
+    const rule = { with: { made: { record: "shop.refunds", change: "created" } }, require: "size(made) > 0" };
+    expect(await verdicts([rule], "INSERT INTO refunds VALUES (2, 1, NULL, 1)")).toEqual(["unknown", "unknown"]);
+  });
+
+  test("are told apart by slices", async () => {
+    const { policy, seal, database } = await shopOn(sqlite);
+    const contract = policy(
+      [WITHIN_PAID],
+      { refunds: { where: { order_id: "${order}" } } },
+      { params: { order: "number" } },
+    );
+    const first = await seal(contract, { params: { order: 1 } });
+    const second = await seal(contract, { params: { order: 3 } });
+    await database.exec("INSERT INTO refunds VALUES (2, 1, NULL, 31), (3, 3, NULL, 70)");
+    expect([(await first.check()).verdict, (await second.check()).verdict]).toEqual(["not_done", "done"]);
+  });
+});
+
+test("peek shows what each rule will read", async () => {
+  const { policy, write, cli } = await shopOn(sqlite);
+  write("policy.json", { donewhen: 1, ...policy([WITHIN_PAID], { refunds: {} }) });
+  const { stdout } = await cli(["peek", "policy.json"]);
+  expect(stdout).toContain("each created or updated row of shop.refunds: order_id, amount");
+  expect(stdout).toContain("orders, looked up in shop.orders: paid, id");
+  expect(stdout).toContain("not watched: shop.orders: only looked up by rules");
+});
