@@ -7,7 +7,7 @@ import {
   type StoredList,
   TokenIndex,
 } from "../claims/index.ts";
-import type { ClaimStatus } from "../core/judge/index.ts";
+import type { ClaimStatus, Words } from "../core/judge/index.ts";
 import { parseOwnJson, stringifyJson, textOf } from "../core/values/index.ts";
 
 /** What an audit keeps of a run after reading its log. */
@@ -18,6 +18,9 @@ export interface LoggedRun extends PlacedRun {
   readonly isUnclear?: boolean;
   /** For a contract. A parameter that the log does not settle is left out. */
   readonly params?: Readonly<Record<string, string>>;
+  /** For a contract's rules: the words that they read, and when the run ended. */
+  readonly told?: Words;
+  readonly endedAt?: number;
 }
 
 /** Values are JSON within the JSON, so that their numbers stay exact. */

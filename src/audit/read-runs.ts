@@ -14,8 +14,9 @@ import {
   withRefusals,
 } from "../claims/index.ts";
 import { statusOf } from "../claims/logs/claim-from-log.ts";
-import type { Contract } from "../core/contract/index.ts";
+import { type Contract, wordsRead } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
+import type { Words } from "../core/judge/index.ts";
 import { paramsOf } from "./contract/params.ts";
 import { LONGEST_WORDS, type LoggedRun, type LoggedRuns, shortened } from "./logged-run.ts";
 import { type AuditOptions, runsOf } from "./options.ts";
@@ -80,7 +81,16 @@ function loggedRun(
     isUnclear: position.isUnclear,
     unread: part && `${part.file}:${part.line}: ${part.what} could not be read`,
     params: contract && hasContent ? paramsOf(trajectory, writes, contract, guesses) : undefined,
+    ...(contract && { told: wordsFor(contract, trajectory), endedAt: trajectory.endedAt }),
   };
+}
+
+/** Absent where a part of the log could not be read, since the words may have been in that part. */
+function wordsFor(contract: Contract, { turns, unread }: Trajectory): Words | undefined {
+  const { reply, said } = wordsRead(contract);
+  if (unread.length > 0) return undefined;
+  const texts = turns.flatMap(({ role, text }) => (role === "agent" && text !== "" ? text : []));
+  return { reply: reply ? (texts.at(-1) ?? "") : undefined, said: said ? texts.join("\n\n") : undefined };
 }
 
 /**

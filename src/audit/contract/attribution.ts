@@ -16,15 +16,17 @@ import {
   type RowKey,
   type RowVersions,
   type TableEvidence,
+  type WatchedTable,
   World,
 } from "../../core/judge/index.ts";
 import { type Fields, fieldOf, textOf } from "../../core/values/index.ts";
 import type { LoggedRun } from "../logged-run.ts";
+import { rowsTiedTo } from "./rule-doubts.ts";
 
 /**
  * Narrows the changes between two exports, which come from all the runs, to those that this run answers for: rows in a
- * table that the contract filters, rows that its parameters select, rows that it wrote, and new rows that refer to
- * those. Every other row is shown to the judge as unchanged.
+ * table that the contract filters, rows that its parameters select, rows that it wrote, new rows that refer to
+ * those, and rows that a rule ties to them. Every other row is shown to the judge as unchanged.
  */
 export function ownChanges(contract: Contract, observed: Observation, outcomes: readonly WriteOutcome[]): Observation {
   const world = new World(contract, observed);
@@ -63,6 +65,9 @@ export function ownChanges(contract: Contract, observed: Observation, outcomes: 
       })
     );
   };
+  const isOwnAt = ({ evidence }: WatchedTable, index: number): boolean =>
+    isOwn(evidence, evidence.rows[index] ?? { before: null, after: null });
+  for (const fields of rowsTiedTo(contract, world, isOwnAt)) selected.add(fields);
   const tables = observed.tables.map((table) => {
     const source = contract.sources.find(({ name }) => name === table.source);
     const { where, query } = source === undefined ? {} : tableOf(source, table.table);

@@ -3,18 +3,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { NEWER_THAN_EXPORT, NO_CONTENT, type Surroundings, type WriteOutcome } from "../../claims/index.ts";
-import {
-  type Check,
-  type Contract,
-  OUTPUTS,
-  type Prohibition,
-  resolveParams,
-  type Source,
-  usesWas,
-} from "../../core/contract/index.ts";
+import { resolveParams, type Source } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
-import { type CheckResult, judge, verdictOf } from "../../core/judge/index.ts";
-import { trimEvidence } from "../../core/receipt/index.ts";
+import { type CheckResult, type Observation, verdictOf } from "../../core/judge/index.ts";
 import type { Fields } from "../../core/values/index.ts";
 import { type LoadedContract, located } from "../../io/load-contract.ts";
 import { captureSource, gatherEvidence, type RunContext, type SourceStates } from "../../observe/index.ts";
@@ -22,6 +13,8 @@ import type { LoggedRun } from "../logged-run.ts";
 import type { RecordPlace } from "../records.ts";
 import type { AuditedRun } from "../result.ts";
 import { excuseLaterEdit, ownChanges } from "./attribution.ts";
+import { type Judgeable, judgeable, resultsOf } from "./judgeable.ts";
+import { ruleDoubts } from "./rule-doubts.ts";
 import { redirectSources } from "./sources.ts";
 
 interface AuditJudgeOptions {
@@ -32,16 +25,6 @@ interface AuditJudgeOptions {
 }
 
 type Judged = Pick<AuditedRun, "verdict" | "params" | "checks">;
-
-const NEEDS_BEFORE = "this needs the state before the run: give --before";
-const NEEDS_RUN = "this needs the run's workspace or a reviewer, and an audit has neither";
-
-interface Judgeable {
-  /** The contract without the checks that records alone cannot decide. */
-  readonly contract: Contract;
-  /** What was left out, each as `unknown`. */
-  readonly open: readonly CheckResult[];
-}
 
 /** Judges past runs by a contract, with the same snapshots and the same judge as `check`. */
 export class ContractJudge {
@@ -107,7 +90,7 @@ export class ContractJudge {
   }
 
   private async checks(run: LoggedRun, params: Fields, outcomes: readonly WriteOutcome[]): Promise<CheckResult[]> {
-    const { contract, open } = this.plan;
+    const { contract } = this.plan;
     const { surroundings, isSoleRun, before } = this.options;
     const scratch = mkdtempSync(join(this.folder, "run-"));
     const context: RunContext = {
@@ -122,32 +105,31 @@ export class ContractJudge {
       const states: SourceStates[] = [];
       for (const [index, source] of contract.sources.entries())
         states.push(await this.statesOf(context, source, index, scratch));
-      const all = await gatherEvidence(context, { states, unreadable: [], scratch, hasNoBefore: before === undefined });
-      const observed = isSoleRun || before === undefined ? all : ownChanges(contract, all, outcomes);
-      if (observed !== all)
+      let all: Observation | undefined;
+      const narrow = (found: Observation): Observation => {
+        all = found;
         surroundings.guesses.assume(
           "contract",
           "a run answers only for the rows that it wrote or that its parameters select",
         );
-      const trimmed = trimEvidence(contract, observed, context.salt);
-      const judgement = judge(contract, { ...trimmed, claim: { status: run.claim ?? "done" }, earlierIncidents: [] });
-      const isEmptied = contract.done.length === 0 && this.loaded.contract.done.length > 0;
-      const results: CheckResult[] = [
-        ...(isEmptied ? [] : judgement.checks),
-        ...judgement.never,
-        ...judgement.unexpected.map(({ record, key, change }): CheckResult => {
-          const reason = `${record} ${Object.values(key).join(", ")} was ${change}`;
-          return {
-            name: "nothing else is changed",
-            status: "fail",
-            record,
-            reason,
-            mismatches: [{ key, field: "", expected: "unchanged", observed: change }],
-          };
-        }),
-        ...judgement.unknowns.map(({ record, reason }): CheckResult => ({ name: record, status: "unknown", reason })),
+        return ownChanges(contract, found, outcomes);
+      };
+      const hasNoBefore = before === undefined;
+      const gathering = {
+        states,
+        unreadable: [],
+        scratch,
+        hasNoBefore,
+        ownChanges: isSoleRun || hasNoBefore ? undefined : narrow,
+      };
+      const own = await gatherEvidence(context, gathering);
+      const doubts = all && ruleDoubts(contract, { all, own }, run, surroundings);
+      return [
+        ...resultsOf(this.plan, context, own, run, doubts).map((result) =>
+          excuseLaterEdit(result, run, own, surroundings),
+        ),
+        ...(all && contract.isPolicy ? unplacedWrites(outcomes) : []),
       ];
-      return [...results.map((result) => excuseLaterEdit(result, run, observed, surroundings)), ...open];
     } catch (error) {
       throw located(error, this.loaded.locate);
     } finally {
@@ -170,38 +152,9 @@ export class ContractJudge {
   }
 }
 
-/** Takes out the checks that need a workspace, a reviewer or a missing `--before`, and reports each as `unknown`. */
-function judgeable(contract: Contract, hasBefore: boolean): Judgeable {
-  const open: CheckResult[] = [];
-  const leaveOpen = (name: string, reason: string): void => void open.push({ name, status: "unknown", reason });
-  const keeps = (check: Check | Prohibition): boolean => {
-    const reason = obstacleTo(check, hasBefore);
-    if (reason !== undefined) leaveOpen(check.name, reason);
-    return reason === undefined;
-  };
-  const done = contract.done.filter(keeps);
-  const never = contract.never.filter(keeps);
-  if (contract.protect.length > 0) leaveOpen("protected files are unchanged", NEEDS_RUN);
-  if (!hasBefore && (contract.otherChanges === "forbid" || contract.done.length === 0)) {
-    leaveOpen("nothing else is changed", `${NEEDS_BEFORE}, or write other_changes: allow`);
-  }
-  // If every check was taken out, the empty list must not be read as `done: nothing`, which forbids all change.
-  const isEmptied = done.length === 0 && contract.done.length > 0;
-  return { contract: { ...contract, done, never, protect: [], ...(isEmptied && { otherChanges: "allow" }) }, open };
-}
-
-function obstacleTo(check: Check | Prohibition, hasBefore: boolean): string | undefined {
-  if (check.kind !== "record" && check.kind !== "sql") return NEEDS_RUN;
-  if (check.kind === "record" ? check.source === OUTPUTS : check.sources.includes(OUTPUTS)) return NEEDS_RUN;
-  const conditions = [
-    ...(check.kind === "record" ? check.where.flat() : []),
-    ...("expect" in check ? check.expect : []),
-  ];
-  const looksBack =
-    check.kind === "record"
-      ? check.change !== undefined
-      : check.query.names.some((name) =>
-          check.sources.some((source) => name.toLowerCase() === `${source.toLowerCase()}_before`),
-        );
-  return !hasBefore && (looksBack || conditions.some(({ matcher }) => usesWas(matcher))) ? NEEDS_BEFORE : undefined;
+/** A policy speaks only of what a run changed, so it cannot pass a run that wrote nobody knows where. */
+function unplacedWrites(outcomes: readonly WriteOutcome[]): CheckResult[] {
+  const unplaced = outcomes.find(({ write, location }) => write.basis !== "words" && !write.aside && !location);
+  const reason = `nothing shows which rows ${unplaced?.write.tool} wrote: name its table in the map`;
+  return unplaced ? [{ name: "its changes", status: "unknown", reason }] : [];
 }
