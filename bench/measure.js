@@ -58,6 +58,7 @@ export const BARS = {
   libraryCheck: { atMost: 5 },
   installedPackages: { atMost: 2 },
   audit: { atMost: 6 },
+  rules: { atMost: 1.2 },
   service: { atLeast: 0.07 },
 };
 
