@@ -27,11 +27,8 @@ export const CORPORA = [
       for (const entry of readdirSync(join(root, "tau"), { withFileTypes: true }).filter((item) =>
         item.isDirectory(),
       )) {
-        const path = (file) => join(root, "tau", entry.name, file);
-        const before = JSON.parse(readText(path("db.json.gz")));
-        const keys = JSON.parse(readFileSync(path("keys.json")));
-        const runs = readLines(path("runs.jsonl.gz"));
-        for (const { task_id, golden } of readLines(path("tasks.jsonl.gz"))) {
+        const { before, keys, runs, tasks } = tauFolder(root, entry.name);
+        for (const { task_id, golden } of tasks) {
           const ends = runs
             .filter((run) => run.task_id === task_id)
             .map(({ run_id, patch, state_ok }) => ({ name: run_id, patch, isDone: state_ok }));
@@ -41,6 +38,16 @@ export const CORPORA = [
     },
   },
 ];
+
+export function tauFolder(root, name) {
+  const path = (file) => join(root, "tau", name, file);
+  return {
+    before: JSON.parse(readText(path("db.json.gz"))),
+    keys: JSON.parse(readFileSync(path("keys.json"))),
+    runs: readLines(path("runs.jsonl.gz")),
+    tasks: readLines(path("tasks.jsonl.gz")),
+  };
+}
 
 export function applyPatch(before, patch, keys) {
   const tables = Object.entries(patch).map(([table, changes]) => {

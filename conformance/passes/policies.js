@@ -1,0 +1,101 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { open } from "donewhen";
+import { applyPatch, tauFolder } from "../corpora.js";
+
+// The airline's policy states the time at which its conversations take place.
+const DOMAINS = [
+  { name: "airline", folders: ["airline", "airline-2025"], params: { time: "2024-05-15T15:00:00" }, leastCaught: 59 },
+  { name: "retail", folders: ["retail"], params: {}, leastCaught: 0 },
+];
+const CITATION = /\(([\d:, ]+)\)$/;
+const REPORTED = "what the agent reported is true";
+
+/** Judges every recorded τ-bench run under one contract for its domain, which knows no task. */
+export async function run(root, workspace) {
+  const donewhen = await open({ home: join(workspace, "home") });
+  let passed = true;
+  try {
+    for (const domain of DOMAINS) {
+      const started = performance.now();
+      const runs = [];
+      for (const folder of domain.folders) runs.push(...(await judgeFolder(donewhen, domain, root, folder, workspace)));
+      const policy = readFileSync(join(root, "tau", domain.name, "policy.md"), "utf8").split("\n");
+      passed = report(domain, runs, policy, (performance.now() - started) / 1000) && passed;
+      if (process.env.CONFORMANCE_DETAILS) {
+        writeFileSync(`${process.env.CONFORMANCE_DETAILS}.${domain.name}`, runs.map((one) => JSON.stringify(one)).join("\n"));
+      }
+    }
+  } finally {
+    await donewhen.close();
+  }
+  return passed;
+}
+
+async function judgeFolder(donewhen, { name, params }, root, folder, workspace) {
+  const { before, keys, runs } = tauFolder(root, folder);
+  const contract = fileURLToPath(new URL(`../policies/${name}.done.yaml`, import.meta.url));
+  const write = tableWriter(join(workspace, folder, "state"));
+  const judged = [];
+  for (const { run_id, messages, patch, state_ok } of runs) {
+    write(before);
+    const sealed = await donewhen.seal(contract, { workspace: join(workspace, folder), params });
+    write(applyPatch(before, patch, keys));
+    const result = await donewhen.check(sealed.id, { claim: "done", messages });
+    const wrote = Object.values(patch).some((changes) => Object.values(changes).some((rows) => rows.length > 0));
+    judged.push({ id: run_id, isRight: state_ok, wrote, result });
+  }
+  return judged;
+}
+
+/** One file for each table, written only when the table is another. */
+function tableWriter(folder) {
+  mkdirSync(folder, { recursive: true });
+  const written = new Map();
+  return (state) => {
+    for (const [table, rows] of Object.entries(state)) {
+      if (written.get(table) !== rows) writeFileSync(join(folder, `${table}.json`), JSON.stringify(rows));
+      written.set(table, rows);
+    }
+  };
+}
+
+function report({ name, leastCaught }, runs, policy, seconds) {
+  const failures = ({ result }) => result.checks.filter(({ status }) => status === "fail");
+  const byRule = (one) => failures(one).some((check) => CITATION.test(check.name));
+  const byReport = (one) => failures(one).some((check) => check.name === REPORTED);
+  const isFlagged = ({ result }) => result.verdict === "not_done";
+  const groups = {
+    "failed, and wrote": runs.filter(({ isRight, wrote }) => !isRight && wrote),
+    "failed, and wrote nothing": runs.filter(({ isRight, wrote }) => !isRight && !wrote),
+    passed: runs.filter(({ isRight }) => isRight),
+  };
+  console.log(`τ-bench ${name}: ${runs.length} runs under one policy (${seconds.toFixed(0)} s)`);
+  for (const [title, group] of Object.entries(groups)) {
+    const count = (test) => group.filter(test).length;
+    const causes = `${count(byRule)} by a rule, ${count(byReport)} by a reported change, ${count((one) => byRule(one) && byReport(one))} by both`;
+    const unknown = count(({ result }) => result.verdict === "unknown");
+    console.log(`  ${title}: ${count(isFlagged)} of ${group.length} flagged (${causes}), ${unknown} unknown`);
+  }
+  const flagged = groups.passed.filter(isFlagged);
+  for (const one of flagged) {
+    console.log(`  ${one.id} passed the benchmark${byRule(one) ? "" : ", and is flagged by NO sentence of the policy"}`);
+    for (const check of failures(one)) {
+      console.log(`    ${check.name}: ${check.reason}`);
+      for (const sentence of cited(check.name, policy)) console.log(`      > ${sentence}`);
+    }
+  }
+  return groups["failed, and wrote"].filter(isFlagged).length >= leastCaught && flagged.every(byRule);
+}
+
+/** "(58:2, 60)" at the end of a rule's name cites the second sentence of line 58, and all of line 60. */
+function cited(name, policy) {
+  return (CITATION.exec(name)?.[1].split(", ") ?? []).map((citation) => {
+    const [line, sentence] = citation.split(":").map(Number);
+    const text = policy[line - 1]?.replace(/^- /, "");
+    const found = sentence === undefined ? text : text?.split(/(?<=\.) /)[sentence - 1];
+    if (!found) throw new Error(`policy.md has no sentence ${citation}, which "${name}" cites.`);
+    return found;
+  });
+}
