@@ -14,6 +14,7 @@ const PROGRAMS = {
 const CROSS_SPAWN = ["cross-spawn", "isexe", "path-key", "shebang-command", "shebang-regex", "which"];
 const BUNDLED = [
   "@noble/hashes",
+  "@marcbachmann/cel-js",
   "big.js",
   "commander",
   "fzstd",
@@ -30,7 +31,7 @@ const BUNDLED = [
 rmSync("dist", { recursive: true, force: true });
 
 // Each entry is built by itself, so that what the library loads has no say in how the command's code is split.
-for (const [name, file] of Object.entries({ index: "src/index.ts", ...PROGRAMS })) {
+for (const [name, file] of Object.entries({ index: "src/index.ts", cel: "src/core/expression/cel.ts", ...PROGRAMS })) {
   await build({
     config: false,
     entry: { [name]: file },

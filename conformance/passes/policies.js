@@ -24,7 +24,10 @@ export async function run(root, workspace) {
       const policy = readFileSync(join(root, "tau", domain.name, "policy.md"), "utf8").split("\n");
       passed = report(domain, runs, policy, (performance.now() - started) / 1000) && passed;
       if (process.env.CONFORMANCE_DETAILS) {
-        writeFileSync(`${process.env.CONFORMANCE_DETAILS}.${domain.name}`, runs.map((one) => JSON.stringify(one)).join("\n"));
+        writeFileSync(
+          `${process.env.CONFORMANCE_DETAILS}.${domain.name}`,
+          runs.map((one) => JSON.stringify(one)).join("\n"),
+        );
       }
     }
   } finally {
@@ -80,7 +83,9 @@ function report({ name, leastCaught }, runs, policy, seconds) {
   }
   const flagged = groups.passed.filter(isFlagged);
   for (const one of flagged) {
-    console.log(`  ${one.id} passed the benchmark${byRule(one) ? "" : ", and is flagged by NO sentence of the policy"}`);
+    console.log(
+      `  ${one.id} passed the benchmark${byRule(one) ? "" : ", and is flagged by NO sentence of the policy"}`,
+    );
     for (const check of failures(one)) {
       console.log(`    ${check.name}: ${check.reason}`);
       for (const sentence of cited(check.name, policy)) console.log(`      > ${sentence}`);

@@ -46,7 +46,8 @@ rules:
   - name: a cancelled order is paid back in full (39)
     each: shop.orders
     when: row.status == "cancelled" && old.status != "cancelled"
-    require: sum(row.payment_history.map(p, p.transaction_type == "refund" ? -p.amount : p.amount)) == 0
+    require: >
+      sum(row.payment_history.map(p, p.transaction_type == "refund" ? -p.amount : p.amount)) == 0
 
   - name: only a pending order is edited (43)
     each: shop.orders

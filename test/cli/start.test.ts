@@ -36,7 +36,7 @@ test.for([
   const run = donewhen(["seal", "c.json", "--allow-already-done"]).stdout.trim();
   const { loaded } = donewhen(command(run), JSON.stringify({ session_id: "A", last_assistant_message: "Done." }));
   expect(donewhen(["show", run, "--json"]).stdout).toContain('"verdict": "done"');
-  expect(loaded.filter((file) => LARGE_PACKAGES.test(file))).toEqual([]);
+  expect(loaded.filter((file) => LARGE_PACKAGES.test(file) || file.endsWith("cel.js"))).toEqual([]);
 
   const ownCode = loaded.filter((file) => !file.includes("node_modules")).map((file) => readFileSync(file, "utf8"));
   expect(ownCode.join("\n")).toContain("//#region src/core/judge/");

@@ -125,6 +125,15 @@ test.for([
   });
 });
 
+test("a field that only the agent sets may be absent from every row, if an allow names it", async () => {
+  const rule = { each: "db.t", when: 'row.status == "cancelled"', require: "false" };
+  const statusUnder = async (fields) =>
+    (await ruleOf({ t: [{ id: 1, n: 1 }] }, { t: [{ id: 1, n: 2 }] }, rule, { allow: [{ record: "db.t", fields }] }))
+      .status;
+  expect(await statusUnder(["n"])).toBe("unknown");
+  expect(await statusUnder(["n", "status"])).toBe("pass");
+});
+
 test("a list is filled from a list in the row", async () => {
   const state = (status, freed) => ({
     trips: [{ id: 1, status, legs: [{ flight: "F1" }, { flight: "F2" }] }],
@@ -148,9 +157,15 @@ test("rows that are joined only by null are neither in a list nor out of it", as
 test("a table that is stale or unreadable gives no vacuous pass", async () => {
   const { seal, write } = project({ "db.json": { t: [{ id: 1, n: 1 }] } });
   const run = await seal({ sources: { db: { export: "db.json" } }, rules: [{ each: "db.t", require: "row.n < 5" }] });
-  expect((await run.check()).checks[1]).toMatchObject({ status: "unknown", reason: /not written since/ });
+  expect((await run.check()).checks[1]).toMatchObject({
+    status: "unknown",
+    reason: expect.stringContaining("not written since"),
+  });
   write("db.json", "{");
-  expect((await run.check()).checks[1]).toMatchObject({ status: "unknown", reason: /could not be read/ });
+  expect((await run.check()).checks[1]).toMatchObject({
+    status: "unknown",
+    reason: expect.stringContaining("could not be read"),
+  });
 });
 
 test("rules explain no change, and stand beside done: nothing", async () => {

@@ -16,6 +16,10 @@ const LIST = 'with: { es: { record: db.e, change: created, where: { order_id: "$
 
 test.for([
   ['row.status = "open"', '7:25: "=" cannot stand here. To compare, write == or !=.'],
+  ["! has(row.id)", "7:5: YAML drops a ! at the start of a value."],
+  ["!has(row.id)", "Put the expression in 'single quotes'"],
+  ["row.id > 0 ? true : false", "Put the expression in 'single quotes'"],
+  ['"a" in [row.id]', "Put the expression in 'single quotes'"],
   ["true and false", '7:19: "and" cannot stand here. Write && for and.'],
   ["size(es", "7:20: the expression ends too soon."],
   ['row.stauts == "open"', '7:18: db.t has no field "stauts". Did you mean "status"?'],

@@ -111,6 +111,14 @@ export function recordSelectors(contract: Contract): RecordSelector[] {
   return [...done, ...never, ...allow, ...ofRules].filter((selector) => selector.kind === "record");
 }
 
+/**
+ * Whether the owner has said that rows may gain this field, by letting the agent set it. Were it misspelt there too, setting
+ * the real one would be a stray change.
+ */
+export function mayGainField({ allow }: Contract, record: string, path: string): boolean {
+  return allow.some((allowance) => allowance.record === record && allowance.fields?.includes(path));
+}
+
 export function sqlSelectors(contract: Contract): SqlSelector[] {
   return [...doneSelectors(contract), ...contract.never].filter((selector) => selector.kind === "sql");
 }

@@ -12,6 +12,7 @@ export {
   doneSelectors,
   type Feedback,
   LEVELS,
+  mayGainField,
   type Prohibition,
   type RowCheck,
   recordSelectors,

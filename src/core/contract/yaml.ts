@@ -32,6 +32,9 @@ const NUMBER = /^-?(?:0|[1-9]\d*|(?=\.\d))(?:\.\d*)?(?:e[+-]?\d+)?$/i;
 const PASSED_ON_AS_TEXT = /^(?:sources\/[^/]+\/(?:headers|auth)|sandbox\/\w+\/env|variants)\//;
 const UNQUOTED_REFERENCE = /^[^[{,]*[[{,].*[\s:[,]\$\{/;
 
+const EXPRESSION = /^[\s-]*(?:when|require):/;
+const QUOTE_IT = "Put the expression in 'single quotes', or on the next line after a >.";
+
 const DEEPEST = 100;
 // The YAML library compares each key with all before it and searches the document for each alias, so both take
 // quadratic time.
@@ -80,6 +83,14 @@ export function readStoredYaml(source: string, file: string): YamlFile {
     const line = text.split("\n")[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
     throw new DonewhenError("invalid_contract", `${position(error.pos[0])}: ${explain(error, line, text)}`);
   }
+  // YAML takes a lone ! for a tag and drops it, which would turn a rule into its opposite.
+  visit(yaml, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || !EXPRESSION.test(`${key.value}:`) || !isScalar(value) || value.tag !== "!") return;
+      const place = position(key.range?.[0] ?? 0);
+      throw new DonewhenError("invalid_contract", `${place}: YAML drops a ! at the start of a value. ${QUOTE_IT}`);
+    },
+  });
   try {
     keepNumbersExact(yaml);
     const document = fromJavaScript(yaml.toJS({ maxAliasCount: 1000 }), []);
@@ -94,6 +105,7 @@ function explain({ code, message }: { code: string; message: string }, line: str
   if (/^[ \t]*[\w-]+:\u00a0|^ *\u00a0/m.test(text)) return `${message}. The file has no-break spaces: retype them.`;
   if (code === "MULTIPLE_DOCS") return "a file holds one contract. Remove the --- line, or split the file.";
   if (code === "DUPLICATE_KEY") return "this key is written twice. Remove one, or join their tests in one matcher.";
+  if (EXPRESSION.test(line)) return `${message}. ${QUOTE_IT}`;
   if (UNQUOTED_REFERENCE.test(line)) return `${message}. Inside { } or [ ], put a reference in quotes: "\${name}".`;
   return `${message}.`;
 }

@@ -6,7 +6,7 @@ import { ExpressionFault, type Loop, type Term } from "./term.ts";
 
 const LONGEST = 10_000;
 const LIMITS = { maxAstNodes: 2000, maxDepth: 50 };
-export const LOOPS: readonly string[] = ["all", "exists", "exists_one", "filter", "map"] satisfies Loop[];
+const LOOPS: readonly string[] = ["all", "exists", "exists_one", "filter", "map"] satisfies Loop[];
 
 // What people bring from SQL, Python, JavaScript and the rest of the contract.
 const SLIPS: readonly (readonly [RegExp, string])[] = [
@@ -30,7 +30,7 @@ export function parseExpression(text: string): Term {
   if (text.length > LONGEST)
     throw new ExpressionFault(0, "an expression has at most 10,000 characters. Split the rule.");
   // Loaded here, so that a contract without rules does not wait for it.
-  const cel: typeof import("@marcbachmann/cel-js") = createRequire(import.meta.url)("@marcbachmann/cel-js");
+  const cel: typeof import("./cel.ts") = createRequire(import.meta.url)("#cel");
   parser ??= new cel.Environment({ limits: LIMITS });
   try {
     return termOf(parser.parse(text).ast);

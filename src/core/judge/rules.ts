@@ -1,13 +1,11 @@
 import { isChangeList, type Rule, type RuleRead, wordsRead } from "../contract/rule.ts";
 import { fillText } from "../contract/template.ts";
-import { nearest } from "../errors.ts";
 import { Budget, OverBudget } from "../expression/budget.ts";
 import { decide, type EvaluationContext } from "../expression/evaluate.ts";
 import { momentOf } from "../expression/kinds.ts";
 import { type CelValue, is, listOf, unknown } from "../expression/operand.ts";
 import type { Term } from "../expression/term.ts";
 import { type Traced, valuesRead } from "../expression/trace.ts";
-import { rootField } from "../values/path.ts";
 import { parseTime } from "../values/time.ts";
 import { isUndecided, type Truth } from "../values/truth.ts";
 import type { Fields } from "../values/value.ts";
@@ -17,7 +15,7 @@ import type { CheckResult, Violation } from "./judgement.ts";
 import { observe, plainRow } from "./row.ts";
 import { type FoundRows, ListRowsFinder, rowOperand } from "./rule-lists.ts";
 import { type RuleSubject, subjectsOf, versionOf } from "./rule-rows.ts";
-import { mayBeBy, noRowHas, type RowHistory, type WatchedTable } from "./watched-table.ts";
+import { type Misspelling, mayBeBy, type RowHistory, type WatchedTable } from "./watched-table.ts";
 import type { World } from "./world.ts";
 
 const MAX_VIOLATIONS = 20;
@@ -96,8 +94,8 @@ class RuleTrial {
   private readonly constants = new Map<string, CelValue>();
   /** The lists that were read for the present subject. */
   private readonly found = new Map<string, FoundRows>();
-  /** A field that no row has, if one was read for the present subject. */
-  private blindSpot: { table: WatchedTable; path: string } | undefined;
+  /** The fields that no row has, of those that were read for the present subject. */
+  private misspellings: Misspelling[] = [];
 
   constructor(rule: Rule, evidence: Observation, world: World, rows: number) {
     this.rule = rule;
@@ -109,17 +107,13 @@ class RuleTrial {
   /** A field that no row has reads as null, which passes many a test. So it can fail a rule, and never pass one. */
   truthFor(subject: RuleSubject): Truth {
     this.found.clear();
-    this.blindSpot = undefined;
+    this.misspellings = [];
     const answers = subject.history === undefined ? this.evidence.answers : subject.history.now.answers;
     const stored = answers?.[this.rule.id];
     if (stored !== undefined) return stored;
     const truth = this.decide(this.surroundings(subject));
-    const { table, path } = this.blindSpotSeen() ?? {};
-    if (table === undefined || path === undefined) return truth;
-    const { fields } = table.evidence;
-    const meant = rootField(path, fields) === undefined ? nearest(path, fields) : undefined;
-    if (truth === false && meant === undefined) return false;
-    return { why: `${noRowHas(table.record, path)}${meant === undefined ? "" : `. Did you mean "${meant}"?`}` };
+    const blind = this.misspellings.find(({ isLikely }) => isLikely || truth !== false);
+    return blind === undefined ? truth : { why: blind.why };
   }
 
   /** Why the failure that `truthFor` has just found may not be this run's. */
@@ -139,10 +133,6 @@ class RuleTrial {
       return { text, trace };
     });
     return valuesRead(traces);
-  }
-
-  private blindSpotSeen(): RuleTrial["blindSpot"] {
-    return this.blindSpot;
   }
 
   private decide(around: EvaluationContext): Truth {
@@ -181,9 +171,7 @@ class RuleTrial {
     if (list === undefined) return this.found.get(name);
     const finder = this.finders.get(name) ?? new ListRowsFinder(list, this.world);
     this.finders.set(name, finder);
-    const { table } = finder;
-    const path = list.where.flat().find(({ field }) => table?.lacks(field))?.field;
-    if (table && path !== undefined) this.blindSpot ??= { table, path };
+    for (const { field } of list.where.flat()) this.noteMisspelling(finder.table, field);
     this.noteAbsent(subject, ({ term, at }) => term === undefined && at[list.at.length - 1] === name);
     const found = finder.find(subject, budget);
     this.found.set(name, found);
@@ -194,8 +182,13 @@ class RuleTrial {
     for (const read of this.rule.reads) {
       if (!isMeant(read)) continue;
       const table = read.name === "row" || read.name === "old" ? subject.table : this.finders.get(read.name)?.table;
-      if (table?.lacks(read.path)) this.blindSpot ??= { table, path: read.path };
+      this.noteMisspelling(table, read.path);
     }
+  }
+
+  private noteMisspelling(table: WatchedTable | undefined, path: string): void {
+    const found = table?.misspelling(path);
+    if (found && !this.misspellings.some(({ why }) => why === found.why)) this.misspellings.push(found);
   }
 
   private constant(name: string): CelValue {

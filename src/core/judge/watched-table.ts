@@ -1,7 +1,8 @@
-import { type Contract, sourceNamed } from "../contract/contract.ts";
+import { type Contract, mayGainField, sourceNamed } from "../contract/contract.ts";
 import type { Change, Condition, Where } from "../contract/selector.ts";
 import { respellTable, type SourceKind, type Table, tableOf } from "../contract/source.ts";
 import { type Lookup, type RunValues, runLookup } from "../contract/template.ts";
+import { nearest } from "../errors.ts";
 import { memoize } from "../values/collections.ts";
 import { type Difference, differences } from "../values/differences.ts";
 import { covers, pathsBelow, rootField, spelledAs } from "../values/path.ts";
@@ -29,6 +30,11 @@ export interface RowHistory extends Pick<RowVersions, "entered" | "duplicate" | 
   readonly mineEver: Truth;
 }
 
+export interface Misspelling extends Undecided {
+  /** The table has a field of nearly that name. */
+  readonly isLikely: boolean;
+}
+
 // A file's size and hash follow from its content: to name one of the three is to account for all.
 const FILE_CONTENT = ["text", "size", "sha256"];
 const MOST_PATHS = 1000;
@@ -42,6 +48,7 @@ export class WatchedTable {
   /** Fields in which the same text may mean something else now. */
   readonly respelt: readonly string[];
   readonly sourceKind: SourceKind;
+  private readonly contract: Contract;
   private readonly isFiles: boolean;
   private readonly lookup: Lookup;
   private readonly mine: FilledWhere | undefined;
@@ -53,6 +60,7 @@ export class WatchedTable {
     const source = sourceNamed(contract, evidence.source);
     if (source === undefined) throw new RangeError(`The contract has no source ${evidence.source}`);
     this.record = `${evidence.source}.${evidence.table}`;
+    this.contract = contract;
     this.evidence = evidence;
     const written = tableOf(source, evidence.table);
     this.settings = evidence.naming === "header" ? respellTable(written, evidence.fields) : written;
@@ -104,9 +112,14 @@ export class WatchedTable {
     return isGone ? { field, why: `${this.record} no longer has the field "${field}"` } : { field };
   });
 
-  /** Whether no row has this path, so that it may be misspelt. */
-  lacks(path: string): boolean {
-    return this.evidence.absentPaths.includes(path);
+  /** For a path that a rule reads and no row has: why it may be misspelt, and the field that may be meant. */
+  misspelling(path: string): Misspelling | undefined {
+    const { absentPaths, fields } = this.evidence;
+    if (!absentPaths.includes(path)) return undefined;
+    const meant = rootField(path, fields) === undefined ? nearest(path, fields) : undefined;
+    if (meant === undefined && mayGainField(this.contract, this.record, path)) return undefined;
+    const advice = meant ? `Did you mean "${meant}"?` : "If only the agent sets it, name it in the fields of an allow";
+    return { why: `${noRowHas(this.record, path)}. ${advice}`, isLikely: meant !== undefined };
   }
 
   /** A field that no row has may be misspelt, so a search on it that finds nothing proves nothing. */

@@ -6,6 +6,7 @@ import {
   fieldsReferredTo,
   fillText,
   type Mention,
+  mayGainField,
   mentionsOf,
   type Place,
   type Prohibition,
@@ -86,17 +87,24 @@ export function validateTable(contract: Contract, evidence: TableEvidence): Warn
 
   return [
     ...(isKeyless ? edits.slice(0, 1).map(({ at }) => ({ at, message: noKey })) : []),
-    ...absentFields(record, mentions, evidence),
+    ...absentFields(contract, record, mentions, evidence),
     ...ignoredTriggers(contract, record, ignore),
   ];
 }
 
-function absentFields(record: string, mentions: readonly Mention[], { absentPaths, fields }: TableEvidence): Warning[] {
+function absentFields(
+  contract: Contract,
+  record: string,
+  mentions: readonly Mention[],
+  { absentPaths, fields }: TableEvidence,
+): Warning[] {
   return mentions.flatMap(({ path, at }) => {
     if (!absentPaths.includes(path)) return [];
     const similar = rootField(path, fields) === undefined ? nearest(path, fields) : undefined;
     // A check under `done` may well wait for a field that only the agent's work adds.
     if (similar === undefined && at[0] === "done") return [];
+    if (similar === undefined && at[0] !== "never" && contract.rules.length > 0 && mayGainField(contract, record, path))
+      return [];
     return { at, message: `no row of ${record} has the field "${path}".${similar ? suggest(path, [similar]) : ""}` };
   });
 }

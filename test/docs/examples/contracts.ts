@@ -24,6 +24,28 @@ const DEPOT = {
 
 export const CONTRACTS = [
   {
+    page: "docs/rules.md",
+    name: "the policy stops a ticket that is solved too soon, and passes a refund that is booked and told",
+    blocks: ["name: support-policy", "exceptions[id=3].state"],
+    async run(policy, line) {
+      const { sql, write, shell } = reader({ "policy.done.yaml": policy });
+      sql(
+        "shop.db",
+        `CREATE TABLE tickets (id PRIMARY KEY, order_id, status); INSERT INTO tickets VALUES (20, 'A-1', 'open');
+        CREATE TABLE carrier_exceptions (id PRIMARY KEY, order_id, state); INSERT INTO carrier_exceptions VALUES (3, 'A-1', 'open');
+        CREATE TABLE accounts (id PRIMARY KEY, balance); INSERT INTO accounts VALUES (1, 10);
+        CREATE TABLE refunds (id PRIMARY KEY, account_id, amount)`,
+      );
+      write("check.sh", "donewhen check $1 --claim done --message 'You get $4.99 back.'");
+      await shell("donewhen seal policy.done.yaml");
+      sql("shop.db", "UPDATE tickets SET status = 'solved'");
+      expect(await shell("bash check.sh RUN\n", { exits: [1] })).toContain(line.trim());
+      sql("shop.db", "UPDATE tickets SET status = 'hold'; UPDATE accounts SET balance = 5.01");
+      sql("shop.db", "INSERT INTO refunds VALUES (1, 1, 4.99)");
+      await shell("bash check.sh RUN\n");
+    },
+  },
+  {
     page: "docs/contracts.md",
     name: "the editor's line leads to the schema",
     blocks: ["yaml-language-server"],
