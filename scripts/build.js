@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { build } from "tsdown";
 
 const require = createRequire(import.meta.url);
@@ -11,6 +11,9 @@ const PROGRAMS = {
   "query-process": "src/observe/query/query-process.ts",
   "demo-agent": "src/front/demo/demo-agent.ts",
 };
+// A file of its own, which only a contract with rules loads. The package's entry takes 30 ms to load and its parser 4.
+// It does not export the parser, so package.json pins its version.
+const CEL_PARSER = join(dirname(require.resolve("@marcbachmann/cel-js")), "parser.js");
 const CROSS_SPAWN = ["cross-spawn", "isexe", "path-key", "shebang-command", "shebang-regex", "which"];
 const BUNDLED = [
   "@noble/hashes",
@@ -31,7 +34,7 @@ const BUNDLED = [
 rmSync("dist", { recursive: true, force: true });
 
 // Each entry is built by itself, so that what the library loads has no say in how the command's code is split.
-for (const [name, file] of Object.entries({ index: "src/index.ts", cel: "src/core/expression/cel.ts", ...PROGRAMS })) {
+for (const [name, file] of Object.entries({ index: "src/index.ts", cel: CEL_PARSER, ...PROGRAMS })) {
   await build({
     config: false,
     entry: { [name]: file },

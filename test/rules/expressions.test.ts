@@ -72,6 +72,7 @@ test.for([
   ["row.text < 'n/a'", "unknown"],
   ["row.word", "unknown"],
   ["old.n == null", "unknown"],
+  [`1.${"0".repeat(90)}1 == 1`, "unknown"],
   ["row.n / 0 != 1", "unknown"],
   ["row.json.tags[1] != 'x'", "unknown"],
   ["row.cut.tags == null", "unknown"],

@@ -1,7 +1,7 @@
 import { sameCurrency } from "../values/cell-number.ts";
 import type { Fraction } from "../values/fraction.ts";
 import type { Budget } from "./budget.ts";
-import { amountsOf, asAmount, asText, asTime, momentsOf } from "./kinds.ts";
+import { amountsOf, asAmount, asText, asTime, isTooLong, momentsOf, TOO_LONG } from "./kinds.ts";
 import {
   type CelValue,
   is,
@@ -15,7 +15,6 @@ import {
 import { nameOperand } from "./show.ts";
 import type { Arithmetic } from "./term.ts";
 
-const TOO_LARGE = 10n ** 80n;
 const LONGEST_TEXT = 1_000_000;
 // About 10,000 years, the range of CEL's own times.
 const MOST_SECONDS = 315_576_000_000;
@@ -31,15 +30,14 @@ const EXACTLY: Record<Arithmetic, (a: Fraction, b: Fraction) => Fraction | undef
 export function calculate(op: Arithmetic, a: CelValue, b: CelValue, budget: Budget): CelValue {
   if (is(a, "unknown")) return a;
   if (is(b, "unknown")) return b;
+  if ([a, b].some((side) => is(side, "time") || is(side, "duration"))) return calculateMoments(op, a, b);
   const left = asAmount(a);
   const right = asAmount(b);
   if (left.kind === "number" && right.kind === "number") return calculateAmounts(op, left, right);
-  const hasTime = (side: CelValue): boolean =>
-    is(side, "duration") || (typeof side !== "string" && momentsOf(side).length > 0);
-  const isJoined = op === "+" && !is(a, "duration") && !is(b, "duration");
-  if (!isJoined && (hasTime(a) || hasTime(b))) return calculateMoments(op, a, b);
+  if (op === "-" && [a, b].some((side) => is(side, "cell") && momentsOf(side).length > 0))
+    return calculateMoments(op, a, b);
   const areNumbers = amountsOf(a).length > 0 && amountsOf(b).length > 0;
-  return (isJoined && !areNumbers ? joined(a, b, budget) : undefined) ?? (left.kind === "unknown" ? left : right);
+  return (op === "+" && !areNumbers ? joined(a, b, budget) : undefined) ?? (left.kind === "unknown" ? left : right);
 }
 
 export function calculateAmounts(op: Arithmetic, a: NumberValue, b: NumberValue): NumberValue | Unknown {
@@ -48,9 +46,7 @@ export function calculateAmounts(op: Arithmetic, a: NumberValue, b: NumberValue)
   }
   const value = EXACTLY[op](a.value, b.value);
   if (value === undefined) return unknown("it divides by zero");
-  if (value.isRough || value.top >= TOO_LARGE || -value.top >= TOO_LARGE || value.bottom >= TOO_LARGE) {
-    return unknown("a number in it grows past 80 digits");
-  }
+  if (isTooLong(value)) return unknown(TOO_LONG);
   return { kind: "number", value, currency: a.currency ?? b.currency };
 }
 
@@ -74,8 +70,7 @@ function calculateMoments(op: Arithmetic, a: CelValue, b: CelValue): CelValue {
 }
 
 export function within(moment: TimeValue): TimeValue | Unknown {
-  const fits =
-    !moment.seconds.isRough && moment.seconds.bottom < TOO_LARGE && Math.abs(moment.seconds.toFloat()) <= MOST_SECONDS;
+  const fits = !isTooLong(moment.seconds) && Math.abs(moment.seconds.toFloat()) <= MOST_SECONDS;
   return fits ? moment : unknown(`a ${moment.kind} in it is out of range`);
 }
 

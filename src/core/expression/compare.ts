@@ -2,13 +2,12 @@ import { sameCurrency } from "../values/cell-number.ts";
 import { Decimal, PLAIN_NUMBER } from "../values/decimal.ts";
 import { equals } from "../values/equals.ts";
 import { Fraction } from "../values/fraction.ts";
-import { isBrokenJson } from "../values/json.ts";
 import { ambiguousNumber, ambiguousTime, isCode } from "../values/meanings.ts";
 import { TYPED } from "../values/spelling.ts";
 import { every, some, type Truth, unanimous } from "../values/truth.ts";
 import { dependsOnZone, OFFSETS, testGap } from "../values/zones.ts";
 import type { Budget } from "./budget.ts";
-import { amountsOf, asAmount, asBoolean, asTime, momentsOf } from "./kinds.ts";
+import { amountsOf, asAmount, asBoolean, asTime, isTooLong, momentsOf, TOO_LONG } from "./kinds.ts";
 import {
   amountOf,
   type CellValue,
@@ -122,7 +121,7 @@ function isAmountInSheet(cell: CelValue, other: CelValue): boolean {
 
 function equalContainers(a: CelValue, b: CelValue, budget: Budget): Truth {
   const open = (side: CelValue): List | Entries | undefined =>
-    is(side, "cell") && isBrokenJson(side.value) ? undefined : openedAsList(side);
+    opened(side) ?? (/^\s*[[{]/.test(textIn(side) ?? "") ? undefined : openedAsList(side));
   const left = open(a);
   const right = open(b);
   if (is(left, "map") && is(right, "map")) {
@@ -149,18 +148,18 @@ function equalContainers(a: CelValue, b: CelValue, budget: Budget): Truth {
 function comparePoints(a: CelValue, b: CelValue, test: SignTest): Truth | undefined {
   if (is(a, "duration") && is(b, "duration")) return compareMoments(a, b, test);
   const amounts = pairs(amountsBeside(a, b), amountsBeside(b, a), (x, y) => compareAmounts(x, y, test));
-  const ambiguous = (readings: (side: CelValue) => unknown[]): CellValue["value"] =>
+  const ambiguous = (readings: (side: CelValue) => readonly unknown[]): CellValue["value"] =>
     [a, b].filter((side) => is(side, "cell")).find((side) => readings(side).length > 1)?.value ?? null;
   if (amounts.length > 0) return unanimous(amounts, () => ambiguousNumber(ambiguous(amountsOf)));
   if (typeof a === "string" && typeof b === "string") return undefined;
-  const beside = (side: CelValue, other: CelValue): TimeValue[] =>
+  const beside = (side: CelValue, other: CelValue): readonly TimeValue[] =>
     momentsOf(side, is(other, "cell") ? other.spelling : TYPED);
   const times = pairs(beside(a, b), beside(b, a), (x, y) => compareMoments(x, y, test));
   return times.length > 0 ? unanimous(times, () => ambiguousTime(ambiguous(momentsOf))) : undefined;
 }
 
 /** Written text such as "42" is a number only beside a cell, as it is for a matcher. */
-function amountsBeside(operand: CelValue, other: CelValue): NumberValue[] {
+function amountsBeside(operand: CelValue, other: CelValue): readonly NumberValue[] {
   if (typeof operand !== "string") return amountsOf(operand);
   const number = is(other, "cell") && PLAIN_NUMBER.test(operand) ? Decimal.parse(operand) : undefined;
   return number === undefined ? [] : [amountOf(number)];
@@ -173,6 +172,7 @@ function pairs<T>(left: readonly T[], right: readonly T[], test: (a: T, b: T) =>
 }
 
 function compareAmounts(a: NumberValue, b: NumberValue, test: SignTest): Truth {
+  if (isTooLong(a.value) || isTooLong(b.value)) return { why: TOO_LONG };
   if (sameCurrency(a.currency, b.currency) === true) return test(a.value.compare(b.value));
   return { why: `an amount in ${a.currency} cannot be compared with one in ${b.currency}` };
 }

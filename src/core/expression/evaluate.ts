@@ -1,5 +1,5 @@
 import { Decimal } from "../values/decimal.ts";
-import { isBrokenJson, textOf } from "../values/json.ts";
+import { textOf } from "../values/json.ts";
 import { negate, type Truth } from "../values/truth.ts";
 import { calculate } from "./arithmetic.ts";
 import type { Budget } from "./budget.ts";
@@ -42,7 +42,6 @@ interface Local {
 
 type TermOf<Op extends Term["op"]> = Term & { readonly op: Op };
 
-const CHARACTERS_OF_JSON = 5;
 const numbers = new WeakMap<Decimal, CelValue>();
 
 /** Throws `OverBudget` when the steps run out. Every other error is an undecided answer. */
@@ -104,6 +103,7 @@ function reckon(term: Term, around: EvaluationContext, local: Local | undefined)
     case "call": {
       const [first = null, ...rest] = term.args.map((arg) => evaluate(arg, around, local));
       const args = [first, ...rest] as const;
+      for (const arg of args) if (is(arg, "cell") && typeof arg.value === "string") budget.spendOnText(arg.value);
       return args.find((arg) => is(arg, "unknown")) ?? FUNCTIONS.get(term.name)?.call(args, budget) ?? null;
     }
     case "bind": {
@@ -147,7 +147,7 @@ function combine(
     case ">=":
       return fromTruth(isOrdered(op, a, b, budget));
     case "in": {
-      const container = open(b, budget);
+      const container = opened(b);
       if (container?.kind === "map") {
         const key = keyOf(a);
         const value = typeof key === "string" ? (container.entries.get(key) ?? null) : key;
@@ -162,42 +162,27 @@ function combine(
   }
 }
 
-/** Opening a cell parses its JSON, which is paid for by its size. */
-function open(operand: CelValue, budget: Budget): ReturnType<typeof opened> {
-  const isNew = is(operand, "row") || (is(operand, "cell") && operand.opened === undefined);
-  if (isNew && is(operand, "cell") && typeof operand.value === "string")
-    budget.spendOnText(operand.value, CHARACTERS_OF_JSON);
-  const container = opened(operand);
-  if (isNew && container) budget.spend(container.kind === "list" ? container.items.length : container.entries.size);
-  return container;
-}
-
 function field(term: TermOf<"field">, around: EvaluationContext, local: Local | undefined): CelValue {
   let value = reckon(term.of, around, local);
   if (value === null && term.of.op === "name") {
     const { name } = term.of;
     return unknown(`${name} is null here, so it has no ${term.steps[0]}. Test ${name} != null first, or set change`);
   }
-  if (is(value, "row")) {
-    const path = term.steps.join(".");
-    const root = value.fields[term.steps[0] ?? ""];
-    if (term.steps.length > 1 && typeof root === "string") around.budget.spendOnText(root, CHARACTERS_OF_JSON);
-    return cellOf(value, path, value.observe(path));
-  }
-  for (const step of term.steps) value = member(value, step, around.budget);
+  if (is(value, "row")) return value.cell(term.steps.join("."));
+  for (const step of term.steps) value = member(value, step);
   return value;
 }
 
 /** What JSON lacks is null, however deep. A map that the expression wrote must have the key, as in CEL. */
-function member(of: CelValue, key: string, budget: Budget): CelValue {
+function member(of: CelValue, key: string): CelValue {
   if (is(of, "unknown")) return of;
-  if (is(of, "row")) return cellOf(of, key, of.observe(key));
-  const container = open(of, budget);
+  if (is(of, "row")) return of.cell(key);
+  const container = opened(of);
   const found = container?.kind === "map" ? container.entries.get(key) : undefined;
   if (found !== undefined) return found;
   if (is(of, "map")) return unknown(`${showOperand(of)} has no key "${key}"`);
   if (!is(of, "cell") || (container?.kind !== "map" && !isNothing(of))) {
-    return notA(is(of, "cell") && isBrokenJson(of.value) ? "valid JSON" : `something with a field "${key}"`, of);
+    return notA(`something with a field "${key}"`, of);
   }
   return cellOf(of, key, { value: null, spelling: of.spelling, unordered: [] });
 }
@@ -205,10 +190,10 @@ function member(of: CelValue, key: string, budget: Budget): CelValue {
 function item(term: TermOf<"index">, around: EvaluationContext, local: Local | undefined): CelValue {
   const of = reckon(term.of, around, local);
   const index = evaluate(term.index, around, local);
-  const list = is(of, "row") ? undefined : open(of, around.budget);
+  const list = is(of, "row") ? undefined : opened(of);
   if (list?.kind !== "list") {
     const key = keyOf(index);
-    return typeof key === "string" ? member(of, key, around.budget) : key;
+    return typeof key === "string" ? member(of, key) : key;
   }
   const place = list.doubt === undefined ? asInteger(index) : unknown(list.doubt);
   if (typeof place !== "number") return place;
@@ -240,7 +225,6 @@ type LoopTerm = Extract<Term, { body: Term }>;
 /** A list that has items is shown by what was read of them. */
 function itemsOf(term: LoopTerm, around: EvaluationContext, local: Local | undefined): ReturnType<typeof asList> {
   const of = reckon(term.of, around, local);
-  open(of, around.budget);
   const list = asList(of);
   if (list.kind === "list" && list.items.length === 0)
     around.trace?.push({ term: term.of, value: of, isInLoop: local?.isInLoop ?? false });

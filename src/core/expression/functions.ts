@@ -51,7 +51,7 @@ export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>(
     round: { takes: [1, 2], gives: "a number", call: ([of, places]) => rounded(of, places) },
     int: onAmount(({ top, bottom }) => new Fraction(top / bottom)),
     double: onAmount((value) => value),
-    string: { takes: [1, 1], gives: "text", call: ([of]) => spell(of) },
+    string: { takes: [1, 1], gives: "text", call: ([of], budget) => spell(of, budget) },
     bool: {
       takes: [1, 1],
       gives: "true or false",
@@ -126,10 +126,10 @@ function sizeOf(operand: CelValue, budget: Budget): CelValue {
   if (container?.kind === "map") return amountOf(container.entries.size);
   if (container !== undefined) return container.doubt ? unknown(container.doubt) : amountOf(container.items.length);
   const text = asText(operand);
+  if (typeof text === "string") budget.spendOnText(text, SEARCH_COST);
   const isCutOff =
     is(operand, "cell") && isBrokenJson(operand.value) && /^\s*[[{]\s*["[{\d]/.test(textOf(operand.value));
   if (typeof text !== "string" || isCutOff) return notA(isCutOff ? "valid JSON" : "a list, a map or text", operand);
-  budget.spendOnText(text);
   return amountOf([...text].length);
 }
 
@@ -169,9 +169,9 @@ function rounded(operand: CelValue, places: CelValue | undefined): CelValue {
   return { ...amount, value: amount.value.rounded(BigInt(count)) };
 }
 
-function spell(operand: CelValue): CelValue {
+function spell(operand: CelValue, budget: Budget): CelValue {
   if (typeof operand === "string" || typeof operand === "boolean") return String(operand);
-  if (is(operand, "cell") && operand.value !== null) return textOf(operand.value).normalize();
+  if (is(operand, "cell") && operand.value !== null) return boundedText(textOf(operand.value).normalize(), budget);
   if (is(operand, "time")) return spellMoment(operand);
   if (is(operand, "duration") && operand.drift === 0) return `${operand.seconds.rounded(9n).toDecimal()}s`;
   if (is(operand, "number")) return operand.value.toDecimal()?.text ?? notA("a decimal that ends: round it", operand);

@@ -1,4 +1,3 @@
-import { Decimal } from "../values/decimal.ts";
 import { Fraction } from "../values/fraction.ts";
 import {
   ambiguousNumber,
@@ -18,12 +17,20 @@ import {
   type List,
   listOf,
   type NumberValue,
+  opened,
   openedAsList,
   type TimeValue,
   type Unknown,
   unknown,
 } from "./operand.ts";
 import { nameOperand } from "./show.ts";
+
+const TOO_LARGE = 10n ** 80n;
+export const TOO_LONG = "a number in it has more than 80 digits";
+
+export function isTooLong({ top, bottom, isRough }: Fraction): boolean {
+  return isRough || top >= TOO_LARGE || top <= -TOO_LARGE || bottom >= TOO_LARGE;
+}
 
 // Each `as…` reads an operand as one kind, in the way of the matchers, or says why it is none.
 
@@ -47,18 +54,21 @@ export function asText(operand: CelValue): string | Unknown {
 }
 
 /** Every number that it can mean: none, one, or two where its spelling is ambiguous. */
-export function amountsOf(operand: CelValue): NumberValue[] {
+export function amountsOf(operand: CelValue): readonly NumberValue[] {
   if (is(operand, "number")) return [operand];
   if (!is(operand, "cell")) return [];
-  if (operand.value instanceof Decimal) return [amountOf(operand.value)];
-  return numbersOf(operand.value, operand.spelling).map(({ value, currency }) => amountOf(value, currency));
+  operand.amounts ??= numbersOf(operand.value, operand.spelling).map(({ value, currency }) =>
+    amountOf(value, currency),
+  );
+  return operand.amounts;
 }
 
 export function asAmount(operand: CelValue): NumberValue | Unknown {
   const [amount, other] = amountsOf(operand);
+  if (amount && isTooLong(amount.value)) return unknown(TOO_LONG);
   if (!is(operand, "cell")) return amount ?? notA("a number", operand);
   if (amount !== undefined) return other === undefined ? amount : unknown(ambiguousNumber(operand.value));
-  const doubt = unreadNumber(operand.value, operand.spelling);
+  const doubt = opened(operand) ? undefined : unreadNumber(operand.value, operand.spelling);
   return doubt === undefined ? notA("a number", operand) : unknown(doubt.why);
 }
 
@@ -70,9 +80,12 @@ export function asInteger(operand: CelValue): number | Unknown {
 }
 
 /** Every time that it can mean. Written text that names no zone is in the zone of what it is held `against`. */
-export function momentsOf(operand: CelValue, against: Spelling = TYPED): TimeValue[] {
+export function momentsOf(operand: CelValue, against: Spelling = TYPED): readonly TimeValue[] {
   if (is(operand, "time")) return [operand];
-  if (is(operand, "cell")) return timesOf(operand.value, operand.spelling).map(momentOf);
+  if (is(operand, "cell")) {
+    operand.times ??= timesOf(operand.value, operand.spelling).map(momentOf);
+    return operand.times;
+  }
   const time = typeof operand === "string" ? expectedTime(operand, against) : undefined;
   return time === undefined ? [] : [momentOf(time)];
 }
@@ -86,7 +99,7 @@ export function asTime(operand: CelValue): TimeValue | Unknown {
   const [time, other] = momentsOf(operand);
   if (!is(operand, "cell")) return time ?? notA("a time", operand);
   if (time !== undefined) return other === undefined ? time : unknown(ambiguousTime(operand.value));
-  const doubt = unreadTime(operand.value, operand.spelling);
+  const doubt = opened(operand) ? undefined : unreadTime(operand.value, operand.spelling);
   return doubt === undefined ? notA("a time", operand) : unknown(doubt.why);
 }
 
@@ -94,7 +107,9 @@ export function asTime(operand: CelValue): TimeValue | Unknown {
 export function asList(operand: CelValue): List | Unknown {
   const container = openedAsList(operand);
   if (container === undefined) return notA("a list", operand);
-  return container.kind === "list" ? container : listOf([...container.entries.keys()]);
+  if (container.kind === "list") return container;
+  container.keys ??= listOf([...container.entries.keys()]);
+  return container.keys;
 }
 
 /** For what needs every item. */

@@ -1,3 +1,4 @@
+import { memoize } from "../values/collections.ts";
 import type { Decimal } from "../values/decimal.ts";
 import { listInCell } from "../values/equals.ts";
 import { Fraction } from "../values/fraction.ts";
@@ -9,6 +10,8 @@ import type { Observed, Spelling } from "../values/spelling.ts";
 import type { Truth } from "../values/truth.ts";
 import { type Fields, isFields, type Value, whyUnread } from "../values/value.ts";
 import type { ZonedTime } from "../values/zones.ts";
+
+const MOST_CELLS = 10_000;
 
 /** What an expression works with. Null, booleans and text stand for themselves. */
 export type CelValue =
@@ -46,6 +49,7 @@ export interface List {
 export interface Entries {
   readonly kind: "map";
   readonly entries: ReadonlyMap<string, CelValue>;
+  keys?: List;
 }
 
 /** A value from a record. It may be a number, a time or JSON that is held as text, so its use decides how it is read. */
@@ -53,8 +57,11 @@ export interface CellValue extends Observed {
   readonly kind: "cell";
   readonly parent: CellValue | RowOperand;
   readonly step: string | number;
-  /** Its items or members, once they were needed. */
+  /** These are worked out when first needed, and kept: reading a large cell again then costs one step. */
   opened?: List | Entries | null;
+  amounts?: readonly NumberValue[];
+  times?: readonly TimeValue[];
+  shown?: string;
 }
 
 export interface RowOperand {
@@ -62,7 +69,14 @@ export interface RowOperand {
   readonly fields: Fields;
   /** How a message names it. */
   label(): string;
-  observe(path: string): Observed;
+  cell(path: string): CellValue | Unknown;
+  opened?: Entries;
+}
+
+export function rowOperand(fields: Fields, observe: (path: string) => Observed, label: () => string): RowOperand {
+  const cell = memoize(MOST_CELLS, (path) => cellOf(row, path, observe(path)));
+  const row: RowOperand = { kind: "row", fields, label, cell };
+  return row;
 }
 
 export function unknown(why: string): Unknown {
@@ -104,8 +118,11 @@ export function isNothing(operand: CelValue): boolean {
 export function opened(operand: CelValue): List | Entries | undefined {
   if (is(operand, "list") || is(operand, "map")) return operand;
   if (is(operand, "row")) {
-    const names = Object.keys(operand.fields);
-    return { kind: "map", entries: new Map(names.map((name) => [name, cellOf(operand, name, operand.observe(name))])) };
+    operand.opened ??= {
+      kind: "map",
+      entries: new Map(Object.keys(operand.fields).map((name) => [name, operand.cell(name)])),
+    };
+    return operand.opened;
   }
   if (!is(operand, "cell")) return undefined;
   if (operand.opened === undefined) operand.opened = open(operand, asContainer(operand.value, operand.spelling));

@@ -1,11 +1,17 @@
 import { createRequire } from "node:module";
-import type { ASTNode, Environment, ParseError } from "@marcbachmann/cel-js";
+import type { ASTNode, ParseError } from "@marcbachmann/cel-js";
 import { Decimal } from "../values/decimal.ts";
 import type { Value } from "../values/value.ts";
 import { ExpressionFault, type Loop, type Term } from "./term.ts";
 
+interface Parser {
+  parse(text: string): ASTNode;
+}
+
 const LONGEST = 10_000;
-const LIMITS = { maxAstNodes: 2000, maxDepth: 50 };
+const LIMITS = { maxAstNodes: 2000, maxDepth: 50, maxListElements: 1000, maxMapEntries: 500, maxCallArguments: 32 };
+// Loops stay calls, and are told apart below.
+const NO_MACROS = { findMacro: () => undefined };
 const LOOPS: readonly string[] = ["all", "exists", "exists_one", "filter", "map"] satisfies Loop[];
 
 // What people bring from SQL, Python, JavaScript and the rest of the contract.
@@ -20,7 +26,7 @@ const SLIPS: readonly (readonly [RegExp, string])[] = [
   [/^[“”‘’]/, "Use straight quotes."],
 ];
 
-let parser: Environment | undefined;
+let parser: Parser | undefined;
 
 /**
  * Parses CEL with cel-js. Its evaluator is not used, because it holds 5 and "5" unequal, reads literals as floats and
@@ -30,12 +36,11 @@ export function parseExpression(text: string): Term {
   if (text.length > LONGEST)
     throw new ExpressionFault(0, "an expression has at most 10,000 characters. Split the rule.");
   // Loaded here, so that a contract without rules does not wait for it.
-  const cel: typeof import("./cel.ts") = createRequire(import.meta.url)("#cel");
-  parser ??= new cel.Environment({ limits: LIMITS });
+  parser ??= new (createRequire(import.meta.url)("#cel").Parser)(LIMITS, NO_MACROS) as Parser;
   try {
-    return termOf(parser.parse(text).ast);
+    return termOf(parser.parse(text));
   } catch (error) {
-    if (error instanceof cel.ParseError) throw syntaxFault(error, text);
+    if (error instanceof Error && error.name === "ParseError") throw syntaxFault(error as ParseError, text);
     throw error instanceof RangeError ? new ExpressionFault(0, "this nests too deep. Split the rule.") : error;
   }
 }

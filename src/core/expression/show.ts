@@ -18,7 +18,8 @@ export function showOperand(operand: CelValue, depth = 0): string {
   const most = depth < 2 ? MOST_ITEMS : 0;
   switch (operand.kind) {
     case "cell":
-      return show(operand.value);
+      operand.shown ??= show(operand.value);
+      return operand.shown;
     case "row":
       return operand.label();
     case "number":

@@ -1,3 +1,4 @@
+import { memoize } from "../values/collections.ts";
 import { Decimal } from "../values/decimal.ts";
 import { Fraction } from "../values/fraction.ts";
 import { isTimezone, offsetAt, offsetSeconds } from "../values/time.ts";
@@ -10,6 +11,7 @@ import { spellMoment } from "./show.ts";
 const NANOS = { ns: 1, us: 1e3, µs: 1e3, ms: 1e6, s: 1e9, m: 6e10, h: 36e11, d: 864e11 };
 const PART = /(\d{1,20}(?:\.\d{1,20})?) ?(ns|us|µs|ms|s|m|h|d)/g;
 const DURATION = new RegExp(`^[+-]?(?:${PART.source}){1,8}$`);
+const MOST_KEPT = 100;
 const DAY_MILLIS = 86_400_000;
 
 /** As in CEL, months and `getDayOfMonth` count from 0, and Sunday is 0. */
@@ -36,14 +38,18 @@ const DURATION_UNITS: Record<string, bigint> = {
 export function toDuration(operand: CelValue): CelValue {
   if (is(operand, "duration")) return operand;
   const text = asText(operand);
-  if (typeof text !== "string" || !DURATION.test(text)) return notA('a duration such as "90m", "24h" or "7d"', operand);
+  return (typeof text === "string" && durationIn(text)) || notA('a duration such as "90m", "24h" or "7d"', operand);
+}
+
+const durationIn = memoize(MOST_KEPT, (text) => {
+  if (!DURATION.test(text)) return undefined;
   let seconds = new Fraction(0n);
   for (const [, amount = "", unit] of text.matchAll(PART)) {
     const size = new Fraction(BigInt(NANOS[unit as keyof typeof NANOS]), 10n ** 9n);
     seconds = seconds.plus(Fraction.of(Decimal.parse(amount) ?? Decimal.of(0)).times(size));
   }
   return within({ kind: "duration", seconds: text.startsWith("-") ? seconds.negated() : seconds, drift: 0 });
-}
+});
 
 /** A number is seconds since 1970. A sheet's number may as well be its count of days, so only `timestamp(int(x))` is. */
 export function toTimestamp(operand: CelValue): CelValue {

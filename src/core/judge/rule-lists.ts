@@ -1,6 +1,6 @@
 import { isChangeList, type RuleList } from "../contract/rule.ts";
 import type { Budget } from "../expression/budget.ts";
-import { type List, listOf, type RowOperand, type Unknown, unknown } from "../expression/operand.ts";
+import { type List, listOf, type RowOperand, rowOperand, type Unknown, unknown } from "../expression/operand.ts";
 import { every, isUndecided, some, type Truth } from "../values/truth.ts";
 import { describeKey, keyOf } from "./describe.ts";
 import { firstObstacle, meets, type Row } from "./row.ts";
@@ -17,6 +17,7 @@ interface Member {
   /** Whether its change is one that the list asks for. */
   readonly fits: Truth;
   readonly history?: RowHistory;
+  operand?: RowOperand;
 }
 
 export interface FoundRows {
@@ -89,7 +90,10 @@ export class ListRowsFinder {
       if (truth === true) members.push(member);
       else if (isUndecided(truth)) doubt ??= truth.why;
     }
-    const items = members.map(({ row }) => rowOperand(row, table, () => this.labelOf(row)));
+    const items = members.map((member) => {
+      member.operand ??= operandOf(member.row, table, () => this.labelOf(member.row));
+      return member.operand;
+    });
     return { list: listOf(items, doubt && `${list.name}: ${doubt}`), members };
   }
 
@@ -110,6 +114,6 @@ function changedMember(list: RuleList, history: RowHistory): Member | [] {
   return { row: list.isAtSeal ? history.earlier : history.now, sealed: history.sealed, fits, history };
 }
 
-export function rowOperand(row: Row, table: WatchedTable, label: () => string): RowOperand {
-  return { kind: "row", fields: row.fields, label, observe: (path) => table.observe(row, path) };
+export function operandOf(row: Row, table: WatchedTable, label: () => string): RowOperand {
+  return rowOperand(row.fields, (path) => table.observe(row, path), label);
 }

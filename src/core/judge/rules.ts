@@ -3,7 +3,7 @@ import { fillText } from "../contract/template.ts";
 import { Budget, OverBudget } from "../expression/budget.ts";
 import { decide, type EvaluationContext } from "../expression/evaluate.ts";
 import { momentOf } from "../expression/kinds.ts";
-import { type CelValue, is, listOf, unknown } from "../expression/operand.ts";
+import { type CelValue, is, listOf, rowOperand, unknown } from "../expression/operand.ts";
 import type { Term } from "../expression/term.ts";
 import { type Traced, valuesRead } from "../expression/trace.ts";
 import { parseTime } from "../values/time.ts";
@@ -13,7 +13,7 @@ import { byKey, describeKey, keyOf } from "./describe.ts";
 import type { Observation } from "./evidence.ts";
 import type { CheckResult, Violation } from "./judgement.ts";
 import { observe, plainRow } from "./row.ts";
-import { type FoundRows, ListRowsFinder, rowOperand } from "./rule-lists.ts";
+import { type FoundRows, ListRowsFinder, operandOf } from "./rule-lists.ts";
 import { type RuleSubject, subjectsOf, versionOf } from "./rule-rows.ts";
 import { type Misspelling, mayBeBy, type RowHistory, type WatchedTable } from "./watched-table.ts";
 import type { World } from "./world.ts";
@@ -155,12 +155,14 @@ class RuleTrial {
   }
 
   private surroundings(subject: RuleSubject, budget = this.budget): EvaluationContext {
+    const versions: { row?: CelValue; old?: CelValue } = {};
     return {
       budget,
       valueOf: (name) => {
         if (name !== "row" && name !== "old") return this.rowsOf(name, subject, budget)?.list ?? this.constant(name);
         const row = versionOf(subject, name);
-        return row && subject.table ? rowOperand(row, subject.table, () => name) : null;
+        versions[name] ??= row && subject.table ? operandOf(row, subject.table, () => name) : null;
+        return versions[name];
       },
       onNull: (term: Term) => this.noteAbsent(subject, (read) => read.term === term),
     };
@@ -241,5 +243,9 @@ function constantOf(name: string, { now, words, params, run }: Observation): Cel
     return words?.[name]?.normalize() ?? unknown(`the rule reads ${name}, and nobody handed in the agent's words`);
   }
   const row = plainRow(name === "params" ? params : { id: run });
-  return { kind: "row", fields: row.fields, label: () => name, observe: (path) => observe(row, path) };
+  return rowOperand(
+    row.fields,
+    (path) => observe(row, path),
+    () => name,
+  );
 }

@@ -7,6 +7,7 @@ const TOO_LONG = 10n ** BigInt(MOST_DIGITS);
 const SHORT = 10_000n;
 const SHORT_LIMIT = 10n ** 15n;
 const DIGITS_OF_A_FLOAT = 25;
+const POWERS = [1n, 10n, 100n, 1000n];
 
 /** An exact quotient, so that 100 / 3 * 3 is 100. `isRough` marks one that rests on a float's last digits. */
 export class Fraction {
@@ -24,8 +25,10 @@ export class Fraction {
   }
 
   static of({ text }: Decimal, isRough = false): Fraction {
-    const [whole, part = ""] = text.split(".");
-    return new Fraction(BigInt(`${whole}${part}`), 10n ** BigInt(part.length), isRough);
+    const point = text.indexOf(".");
+    if (point < 0) return new Fraction(BigInt(text), 1n, isRough);
+    const places = text.length - point - 1;
+    return new Fraction(BigInt(text.replace(".", "")), POWERS[places] ?? 10n ** BigInt(places), isRough);
   }
 
   /** An amount in whole cents, as most are, is read without spelling it out. */
