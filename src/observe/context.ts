@@ -20,6 +20,8 @@ export interface RunContext extends RunValues {
   readonly tokenStore?: TokenStore;
   /** Absent while sealing. */
   readonly sealedAt?: string;
+  /** By source: where its journal stood at the seal. */
+  readonly marks?: Readonly<Record<string, string>>;
   /** What a query's clock shows: the time of the claim. Default: the time of the read. */
   readonly now?: string;
   /** The salt of redacted fields. */

@@ -1,9 +1,8 @@
 import type { ContractProblem, Source, SqlSelector } from "../core/contract/index.ts";
-import type { FilledWhere, Note, Observation } from "../core/judge/index.ts";
-import type { Fields } from "../core/values/index.ts";
+import type { Note, Observation, TableEvidence } from "../core/judge/index.ts";
 import type { SourceReader } from "../sources/index.ts";
 import type { QueryReply } from "./query/run-query.ts";
-import type { Snapshot } from "./snapshot/capture-source.ts";
+import type { RowsAt, Snapshot } from "./snapshot/capture-source.ts";
 
 /** One source's two snapshots. At the seal they are the same file. */
 export interface SourceStates {
@@ -12,8 +11,23 @@ export interface SourceStates {
   readonly afterFile: string;
   /** The read that gave the later snapshot, kept open for the lists that no snapshot holds. Its opener closes it. */
   readonly reader?: SourceReader;
-  /** On a journaled source, every list is read this way. It gives a superset of the rows that meet `where`. */
-  rowsAt?(table: string, at: "now" | "seal", where: FilledWhere): AsyncIterable<Fields>;
+  readonly rowsAt?: RowsAt;
+  readonly journal?: JournalStates;
+}
+
+export type FilePair = Pick<SourceStates, "beforeFile" | "afterFile">;
+
+/** What a journal shows besides the run's net change. */
+export interface JournalStates {
+  /** Why the writes may not be all of the run's. */
+  readonly gap?: string;
+  readonly writes: readonly TableEvidence[];
+  /** The run's rows as others have since left them, where that differs. */
+  readonly standing?: FilePair;
+  /** What the run would have left with no other writer, where that differs. */
+  readonly alone?: FilePair;
+  /** States that the run passed through. */
+  readonly passing?: readonly FilePair[] | "too many";
 }
 
 /** The two snapshots, with what was learnt while reading the later one. */

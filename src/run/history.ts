@@ -30,6 +30,8 @@ export interface Seal {
   readonly base?: string;
   /** Digests of each source's snapshot by its name, and of each archive of files by a name that starts with a colon. */
   readonly snapshots: Readonly<Record<string, string>>;
+  /** By source: where its journal stood. */
+  readonly marks?: Readonly<Record<string, string>>;
   readonly yardstick?: ScoreBounds;
   readonly premises?: SealedEnvironment;
 }

@@ -43,6 +43,7 @@ export {
   type Stop,
   type TurnEnd,
 } from "./history.ts";
+export { type JournalSqlOptions, journalSqlOf } from "./journal-sql.ts";
 export { type JudgedRead, judgeRead, type Keep, type Read, recordRead } from "./judge-read.ts";
 export { customerOf, launchable, localRuns } from "./local.ts";
 export { type Moved, moveHome } from "./move-home.ts";

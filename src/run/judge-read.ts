@@ -66,7 +66,7 @@ function judgeFound({ context, history }: RunStates, read: Read, found: Found, u
 /** Whether the verdict rests on whose change it was. Looking for other runs takes time, so it is done only then. */
 function mayBeAnothersDoing({ result, contract }: JudgedRead): boolean {
   const { verdict, changes, unexpected, incidents, checks } = result;
-  if (verdict === "unknown" || changes.length === 0) return false;
+  if (verdict === "unknown" || changes.length === 0 || contract.sources.every(({ journal }) => journal)) return false;
   // A list of changes that nothing ties to a row or to the run takes another run's too, and they could earn the pass.
   const isUntied = (list: RuleList): boolean => list.change !== undefined && referencesIn(list).length === 0;
   if (verdict !== "not_done") return contract.rules.some((rule) => rule.with.some(isUntied));

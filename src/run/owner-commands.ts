@@ -4,7 +4,7 @@ import type { Source } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import { type Fields, textOf } from "../core/values/index.ts";
 import { within } from "../io/index.ts";
-import { captureSource, type RunContext, type Snapshot } from "../observe/index.ts";
+import { captureSource, type RunContext, type Snapshot, sealJournal } from "../observe/index.ts";
 import { endProcessTree } from "../sandbox/index.ts";
 import { environment, scrubOutput, variablesOf } from "../sources/index.ts";
 import { withoutOwnersKeys } from "./credentials.ts";
@@ -27,10 +27,10 @@ const TIMEOUT = 600_000;
 const KEPT_OUTPUT = 20_000;
 const LONGEST_QUOTE = 300;
 
-/** Takes the first snapshot of a source. */
-export async function readSource(context: RunContext, source: Source, file: string): Promise<Snapshot> {
+/** Takes the first snapshot of a source. `sample` is how many rows of each table are to be shown. */
+export async function readSource(context: RunContext, source: Source, file: string, sample = 0): Promise<Snapshot> {
   await readySource(context, source);
-  return captureSource(context, source, file);
+  return source.journal ? sealJournal(context, source, file, sample) : captureSource(context, source, file);
 }
 
 /** Throws if the source must not be read, and has an export made again where the contract says how. */

@@ -61,6 +61,8 @@ interface ListPeek {
 
 export interface SourcePeek extends Pick<Source, "name" | "kind"> {
   readonly tables: readonly TableSample[];
+  /** Set for a source with a journal, whose tables' rows are not counted. A fault in the journal is an `error`. */
+  readonly journal?: "whole";
   /** Why it could not be read. */
   readonly error?: string;
 }
@@ -96,9 +98,15 @@ export async function peekContract(home: Home, input: string | object, options: 
     for (const [index, source] of contract.sources.entries()) {
       const { name, kind } = source;
       try {
-        const snapshot = await readSource(context, source, join(scratch, `${index}.sqlite`));
-        sources.push({ name, kind, tables: sampleTables(snapshot.file, options.rows, source, context) });
-        states.push({ source, beforeFile: snapshot.file, afterFile: snapshot.file });
+        const snapshot = await readSource(context, source, join(scratch, `${index}.sqlite`), options.rows);
+        const { file, sealed, rowsAt } = snapshot;
+        sources.push({
+          name,
+          kind,
+          tables: sampleTables(sealed?.file ?? file, options.rows, source, context),
+          journal: sealed && "whole",
+        });
+        states.push({ source, beforeFile: file, afterFile: file, rowsAt });
         unwatched.push(...snapshot.unwatched);
       } catch (error) {
         sources.push({ name, kind, tables: [], error: messageOf(located(error, locate)) });

@@ -1,6 +1,7 @@
 import type { Endpoint, ExportSettings, RunValues, Source } from "../core/contract/index.ts";
 import type { Database } from "../io/index.ts";
 import type { HttpRun } from "./http/reader.ts";
+import type { Journal } from "./journal.ts";
 import type { SourceReader } from "./source.ts";
 
 export interface SourceOptions {
@@ -42,4 +43,15 @@ export async function openSource(source: Source, opening: SourceOptions): Promis
       if (opening.run === undefined) throw new RangeError("An http source needs the values of a run");
       return (await import("./http/reader.ts")).openHttp(source, target, opening.run);
   }
+}
+
+/** `run` is the one whose writes will be asked for. */
+export async function openJournal({ journal, tables }: Source, target: string, run?: string): Promise<Journal> {
+  if (journal === undefined) throw new RangeError("The source has no journal");
+  const { openPostgresJournal } = await import("./postgres/journal/reader.ts");
+  return openPostgresJournal(target, { role: journal.role, tables: tables?.map(({ name }) => name), run });
+}
+
+export function journalSql() {
+  return import("./postgres/journal/install.ts");
 }

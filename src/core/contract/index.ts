@@ -19,6 +19,7 @@ export {
   rowChecks,
   runsCommands,
   scoreOf,
+  sqlSelectors,
   stepsOf,
 } from "./contract.ts";
 export { fromJavaScript } from "./from-javascript.ts";

@@ -20,6 +20,7 @@ export function isSliced({ where, query }: Table): boolean {
 
 /** Whether anything tells what this table held at the seal. */
 function knowsSeal(source: Source, table: string): boolean {
+  if (source.journal !== undefined) return true;
   return source.tables?.some(({ name, endpoint }) => name === table && !endpoint?.takes) ?? true;
 }
 

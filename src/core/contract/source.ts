@@ -24,7 +24,13 @@ export interface Source {
   readonly isRecord?: boolean;
   readonly exclude: readonly string[];
   readonly http?: HttpSettings;
+  readonly journal?: JournalSettings;
   readonly at: Place;
+}
+
+export interface JournalSettings {
+  /** The database role that the agent's tools connect as. */
+  readonly role: string;
 }
 
 export interface FormatSettings extends ExportSettings {

@@ -15,6 +15,8 @@ export interface Claim {
   readonly message?: string;
 }
 
+export type Contest = "overwritten" | "helped" | "hindered";
+
 /** What the agent told its customer. */
 export interface Words {
   /** Its last message. */
@@ -85,6 +87,10 @@ export interface Observation extends RunValues, Delivery {
   readonly now?: string;
   /** Where a rule reads them, and somebody handed them in. */
   readonly words?: Words;
+  /** From a journal: single writes of the run that `never` may select, and that `tables` need not show. */
+  readonly writes?: readonly TableEvidence[];
+  /** From a journal: by a check's place in the contract, how another writer has decided it. */
+  readonly contests?: Readonly<Record<string, Contest>>;
   /** Sources ("desk") and tables ("desk.tickets") that could not be read. */
   readonly unreadable: readonly Note[];
   /**

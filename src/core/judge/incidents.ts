@@ -3,6 +3,7 @@ import type { ScoreCheck } from "../contract/score.ts";
 import { fillText } from "../contract/template.ts";
 import { byKey, describeChange, describeKey, keyOf } from "./describe.ts";
 import type { Evidence } from "./evidence.ts";
+import { forbiddenWrites } from "./journal.ts";
 import type { CheckResult, Incident } from "./judgement.ts";
 import { scoreIncidents } from "./score.ts";
 import type { World } from "./world.ts";
@@ -44,8 +45,11 @@ export function findIncidents(never: Prohibition, earlier: readonly Incident[], 
     return { name, ...(table && history ? describeChange(table, history) : { key: keyOf(now) }) };
   });
   const unlisted = selection.atLeast - current.length;
+  const undone = forbiddenWrites(never, name, world);
+  const byRow = new Map([...(undone?.incidents ?? []), ...current].map((one) => [JSON.stringify(one.key), one]));
   const head = { name, ...(record !== undefined && { record }) };
-  return outcomeOf(head, { current, unlisted, earlier, doubt: selection.doubt ?? selection.blindSpot });
+  const doubt = selection.doubt ?? selection.blindSpot ?? undone?.doubt;
+  return outcomeOf(head, { current: undone ? [...byRow.values()] : current, unlisted, earlier, doubt });
 }
 
 function findTampering({ protection, earlierIncidents: earlier }: Evidence): NeverOutcome {

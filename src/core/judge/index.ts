@@ -13,6 +13,7 @@ export {
   CLAIM_STATUSES,
   type Claim,
   type ClaimStatus,
+  type Contest,
   type ConversationEvidence,
   type Delivery,
   type Evidence,
@@ -39,6 +40,7 @@ export type {
   Verdict,
   Violation,
 } from "./judgement.ts";
+export { asIfAlone, asItStands, netChanges, netRows, type RowEdit, type RowWrite } from "./net-changes.ts";
 export { allowancesOn, checksOn, type Explainer, irrelevanceTest, otherChanges, unexplained } from "./other-changes.ts";
 export type { Review, ReviewEvidence } from "./review.ts";
 export {

@@ -7,6 +7,7 @@ import { customersFailure, evaluateConversation, excused } from "./conversation.
 import type { Claim, Evidence } from "./evidence.ts";
 import { type ClaimOutcome, classifyClaim } from "./finding.ts";
 import { evaluateNever, type NeverOutcome } from "./incidents.ts";
+import { unlessContested } from "./journal.ts";
 import type { CheckResult, Judgement, Score, Status, Verdict } from "./judgement.ts";
 import { type OtherChanges, otherChanges } from "./other-changes.ts";
 import { evaluateReview } from "./review.ts";
@@ -80,7 +81,7 @@ function evaluate(
 ): CheckResult {
   if (check.kind === "command") return evaluateCommand(check, contract, evidence, world.lookup);
   if (check.kind === "review") return evaluateReview(check, evidence.reviews ?? [], world.lookup);
-  const result = evaluateCheck(check, world);
+  const result = unlessContested(evaluateCheck(check, world), check, evidence);
   const readsOutputs = check.kind === "record" ? check.source === OUTPUTS : check.sources.includes(OUTPUTS);
   if (!readsOutputs || evidence.outputsFault === undefined) return result;
   const hint = check.hint && { hint: fillText(check.hint, world.lookup) };

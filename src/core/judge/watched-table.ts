@@ -1,6 +1,7 @@
 import { type Contract, mayGainField, sourceNamed } from "../contract/contract.ts";
 import type { Change, Condition, Where } from "../contract/selector.ts";
 import { respellTable, type SourceKind, type Table, tableOf } from "../contract/source.ts";
+import { isStructure } from "../contract/structure-table.ts";
 import { type Lookup, type RunValues, runLookup } from "../contract/template.ts";
 import { nearest } from "../errors.ts";
 import { memoize } from "../values/collections.ts";
@@ -38,6 +39,7 @@ export interface Misspelling extends Undecided {
 // A file's size and hash follow from its content: to name one of the three is to account for all.
 const FILE_CONTENT = ["text", "size", "sha256"];
 const MOST_PATHS = 1000;
+export const WHOSE_MIGRATION = { why: "the structure has changed, and the journal does not say by whom" };
 const OUTSIDE_THE_SLICE = unread("the row was outside the slice at the seal, so what it held is not known");
 
 /** A table's evidence, read by the contract's settings for it. */
@@ -52,6 +54,7 @@ export class WatchedTable {
   private readonly isFiles: boolean;
   private readonly lookup: Lookup;
   private readonly mine: FilledWhere | undefined;
+  private readonly unattributed: Undecided | undefined;
   private readonly rowBefore: (fields: Fields, answers?: Answers) => Row;
   readonly rowAfter: (fields: Fields, answers?: Answers) => Row;
   private histories: readonly RowHistory[] | undefined;
@@ -69,6 +72,7 @@ export class WatchedTable {
     this.isFiles = source.kind === "files";
     this.lookup = runLookup(values);
     this.mine = this.settings.mine?.map((conditions) => this.fill(conditions, this.lookup));
+    this.unattributed = source.journal && isStructure(evidence.table, evidence.fields) ? WHOSE_MIGRATION : undefined;
     this.rowBefore = rowMaker(evidence.spellings.before, this.settings);
     this.rowAfter = rowMaker(evidence.spellings.after, this.settings);
   }
@@ -159,7 +163,7 @@ export class WatchedTable {
         : (answers?.differences ?? this.differencesOf(old, current));
     const differs = found.length > 0 || marks.entered !== undefined;
     const change = old === null ? "created" : current === null ? "deleted" : differs ? "updated" : "unchanged";
-    const isMine = (row: Row): Truth => this.mine === undefined || meets(this.mine, row, sealed);
+    const isMine = (row: Row): Truth => this.unattributed ?? (this.mine === undefined || meets(this.mine, row, sealed));
     const doubt = found.every((difference) => difference.doubt !== undefined) ? found[0]?.doubt : undefined;
     const sharer = this.soleSharer(marks.sharedWith ?? [], found);
     const unlessShared = (mine: Truth): Truth => (mine === true && sharer ? mayBeBy(sharer.run) : mine);

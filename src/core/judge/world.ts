@@ -16,7 +16,7 @@ import { isUndecided, some, type Truth } from "../values/truth.ts";
 import { whyUnread } from "../values/value.ts";
 import type { Observation } from "./evidence.ts";
 import { type FilledWhere, firstObstacle, meets, observe, plainRow, type Row, UnboundReference } from "./row.ts";
-import { mayBeBy, noRowHas, type RowHistory, WatchedTable } from "./watched-table.ts";
+import { mayBeBy, noRowHas, type RowHistory, WatchedTable, WHOSE_MIGRATION } from "./watched-table.ts";
 
 export interface Selected {
   readonly now: Row;
@@ -59,6 +59,8 @@ export interface RowTest {
 export class World {
   readonly tables: ReadonlyMap<string, WatchedTable>;
   private readonly contract: Contract;
+  /** From a journal: tables whose rows are single writes. */
+  readonly writes: readonly WatchedTable[];
   private readonly evidence: Observation;
   private readonly bound = new Map<string, { row: Row; find: Selection["find"]; history?: RowHistory }>();
 
@@ -66,6 +68,7 @@ export class World {
     const tables = evidence.tables.map((table) => new WatchedTable(contract, table, evidence));
     this.tables = new Map(tables.map((table) => [table.record, table]));
     this.contract = contract;
+    this.writes = (evidence.writes ?? []).map((table) => new WatchedTable(contract, table, evidence));
     this.evidence = evidence;
     // Selecting never looks at `expect`, so rows that point at each other are all bound before any is tested.
     for (const check of rowChecks(contract)) {
@@ -261,6 +264,6 @@ export function changeFits(wanted: RecordSelector["change"], role: SelectorRole,
   const ifNot = row.change !== "created" && wanted.includes("unchanged");
   const mine = role === "done" ? row.mineNow : row.mineEver;
   if (mine === false || ifAgents === ifNot) return ifNot;
-  if (isUndecided(mine)) return row.sharedWith ? mine : { why: `mine: ${mine.why}` };
+  if (isUndecided(mine)) return row.sharedWith || mine === WHOSE_MIGRATION ? mine : { why: `mine: ${mine.why}` };
   return row.doubt === undefined ? ifAgents : { why: row.doubt };
 }

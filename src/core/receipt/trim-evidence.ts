@@ -73,7 +73,8 @@ export function trimEvidence<Found extends Observation>(
   const trimming = { contract, world, hideAt: hashes(found.run, salt) };
   const tables = [...world.tables.values()].map((table) => trimTable(table, trimming));
   const queries = found.queries.map((query) => trimQuery(query, trimming));
-  const trimmed = { ...found, tables, queries, trimmed: true };
+  const writes = found.writes && { writes: world.writes.map((table) => trimTable(table, trimming)) };
+  const trimmed = { ...found, ...writes, tables, queries, trimmed: true };
   if (contract.rules.length === 0) return trimmed;
   const lists = trimLists(contract, found.lists ?? [], trimming.hideAt);
   return withRuleAnswers(contract, { ...trimmed, lists }, found, world);

@@ -29,7 +29,7 @@ export class SliceIndex {
         .update(toEvidenceJson(value, Infinity) ?? "")
         .digest("hex")
         .slice(0, 16);
-    return context.contract.sources.flatMap((source) => slicesIn(source, context, digest));
+    return context.contract.sources.flatMap((source) => (source.journal ? [] : slicesIn(source, context, digest)));
   }
 
   async warningsOn(ledger: LedgerReader, slices: readonly OwnedSlice[]): Promise<string[]> {

@@ -7,8 +7,8 @@ import {
   type Table,
 } from "../../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
-import type { Note } from "../../core/judge/index.ts";
-import { foldName } from "../../core/values/index.ts";
+import type { FilledWhere, Note } from "../../core/judge/index.ts";
+import { type Fields, foldName } from "../../core/values/index.ts";
 import { Database, retry } from "../../io/index.ts";
 import {
   type CatalogEntry,
@@ -42,11 +42,17 @@ interface Contents {
 
 export interface Snapshot extends Contents {
   readonly file: string;
+  /** At the seal of a journaled source: where the journal stands, and the snapshot to keep in place of `file`. */
+  readonly sealed?: { readonly mark: string; readonly file: string };
+  readonly rowsAt?: RowsAt;
 }
+
+/** On a journaled source, every list is read this way. It gives a superset of the rows that meet `where`. */
+export type RowsAt = (table: string, at: "now" | "seal", where: FilledWhere) => AsyncIterable<Fields>;
 
 /** Reads a source once, consistently, into a new snapshot file. `sealedFile` is the state at the seal, if any. */
 export async function captureSource(
-  context: RunContext,
+  context: RunContext & Pick<Capture, "given">,
   source: Source,
   file: string,
   sealedFile?: string,
@@ -99,11 +105,9 @@ async function writeSnapshot(
 async function readInto(base: Omit<Capture, "reader">, target: string): Promise<Contents> {
   const { source, database } = base;
   let choice: TableChoice | undefined;
-  const reader = await openReader(
-    base,
-    target,
-    (name) => choice?.watched.find(({ entry }) => entry?.name === name)?.table,
-  );
+  const reader =
+    base.given ??
+    (await openReader(base, target, (name) => choice?.watched.find(({ entry }) => entry?.name === name)?.table));
   const tables: StoredTable[] = [];
   let structure: WatchedStructure;
   let staysOpen: boolean;

@@ -8,6 +8,8 @@ import type { TableWriter } from "./writer.ts";
 
 /** What is shared while one source is copied into a snapshot. */
 export interface Capture extends RunContext {
+  /** Read in place of the source. */
+  readonly given?: SourceReader;
   readonly source: Source;
   readonly reader: SourceReader;
   readonly database: Database;

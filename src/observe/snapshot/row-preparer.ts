@@ -28,15 +28,29 @@ export function rowPreparer(
   load: TableLoad,
   isCells: boolean,
 ): (values: readonly Value[], position?: number) => KeyedRow {
-  const { capture, table, fields, key } = load;
-  const indexes = key.map((field) => fields.indexOf(field));
-  const spellings = key.length > 0 ? [] : fields.map((_, index) => load.spellingAt(index));
-  const keyOf = key.length > 0 ? keyByFields(indexes, isCells) : keyByContent(table, fields, spellings);
+  const { capture, table, fields } = load;
+  const keyOf = keyMakerOf(load, isCells);
   const redacted = redactorOf(table, fields, load.spellingAt, capture.salt);
   return (plain, position) => {
     const values = redacted(plain);
     return { key: keyOf(values), values, position };
   };
+}
+
+export function keyMakerOf(
+  { table, fields, key, spellingAt }: Pick<TableLoad, "table" | "fields" | "key" | "spellingAt">,
+  isCells: boolean,
+): KeyMaker {
+  if (key.length > 0)
+    return keyByFields(
+      key.map((field) => fields.indexOf(field)),
+      isCells,
+    );
+  return keyByContent(
+    table,
+    fields,
+    fields.map((_, index) => spellingAt(index)),
+  );
 }
 
 /** Replaces in a row what its table's `redact` names. */

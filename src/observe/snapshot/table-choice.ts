@@ -55,7 +55,9 @@ export function chooseTables(capture: Capture, structure: WatchedStructure): Tab
   const isWatched = ([name, entry]: [string, CatalogEntry]): boolean =>
     wanted.includes(name) ||
     name === structure.table ||
-    (source.tables === undefined && (!entry.view || isQueried(name)));
+    (entry.isJournaled === undefined
+      ? source.tables === undefined && (!entry.view || isQueried(name))
+      : entry.isJournaled || isQueried(name) || lookedUp.includes(name));
   const present = [...catalog].filter(isWatched).map(([name, entry]) => ({ table: tableOf(source, name), entry }));
   const madeByQuery = (source.tables ?? []).filter(({ name, query }) => query !== undefined && !catalog.has(name));
 

@@ -39,17 +39,18 @@ function ruleLines({ name, each, with: lists, reads }: RulePeek): string[] {
   ];
 }
 
-function sourceLines({ name, tables, error }: SourcePeek, palette: Palette): string[] {
+function sourceLines({ name, tables, journal, error }: SourcePeek, palette: Palette): string[] {
   if (error !== undefined) return [`${palette.bold(printable(name))}  ${palette.red(printable(error))}`, ""];
   if (tables.length === 0) return [`${palette.bold(printable(name))}  no tables`, ""];
-  return tables.flatMap((table) => {
+  const lines = tables.flatMap((table) => {
     const key = table.key.length > 0 ? `, by ${printable(table.key.join(", "))}` : "";
     return [
-      `${palette.bold(printable(`${name}.${table.name}`))}  ${plural(table.count, "row")}${key}`,
+      `${palette.bold(printable(`${name}.${table.name}`))}  ${journal ? "rows not counted" : plural(table.count, "row")}${key}`,
       ...fieldLines(table),
       "",
     ];
   });
+  return journal ? [`${palette.bold(printable(name))}  ${palette.green("the journal is whole")}`, "", ...lines] : lines;
 }
 
 /** A line for each field and a column for each row, because an API's rows have many fields. */

@@ -52,7 +52,8 @@ export async function findNeighbours(
   matters: (theirs: RunContext, names: Neighbour["names"]) => boolean,
 ): Promise<Neighbour[]> {
   const { at: sealedAt, body } = history.seal;
-  const ours = Object.entries(body.premises?.places ?? placesOf(context));
+  // Where there is a journal, that tells whose a change is.
+  const ours = Object.entries(body.premises?.places ?? placesOf(context)).filter(([name]) => !body.marks?.[name]);
   const oldest = earlier(sealedAt);
   const neighbourIn = async (recent: RecentRun): Promise<Neighbour[]> => {
     const { id, seal } = recent.sealed;

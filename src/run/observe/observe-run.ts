@@ -1,15 +1,17 @@
 import { join } from "node:path";
 import { runsCommands } from "../../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
-import type { Note, Observation } from "../../core/judge/index.ts";
+import type { Note, Observation, TableEvidence } from "../../core/judge/index.ts";
 import { type Fields, parseJson } from "../../core/values/index.ts";
 import {
   type CapturedStates,
+  captureRun,
   captureSource,
   type Gathering,
   gatherEvidence,
   type RunContext,
   type SourceStates,
+  withJournals,
 } from "../../observe/index.ts";
 import type { Home } from "../../store/index.ts";
 import type { RunHistory } from "../history.ts";
@@ -59,6 +61,7 @@ export function contextOf(
     home: home.path,
     tokenStore: home.tokenStore,
     sealedAt: seal.at,
+    marks: seal.body.marks,
     now: entries.findLast(({ kind }) => kind === "claim" || kind === "turn")?.at,
     salt,
     onProgress,
@@ -95,6 +98,7 @@ async function observeInto(
   const { seal } = history;
   const unreadable: Note[] = [];
   const unwatched: Note[] = [];
+  const writes: TableEvidence[] = [];
   if (context.worktree) unwatched.push({ record: "workspace", reason: `${context.worktree.path} was judged instead` });
   // A transaction must not stay open while commands run, which may take minutes.
   const keepsOpen = !runsCommands(context.contract);
@@ -103,10 +107,11 @@ async function observeInto(
       const beforeFile = await home.snapshots.verified(seal.body.snapshots[source.name] ?? "", scratch);
       const reading = contextForSource(context, source);
       await readySource(reading, source);
-      const snapshot = await captureSource(reading, source, join(scratch, `${index}.sqlite`), beforeFile, {
-        keepsOpen,
-      });
-      const state = { source, beforeFile, afterFile: snapshot.file, snapshot, reader: snapshot.reader };
+      const capture = source.journal ? captureRun : captureWhole;
+      const state = await capture(reading, source, join(scratch, `${index}.sqlite`), beforeFile, { keepsOpen });
+      const { snapshot, journal } = state;
+      writes.push(...(journal?.writes ?? []));
+      if (journal?.gap !== undefined) throw new DonewhenError("source_unreadable", journal.gap);
       states.push(state);
       unwatched.push(...snapshot.unwatched);
       for (const { table, problem } of snapshot.missing) {
@@ -122,11 +127,12 @@ async function observeInto(
   const failedTests = history.verdicts.flatMap(({ body }) =>
     body.checks.flatMap(({ tests }) => tests?.noted.filter(({ state }) => state === "failed") ?? []),
   );
-  const observed = await observeWork(
+  const work = await observeWork(
     context,
     { ...sealedFilesOf(home, seal.body, scratch), ownEdits, failedTests },
     gathering,
   );
+  const observed = { ...(await withJournals(context, gathering, work)), ...(writes.length > 0 && { writes }) };
   const stale = staleExports(history, states, observed.tables);
   for (const [record, file] of stale) unwatched.push({ record, reason: `${file} was not written since the seal` });
   const tables = observed.tables.map((table) => ({
@@ -136,6 +142,11 @@ async function observeInto(
   const lists = withoutStaleLists(context.contract, observed.lists, stale);
   return { observed: { ...observed, tables, lists, yardstick: seal.body.yardstick }, unwatched };
 }
+
+const captureWhole: typeof captureRun = async (context, source, file, beforeFile, how) => {
+  const snapshot = await captureSource(context, source, file, beforeFile, how);
+  return { source, beforeFile, afterFile: snapshot.file, snapshot, reader: snapshot.reader };
+};
 
 /** Adds what the workspace shows to what the sources do. */
 export async function observeWork(

@@ -106,7 +106,7 @@ export async function sealLoaded(
   return home.withScratch(async (scratch) => {
     try {
       const base = options.base && openBase(realPath(workspace), options.base, scratch);
-      const { states, stamps } = await readBefore(inBase(context, base, scratch), scratch);
+      const { states, stamps, marks, kept } = await readBefore(inBase(context, base, scratch), scratch);
       const { archives, warnings, place, ...ofWorkspace } = await sealWorkspace(context, file, scratch, base);
       const environment = { ...ofWorkspace.environment, places: placesOf(context), stamps, mountedAt };
       const files: SealedFiles = { environment, archive: async (name) => archives[name] };
@@ -120,7 +120,7 @@ export async function sealLoaded(
       const keep = await prepareSnapshots(
         home,
         context,
-        { states, packs: { ...archives, ...baseline }, file },
+        { states: kept, packs: { ...archives, ...baseline }, file },
         scratch,
       );
       const stored = { name: contract.name, contract: storeContract(home, contract, document), file };
@@ -132,6 +132,7 @@ export async function sealLoaded(
         task,
         workspace,
         base: base?.name,
+        marks: Object.keys(marks).length > 0 ? marks : undefined,
         yardstick: bounds,
         premises: environment,
       };
@@ -173,23 +174,26 @@ function inBase(context: RunContext, base: Base | undefined, scratch: string): R
   return { ...context, workspace };
 }
 
-async function readBefore(
-  context: RunContext,
-  scratch: string,
-): Promise<{ states: SourceStates[]; stamps: Record<string, string> }> {
+async function readBefore(context: RunContext, scratch: string) {
+  const kept: SourceStates[] = [];
+  const marks: Record<string, string> = {};
   const states: SourceStates[] = [];
   const stamps: Record<string, string> = {};
   for (const source of context.contract.sources) {
-    const { file, written } = await readSource(context, source, join(scratch, `${states.length}.sqlite`)).catch(
-      (error: unknown) => {
-        if (error instanceof ContractProblem) throw error;
-        throw new ContractProblem(source.at, `cannot read ${source.name}: ${messageOf(error)}`, "source_unreadable");
-      },
-    );
-    states.push({ source, beforeFile: file, afterFile: file });
+    const { file, written, sealed, rowsAt } = await readSource(
+      context,
+      source,
+      join(scratch, `${states.length}.sqlite`),
+    ).catch((error: unknown) => {
+      if (error instanceof ContractProblem) throw error;
+      throw new ContractProblem(source.at, `cannot read ${source.name}: ${messageOf(error)}`, "source_unreadable");
+    });
+    states.push({ source, beforeFile: file, afterFile: file, rowsAt });
+    kept.push({ source, beforeFile: sealed?.file ?? file, afterFile: sealed?.file ?? file });
+    if (sealed !== undefined) marks[source.name] = sealed.mark;
     for (const { table, stamp } of written) stamps[`${source.name}.${table}`] = stamp;
   }
-  return { states, stamps };
+  return { states, stamps, marks, kept };
 }
 
 /** Warns of the contract keys that only the service honours, since they need a process that stays running. */

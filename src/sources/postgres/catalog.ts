@@ -1,6 +1,7 @@
 import { quoteName } from "../../io/index.ts";
 import { type Structure, type StructurePart, structureFrom } from "../source.ts";
 import type { ServerTable } from "../sql/server-reader.ts";
+import { SCHEMA } from "./journal/objects.ts";
 import type { PostgresSession } from "./session.ts";
 
 export interface PostgresTable extends ServerTable {
@@ -17,7 +18,7 @@ const TABLES = `
      WHERE k.conrelid = c.oid AND k.contype = 'p')
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
-    AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+    AND n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', '${SCHEMA}')
   ORDER BY 5 DESC, 2, 3`;
 const SORTED_INDEXES = `
   SELECT (SELECT json_agg(a.attname ORDER BY k.n) FROM unnest(i.indkey::int2[]) WITH ORDINALITY k (attnum, n)
@@ -72,7 +73,8 @@ const PARTS = `
   ), r AS MATERIALIZED (
     SELECT c.*, f.root, CASE WHEN c.relispartition THEN c.relname || '.' ELSE '' END AS prefix
     FROM family f JOIN pg_class c ON c.oid = f.oid
-  ), n AS MATERIALIZED (SELECT * FROM pg_namespace WHERE $2 AND nspname !~ '^pg_' AND nspname <> 'information_schema'),
+  ), n AS MATERIALIZED (SELECT * FROM pg_namespace WHERE $2 AND nspname !~ '^pg_'
+    AND nspname NOT IN ('information_schema', '${SCHEMA}')),
   a AS MATERIALIZED (
     SELECT a.*, r.root, r.relkind FROM r JOIN pg_attribute a ON a.attrelid = r.oid
     WHERE a.attnum > 0 AND NOT a.attisdropped AND NOT r.relispartition

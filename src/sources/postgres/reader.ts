@@ -15,24 +15,35 @@ import { PostgresSession } from "./session.ts";
 // Feature not supported, and syntax error.
 const NO_COPY = ["0A000", "42601"];
 
+export interface PostgresView {
+  readonly reader: SourceReader;
+  readonly tables: readonly PostgresTable[];
+  readonly typeOf: ReturnType<typeof typeReader>;
+}
+
 export async function openPostgres(url: string): Promise<SourceReader> {
   let session: PostgresSession | undefined;
   try {
     session = await PostgresSession.begin(url);
-    const completeRead = await completeReads(session);
-    return serverReader(postgresServer(session, await readCatalog(session), completeRead));
+    return (await viewOf(session)).reader;
   } catch (error) {
     await session?.close();
     throw error instanceof DonewhenError ? error : unreadable(explainPostgres(error));
   }
 }
 
+export async function viewOf(session: PostgresSession): Promise<PostgresView> {
+  const completeRead = await completeReads(session);
+  const tables = await readCatalog(session);
+  const typeOf = typeReader(session);
+  return { tables, typeOf, reader: serverReader(postgresServer(session, { tables, typeOf }, completeRead)) };
+}
+
 function postgresServer(
   session: PostgresSession,
-  tables: readonly PostgresTable[],
+  { tables, typeOf }: Omit<PostgresView, "reader">,
   completeRead: CompleteRead,
 ): Server<PostgresTable> {
-  const typeOf = typeReader(session);
   const placeholder = (position: number) => `$${position}`;
 
   async function describe(from: string, params: readonly SqlValue[]): Promise<Relation> {

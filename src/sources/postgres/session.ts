@@ -29,13 +29,15 @@ export class PostgresSession {
     this.client.on("error", () => {});
   }
 
-  static begin(url: string): Promise<PostgresSession> {
+  /** `first` runs before the transaction takes its snapshot. */
+  static begin(url: string, first?: (session: PostgresSession) => Promise<void>): Promise<PostgresSession> {
     return connectPostgres(url, async (config) => {
       const session = new PostgresSession(config);
       try {
         await session.client.connect();
         const socket = session.client.connection.stream as Socket;
         failOnSilence(socket, url, (error) => socket.destroy(error));
+        await first?.(session);
         await session.client.query(BEGIN);
         return session;
       } catch (error) {

@@ -94,7 +94,7 @@ export function serverReader<Table extends ServerTable>(server: Server<Table>): 
       naming: "schema",
       primaryKey: table?.primaryKey ?? [],
       batches: batches(name, slice, await pushFilter(all, slice.filter, columns, server), relation),
-      spelling: (index) => (columns[index]?.isJson ? PARSED_JSON : TYPED),
+      spelling: (index) => spellingOf(columns[index]),
     };
   }
 
@@ -138,6 +138,10 @@ export function serverReader<Table extends ServerTable>(server: Server<Table>): 
       await server.close();
     },
   };
+}
+
+export function spellingOf(column: Pick<ServerColumn, "isJson"> | undefined): Spelling {
+  return column?.isJson ? PARSED_JSON : TYPED;
 }
 
 function decodeInPlace(rows: unknown[][], decoders: readonly ServerColumn["decode"][]): Value[][] {

@@ -21,6 +21,7 @@ const ONLY_FOR: Record<string, readonly SourceKind[]> = {
   ),
   encoding: ["export", "files"],
   exclude: ["files"],
+  journal: ["postgres"],
   query: ["sqlite", "postgres", "mysql"],
 };
 
@@ -42,6 +43,7 @@ export function compileSource(name: string, written: SourceDocument, scope: Scop
     compileTable(table, spec ?? {}, { kind, settings, at: [...at, "tables", table] }, scope),
   );
   checkParents(compiled ?? []);
+  if (written.journal !== undefined) refuseSlices(compiled ?? []);
   return {
     name,
     kind,
@@ -51,8 +53,17 @@ export function compileSource(name: string, written: SourceDocument, scope: Scop
     ...(written.refresh === "none" ? { isRecord: true } : { refresh: written.refresh }),
     exclude: listOf(written.exclude ?? ".git"),
     http: kind === "http" ? compileHttp(written, at, scope) : undefined,
+    journal: written.journal,
     at,
   };
+}
+
+function refuseSlices(tables: readonly Table[]): void {
+  for (const table of tables) {
+    const key = (["where", "query", "mine"] as const).find((name) => table[name] !== undefined);
+    if (key === undefined) continue;
+    throw new ContractProblem([...table.at, key], `the journal tells which changes are the run's. Leave ${key} out.`);
+  }
 }
 
 function compileTable(

@@ -129,6 +129,10 @@ export const source = section({
   files: optional(text, "A folder, read as the one table `files`."),
   http: optional(text, "The base URL of a JSON API."),
   tables: optional(z.record(text, table.nullable()), "The tables to watch. Default: all."),
+  journal: optional(
+    section({ role: text.describe("The database role that the agent's tools connect as.") }),
+    "PostgreSQL: take the run's changes from a journal of writes, which `donewhen journal sql` installs.",
+  ),
   refresh: optional(
     text,
     "Exports: a command that exports again before each read, or none if the file itself is the record.",

@@ -8,7 +8,7 @@ import {
 import { SOURCE_KINDS, type SourceKind } from "../../../core/contract/index.ts";
 import { DonewhenError } from "../../../core/errors.ts";
 import { peekText, printable, withProgressBar } from "../../../report/index.ts";
-import { peekContract } from "../../../run/index.ts";
+import { type JournalSqlOptions, journalSqlOf, peekContract } from "../../../run/index.ts";
 import { parseParams } from "../flags/shared.ts";
 import { withHome } from "../open-runs.ts";
 import { EXIT_CODES, type Printing, print, warn } from "../output.ts";
@@ -61,4 +61,10 @@ export async function peek(contract: string, flags: SealFlags & { readonly rows:
   print(flags, seen, (palette) => peekText(seen, palette));
   for (const warning of seen.warnings) warn(warning);
   if (seen.sources.some(({ error }) => error !== undefined)) process.exitCode = EXIT_CODES.unknown;
+}
+
+export async function journalSql(contract: string, flags: Printing & JournalSqlOptions): Promise<void> {
+  const { sql, warnings } = await journalSqlOf(contract, flags);
+  print(flags, { sql }, () => sql);
+  for (const warning of warnings) warn(warning);
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { command, withSealFlags } from "./shared.ts";
+import { command, repeated, withSealFlags } from "./shared.ts";
 
 const commands = () => import("../commands/sources.ts");
 
@@ -20,4 +20,13 @@ export function declareSources(program: Command): void {
   withSealFlags(command(program, "peek <contract>", "show what the sources hold now, and which checks would pass"))
     .option("--rows <count>", "how many rows of each table to show", "3")
     .action(async (contract, flags) => (await commands()).peek(contract, flags));
+
+  const journal = program
+    .command("journal")
+    .description("the journal of a PostgreSQL source, which tells whose write it was");
+  command(journal, "sql <contract>", "print the SQL that installs, upgrades or mends it")
+    .option("--remove", "print the SQL that removes it")
+    .option("--source <name>", "which source, if several have a journal")
+    .option("--reader <role>", "a role that may read it (default: the user in the source's URL)", repeated)
+    .action(async (contract, flags) => (await commands()).journalSql(contract, flags));
 }

@@ -1,0 +1,190 @@
+import { namesInQueries, rowChecks, type Source } from "../../core/contract/index.ts";
+import {
+  asIfAlone,
+  asItStands,
+  type FilledWhere,
+  type RowEdit,
+  type RowWrite,
+  type TableEvidence,
+} from "../../core/judge/index.ts";
+import { type Fields, groupBy, rootField, stringifyJson } from "../../core/values/index.ts";
+import { unreadable, type Write } from "../../sources/index.ts";
+import type { RunContext } from "../context.ts";
+import type { CapturedStates, FilePair } from "../gathering.ts";
+import { editedCopy, type TableEdit } from "./edited-copy.ts";
+import { JournalRead } from "./journal-read.ts";
+import type { OwnTable } from "./own-table.ts";
+import { type Changes, reads, wantedRows } from "./wanted-rows.ts";
+
+/** What is shared while a run's states are written. */
+interface RunRead {
+  readonly read: JournalRead;
+  readonly mark: string;
+  readonly changes: Changes;
+  readonly wanted: ReadonlyMap<string, FilledWhere>;
+  /** A snapshot of the wanted rows as they are now. The other files are named after it. */
+  readonly file: string;
+  readonly sealedFile: string;
+}
+
+/** The most states of a run that a `never` query is tried on, besides the last. */
+const MOST_PASSING = 20;
+
+/**
+ * A run's states on a journaled source: two small snapshots that differ by exactly its own changes. Both also hold the
+ * other rows that checks ask for, as those are now.
+ */
+export function captureRun(
+  context: RunContext,
+  source: Source,
+  file: string,
+  sealedFile: string,
+  { keepsOpen = false } = {},
+): Promise<CapturedStates> {
+  return JournalRead.during(context, source, { run: context.run, keepsOpen }, async (read) => {
+    const { journal, names, tables } = read;
+    const mark = context.marks?.[source.name];
+    if (mark === undefined) throw unreadable("the seal has no mark in the journal.");
+    const { writes, gap } = await journal.writesOf(context.run, mark);
+    const written = new Map(tables.map((table) => [table, table.writesIn(writes)]));
+    const changes = new Map([...written].map(([table, own]) => [table, table.netOf(own)]));
+    const wanted = gap ? new Map() : await wantedRows(context, source, names, changes, journal.now);
+    const snapshot = await read.capture(file, read.scansOf(wanted, journal.now), sealedFile);
+    const run: RunRead = { read, mark, changes, wanted, file, sealedFile };
+    const others = gap ? {} : { ...(await amongOthers(run)), passing: passingStates(run, writes, written) };
+    if (gap) await read.close();
+    return {
+      source,
+      snapshot,
+      ...pairOf(run, "own", changes),
+      reader: keepsOpen ? { ...journal.now, close: () => read.close() } : undefined,
+      rowsAt: (table, at, where) => read.rowsAt(table, where, at === "seal" ? mark : undefined),
+      journal: { gap, writes: singleWrites(read, written, gap !== undefined), ...others },
+    };
+  });
+}
+
+/** `original` holds rows that the run has changed as `held` says: as they were before it, or after. */
+function pairOf(run: RunRead, name: string, changes: Changes, original = run.file, held: Side = "after"): FilePair {
+  const edits = (side: Side): TableEdit[] =>
+    [...changes].flatMap(([table, own]) =>
+      own.length === 0
+        ? []
+        : { table, remove: rowsOf(own, table.key.length > 0 ? undefined : held), add: rowsOf(own, side) },
+    );
+  const after = edits("after");
+  return {
+    beforeFile: editedCopy(original, `${run.file}.${name}-before`, edits("before"), run.sealedFile),
+    afterFile: after.length === 0 ? original : editedCopy(original, `${run.file}.${name}-after`, after),
+  };
+}
+
+type Side = "before" | "after";
+
+function rowsOf(edits: readonly RowEdit[], side?: Side): Fields[] {
+  return edits.map((edit) => (side ? edit[side] : (edit.after ?? edit.before))).filter((row) => row !== null);
+}
+
+/** Where others have written to the tables that `done` reads: the states with their later writes, and without any. */
+async function amongOthers(run: RunRead): Promise<{ standing?: FilePair; alone?: FilePair }> {
+  const { read, mark, changes, wanted, file, sealedFile } = run;
+  const { context, source, journal, tables } = read;
+  const checked = tables.filter(({ name }) => rowChecks(context.contract).some((check) => reads(check, source, name)));
+  const shared = await journal.writtenByOthers(
+    context.run,
+    mark,
+    checked.map(({ name }) => name),
+  );
+  const atSeal = journal.at(mark);
+  const standing = new Map(changes);
+  const alone = new Map(changes);
+  for (const [table, own] of changes) {
+    const isShared = shared.includes(table.name);
+    // Reading the rows again also shows where the contract's key is another row's too.
+    if (own.length === 0 || (!isShared && table.hasSureKey)) continue;
+    const now = await table.find(journal.now, own);
+    if (!isShared) continue;
+    const isKeyed = table.key.length > 0;
+    standing.set(
+      table,
+      own.map((edit) => (isKeyed || edit.after ? asItStands(edit, now.get(edit.id)?.pop() ?? null) : edit)),
+    );
+    const sealed = await table.find(
+      atSeal,
+      own.filter(({ before, after }) => before && after),
+    );
+    const expected = expectedFields(read, table);
+    alone.set(
+      table,
+      own.map((edit) => asIfAlone(edit, sealed.get(edit.id)?.[0] ?? null, expected)),
+    );
+  }
+  const readsShared = shared.some((name) => wanted.has(name));
+  const old = readsShared ? await read.capture(`${file}.old`, read.scansOf(wanted, atSeal), sealedFile) : undefined;
+  const differs = (other: Changes) => [...changes].some(([table, own]) => textOf(own) !== textOf(other.get(table)));
+  return {
+    standing: differs(standing) ? pairOf(run, "standing", standing) : undefined,
+    alone: old || differs(alone) ? pairOf(run, "alone", alone, old?.file, old && "before") : undefined,
+  };
+}
+
+function textOf(edits: readonly RowEdit[] = []): string {
+  return stringifyJson(edits.map(({ before, after }) => [before, after]));
+}
+
+function expectedFields(
+  { context: { contract }, source }: JournalRead,
+  { name, shape: { fields } }: OwnTable,
+): string[] {
+  const checks = rowChecks(contract).filter((check) => reads(check, source, name));
+  const queried = checks.some(({ kind }) => kind === "sql") ? namesInQueries(contract, source) : [];
+  const paths = [...checks.flatMap(({ expect }) => expect.map(({ field }) => field)), ...queried];
+  return fields.filter((field) => paths.some((path) => rootField(path.toLowerCase(), [field.toLowerCase()])));
+}
+
+/** For `never`: each write to a row that was written again. Across a gap the net change is unknown, so then all of them. */
+function singleWrites(
+  { context, source }: JournalRead,
+  written: ReadonlyMap<OwnTable, RowWrite[]>,
+  all: boolean,
+): TableEvidence[] {
+  return [...written].flatMap(([table, writes]) => {
+    const isBanned = context.contract.never.some(
+      (never) => never.kind === "record" && reads(never, source, table.name),
+    );
+    const kept = [...groupBy(isBanned ? writes : [], ({ id }) => id).values()].filter(
+      ({ length }) => all || length > 1,
+    );
+    return kept.length === 0
+      ? []
+      : { ...table.shape, rows: kept.flat().map(({ before, after }) => ({ before, after })) };
+  });
+}
+
+/** For `never` queries: the run's state just before each transaction that wrote one of its rows again. */
+function passingStates(
+  run: RunRead,
+  writes: readonly Write[],
+  written: ReadonlyMap<OwnTable, RowWrite[]>,
+): FilePair[] | "too many" {
+  const { context, source } = run.read;
+  const queries = context.contract.never.filter(({ kind }) => kind === "sql");
+  const watched = [...written].filter(([{ name }]) => queries.some((never) => reads(never, source, name)));
+  const order = [...new Set(writes.map(({ transaction }) => transaction).reverse())].reverse();
+  const rewriting = new Set(
+    watched.flatMap(([, own]) =>
+      [...groupBy(own, ({ id }) => id).values()].flatMap(([first, ...later]) =>
+        later.flatMap(({ transaction }) => (transaction === first.transaction ? [] : transaction)),
+      ),
+    ),
+  );
+  if (rewriting.size > MOST_PASSING) return "too many";
+  return [...rewriting].map((transaction) => {
+    const done = new Set(order.slice(0, order.indexOf(transaction)));
+    const soFar = watched.map(
+      ([table, own]) => [table, table.netOf(own.filter((write) => done.has(write.transaction)))] as const,
+    );
+    const start = pairOf(run, `${transaction}-start`, run.changes).beforeFile;
+    return pairOf(run, transaction, new Map(soFar), start, "before");
+  });
+}

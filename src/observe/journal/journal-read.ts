@@ -1,0 +1,118 @@
+import { ContractProblem, type Source } from "../../core/contract/index.ts";
+import { DonewhenError, messageOf } from "../../core/errors.ts";
+import type { FilledWhere } from "../../core/judge/index.ts";
+import type { Fields } from "../../core/values/index.ts";
+import {
+  type Batch,
+  type Journal,
+  locationOf,
+  openJournal,
+  type Scan,
+  type SourceReader,
+  type Structure,
+} from "../../sources/index.ts";
+import type { RunContext } from "../context.ts";
+import { captureSource, type Snapshot } from "../snapshot/capture-source.ts";
+import { filterOf } from "../snapshot/slices.ts";
+import { OwnTable, type Scanner } from "./own-table.ts";
+
+/** One open read of a journaled source. */
+export class JournalRead {
+  readonly context: RunContext;
+  readonly source: Source;
+  readonly journal: Journal;
+  readonly tables: readonly OwnTable[];
+  private structure: Promise<Structure> | undefined;
+  private isClosed = false;
+
+  private constructor(context: RunContext, source: Source, journal: Journal) {
+    this.context = context;
+    this.source = source;
+    this.journal = journal;
+    this.tables = journal.tables.map((table) => new OwnTable(context, source, table));
+  }
+
+  /** Closes the read afterwards, unless `work` succeeds and it is to stay open. */
+  static async during<T>(
+    context: RunContext,
+    source: Source,
+    { run, keepsOpen }: { readonly run?: string; readonly keepsOpen?: boolean },
+    work: (read: JournalRead) => Promise<T>,
+  ): Promise<T> {
+    let journal: Journal | undefined;
+    let scrub = (message: string): string => message;
+    try {
+      const location = locationOf(source, context, context.workspace);
+      scrub = location.scrub;
+      journal = await openJournal(source, location.target, run);
+      const read = new JournalRead(context, source, journal);
+      const result = await work(read);
+      if (!keepsOpen) await read.close();
+      return result;
+    } catch (error) {
+      await journal?.close();
+      throw error instanceof ContractProblem ? error : new DonewhenError("source_unreadable", scrub(messageOf(error)));
+    }
+  }
+
+  /** The names of its tables and views. */
+  get names(): string[] {
+    return this.journal.now.catalog.map(({ name }) => name);
+  }
+
+  /** A snapshot with every table and the structure, and with only the rows for which `rowsOf` gives a scan. */
+  capture(file: string, rowsOf: (table: string) => Promise<Scan> | undefined, sealedFile?: string): Promise<Snapshot> {
+    const { now, tables } = this.journal;
+    const { structure } = now;
+    async function* none(): AsyncGenerator<Batch> {}
+    const reader: SourceReader = {
+      catalog: now.catalog.map((entry) => ({ ...entry, isJournaled: tables.some(({ name }) => name === entry.name) })),
+      slices: true,
+      async scan(name) {
+        const table = tables.find((candidate) => candidate.name === name);
+        const scan = await rowsOf(name);
+        if (scan !== undefined) return { ...scan, blocks: undefined, select: undefined };
+        return {
+          naming: "schema",
+          ...(table ?? (await now.scan(name))),
+          blocks: undefined,
+          select: undefined,
+          batches: none(),
+        };
+      },
+      structure: structure && (() => (this.structure ??= structure())),
+      close: async () => {},
+    };
+    return captureSource({ ...this.context, given: reader }, this.source, file, sealedFile);
+  }
+
+  /** A view has no past, so it is always read as it is now. */
+  scansOf(wanted: ReadonlyMap<string, FilledWhere>, state: Scanner): (table: string) => Promise<Scan> | undefined {
+    return (name) => {
+      const where = wanted.get(name);
+      const isJournaled = this.tables.some((table) => table.name === name);
+      return where && (isJournaled ? state : this.journal.now).scan(name, { filter: filterOf(where) });
+    };
+  }
+
+  /** Rows as this read saw them, or as they were at a mark. Once it is closed, another read winds back to it. */
+  async *rowsAt(name: string, where: FilledWhere, mark?: string): AsyncGenerator<Fields> {
+    const { context, source, journal } = this;
+    const table = this.tables.find((candidate) => candidate.name === name);
+    if (this.isClosed) {
+      yield* await JournalRead.during(context, source, {}, async (again) => {
+        const rows: Fields[] = [];
+        for await (const row of again.rowsAt(name, where, mark ?? (table && journal.mark))) rows.push(row);
+        return rows;
+      });
+      return;
+    }
+    const state = mark === undefined ? journal.now : journal.at(mark);
+    yield* (table ?? new OwnTable(context, source, { ...(await state.scan(name)), name })).read(state, where);
+  }
+
+  close(): Promise<void> {
+    this.isClosed = true;
+    return this.journal.close();
+  }
+}
