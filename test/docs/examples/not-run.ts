@@ -4,6 +4,13 @@ import { loadContract } from "../../../src/io/load-contract.ts";
 
 /** Blocks that a test of another part reads from their page and runs. */
 export const RUN_ELSEWHERE = [
+  { page: "docs/python.md", blocks: ["pip install"], file: "scripts/check-install.sh", name: "#subdirectory=python" },
+  {
+    page: "docs/python.md",
+    blocks: ["my_agent", "converse"],
+    file: "python/tests/test_docs.py",
+    name: 'run_block("python.md"',
+  },
   {
     page: "docs/github-action.md",
     blocks: ["on: pull_request"],

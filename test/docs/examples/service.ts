@@ -1,23 +1,13 @@
 import { expect, onTestFinished } from "vitest";
 import { overHttp, overStdio } from "../../mcp/client.ts";
 import { PATIENT, request } from "../../service/served.ts";
-import { Reply, serveApi } from "../../support/api.ts";
+import { serveApi } from "../../support/api.ts";
 import { postgres } from "../../support/systems.ts";
 import { LATE, readerOfDemo, swap } from "../reader.ts";
 import { shownText, shownValue } from "../shown.ts";
 import { CLAUDE, MY_AGENT } from "./runs.ts";
 
 const SEAL = { contract: "late-delivery", params: { order: "A-1042" } };
-
-/** Does the work, prints the verdict that the timeout brings, and then closes the ticket after all. */
-const UNDOES_ITS_WORK = `def my_agent(task, feedback):
-    import sqlite3
-    desk, owner = sqlite3.connect("desk.db", isolation_level=None), os.environ["OWNER"]
-    desk.execute("INSERT INTO comments VALUES (4, 20, 'agent', 'CASE-7')")
-    desk.execute("UPDATE tickets SET status = 'hold' WHERE id = 20")
-    print(api(owner, f"/runs/{api(owner, '/runs')['runs'][0]['run']}/gate?wait=60")["verdict"])
-    desk.execute("UPDATE tickets SET status = 'solved' WHERE id = 20")
-    return "Done."`;
 
 /** The service on a free port in the demo's folder, with `./agent` as the careful agent. */
 async function servedDemo() {
@@ -30,14 +20,12 @@ async function servedDemo() {
   });
   await expect.poll(() => printed.stdout, PATIENT).toContain("Listening");
   const [url, owner] = [/http:\S+/, /dw_\S+/].map((pattern) => pattern.exec(printed.stdout)[0]);
-  /** Stores the demo's contract with more keys. */
-  const storeWith = (keys) =>
-    request(url, owner, "PUT", "/v1/contracts/late-delivery", place.read("late-delivery.done.yaml") + keys);
+  /** Stores the demo's contract with more keys, and seals it. */
   async function sealWith(keys) {
-    await storeWith(keys);
+    await request(url, owner, "PUT", "/v1/contracts/late-delivery", place.read("late-delivery.done.yaml") + keys);
     return (await request(url, owner, "POST", "/v1/runs", SEAL)).body;
   }
-  return { ...place, printed, url, owner, storeWith, sealWith };
+  return { ...place, printed, url, owner, sealWith };
 }
 
 /** Starts a host's entry for `donewhen mcp`, with only the variables that it passes on. */
@@ -49,55 +37,16 @@ function connect({ env }, { command, args }, variables) {
 export const SERVICE = [
   {
     page: "docs/service.md",
-    name: "the service greets as shown, and both recipes guard the demo's agent",
-    blocks: ["$ donewhen serve", "set -e", "import json"],
-    needs: ["curl", "jq", "python3"],
-    async run(session, script, python) {
-      const { printed, url, owner, shell, write, sealWith } = await servedDemo();
+    name: "the service greets as shown, and the script guards the demo's agent",
+    blocks: ["$ donewhen serve", "set -e"],
+    needs: ["curl", "jq"],
+    async run(session, script) {
+      const { printed, url, owner, shell } = await servedDemo();
       expect(printed.stdout).toEqual(
         shownText(swap(session, { "$ donewhen serve\n": "", "http://127.0.0.1:7470": url })),
       );
       const variables = { URL: url, OWNER: owner };
       expect(await shell(script, { variables })).toMatch(/next step\n$/);
-      write("guard.py", `import os\nmy_agent = lambda task, feedback: os.popen("./agent").read()\n${python}`);
-      expect(await shell("python3 guard.py", { variables })).toBe("done\n");
-      await sealWith("timeout: 100ms\n");
-      write("late.py", `import time\nmy_agent = lambda task, feedback: time.sleep(2) or "Done."\n${python}`);
-      expect(await shell("python3 late.py", { variables })).toBe("not_done\n");
-    },
-  },
-  {
-    page: "docs/service.md",
-    name: "the Python recipe does not take a green from before a late agent's last act",
-    blocks: ["import json"],
-    needs: ["python3"],
-    async run(python) {
-      const { url, owner, shell, write, storeWith } = await servedDemo();
-      await storeWith("timeout: 3s\nattempts: 2\n");
-      write("late.py", `${UNDOES_ITS_WORK}\n${python}`);
-      expect(await shell("python3 late.py", { variables: { URL: url, OWNER: owner } })).toBe("done\nnot_done\n");
-    },
-  },
-  {
-    page: "docs/service.md",
-    name: "the Python recipe seals and claims once, though each first answer is lost",
-    blocks: ["import json"],
-    needs: ["python3"],
-    async run(python) {
-      const { url, owner, shell, write, storeWith } = await servedDemo();
-      await storeWith("");
-      const proxy = await serveApi(async ({ method, path, body, headers }) => {
-        const passed = { authorization: headers.authorization, "idempotency-key": headers["idempotency-key"] };
-        const answer = await request(url, undefined, method, path, body || undefined, passed);
-        const isFirst = proxy.requests.filter((earlier) => earlier.path === path).length === 1;
-        return isFirst ? new Reply(503, "lost") : new Reply(answer.status, answer.text);
-      });
-      write("idle.py", `my_agent = lambda task, feedback: "Done."\n${python}`);
-      expect(await shell("python3 idle.py", { variables: { URL: proxy.url, OWNER: owner } })).toBe("not_done\n");
-      expect(proxy.requests).toHaveLength(4);
-      const { runs } = (await request(url, owner, "GET", "/v1/runs")).body;
-      expect(runs).toHaveLength(1);
-      expect((await request(url, owner, "GET", `/v1/runs/${runs[0].run}/history`)).body.claims).toHaveLength(1);
     },
   },
   {
