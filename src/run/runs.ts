@@ -56,7 +56,7 @@ export interface SealRequest extends LateSealOptions {
 }
 
 export interface SealedRun extends Run {
-  /** From a service, for the agent. It can only claim this run. */
+  /** From a service, for the agent. It can only take this run's turns and claim it. */
   readonly token?: string;
 }
 

@@ -20,7 +20,7 @@ export interface RemoteOptions extends Address {
 export interface RemoteSealOptions extends Omit<SealRequest, "defaultAttempts"> {}
 
 export interface RemoteRun extends Run {
-  /** For the agent. It can only claim this run. */
+  /** For the agent. It can only take this run's turns and claim it. */
   readonly token: string;
 }
 

@@ -46,7 +46,7 @@ const sealRequest = z.strictObject({
 const sealed = z.object({
   run: z.string(),
   task: z.string(),
-  token: z.string().describe("For the agent. It can only claim this run."),
+  token: z.string().describe("For the agent. It can only take this run's turns and claim it."),
   version: z.int(),
   attempts: z.int(),
   feedback: z.enum(["hints", "names", "full"]),
