@@ -46,6 +46,28 @@ export const CONTRACTS = [
     },
   },
   {
+    page: "docs/rules.md",
+    name: "the loop sends the reply that was put right, and hands over when none is",
+    blocks: ["async function answer"],
+    async run(loop) {
+      const { program } = reader({ "shop.json": { refunds: [{ id: 1 }] } });
+      const rules = [{ name: "nothing is promised", require: '!said.contains("guarantee")' }];
+      const policy = { donewhen: 1, sources: { shop: { export: "shop.json", refresh: "none" } }, rules };
+      const printed = await program(`const donewhen = await (await import("donewhen")).open();
+        const drafts = ["I guarantee it.", "It should come on Friday."];
+        const myAgent = (messages) => messages.push({ role: "assistant", content: drafts.shift() ?? "I guarantee it." });
+        ${loop}
+        const run = await donewhen.seal(${JSON.stringify(policy)});
+        const messages = [];
+        for (const content of ["When?", "Are you sure?"]) {
+          messages.push({ role: "user", content });
+          console.log(await answer(run, messages));
+        }
+        console.log((await donewhen.check(run.id, { claim: "done", messages })).verdict);`);
+      expect(printed).toBe("It should come on Friday.\nA colleague will take this over.\ndone\n");
+    },
+  },
+  {
     page: "docs/contracts.md",
     name: "the editor's line leads to the schema",
     blocks: ["yaml-language-server"],
