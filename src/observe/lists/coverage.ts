@@ -1,11 +1,12 @@
 import { isSliced, refersToRows, runLookup, type Source, type Table, tableOf } from "../../core/contract/index.ts";
 import { type Filled, meets, plainRow, valuesSought } from "../../core/judge/index.ts";
-import { fieldOf, foldName, textOf, type Value } from "../../core/values/index.ts";
+import { textOf } from "../../core/values/index.ts";
 import { picksOf } from "../../sources/index.ts";
 import type { RunContext } from "../context.ts";
 import type { SourceStates } from "../gathering.ts";
 import { sliceOf } from "../snapshot/slices.ts";
 import type { TableRows } from "../table-rows.ts";
+import { findByKey } from "./in-snapshot.ts";
 import type { ListSearch } from "./search.ts";
 
 interface Known {
@@ -27,7 +28,7 @@ export async function gapIn({ list, where }: ListSearch, known: Known): Promise<
   const watched = tables.get(list.record);
   if (watched === undefined || states.rowsAt !== undefined) return undefined;
   const at = list.isAtSeal ? "seal" : "now";
-  const open = (): Conditions[] => withoutKnownKeys(where, watched, watched.watched.evidence.key, at);
+  const open = (): readonly Conditions[] => findByKey(where, watched, at).rest;
 
   const isPartOfSeal = list.isAtSeal && isSliced(table) && !watched.pair.before?.isMadeByQuery;
   if (isPartOfSeal && !open().every((conditions) => liesInSlice(conditions, table, context))) {
@@ -42,7 +43,7 @@ export async function gapIn({ list, where }: ListSearch, known: Known): Promise<
   const inherited = parent === undefined ? [] : await parentPicks(parent.watched.settings, known);
   if (own.length + inherited.length === 0) return undefined;
   const rest = open();
-  const orphans = parent === undefined ? [] : withoutKnownKeys(rest, parent, ["_parent"], at);
+  const orphans = parent === undefined ? [] : findByKey(rest, parent, at, "_parent").rest;
   if (rest.every((all) => asksOnlyFor(all, own)) && orphans.every((all) => asksOnlyFor(all, inherited)))
     return undefined;
   const field = list.where.flat()[0]?.field ?? "id";
@@ -60,23 +61,6 @@ async function parentPicks(table: Table, known: Known): Promise<(string | null)[
 function asksOnlyFor(conditions: Conditions, picks: readonly (string | null)[]): boolean {
   const sought = conditions.map(valuesSought).flatMap((values) => (values?.length === 1 ? values.map(textOf) : []));
   return picks.every((pick) => pick !== null && sought.includes(pick));
-}
-
-/** Leaves out each alternative that asks only for keys which the snapshot has: no other row can have them. */
-function withoutKnownKeys(
-  where: readonly Conditions[],
-  { pair, watched }: TableRows,
-  [field, second]: readonly string[],
-  at: "now" | "seal",
-): Conditions[] {
-  const [key] = watched.evidence.key;
-  if (field === undefined || second !== undefined || key === undefined) return [...where];
-  const keysOf = (conditions: Conditions): readonly Value[] | undefined =>
-    conditions.flatMap((one) => (foldName(one.field) === foldName(field) ? [valuesSought(one)] : [])).find(Boolean);
-  const operand = where.flatMap((conditions) => keysOf(conditions) ?? []);
-  const rows = pair.rowsAt(at, [[{ field: key, matcher: [{ operator: "in", operand }] }]]);
-  const held = new Set(Array.from(rows, (row) => textOf(fieldOf(row, key))));
-  return where.filter((conditions) => !keysOf(conditions)?.every((value) => held.has(textOf(value))));
 }
 
 /** Whether the values that it asks for put a row in the slice, whatever else the row holds. */

@@ -11,8 +11,10 @@ import {
   SEALED,
   type StoredTable,
 } from "./format.ts";
-import { prefilter } from "./prefilter.ts";
+import { type Prefilter, prefilter } from "./prefilter.ts";
 import { entryOf, showsPath } from "./slices.ts";
+
+export type State = "now" | "seal";
 
 export interface PairedRow extends RowVersions {
   /** The same for the same row, however it was found. */
@@ -111,17 +113,28 @@ export class TablePair {
   }
 
   /** A superset of the rows of one state that meet `where`. */
-  *rowsAt(at: "now" | "seal", where: FilledWhere): Generator<Fields> {
+  rowsAt(at: State, where: FilledWhere): Generator<Fields> {
+    return this.rowsOf(at, (table) => prefilter(where, table));
+  }
+
+  /** The rows of one state whose key is spelt as one of these, found through the index. */
+  rowsByKey(at: State, keys: readonly string[]): Generator<Fields> {
+    const integers = keys.filter((key) => /^\d{1,15}$/.test(key)).map(Number);
+    const params = [JSON.stringify([...keys, ...integers])];
+    return this.rowsOf(at, ({ duplicates }) => ({
+      sql: `k IN (SELECT value FROM json_each(?))${duplicates ? ` OR instr(k, '${DUPLICATE}') = 1` : ""}`,
+      params,
+    }));
+  }
+
+  private *rowsOf(at: State, filterFor: (table: StoredTable) => Prefilter): Generator<Fields> {
     const table = at === "seal" ? this.before : this.after;
     if (table === undefined) return;
-    const { sql, params } = prefilter(where, table);
+    const { sql, params } = filterFor(table);
     const schema = at === "seal" ? SEALED : this.afterSchema;
     const read = rowReader(this.database, schema, table);
-    for (const [rowid = null] of this.database
-      .kept(`SELECT rowid FROM ${schema}.${table.storage} WHERE ${sql}`)
-      .iterate(params)) {
-      yield read(rowid);
-    }
+    const rowids = this.database.kept(`SELECT rowid FROM ${schema}.${table.storage} WHERE ${sql}`);
+    for (const [rowid = null] of rowids.iterate(params)) yield read(rowid);
   }
 
   /** Whether there are or were rows, and none has or had this field or nested path. */

@@ -73,11 +73,12 @@ function amongFilter(values: readonly Value[], column: string): Prefilter {
     integers.length > 0
       ? `(${column} GLOB '*[^0-9]*' OR ${column} GLOB '0*' OR length(${column}) <> octet_length(${column}))`
       : `length(${column}) <> octet_length(${column})`;
-  const odd = `typeof(${column}) = 'blob' OR ${column} IN (9e999, -9e999) OR (typeof(${column}) = 'text' AND ${otherSpelling})`;
   // Text that differs only in case or outer spaces is let through, because a lookup that nearly finds a row must say so.
-  const among = `CASE typeof(${column}) WHEN 'text' THEN trim(${column}) ELSE ${column} END COLLATE NOCASE`;
-  const sought = JSON.stringify([...texts.map((text) => String(text).trim()), ...integers]);
-  return { sql: `${among} IN (SELECT value FROM json_each(?)) OR ${odd}`, params: [sought] };
+  const among = "IN (SELECT value FROM json_each(?))";
+  const sql = `CASE WHEN ${column} > -9e999 AND ${column} < 9e999 THEN ${column} ${among}
+    WHEN typeof(${column}) = 'text' THEN trim(${column}) COLLATE NOCASE ${among} OR ${otherSpelling}
+    ELSE ${column} IS NOT NULL END`;
+  return { sql, params: [JSON.stringify(integers), JSON.stringify(texts.map((text) => String(text).trim()))] };
 }
 
 function join(filters: readonly Prefilter[], operator: "AND" | "OR"): Prefilter {
