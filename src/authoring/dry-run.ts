@@ -144,9 +144,9 @@ async function dryRunOf(home: Home, run: Run, setting: Setting): Promise<DryRun>
     files: sealedFilesOf(home, history.seal.body, mkdtempSync(join(home.scratch, "sealed-"))),
     warnings,
     work: (worker) => runWorker(worker, { ...setting, home, run, context, seal: history.seal.body, warnings }),
-    async check({ status, message }) {
+    async check(claim) {
       const runs = localRuns(home);
-      await (await runs.agent(run)).claim({ status, message });
+      await (await runs.agent(run)).claim(claim);
       return runs.result(run.id);
     },
     evidence: async () => (await latestEvidence(home.ledger, run.id)) ?? (await observe()).observed,

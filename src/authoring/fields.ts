@@ -1,6 +1,6 @@
 import { observe, type Row, type RowHistory, type WatchedTable } from "../core/judge/index.ts";
 import { shownRow } from "../core/receipt/index.ts";
-import { type Fields, fieldOf, namesSecret, parseTime, textOf } from "../core/values/index.ts";
+import { type Fields, fieldOf, foldName, namesSecret, parseTime, textOf } from "../core/values/index.ts";
 import type { RunContext } from "../observe/index.ts";
 import { environment, locationOf, namesCredential, variablesOf } from "../sources/index.ts";
 
@@ -26,6 +26,7 @@ const SHORTEST_SECRET = 6;
 export type SecretTest = (field: string, text: string) => boolean;
 
 const ID_WORDS = ["id", "ids", "uuid", "guid", "key", "number", "no", "ref", "reference", "code"];
+const CLOCK_FIELD = /^(?:last|sys)?(?:updated?|modified)(?:at|on|date|time)?$|^systemmodstamp$/;
 const LONGEST_NOUN = 3;
 
 /** The field of a new row's key whose value the system chose, and would choose otherwise another time. */
@@ -108,6 +109,10 @@ export function nounOf(table: string): string {
 
 export function withArticle(noun: string): string {
   return `${/^(?:[aeio]|u(?!s|ni))/.test(noun) ? "an" : "a"} ${noun}`;
+}
+
+export function isClockField(field: string): boolean {
+  return CLOCK_FIELD.test(foldName(field));
 }
 
 export function isIdField(field: string): boolean {

@@ -38,7 +38,7 @@ export async function gatherAgain(
     (query) =>
       (contract.outputs && onOutputs.includes(query.id) && observed.queries.find(({ id }) => id === query.id)) || query,
   );
-  return { ...observed, tables: [...gathered.tables, ...produced], queries };
+  return { ...observed, tables: [...gathered.tables, ...produced], queries, lists: gathered.lists };
 }
 
 /** Looks up rows that the evidence leaves out, because they neither changed nor were selected. */

@@ -5,7 +5,7 @@ import { foldName } from "../../core/values/index.ts";
 import { Database } from "../../io/index.ts";
 import { firstFields, ownKey } from "../../observe/index.ts";
 import { isServer, locationOf, openSource, type StructurePart } from "../../sources/index.ts";
-import { isIdField, isNamedAfter } from "../fields.ts";
+import { isClockField, isIdField, isNamedAfter } from "../fields.ts";
 
 export interface InitSource {
   readonly kind: SourceKind;
@@ -33,7 +33,6 @@ export interface TableLink {
 
 type Unlinked = Omit<StarterTable, "links">;
 
-const CLOCK_FIELD = /^(?:last|sys)?(?:updated?|modified)(?:at|on|date|time)?$|^systemmodstamp$/;
 const STATE_FIELD = /status|state|stage|^text$/;
 const FOREIGN_KEY = /^FOREIGN KEY ?\((.+?)\) REFERENCES ((?:"[^"]*"|`[^`]*`|[^\s("`])+)(?: ?\((.+?)\))?/i;
 
@@ -99,7 +98,7 @@ export function stateOf({ fields }: StarterTable): string | undefined {
 }
 
 export function clockFields({ fields }: StarterTable): string[] {
-  return fields.filter((field) => CLOCK_FIELD.test(foldName(field)));
+  return fields.filter(isClockField);
 }
 
 export function tableLine(table: StarterTable): string {

@@ -33,7 +33,8 @@ export function freedomOf(mutant: Mutant, fate: Fate, reference: ReferenceWork):
   if (changesAtStake(mutant).every((change) => isAllowed(change, table, reference))) return "allow";
   if (isLooselyMatched(mutant, reference) || isLooselyQueried(fate, reference)) return "matcher";
   // This frees what the reference did not do. What it did do, the contract must still ask for.
-  if (reference.contract.otherChanges === "allow" && (kind === "stray" || kind === "deleted")) return "other_changes";
+  const isUnasked = kind === "stray" || kind === "deleted" || reference.contract.isPolicy;
+  if (reference.contract.otherChanges === "allow" && isUnasked) return "other_changes";
   return leeway(fate, reference.contract, reference.observed);
 }
 

@@ -1,6 +1,6 @@
 import { constants, copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { doneSelectors, refersToRows, rowChecks } from "../../core/contract/index.ts";
+import { doneSelectors, isChangeList, refersToRows, rowChecks } from "../../core/contract/index.ts";
 import { type Judgement, judge, type Observation, type TableEvidence } from "../../core/judge/index.ts";
 import { type Fields, fieldOf, stringifyJson } from "../../core/values/index.ts";
 import { Database, encodeCell, type SqlValue } from "../../io/index.ts";
@@ -10,16 +10,19 @@ import type { DryRun } from "../dry-run.ts";
 import { gatherAgain, judgeAsDone } from "../rejudge.ts";
 import type { Edit, Mutant } from "./mutant.ts";
 
+export type TableEdits = Pick<Mutant, "table" | "edits">;
+
 export interface Fate {
   readonly judgement: Judgement;
   readonly observed: Observation;
 }
 
 /**
- * Judges the reference's evidence with the mutant's rows in it. Queries, and selectors that follow a bound row, depend
+ * Judges the reference's evidence with the mutant's rows in it. Queries, rules' lists and selectors that follow a bound row depend
  * on rows that the evidence lacks. Where they could tip the verdict, it is gathered again from a scratch snapshot.
  */
-export async function judgeMutant(mutant: Mutant, dryRun: DryRun, { observed, states }: ObservedRun): Promise<Fate> {
+export async function judgeMutant(mutant: Mutant, dryRun: DryRun, seen: ObservedRun): Promise<Fate> {
+  const { observed } = seen;
   const { contract } = dryRun.context;
   const { source, table } = mutant.table.evidence;
   const tables = observed.tables.map((evidence) =>
@@ -35,17 +38,34 @@ export async function judgeMutant(mutant: Mutant, dryRun: DryRun, { observed, st
     (check) => check.as !== undefined && (check.kind === "sql" ? isQueried : check.record === mutant.table.record),
   );
   const isFollowed = isBound && selectors.some(refersToRows);
-  const mayBeTipped = isFollowed || (isQueried && judgement.verdict !== "not_done");
+  const { record } = mutant.table;
+  const isLookedUp = contract.rules.some((rule) =>
+    rule.with.some((list) => !isChangeList(list) && [list.record, rule.each?.record].includes(record)),
+  );
+  const mayBeTipped = isFollowed || isLookedUp || (isQueried && judgement.verdict !== "not_done");
   if (!mayBeTipped) return { judgement, observed: mutated };
 
-  return dryRun.withScratch(async (scratch) => {
-    const after = states.map((state) =>
-      state.source.name === source
-        ? { ...state, afterFile: mutateSnapshot(state, table, mutant.edits, scratch) }
-        : state,
-    );
-    const whole = await gatherAgain(dryRun.context, observed, after, scratch);
-    return { judgement: judgeAsDone(contract, whole), observed: whole };
+  const whole = await observeEdited([mutant], dryRun, seen);
+  return { judgement: judgeAsDone(contract, whole), observed: whole };
+}
+
+/** The evidence that a check would gather if the reference had also made these edits. */
+export function observeEdited(tables: readonly TableEdits[], dryRun: DryRun, seen: ObservedRun): Promise<Observation> {
+  return dryRun.withScratch((scratch) => {
+    const after = seen.states.map((state) => {
+      let { afterFile } = state;
+      for (const [index, { table, edits }] of tables.entries()) {
+        if (table.evidence.source !== state.source.name) continue;
+        afterFile = mutateSnapshot(
+          { ...state, afterFile },
+          table.evidence.table,
+          edits,
+          join(scratch, `${index}.sqlite`),
+        );
+      }
+      return { ...state, afterFile };
+    });
+    return gatherAgain(dryRun.context, seen.observed, after, scratch);
   });
 }
 
@@ -59,9 +79,8 @@ function withEdit(evidence: TableEvidence, { sealed, from, to }: Edit): TableEvi
   return { ...evidence, rows: sealed === null && to === null ? others : [...others, { before: sealed, after: to }] };
 }
 
-/** Writes into `folder` a copy of donewhen's own snapshot of the state now, with these edits to one table. */
-function mutateSnapshot(states: SourceStates, name: string, edits: readonly Edit[], folder: string): string {
-  const file = join(folder, "mutant.sqlite");
+/** Writes to `file` a copy of donewhen's own snapshot of the state now, with these edits to one table. */
+function mutateSnapshot(states: SourceStates, name: string, edits: readonly Edit[], file: string): string {
   copyFileSync(states.afterFile, file, constants.COPYFILE_FICLONE);
   const database = new Database(file);
   try {

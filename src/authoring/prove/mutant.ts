@@ -69,7 +69,7 @@ export function withNewKey(
   table: WatchedTable,
   fields: Fields,
   field: string | undefined,
-  { finder }: MutationContext,
+  { finder }: Pick<MutationContext, "finder">,
 ): Fields {
   if (field === undefined) return fields;
   const { key } = table.evidence;

@@ -37,7 +37,7 @@ export interface UndecidedMutant extends Pick<Survivor, "kind" | "description" |
 
 /** A fault that is no survivor. */
 export interface Problem {
-  readonly kind: "untouched_passes" | "reference_fails" | "flaky" | "score" | "unknown";
+  readonly kind: "untouched_passes" | "reference_fails" | "flaky" | "idle_rule" | "score" | "unknown";
   readonly description: string;
   readonly variant?: string;
 }
@@ -56,6 +56,22 @@ export interface ScoreFigure {
   readonly ok: boolean;
 }
 
+export interface RuleFigure {
+  readonly name: string;
+  readonly at: string;
+  /** The first wrong work that was found to break it. Null if none does. */
+  readonly broken_by: string | null;
+}
+
+/** A change that `allow` permits and that no rule looks at. */
+export interface UncoveredChange {
+  readonly record: string;
+  readonly change: "created" | "updated" | "deleted";
+  readonly fields?: readonly string[];
+  readonly description: string;
+  readonly at: string;
+}
+
 /** What one kind of trial found. */
 export interface Findings {
   readonly problems?: readonly Problem[];
@@ -64,6 +80,8 @@ export interface Findings {
   readonly undecided?: readonly UndecidedMutant[];
   readonly mutants?: number;
   readonly scores?: readonly ScoreFigure[];
+  readonly rules?: readonly RuleFigure[];
+  readonly uncovered?: readonly UncoveredChange[];
   /** What was left untried. */
   readonly warnings?: readonly string[];
 }
@@ -79,6 +97,9 @@ export interface Proof {
   readonly mutants: number;
   /** Only for a contract with a score. */
   readonly scores?: readonly ScoreFigure[];
+  /** These two only for a policy, or a contract with rules. */
+  readonly rules?: readonly RuleFigure[];
+  readonly uncovered?: readonly UncoveredChange[];
   /** The verdicts, for each set of parameters. */
   readonly runs: readonly { variant?: string; untouched: Verdict; reference: readonly Verdict[] }[];
   readonly warnings: readonly string[];

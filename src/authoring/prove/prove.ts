@@ -8,15 +8,16 @@ import {
 } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import { type Graded, type Judgement, readGrade, type ScoreBounds, type Verdict } from "../../core/judge/index.ts";
-import type { Fields } from "../../core/values/index.ts";
+import { type Fields, groupsOf } from "../../core/values/index.ts";
 import { loadContract } from "../../io/load-contract.ts";
 import type { Result } from "../../run/index.ts";
 import type { Home } from "../../store/index.ts";
 import { type DryRun, type DryRunPlan, type RehearsalOptions, repeatOf, type Worker, withDryRun } from "../dry-run.ts";
 import { judgeAsDone, whyNotGreen } from "../rejudge.ts";
 import { fileTrial, listFiles } from "./file-trial.ts";
-import { type Findings, isGreen, type Problem, type Proof } from "./proof.ts";
+import { type Findings, isGreen, type Problem, type Proof, type RuleFigure } from "./proof.ts";
 import { recordTrial } from "./record-trial.ts";
+import { ruleTrial } from "./rule-trial.ts";
 import {
   gradeStep,
   type Measured,
@@ -95,8 +96,15 @@ function scoreTrials(score: ScoreCheck, { variant = "", measured, bounds }: Trie
 function summarise(found: readonly (Findings & { readonly variant?: string })[]): Omit<Proof, "contract" | "runs"> {
   const gather = <Item>(listOf: (findings: Findings) => readonly Item[] | undefined): Item[] =>
     found.flatMap((findings) => (listOf(findings) ?? []).map((item) => ({ ...item, variant: findings.variant })));
+  // It is enough that one variant's data can break a rule.
+  const rules = groupsOf(
+    found.flatMap((findings) => findings.rules ?? []),
+    ({ at }) => at,
+  ).map((figures) => figures.find(({ broken_by }) => broken_by !== null) ?? figures[0]);
+  const idle = rules.filter(({ broken_by }) => broken_by === null).map(idleRule);
   // Each repeat of the reference that gives the same figure says the same. Two mutants that read alike are still two.
-  const problems = distinct(gather((findings) => findings.problems));
+  const problems = [...distinct(gather((findings) => findings.problems)), ...idle];
+  const uncovered = distinct(found.flatMap((findings) => findings.uncovered ?? []));
   const scores = distinct(gather((findings) => findings.scores));
   const through = gather((findings) => findings.survivors);
   const survivors = through.filter(({ freed_by }) => freed_by === undefined);
@@ -108,8 +116,14 @@ function summarise(found: readonly (Findings & { readonly variant?: string })[])
     problems,
     mutants: found.reduce((sum, { mutants = 0 }) => sum + mutants, 0),
     ...(scores.length > 0 && { scores }),
+    ...(found.some((findings) => findings.rules) && { rules, uncovered }),
     warnings: [...new Set(found.flatMap(({ warnings = [] }) => warnings))],
   };
+}
+
+function idleRule({ name, at }: RuleFigure): Problem {
+  const advice = "Check its values, or add a row or a variant to which it applies";
+  return { kind: "idle_rule", description: `No mutant breaks the rule "${name}" (${at}). ${advice}.` };
 }
 
 function distinct<Item>(items: readonly Item[]): Item[] {
@@ -167,7 +181,9 @@ async function tryReference(dryRun: DryRun, reference: Worker, trying: Trying): 
   if (score) tried.measured.push({ solution: "reference", graded: readGrade(score, await dryRun.evidence()) });
   if (!isFirstPass) return;
 
-  const seen = await dryRun.observe();
+  const read = await dryRun.observe();
+  const { words, now } = await dryRun.evidence();
+  const seen = { ...read, observed: { ...read.observed, words, now } };
   // A mutant of work that is red would be red too, and prove nothing.
   const again = judgeAsDone(contract, seen.observed);
   if (!isGreen(again.verdict)) {
@@ -175,6 +191,7 @@ async function tryReference(dryRun: DryRun, reference: Worker, trying: Trying): 
     return;
   }
   if (!score || rowChecks(contract).length > 0) tried.findings.push(await recordTrial(dryRun, seen, loaded, span));
+  if (contract.isPolicy || contract.rules.length > 0) tried.findings.push(await ruleTrial(dryRun, seen, loaded));
   if (untouched) tried.findings.push(await fileTrial(dryRun, untouched, seen.observed, loaded));
   if (score === undefined) return;
   for (const [variant, params] of others) {

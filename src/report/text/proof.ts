@@ -28,6 +28,8 @@ const FREEDOMS: Record<Freedom, string> = {
 
 export function proofText(proof: Proof, palette: Palette): string {
   const { contract, sound, survivors, freed, undecided, problems, mutants, runs, scores = [] } = proof;
+  const { rules = [], uncovered = [] } = proof;
+  const broken = rules.filter(({ broken_by }) => broken_by !== null).length;
   const word = sound ? palette.green("SOUND") : isUndecided(proof) ? palette.yellow("UNKNOWN") : palette.red("UNSOUND");
   const tick = palette.green("✓");
   const cross = palette.red("✗");
@@ -42,6 +44,7 @@ export function proofText(proof: Proof, palette: Palette): string {
       ? [`${tick} the reference is green, ${verdicts.length} of ${plural(verdicts.length, "time")}`]
       : []),
     ...scores.map((figure) => `${figure.ok ? tick : cross} ${figureText(figure)}`),
+    ...(broken > 0 ? [`${tick} ${broken} of ${plural(rules.length, "rule")} can be broken by wrong work`] : []),
     ...problems.map((problem) => `${cross} ${said(problem)}`),
     ...(mutants === 0 ? [] : [`${survivors.length > 0 ? cross : tick} ${mutantCounts(proof)}`]),
   ];
@@ -61,6 +64,10 @@ export function proofText(proof: Proof, palette: Palette): string {
     `${palette.bold(word)}  ${printable(contract)}\n`,
     ...lines.map((line) => `  ${line}`),
     ...section("These would pass, and the line under each would catch it:", survivors, MOST_SURVIVORS, survivorLines),
+    ...section("These are allowed, and no rule looks at them:", uncovered, MOST_SURVIVORS, ({ description, at }) => [
+      `${palette.yellow("!")} ${printable(description)}`,
+      palette.dim(`    at ${printable(at)}`),
+    ]),
     ...section("These would be unknown, and neither pass nor fail:", undecided, MOST_FREED, undecidedLines),
     ...section("These would pass on purpose:", freed, MOST_FREED, freedLine),
   ].join("\n");
