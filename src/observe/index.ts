@@ -1,7 +1,7 @@
 export type { Progress, RunContext, SourceGuard } from "./context.ts";
 export { gatherEvidence } from "./gather-evidence.ts";
 export type { CapturedStates, Gathering, SourceStates } from "./gathering.ts";
-export { captureRun } from "./journal/capture-run.ts";
+export { capturePastRun, captureRun, pastRuns } from "./journal/capture-run.ts";
 export { withJournals } from "./journal/other-states.ts";
 export { sealJournal } from "./journal/seal-journal.ts";
 export type { QueryReply } from "./query/run-query.ts";

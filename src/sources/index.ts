@@ -6,7 +6,7 @@ export { spellName, treeLimits } from "./files/walk.ts";
 export type { HttpRun } from "./http/reader.ts";
 export { SharedState } from "./http/shared-state.ts";
 export { allStoredTokens, localTokenStore, NO_TOKENS, type StoredTokens, type TokenStore } from "./http/token-store.ts";
-export type { Journal, JournaledTable, Write } from "./journal.ts";
+export type { Journal, JournaledTable, PastRuns, Period, Write } from "./journal.ts";
 export { isServer, type Location, locationOf } from "./location.ts";
 export { CONNECTION_LOST, networkFailure, sentence } from "./network.ts";
 export { journalSql, openJournal, openSource, picksOf } from "./open-source.ts";

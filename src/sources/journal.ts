@@ -11,12 +11,27 @@ export interface Journal {
   /** The rows as they were at a mark. */
   at(mark: string): Pick<SourceReader, "catalog" | "scan">;
   /** Throws where not even the writes that are there can be trusted. */
-  writesOf(run: string, since: string): Promise<RunWrites>;
+  writesOf(run: string, since: string, until?: string): Promise<RunWrites>;
   /** Those of these tables that anyone but the run has written since the mark. */
   writtenByOthers(run: string, since: string, tables: readonly string[]): Promise<string[]>;
   /** The first rows of a table, in no order. */
   sample(table: string, rows: number): Promise<Scan>;
+  readonly past?: PastRuns;
   close(): Promise<void>;
+}
+
+/** ISO 8601 times. */
+export interface Period {
+  readonly from?: string;
+  readonly to?: string;
+}
+
+/** Runs that nobody sealed, by whatever id their writes named. */
+export interface PastRuns {
+  /** Those that wrote within the period, with the times of their first and last writes. */
+  list(period: Period): Promise<({ readonly run: string } & Required<Period>)[]>;
+  /** The marks of a run's start and end, which span its writes and the period. */
+  marksOf(run: string, period: Period): Promise<readonly [start: string, end: string]>;
 }
 
 export interface JournaledTable extends Pick<Scan, "fields" | "primaryKey" | "spelling"> {

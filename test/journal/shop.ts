@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { onTestFinished } from "vitest";
 import { installSql } from "../../src/sources/postgres/journal/install.ts";
+import { openPostgresJournal } from "../../src/sources/postgres/journal/reader.ts";
+import type { SourceReader } from "../../src/sources/source.ts";
 import { connectTo } from "../support/connections.ts";
 import { project } from "../support/project.ts";
-import { postgres } from "../support/systems.ts";
+import { postgres, type TestDatabase } from "../support/systems.ts";
 
 export const SHOP = `
   CREATE TABLE accounts (id int PRIMARY KEY, balance numeric(12, 2), owner_id int, meta jsonb);
@@ -58,6 +60,22 @@ export async function journaled(schema = SHOP, { installs = true } = {}) {
     return { ...run, write };
   };
   return { ...place, database, roles, urlOf, connect, owner, agent, job, install, source, contract, seal };
+}
+
+export async function openJournal(url: string, role: string) {
+  const journal = await openPostgresJournal(url, { role });
+  onTestFinished(() => journal.close());
+  return journal;
+}
+
+/** Installs a journal, deletes a table's rows, and gives a reader of how things were before that. */
+export async function fromJournal(database: TestDatabase, table: string): Promise<SourceReader> {
+  const role = `agent_${randomBytes(4).toString("hex")}`;
+  await database.exec(`CREATE ROLE ${role}; ${installSql(role, [])}`);
+  const { mark, tables } = await openJournal(database.place, role);
+  if (tables.length > 0) await database.exec(`DELETE FROM "${table}"`);
+  const journal = await openJournal(database.place, role);
+  return { ...journal.at(mark), slices: true, close: () => journal.close() };
 }
 
 export function tag(run: string): string {

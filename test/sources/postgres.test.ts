@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { fromJournal } from "../journal/shop.ts";
 import { postgres, type TestDatabase } from "../support/systems.ts";
 import { among, names, number, open, refusal, rowsOf, selected } from "./reading.ts";
 
@@ -56,6 +57,8 @@ describe.skipIf(postgres.skip)("postgres", () => {
         .map((setting) => `ALTER DATABASE THIS SET ${setting};`)
         .join("")}`);
     expect(await rowsOf(await open(database.source), "t")).toEqual([Object.values(cases)]);
+    await database.exec(`ALTER DATABASE ${database.name} SET IntervalStyle = sql_standard`);
+    expect(await rowsOf(await fromJournal(database, "t"), "t")).toEqual([Object.values(cases)]);
   });
 
   test("lists every row under exactly one table", async () => {

@@ -5,8 +5,9 @@ import { stringifyJson, textOf } from "../../src/core/values/json.ts";
 import { openExport } from "../../src/sources/export/open-export.ts";
 import type { SourceReader } from "../../src/sources/source.ts";
 import { openApi } from "../http/reading.ts";
+import { fromJournal } from "../journal/shop.ts";
 import { Reply, serveApi } from "../support/api.ts";
-import { type System, systems, temporaryFolder } from "../support/systems.ts";
+import { postgres, type System, systems, temporaryFolder } from "../support/systems.ts";
 import { writeXlsx } from "../support/xlsx.ts";
 import { closedAfterTest, open } from "./reading.ts";
 
@@ -41,29 +42,26 @@ const SQL_TYPES = {
 };
 
 function databaseSubject(system: System): Subject {
+  return { name: system.name, skip: system.skip, naming: "schema", store: (table) => storeIn(system, table) };
+}
+
+async function storeIn(system: System, { name, columns, rows }: Table) {
   const mark = system.name === "mysql" ? "`" : '"';
   const quote = (name: string) => `${mark}${name.replaceAll(mark, mark + mark)}${mark}`;
   const literal = (cell: Cell) => {
     if (typeof cell !== "string") return String(cell);
     return `'${cell.replace(system.name === "mysql" ? /['\\]/g : /'/g, "$&$&")}'`;
   };
-  return {
-    name: system.name,
-    skip: system.skip,
-    naming: "schema",
-    async store({ name, columns, rows }) {
-      const database = await system.create();
-      const declared = Object.entries(columns).map(
-        ([column, type], index) => `${quote(column)} ${SQL_TYPES[type][system.name]}${index ? "" : " PRIMARY KEY"}`,
-      );
-      await database.exec(`CREATE TABLE ${quote(name)} (${declared.join(", ")})`);
-      const values = rows.map((row) => `(${row.map(literal).join(", ")})`);
-      if (rows.length > 0) await database.exec(`INSERT INTO ${quote(name)} VALUES ${values.join(", ")}`);
-      const remove = async () =>
-        system.name === "sqlite" ? rmSync(database.place) : database.exec(`DROP TABLE ${quote(name)}`);
-      return { open: () => open(database.source), remove };
-    },
-  };
+  const database = await system.create();
+  const declared = Object.entries(columns).map(
+    ([column, type], index) => `${quote(column)} ${SQL_TYPES[type][system.name]}${index ? "" : " PRIMARY KEY"}`,
+  );
+  await database.exec(`CREATE TABLE ${quote(name)} (${declared.join(", ")})`);
+  const values = rows.map((row) => `(${row.map(literal).join(", ")})`);
+  if (rows.length > 0) await database.exec(`INSERT INTO ${quote(name)} VALUES ${values.join(", ")}`);
+  const remove = async () =>
+    system.name === "sqlite" ? rmSync(database.place) : database.exec(`DROP TABLE ${quote(name)}`);
+  return { database, open: () => open(database.source), remove };
 }
 
 function exportSubject(name: string, naming: Subject["naming"], write: (file: string, table: Table) => void): Subject {
@@ -110,8 +108,19 @@ const httpSubject: Subject = {
   },
 };
 
+/** Every row is deleted after the mark, so all that is read comes out of the journal. */
+const journalSubject: Subject = {
+  ...databaseSubject(postgres),
+  name: "journal",
+  async store(table) {
+    const { database, remove } = await storeIn(postgres, table);
+    return { remove, open: () => fromJournal(database, table.name) };
+  },
+};
+
 export const subjects: readonly Subject[] = [
   ...systems.map(databaseSubject),
+  journalSubject,
   httpSubject,
   exportSubject("csv", "header", (file, table) => {
     const lines = withHeader(table).map((row) => `${row.map(csvCell).join(",")}\r\n`);

@@ -1,6 +1,6 @@
 import type { Prohibition, RowCheck } from "../contract/contract.ts";
 import { describeChange } from "./describe.ts";
-import type { Contest, Observation } from "./evidence.ts";
+import type { Contest, Evidence } from "./evidence.ts";
 import type { CheckResult, Incident } from "./judgement.ts";
 import { meets } from "./row.ts";
 import type { RowHistory } from "./watched-table.ts";
@@ -13,10 +13,12 @@ const CONTESTS: Record<Contest, string> = {
 };
 
 /** What another writer has decided earns the agent no pass, and no blame. */
-export function unlessContested(result: CheckResult, check: RowCheck, { contests }: Observation): CheckResult {
+export function unlessContested(result: CheckResult, check: RowCheck, { contests, held }: Evidence): CheckResult {
   const contest = contests?.[check.at.join(".")];
   const { name, record } = result;
-  return contest ? { name, ...(record && { record }), status: "unknown", reason: CONTESTS[contest] } : result;
+  // Under `holds_for` the question is whether the work still stands, whoever has touched it.
+  if (contest === undefined || (held && contest !== "overwritten")) return result;
+  return { name, ...(record && { record }), status: held ? "fail" : "unknown", reason: CONTESTS[contest] };
 }
 
 /** The single writes that a `never` selects, which the run's net change need not show. */

@@ -8,23 +8,27 @@ import {
   type TableEvidence,
 } from "../../core/judge/index.ts";
 import { type Fields, groupBy, rootField, stringifyJson } from "../../core/values/index.ts";
-import { unreadable, type Write } from "../../sources/index.ts";
+import { type PastRuns, type Period, unreadable, type Write } from "../../sources/index.ts";
 import type { RunContext } from "../context.ts";
 import type { CapturedStates, FilePair } from "../gathering.ts";
 import { editedCopy, type TableEdit } from "./edited-copy.ts";
 import { JournalRead } from "./journal-read.ts";
-import type { OwnTable } from "./own-table.ts";
+import type { OwnTable, Scanner } from "./own-table.ts";
+import { refuseBlindChecks } from "./seal-journal.ts";
 import { type Changes, reads, wantedRows } from "./wanted-rows.ts";
 
 /** What is shared while a run's states are written. */
 interface RunRead {
   readonly read: JournalRead;
-  readonly mark: string;
+  /** The mark of the seal. */
+  readonly start: string;
+  /** The rows now, or at the end of a past run. */
+  readonly last: Scanner;
   readonly changes: Changes;
   readonly wanted: ReadonlyMap<string, FilledWhere>;
   /** A snapshot of the wanted rows as they are now. The other files are named after it. */
   readonly file: string;
-  readonly sealedFile: string;
+  readonly sealedFile?: string;
 }
 
 /** The most states of a run that a `never` query is tried on, besides the last. */
@@ -42,26 +46,59 @@ export function captureRun(
   { keepsOpen = false } = {},
 ): Promise<CapturedStates> {
   return JournalRead.during(context, source, { run: context.run, keepsOpen }, async (read) => {
-    const { journal, names, tables } = read;
-    const mark = context.marks?.[source.name];
-    if (mark === undefined) throw unreadable("the seal has no mark in the journal.");
-    const { writes, gap } = await journal.writesOf(context.run, mark);
-    const written = new Map(tables.map((table) => [table, table.writesIn(writes)]));
-    const changes = new Map([...written].map(([table, own]) => [table, table.netOf(own)]));
-    const wanted = gap ? new Map() : await wantedRows(context, source, names, changes, journal.now);
-    const snapshot = await read.capture(file, read.scansOf(wanted, journal.now), sealedFile);
-    const run: RunRead = { read, mark, changes, wanted, file, sealedFile };
-    const others = gap ? {} : { ...(await amongOthers(run)), passing: passingStates(run, writes, written) };
-    if (gap) await read.close();
-    return {
-      source,
-      snapshot,
-      ...pairOf(run, "own", changes),
-      reader: keepsOpen ? { ...journal.now, close: () => read.close() } : undefined,
-      rowsAt: (table, at, where) => read.rowsAt(table, where, at === "seal" ? mark : undefined),
-      journal: { gap, writes: singleWrites(read, written, gap !== undefined), ...others },
-    };
+    const start = context.marks?.[source.name];
+    if (start === undefined) throw unreadable("the seal has no mark in the journal.");
+    const states = await statesOf(read, { start }, file, sealedFile);
+    if (states.journal?.gap) await read.close();
+    return { ...states, reader: keepsOpen ? { ...read.journal.now, close: () => read.close() } : undefined };
   });
+}
+
+/** The same for a run that nobody sealed, as things stood at its end. `period` holds the times of its log. */
+export function capturePastRun(
+  context: RunContext,
+  source: Source,
+  file: string,
+  period: Period = {},
+): Promise<CapturedStates> {
+  return JournalRead.during(context, source, { run: context.run }, async (read) => {
+    refuseBlindChecks(read);
+    const [start, end] = await pastOf(read).marksOf(context.run, period);
+    return statesOf(read, { start, end }, file);
+  });
+}
+
+export function pastRuns(context: RunContext, source: Source, period: Period = {}): ReturnType<PastRuns["list"]> {
+  return JournalRead.during(context, source, {}, (read) => pastOf(read).list(period));
+}
+
+function pastOf({ journal }: JournalRead): PastRuns {
+  if (journal.past === undefined) throw unreadable("this kind of journal cannot show a run that was not sealed.");
+  return journal.past;
+}
+
+async function statesOf(
+  read: JournalRead,
+  { start, end }: { readonly start: string; readonly end?: string },
+  file: string,
+  sealedFile?: string,
+): Promise<CapturedStates> {
+  const { context, source, journal, names, tables } = read;
+  const last = end === undefined ? journal.now : journal.at(end);
+  const { writes, gap } = await journal.writesOf(context.run, start, end);
+  const written = new Map(tables.map((table) => [table, table.writesIn(writes)]));
+  const changes = new Map([...written].map(([table, own]) => [table, table.netOf(own)]));
+  const wanted = gap ? new Map() : await wantedRows(context, source, names, changes, last);
+  const snapshot = await read.capture(file, read.scansOf(wanted, last), sealedFile);
+  const run: RunRead = { read, start, last, changes, wanted, file, sealedFile };
+  const others = gap ? {} : { ...(await amongOthers(run)), passing: passingStates(run, writes, written) };
+  return {
+    source,
+    snapshot,
+    ...pairOf(run, "own", changes),
+    rowsAt: (table, at, where) => read.rowsAt(table, where, at === "seal" ? start : end),
+    journal: { gap, writes: singleWrites(read, written, gap !== undefined), ...others },
+  };
 }
 
 /** `original` holds rows that the run has changed as `held` says: as they were before it, or after. */
@@ -87,22 +124,22 @@ function rowsOf(edits: readonly RowEdit[], side?: Side): Fields[] {
 
 /** Where others have written to the tables that `done` reads: the states with their later writes, and without any. */
 async function amongOthers(run: RunRead): Promise<{ standing?: FilePair; alone?: FilePair }> {
-  const { read, mark, changes, wanted, file, sealedFile } = run;
+  const { read, start, last, changes, wanted, file, sealedFile } = run;
   const { context, source, journal, tables } = read;
   const checked = tables.filter(({ name }) => rowChecks(context.contract).some((check) => reads(check, source, name)));
   const shared = await journal.writtenByOthers(
     context.run,
-    mark,
+    start,
     checked.map(({ name }) => name),
   );
-  const atSeal = journal.at(mark);
+  const atSeal = journal.at(start);
   const standing = new Map(changes);
   const alone = new Map(changes);
   for (const [table, own] of changes) {
     const isShared = shared.includes(table.name);
     // Reading the rows again also shows where the contract's key is another row's too.
     if (own.length === 0 || (!isShared && table.hasSureKey)) continue;
-    const now = await table.find(journal.now, own);
+    const now = await table.find(last, own);
     if (!isShared) continue;
     const isKeyed = table.key.length > 0;
     standing.set(

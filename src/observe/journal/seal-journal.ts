@@ -36,7 +36,7 @@ export function sealJournal(context: RunContext, source: Source, file: string, s
 }
 
 /** No entry tells how a view changed, so a check that goes by that would never see anything. */
-function refuseBlindChecks({ context: { contract }, source, names, tables }: JournalRead): void {
+export function refuseBlindChecks({ context: { contract }, source, names, tables }: JournalRead): void {
   for (const table of names.filter((name) => !mayNameStructure(name) && !tables.some((one) => one.name === name))) {
     const place = { source: source.name, table };
     const onPresent = new Set<unknown>(contract.done);

@@ -78,6 +78,7 @@ const TABLES = `
       version integer PRIMARY KEY,
       agents text[] NOT NULL,
       place text,
+      since timestamptz, -- every later entry is still there
       prunings bigint NOT NULL,
       pruned xid8 NOT NULL -- the last transaction of which entries have been removed
     );
@@ -88,7 +89,7 @@ const TABLES = `
     CREATE TABLE IF NOT EXISTS ${SCHEMA}.entries (
       id bigint GENERATED ALWAYS AS IDENTITY,
       xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
-      at timestamptz NOT NULL DEFAULT now(),
+      at timestamptz NOT NULL DEFAULT clock_timestamp(),
       relid regclass NOT NULL,
       operation text NOT NULL,
       role text NOT NULL,
@@ -105,11 +106,11 @@ const TABLES = `
     IF EXISTS (SELECT FROM pg_class WHERE oid = '${SCHEMA}.entries'::regclass AND (relrowsecurity OR relreplident <> 'f')) THEN
       ALTER TABLE ${SCHEMA}.entries DISABLE ROW LEVEL SECURITY, REPLICA IDENTITY FULL;
     END IF;
-    INSERT INTO ${SCHEMA}.state SELECT ${VERSION}, '{}', NULL, 0, '0' WHERE NOT EXISTS (SELECT FROM ${SCHEMA}.state);
+    INSERT INTO ${SCHEMA}.state SELECT ${VERSION}, '{}', NULL, NULL, 0, '0' WHERE NOT EXISTS (SELECT FROM ${SCHEMA}.state);
     IF (SELECT place FROM ${SCHEMA}.state) IS DISTINCT FROM ${PLACE} THEN
       TRUNCATE ${SCHEMA}.entries;
       PERFORM setval('${SCHEMA}.lost', 1);
-      UPDATE ${SCHEMA}.state SET place = ${PLACE}, pruned = '0';
+      UPDATE ${SCHEMA}.state SET place = ${PLACE}, since = clock_timestamp(), pruned = '0';
     END IF;
     known := ARRAY(SELECT unnest(agents) FROM ${SCHEMA}.state UNION ${agentsSql("agent")} ORDER BY 1);
     UPDATE ${SCHEMA}.state SET version = ${VERSION}, agents = known;`;

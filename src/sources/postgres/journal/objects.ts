@@ -56,14 +56,15 @@ export const RECORD_PRUNING: TriggerFunction = {
   body: `
 BEGIN
   IF TG_OP <> 'DELETE' THEN
-    UPDATE ${SCHEMA}.state SET prunings = prunings + 1, pruned = pg_current_xact_id();
+    UPDATE ${SCHEMA}.state SET prunings = prunings + 1, since = clock_timestamp(), pruned = pg_current_xact_id();
     RETURN NULL;
   END IF;
-  UPDATE ${SCHEMA}.state SET prunings = prunings + 1, pruned = greatest(pruned, (SELECT xid FROM gone ORDER BY xid DESC LIMIT 1));
+  UPDATE ${SCHEMA}.state SET prunings = prunings + 1, since = greatest(since, (SELECT max(at) FROM gone)),
+    pruned = greatest(pruned, (SELECT xid FROM gone ORDER BY xid DESC LIMIT 1));
   -- What is left of a run must not pass for all of it.
   INSERT INTO ${SCHEMA}.entries (xid, at, relid, operation, role, run)
   SELECT DISTINCT ON (run) xid, at, relid, 'PRUNE', role, run FROM ${SCHEMA}.entries
-  WHERE run <> '' AND run IN (SELECT run FROM gone) ORDER BY run, id DESC;
+  WHERE run <> '' AND run IN (SELECT run FROM gone WHERE run <> '') ORDER BY run, id DESC;
   RETURN NULL;
 END`,
 };

@@ -1,14 +1,23 @@
 import { DonewhenError } from "../../../core/errors.ts";
-import { groupsOf, show, stringifyJson, textOf, type Value } from "../../../core/values/index.ts";
+import { groupsOf, show, textOf } from "../../../core/values/index.ts";
 import { quoteName, retry } from "../../../io/index.ts";
-import { type Journal, type JournaledTable, MOST_WRITES, type RunWrites, type Write } from "../../journal.ts";
-import type { Batch, Scan, Slice, SourceReader } from "../../source.ts";
+import {
+  type Journal,
+  type JournaledTable,
+  MOST_WRITES,
+  type PastRuns,
+  type RunWrites,
+  type Write,
+} from "../../journal.ts";
+import { rewound } from "../../rewind.ts";
+import type { Scan, Slice, SourceReader } from "../../source.ts";
 import { spellingOf } from "../../sql/server-reader.ts";
 import { unreadable } from "../../unreadable.ts";
 import type { PostgresTable } from "../catalog.ts";
 import { explainPostgres } from "../connection.ts";
 import { type PostgresView, viewOf } from "../reader.ts";
 import { PostgresSession } from "../session.ts";
+import { markOf, momentOf, pastMarks } from "./marks.ts";
 import { agentsSql, LOCK_CLASS, RUN_ID, SCHEMA } from "./objects.ts";
 import { type Survey, type SurveyedTable, surveyJournal } from "./survey.ts";
 
@@ -20,14 +29,10 @@ export interface JournalRequest {
   readonly run?: string;
 }
 
-type Mark = Pick<Survey, "snapshot" | "fingerprint" | "prunings">;
-
 interface RecordedTable extends JournaledTable, Pick<PostgresTable, "from"> {
   /** The table first, then its partitions. */
   readonly family: readonly [SurveyedTable, ...SurveyedTable[]];
 }
-
-const MOST_UNDONE = 1_000_000;
 
 const OPEN = `
   SELECT objid = hashtext($1)::oid FROM pg_locks
@@ -36,17 +41,19 @@ const OPEN = `
     AND objid IN (SELECT hashtext(name)::oid FROM (SELECT $1::text UNION ALL ${agentsSql("$2")}) names (name))
   ORDER BY 1 DESC LIMIT 1`;
 
-// $1 is the seal's snapshot. Entry numbers cannot tell what came after it, since transactions commit in another order.
-const SINCE = (snapshot: string): string =>
-  `xid >= pg_snapshot_xmin(${snapshot}::pg_snapshot) AND NOT pg_visible_in_snapshot(xid, ${snapshot}::pg_snapshot)`;
-
-const TAGGED = `
-  SELECT CASE WHEN operation = 'TRUNCATE' THEN 'truncated' WHEN run <> $2 THEN 'untagged'
+// $1 is the run, and $2 the agent's roles. A live run has an id of donewhen's. A past one may have any.
+const TAGGED = (during: string, isLive: boolean): string => `
+  SELECT CASE WHEN operation = 'TRUNCATE' THEN 'truncated' WHEN run <> $1 THEN 'untagged'
       WHEN role = ANY (agents) THEN 'own' ELSE 'stranger' END, relid::oid, count(*), min(role), min(run)
-  FROM ${SCHEMA}.entries, (SELECT ARRAY(SELECT json_array_elements_text($3))) role (agents)
-  WHERE run IS NOT NULL AND ${SINCE("$1")} AND operation <> 'PRUNE'
-    AND (run = $2 OR operation = 'TRUNCATE' OR role = ANY (agents) AND run !~ '${RUN_ID}')
+  FROM ${SCHEMA}.entries, (SELECT ARRAY(SELECT json_array_elements_text($2))) role (agents)
+  WHERE run IS NOT NULL AND ${during} AND operation <> 'PRUNE'
+    AND (run = $1 OR operation = 'TRUNCATE' OR role = ANY (agents) AND run !~ '${isLive ? RUN_ID : "."}')
   GROUP BY 1, 2 ORDER BY 1, 2`;
+
+const RUNS = `
+  SELECT run, to_json(min(at)) #>> '{}', to_json(max(at)) #>> '{}' FROM ${SCHEMA}.entries
+  WHERE run IS NOT NULL AND run <> '' AND role IN (SELECT json_array_elements_text($1)) GROUP BY run
+  HAVING max(at) >= coalesce($2::timestamptz, '-infinity') AND min(at) <= coalesce($3::timestamptz, 'infinity') ORDER BY min(at)`;
 
 type Tagged = [
   kind: "truncated" | "untagged" | "own" | "stranger",
@@ -111,16 +118,13 @@ class PostgresJournal implements Journal {
     this.survey = survey;
     this.tables = tables;
     this.openTransaction = open;
-    const { snapshot, fingerprint, prunings } = survey;
-    this.mark = JSON.stringify({ snapshot, fingerprint, prunings } satisfies Mark);
+    this.mark = markOf(survey);
   }
 
-  async writesOf(run: string, since: string): Promise<RunWrites> {
-    const snapshot = this.snapshotOf(since);
-    const params = [snapshot, run, JSON.stringify(this.survey.agents)];
-    const { rows } = await this.session
-      .query<Tagged>(TAGGED, params)
-      .catch((error) => Promise.reject(explained(error)));
+  async writesOf(run: string, since: string, until?: string): Promise<RunWrites> {
+    const { later, loss } = momentOf(since, this.survey);
+    const during = until === undefined ? later : `${later} AND NOT ${momentOf(until, this.survey).later}`;
+    const rows = await this.rows<Tagged>(TAGGED(during, until === undefined), [run, this.agents]);
     const own = rows.filter(([kind]) => kind === "own");
     if (own.reduce((sum, [, , count]) => sum + Number(count), 0) > MOST_WRITES)
       throw unreadable(
@@ -130,26 +134,44 @@ class PostgresJournal implements Journal {
     const numbered: [bigint, Write][] = [];
     for (const table of written) {
       if (table === undefined) throw unreadable("the run wrote to a table that is not journaled as a whole.");
-      for (const write of await this.writesTo(table, run, snapshot)) numbered.push(write);
+      for (const write of await this.writesTo(table, run, during)) numbered.push(write);
     }
     const writes = numbered.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, write]) => write);
     const odd = rows.find(([kind]) => kind !== "own");
-    return { writes, gap: this.lossSince(since) ?? (odd && this.describe(odd)) ?? this.openTransaction };
+    return { writes, gap: loss ?? (odd && this.describe(odd)) ?? this.openTransaction };
   }
 
   async writtenByOthers(run: string, since: string, names: readonly string[]): Promise<string[]> {
+    const { later } = momentOf(since, this.survey);
     const written: string[] = [];
     for (const { name, family } of this.tables.filter((table) => names.includes(table.name))) {
-      const sql = `SELECT FROM ${SCHEMA}.entries WHERE ${inTables(family)} AND ${SINCE("$1")} AND run IS DISTINCT FROM $2 ORDER BY relid, xid LIMIT 1`;
-      const { rows } = await this.session.query(sql, [this.snapshotOf(since), run]);
-      if (rows.length > 0) written.push(name);
+      // The order keeps the planner from hoping for an early match among all the older entries.
+      const sql = `SELECT FROM ${SCHEMA}.entries WHERE ${inTables(family)} AND ${later} AND run IS DISTINCT FROM $1 ORDER BY relid, xid LIMIT 1`;
+      if ((await this.rows(sql, [run])).length > 0) written.push(name);
     }
     return written;
   }
 
   at(mark: string): Pick<SourceReader, "catalog" | "scan"> {
-    return { catalog: this.now.catalog, scan: (name, slice = {}) => this.scanAt(mark, name, slice) };
+    const { now } = this;
+    const scan = async (name: string, { filter, query }: Slice = {}): Promise<Scan> => {
+      const present = await now.scan(name, { filter });
+      const table = this.tableNamed(name);
+      const { later, loss } = momentOf(mark, this.survey);
+      if (loss !== undefined || query !== undefined) throw unreadable(`${loss ?? "a query reads only the present"}.`);
+      const images = (side: Side) => imagesSql(table, side, `${SCHEMA}.entries`, later);
+      return rewound(name, present, (side) => now.scan(name, { filter, query: { text: [images(side)], values: [] } }));
+    };
+    return { catalog: now.catalog, scan };
   }
+
+  readonly past: PastRuns = {
+    list: async ({ from, to }) => {
+      const rows = await this.rows<[string, string, string]>(RUNS, [this.agents, from ?? null, to ?? null]);
+      return rows.map(([run, first, last]) => ({ run, from: first, to: last }));
+    },
+    marksOf: (run, period) => pastMarks(this.session, run, period).catch((error) => Promise.reject(explained(error))),
+  };
 
   sample(name: string, rows: number): Promise<Scan> {
     return this.now.scan(name, {
@@ -161,48 +183,23 @@ class PostgresJournal implements Journal {
     return this.now.close();
   }
 
-  /**
-   * The rows now, plus those that later writes replaced, less those that they made. Undoing the writes one by one would
-   * go wrong, because a trigger that writes a row again may be recorded first.
-   */
-  private async scanAt(mark: string, name: string, { filter, query }: Slice): Promise<Scan> {
-    const table = this.tableNamed(name);
-    const snapshot = this.snapshotOf(mark);
-    const loss = this.lossSince(mark);
-    if (loss !== undefined || query !== undefined) throw unreadable(`${loss ?? "a query reads only the present"}.`);
-    const images = (side: Side) => ({ text: [imagesSql(table, side, SINCE(`'${snapshot}'`))], values: [] });
-    const { now } = this;
-    const present = await now.scan(name, { filter });
-    async function* batches(): AsyncGenerator<Batch> {
-      const made = new Map<string, number>();
-      for await (const { rows } of (await now.scan(name, { filter, query: images("after") })).batches) {
-        for (const text of rows.map((row) => stringifyJson([...row]))) made.set(text, (made.get(text) ?? 0) + 1);
-        if (made.size > MOST_UNDONE)
-          throw unreadable(`more than ${MOST_UNDONE} rows of ${name} were written since the seal.`);
-      }
-      const isOlder = (row: readonly Value[]): boolean => {
-        const text = made.size === 0 ? "" : stringifyJson([...row]);
-        const count = made.get(text) ?? 0;
-        if (count > 1) made.set(text, count - 1);
-        else made.delete(text);
-        return count === 0;
-      };
-      for await (const { rows } of (await now.scan(name, { filter, query: images("before") })).batches)
-        yield { rows: rows.filter(isOlder) };
-      for await (const { rows } of present.batches) yield { rows: rows.filter(isOlder) };
-      if (made.size > 0)
-        throw unreadable(`table ${name} lacks a row that the journal has, so it was changed unrecorded.`);
-    }
-    return { ...present, blocks: undefined, batches: batches() };
+  private get agents(): string {
+    return JSON.stringify(this.survey.agents);
   }
 
-  private async writesTo(table: RecordedTable, run: string, snapshot: string): Promise<[bigint, Write][]> {
-    const where = `run = (SELECT run FROM wanted) AND role = ANY (SELECT json_array_elements_text(agents) FROM wanted) AND ${SINCE(`'${snapshot}'`)}`;
-    const sides = (["before", "after"] as const).map((side) => imagesSql(table, side, where, true));
-    const text = ["WITH wanted (run, agents) AS (SELECT ", "::text, ", `::json) ${sides.join(" UNION ALL ")}`];
-    const scan = await this.now.scan(table.name, {
-      query: { text, values: [run, JSON.stringify(this.survey.agents)] },
-    });
+  private async rows<Row extends string[]>(sql: string, params: readonly (string | null)[]): Promise<Row[]> {
+    return (await this.session.query<Row>(sql, params).catch((error) => Promise.reject(explained(error)))).rows;
+  }
+
+  private async writesTo(table: RecordedTable, run: string, during: string): Promise<[bigint, Write][]> {
+    const sides = (["before", "after"] as const).map((side) => imagesSql(table, side, "own"));
+    // Found first and by themselves, so that other people's entries for the table are not gone through.
+    const text = [
+      `WITH own AS MATERIALIZED (SELECT * FROM ${SCHEMA}.entries WHERE run IS NOT NULL AND ${during} AND run = `,
+      " AND role IN (SELECT json_array_elements_text(",
+      `))) ${sides.join(" UNION ALL ")}`,
+    ];
+    const scan = await this.now.scan(table.name, { query: { text, values: [run, this.agents] } });
     const writes = new Map<bigint, Write>();
     for await (const { rows } of scan.batches) {
       for (const [id = null, xid = null, side, ...values] of rows) {
@@ -214,31 +211,9 @@ class PostgresJournal implements Journal {
     return [...writes];
   }
 
-  /** Throws if the catalogue has changed since the mark: entries may then be missing, or have other columns. */
-  private snapshotOf(mark: string): string {
-    const { snapshot, fingerprint }: Mark = JSON.parse(mark);
-    if (!/^[\d:,]+$/.test(snapshot)) throw new RangeError("This is not a journal's mark");
-    const [, next = 0n] = boundsOf(this.survey.snapshot);
-    const [, nextThen = 0n, ...open] = boundsOf(snapshot);
-    if (next < nextThen) throw unreadable("the database has gone back in time since the seal, as after a restore.");
-    if (fingerprint === this.survey.fingerprint) return snapshot;
-    const isLater = (xid: bigint): boolean => xid >= nextThen || open.includes(xid);
-    const changed = this.survey.parts.find(({ changedBy }) => changedBy.some((xid) => isLater(widen(xid, next))));
-    const what = changed ? `${changed.name} was made or altered` : "a table was dropped, renamed or detached";
-    throw unreadable(`${what} since the seal, so the journal may lack writes. Seal a new run.`);
-  }
-
-  private lossSince(mark: string): string | undefined {
-    const { snapshot, prunings }: Mark = JSON.parse(mark);
-    const [oldest = 0n] = boundsOf(snapshot);
-    if (this.survey.lost >= oldest) return "a write since the seal could not be journaled. The server's log says why";
-    if (this.survey.prunings === prunings || this.survey.pruned < oldest) return undefined;
-    return "the journal was pruned past the seal. Keep entries for longer than a run lasts";
-  }
-
   private describe([kind, oid, , role, run]: Tagged): string {
     const table = this.tableWith(oid)?.name ?? "a table";
-    if (kind === "truncated") return `${table} was truncated since the seal, which leaves no entry of its rows`;
+    if (kind === "truncated") return `${table} was truncated meanwhile, which leaves no entry of its rows`;
     if (kind === "stranger")
       return `${role} wrote to ${table} in this run's name, and is not the agent's role. Have every tool connect as that`;
     const named = run === "" ? "no run id" : `the run id ${show(run)}, which is none`;
@@ -258,32 +233,23 @@ class PostgresJournal implements Journal {
 
 type Side = "before" | "after";
 
-/** One side of the entries, as rows of their table. The server parses them, so they are read just as the table's own are. */
-function imagesSql({ family, fields }: RecordedTable, side: Side, where: string, withEntry = false): string {
-  const entry = withEntry
-    ? [`id AS "donewhen id", xid::text AS "donewhen xid", '${side}'::text AS "donewhen side"`]
-    : [];
+/**
+ * One side of the entries, as rows of their table. The server parses them, so they are read just as the table's own are.
+ * Without `later`, each row starts with its entry's number, transaction and side.
+ */
+function imagesSql({ family, fields }: RecordedTable, side: Side, entries: string, later?: string): string {
+  const entry = later ? [] : [`id AS "donewhen id", xid::text AS "donewhen xid", '${side}'::text AS "donewhen side"`];
   const columns = [...entry, ...fields.map((field) => `(image).${quoteName(field)}`)].join(", ");
   // A partition may have its columns in another order. OFFSET keeps the text from being parsed once for each column.
   const selects = groupsOf(family, ({ columns }) => JSON.stringify(columns)).map(
-    (alike) => `SELECT ${columns} FROM (SELECT id, xid, ${side}::${alike[0].name} AS image FROM ${SCHEMA}.entries
-      WHERE ${inTables(alike)} AND ${side} IS NOT NULL AND ${where} OFFSET 0) images`,
+    (alike) => `SELECT ${columns} FROM (SELECT id, xid, ${side}::${alike[0].name} AS image FROM ${entries}
+      WHERE ${inTables(alike)} AND ${side} IS NOT NULL AND ${later ?? "true"} OFFSET 0) images`,
   );
   return selects.join(" UNION ALL ");
 }
 
 function inTables(relations: readonly SurveyedTable[]): string {
   return `relid = ANY ('{${relations.map(({ oid }) => oid).join()}}'::oid[])`;
-}
-
-/** The oldest transaction that was open at a snapshot, the next to come, and then all that were open. */
-function boundsOf(snapshot: string): bigint[] {
-  return snapshot.split(/[:,]/).filter(Boolean).map(BigInt);
-}
-
-/** The catalogue keeps only the low 32 bits of a transaction's number. */
-function widen(xid: string, next: bigint): bigint {
-  return next - BigInt.asUintN(32, next - BigInt(xid));
 }
 
 function explained(error: unknown): DonewhenError {
