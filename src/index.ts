@@ -46,4 +46,5 @@ export type {
   TurnOptions,
   TurnResult,
 } from "./run/index.ts";
+export { currentRun, tagged, withRun } from "./run/index.ts";
 export type { ClaimAnswer } from "./run/remote.ts";

@@ -1,10 +1,7 @@
 """The tests run against the real service, from the checkout's build."""
 
 import json
-import os
-import re
 import sqlite3
-import subprocess
 import urllib.request
 import uuid
 from collections.abc import Iterator
@@ -14,16 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from servers import own_environment, running_service
 
 from donewhen import AsyncDonewhen, Donewhen
 
-ROOT = Path(__file__).parents[2]
-CLI = ["node", str(ROOT / "dist/cli.js")]
-
-os.environ.update(LANGSMITH_TRACING="false", LANGCHAIN_TRACING_V2="false", OPENAI_AGENTS_DISABLE_TRACING="1")
-# A developer's own service or database must never get the tests' runs.
-for variable in [name for name in os.environ if name.startswith("DONEWHEN_")]:
-    del os.environ[variable]
+own_environment()
 
 
 @dataclass
@@ -77,18 +69,8 @@ class Desk:
 @pytest.fixture(scope="session")
 def service(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Service]:
     folder = tmp_path_factory.mktemp("service")
-    env = {**os.environ, "DONEWHEN_HOME": str(tmp_path_factory.mktemp("home"))}
-    log = (folder / "service.log").open("w")
-    command = [*CLI, "serve", "--port", "0"]
-    with log, subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=log, text=True) as process:
-        try:
-            assert process.stdout is not None
-            greeting = process.stdout.readline() + process.stdout.readline()
-            found = re.search(r"(dw_\S+).*(http:\S+)", greeting, re.DOTALL)
-            assert found, f"The service did not start. Run `npm run build` first, and see {log.name}."
-            yield Service(found[2], found[1], folder)
-        finally:
-            process.kill()
+    with running_service(folder, tmp_path_factory.mktemp("home")) as (url, token):
+        yield Service(url, token, folder)
 
 
 @pytest.fixture

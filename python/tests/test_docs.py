@@ -9,9 +9,10 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import pytest
-from conftest import CLI, ROOT, Desk, Service
+from conftest import Desk, Service
 from langchain_core.messages import AIMessage
 from langgraph.graph import START, MessagesState, StateGraph
+from servers import CLI, ROOT
 
 from donewhen import Donewhen
 

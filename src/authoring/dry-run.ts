@@ -17,6 +17,7 @@ import {
   customerOf,
   fileWithOwnPath,
   guardAgent,
+  hasJournal,
   latestEvidence,
   launchAgent,
   localRuns,
@@ -216,13 +217,20 @@ async function asOwner({ run, context, seal }: Job): Promise<Confinement> {
     ...grantedVariables(contract.sandbox.agent),
     ...paramVariables(params),
   } as Confinement["env"];
+  const isJournaled = hasJournal(contract);
   const found = fileWithOwnPath(context) === undefined ? undefined : await chooseSandbox(["bubblewrap"], { tools });
   if (mountedAt === undefined || found === undefined || "lack" in found) {
-    return { sandbox: UNSANDBOXED, workspace: run.workspace, mounts: [], env: activatedInCopy(env, context) };
+    return {
+      sandbox: UNSANDBOXED,
+      workspace: run.workspace,
+      mounts: [],
+      env: activatedInCopy(env, context),
+      isJournaled,
+    };
   }
   const leftOut = secrets.filter((path) => isWithin(path, mountedAt)).map((path): Mount => ({ path, access: "read" }));
   const mounts: Mount[] = [{ path: mountedAt, access: "write", from: run.workspace }, ...leftOut];
-  return { sandbox: found.sandbox, workspace: mountedAt, mounts, env };
+  return { sandbox: found.sandbox, workspace: mountedAt, mounts, env, isJournaled };
 }
 
 function watched({ context, owner, warnings }: Job, work: () => Promise<AttemptEnd>): Promise<AttemptEnd> {

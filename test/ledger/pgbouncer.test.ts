@@ -1,12 +1,10 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { PATIENT, receiver, served } from "../service/served.ts";
 import { connectTo } from "../support/connections.ts";
 import { HOLD, helpDesk, lateDelivery, NOTE, params } from "../support/desk.ts";
+import { behindPgBouncer } from "../support/pgbouncer.ts";
 import { lacks } from "../support/programs.ts";
 import { project } from "../support/project.ts";
-import { findProgram, freePort, ServerProcess } from "../support/server-process.ts";
 import { postgres } from "../support/systems.ts";
 
 const LEFT_BEHIND = `
@@ -17,27 +15,9 @@ const LEFT_BEHIND = `
   UNION ALL SELECT 'table ' || relname FROM pg_class WHERE relnamespace = pg_my_temp_schema()
   UNION ALL SELECT 'lock ' || objid FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()`;
 
-/** PgBouncer in transaction mode, with `size` connections to a database. With one, any need for a second would hang. */
+/** With a `size` of one, any need for a second connection would hang. */
 async function pooled(direct: string, size: number) {
-  const { hostname, port, username, pathname } = new URL(direct);
-  const server = new ServerProcess("SIGTERM");
-  onTestFinished(() => server.stop());
-  const place = `postgres://${username}@127.0.0.1:${await freePort()}${pathname}`;
-  const settings = [
-    "[databases]",
-    `${pathname.slice(1)} = host=${hostname} port=${port} user=${username}`,
-    "[pgbouncer]",
-    "listen_addr = 127.0.0.1",
-    `listen_port = ${new URL(place).port}`,
-    "unix_socket_dir =",
-    "auth_type = any",
-    "pool_mode = transaction",
-    `default_pool_size = ${size}`,
-  ];
-  const file = join(server.folder, "pgbouncer.ini");
-  writeFileSync(file, `${settings.join("\n")}\n`);
-  const ping = async () => (await connectTo("postgres", place)).close();
-  await server.start(findProgram("pgbouncer") ?? "pgbouncer", [file], ping);
+  const place = await behindPgBouncer(direct, size);
 
   /** Holds every connection of the pool at once, so that each is looked at. */
   async function leftBehind() {

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
 import { removeTree } from "../../src/sandbox/workspace/tree.ts";
 import { lacks } from "./programs.ts";
@@ -20,7 +20,7 @@ export const lacksBubblewrap = lacks("bwrap") || !starts("bwrap", ["--unshare-al
 export const lacksPodman = lacks("podman", "runc", "ldd") || process.getuid?.() !== 0;
 
 /** Imports a root file system made of this machine's shell and a few tools, into a store that goes with the tests. */
-export function useTestImage() {
+export function useTestImage(...more) {
   let folder = "";
   beforeAll(() => {
     folder = mkdtempSync(join(tmpdir(), "donewhen-podman-"));
@@ -29,9 +29,8 @@ export function useTestImage() {
       mkdirSync(dirname(join(root, to)), { recursive: true });
       copyFileSync(from, join(root, to));
     };
-    for (const name of ["sh", ...PROGRAMS]) {
-      const file = findProgram(name);
-      place(file, `bin/${name}`);
+    for (const file of [...["sh", ...PROGRAMS].map((name) => findProgram(name)), ...more]) {
+      place(file, `bin/${basename(file)}`);
       for (const library of execFileSync("ldd", [file], { encoding: "utf8" }).match(/\/\S+/g)) place(library, library);
     }
     mkdirSync(join(root, "tmp"));

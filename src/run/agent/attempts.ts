@@ -12,6 +12,7 @@ import { type Account, type Attempt, type AttemptEnd, statusMeant } from "./acco
 import { CustomerLine } from "./customer-line.ts";
 import { type Launch, launchAgent } from "./launch.ts";
 import { missedVariables } from "./missed-variables.ts";
+import { withRun } from "./tagging.ts";
 
 interface AttemptOptions extends ClaimingWay {
   /** Wraps the judging of each attempt, which the library's `close` waits for. */
@@ -92,7 +93,7 @@ export async function guardAgent(run: Run & Attempt, agent: Agent, channels: Cha
   const line = new CustomerLine(channels.say);
   const turn: GuardedRun["turn"] = async (options = {}) => channels.turn(validOptions("turn", options, TURN_OPTIONS));
   const started = performance.now();
-  const work = (async () => agent({ ...run, say: line.say, turn, signal: stop.signal }))().then(
+  const work = withRun(run.id, async () => agent({ ...run, say: line.say, turn, signal: stop.signal })).then(
     claimIn,
     (error: unknown): Claim => ({ status: "crashed", message: messageOf(error) }),
   );

@@ -25,6 +25,7 @@ import {
 import { isServer, locationOf } from "../../sources/index.ts";
 import { credentialsOf } from "../credentials.ts";
 import type { Seal } from "../history.ts";
+import { hasJournal } from "./tagging.ts";
 
 /** Where an agent runs, and what it finds there. */
 export interface Confinement {
@@ -34,6 +35,8 @@ export interface Confinement {
   readonly env: Readonly<Record<string, string>>;
   /** The names of the variables that the owner has set, and the agent does not get. */
   readonly withheld?: readonly string[];
+  /** A source has a journal, so the agent's connections must name its run. */
+  readonly isJournaled: boolean;
 }
 
 let hasWarned = false;
@@ -65,7 +68,8 @@ export async function confineAgent(
     ...grantedVariables(contract.sandbox.agent),
   };
   const withheld = [...new Set(credentials.variables)].filter((name) => process.env[name] && !(name in env));
-  if (sandbox.kind === "none") return { sandbox, workspace, env: activatedInCopy(env, context), withheld, mounts: [] };
+  const place = { sandbox, workspace, env, withheld, isJournaled: hasJournal(contract) };
+  if (sandbox.kind === "none") return { ...place, env: activatedInCopy(env, context), mounts: [] };
 
   const secrets = realPaths([context.home, ...(seal.premises?.secrets ?? []), ...hide]);
   if (secrets.includes(workspace)) {
@@ -97,8 +101,8 @@ export async function confineAgent(
     ...as("hidden", [...secrets, ...envFiles]),
   ];
   const { mountedAt } = context;
-  if (mountedAt === undefined) return { sandbox, workspace, env, withheld, mounts };
-  return { sandbox, workspace: mountedAt, env, withheld, mounts: withCopyAt(mountedAt, workspace, mounts) };
+  if (mountedAt === undefined) return { ...place, mounts };
+  return { ...place, workspace: mountedAt, mounts: withCopyAt(mountedAt, workspace, mounts) };
 }
 
 /** Shows a copy in the original's place too. What is hidden in either is hidden at both paths. */

@@ -21,6 +21,7 @@ import { agentClaim, type ProcessEnding } from "./account.ts";
 import type { Confinement } from "./confine.ts";
 import { CustomerLine, type LaunchedCustomer } from "./customer-line.ts";
 import { serveCustomer } from "./customer-socket.ts";
+import { taggingVariables } from "./tagging.ts";
 
 export interface Launch {
   readonly command: readonly string[];
@@ -95,6 +96,7 @@ export async function launchAgent(
     const { [pathKey({ env: confinement.env })]: PATH = "", ...env } = {
       ...confinement.env,
       ...variablesFor(run, launch),
+      ...(confinement.isJournaled && taggingVariables(id)),
       DONEWHEN_CLAIM: claimFile,
       DONEWHEN_SOCKET: socket,
     } as SandboxJob["env"];

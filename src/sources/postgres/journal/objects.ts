@@ -28,7 +28,10 @@ DECLARE
 BEGIN
   IF writer <> ALL (@agents) AND current_setting('role') <> 'none' THEN writer := current_setting('role'); END IF;
   IF tag IS NULL AND starts_with(current_setting('application_name'), 'donewhen:') THEN
-    tag := substr(current_setting('application_name'), 10);
+    -- PgBouncer leaves one client's name to the next that has none, unless the connection began with a name to go back
+    -- to. Without that the prefix stays, so the tag is no run's id. It is kept for the transaction: pg_settings is slow.
+    SELECT set_config('donewhen.run', CASE reset_val WHEN '' THEN setting ELSE substr(setting, 10) END, true) INTO tag
+    FROM pg_settings WHERE name = 'application_name';
   END IF;
   IF tag IS NOT NULL OR TG_LEVEL = 'STATEMENT' OR writer = ANY (@agents) THEN
     tag := left(coalesce(tag, ''), 200);

@@ -216,6 +216,8 @@ class PostgresJournal implements Journal {
     if (kind === "truncated") return `${table} was truncated meanwhile, which leaves no entry of its rows`;
     if (kind === "stranger")
       return `${role} wrote to ${table} in this run's name, and is not the agent's role. Have every tool connect as that`;
+    if (run?.startsWith("donewhen:"))
+      return `${role} wrote to ${table} through a pooler that may hand one client's run id to the next. Run ALTER ROLE ${role} SET application_name = 'agent', and restart the pooler`;
     const named = run === "" ? "no run id" : `the run id ${show(run)}, which is none`;
     return `${role} wrote to ${table} with ${named}, so the write may be this run's. In each transaction, select set_config('donewhen.run', RUN_ID, true)`;
   }
