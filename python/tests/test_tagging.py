@@ -69,9 +69,7 @@ def changed(result: Result) -> tuple[str, list[str]]:
 
 
 @pytest.mark.parametrize("autocommit", [False, True])
-def test_threads_on_one_pool_keep_their_writes(
-    donewhen: Donewhen, shop: Shop, url: str, autocommit: bool
-) -> None:
+def test_threads_on_one_pool_keep_their_writes(donewhen: Donewhen, shop: Shop, url: str, autocommit: bool) -> None:
     with ConnectionPool(url, min_size=2, kwargs={"autocommit": autocommit}) as pool, ThreadPoolExecutor() as threads:
 
         def touch(ticket: int) -> None:

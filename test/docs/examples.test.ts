@@ -11,10 +11,11 @@ import { NOT_RUN, RUN_ELSEWHERE } from "./examples/not-run.ts";
 import { RUNS } from "./examples/runs.ts";
 import { SERVICE } from "./examples/service.ts";
 import { SOURCES } from "./examples/sources.ts";
+import { TAGGING } from "./examples/tagging.ts";
 import { blocksIn, blockWith, readPage, WRITTEN_PAGES } from "./pages.ts";
 
 // An example names each of its page's `blocks` by words that only that block holds, and `run` is given their code.
-const EXAMPLES = [...RUNS, ...CODING, ...CONTRACTS, ...SOURCES, ...EVALS, ...SERVICE, ...FOLDERS];
+const EXAMPLES = [...RUNS, ...CODING, ...CONTRACTS, ...SOURCES, ...EVALS, ...SERVICE, ...TAGGING, ...FOLDERS];
 const codeOf = ({ page, blocks }) => blocks.map((words) => blockWith(page, words));
 
 for (const example of EXAMPLES) {

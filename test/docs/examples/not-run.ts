@@ -4,6 +4,12 @@ import { loadContract } from "../../../src/io/load-contract.ts";
 
 /** Blocks that a test of another part reads from their page and runs. */
 export const RUN_ELSEWHERE = [
+  {
+    page: "docs/journal.md",
+    blocks: ["pool.connection()", "listens_for"],
+    file: "python/tests/test_tagging.py",
+    name: 'run_block("journal.md"',
+  },
   { page: "docs/python.md", blocks: ["pip install"], file: "scripts/check-install.sh", name: "#subdirectory=python" },
   {
     page: "docs/python.md",
@@ -33,6 +39,11 @@ export const RUN_ELSEWHERE = [
 
 /** Blocks that no test runs. Where they have a syntax, `parse` checks it. */
 export const NOT_RUN = [
+  {
+    page: "docs/journal.md",
+    blocks: ["drizzle-orm"],
+    reason: "Drizzle is no dependency. It was run with version 0.45",
+  },
   {
     page: "README.md",
     blocks: ["npm ci &&"],
