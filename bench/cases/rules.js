@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BARS, checkBar, donewhen, inFolder, median, printRatios } from "../measure.js";
 import { execute } from "../ticket-table.js";
@@ -75,13 +75,16 @@ function measure(orders, customers) {
       { record: "shop.accounts", fields: ["balance"] },
       ...["refunds", "outbox"].map((table) => ({ record: `shop.${table}`, change: "created" })),
     ];
-    const runs = [RULES, undefined].map((rules) => {
-      const policy = { donewhen: 1, sources: { shop: { sqlite: file } }, allow, rules, reported: "ignore" };
-      writeFileSync(join(folder, "policy.json"), JSON.stringify(policy));
-      return donewhen(folder, ["seal", "policy.json"]).stdout.trim();
+    // Each has a home of its own, because a second seal in one home is stored as a difference from the first.
+    const runs = [RULES, undefined].map((rules, side) => {
+      const place = join(folder, String(side));
+      mkdirSync(place);
+      const policy = { donewhen: 1, sources: { shop: { sqlite: file } }, allow, rules };
+      writeFileSync(join(place, "policy.json"), JSON.stringify(policy));
+      return { place, id: donewhen(place, ["seal", "policy.json"]).stdout.trim() };
     });
     execute(file, workSql(customers));
-    const check = (run) => donewhen(folder, ["check", run, "--message", "I have refunded $4.99."]);
+    const check = ({ place, id }) => donewhen(place, ["check", id, "--message", "I have refunded $4.99."]);
     return median(PAIRS, () => {
       const [ruled, plain] = runs.map(check);
       return { ruled, plain, seconds: ruled.seconds / plain.seconds };
