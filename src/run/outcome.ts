@@ -32,7 +32,7 @@ interface Answer {
   readonly seen: Result | undefined;
 }
 
-const LISTED_CHANGES = 100;
+export const LISTED_CHANGES = 100;
 
 export function outcomeOf(contract: Contract, history: RunHistory, found: Found, unwatched: readonly Note[]): Outcome {
   const { evidence, judgement } = judgeWithHistory(contract, found, history);

@@ -219,7 +219,8 @@ export function whyStale(file: string, source: string): string {
 }
 
 export function mayBeBy(run: string): Undecided {
-  const advice = "Give each run its own rows with where, or tell them apart with mine";
+  const ending = `If it is over, end it with \`donewhen check ${run}\` before the next seal`;
+  const advice = `${ending}. To tell open runs apart, use a journal, or give each its own rows with where or mine`;
   return { why: `${run} was open on the same system, and the change may be its agent's. ${advice}` };
 }
 

@@ -29,6 +29,7 @@ export {
   timesOf,
   unreadTime,
 } from "./meanings.ts";
+export { mentions } from "./mentions.ts";
 export {
   adoptNames,
   columnSpelledAs,

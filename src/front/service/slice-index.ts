@@ -70,7 +70,7 @@ export class SliceIndex {
 
 function sharingWarning(otherRun: string, shared: readonly OwnedSlice[]): string {
   const records = [...new Set(shared.map(({ record }) => record))].join(", ");
-  return `This run shares a slice of ${records} with ${otherRun}, which is still open, so a change cannot be put down to one of them, and the verdict may be unknown. Give each run its own rows with where or query, or tell them apart with mine.`;
+  return `This run shares a slice of ${records} with ${otherRun}, which is still open, so a change cannot be put down to one of them, and the verdict may be unknown. Give each run its own rows with where or query, or tell them apart with mine or a journal.`;
 }
 
 function slicesIn(source: Source, context: RunContext, digest: (value: unknown) => string): OwnedSlice[] {

@@ -14,6 +14,8 @@ export interface Neighbour {
   readonly context: RunContext;
   /** By the name of one of this run's sources: its own name for the same. */
   readonly names: ReadonlyMap<string, string>;
+  /** Its agent has made its last claim. */
+  readonly isOver: boolean;
 }
 
 /** The little that is kept of each recent run: enough to rule most out without reading their history. */
@@ -35,6 +37,7 @@ interface RecentRuns {
 
 // A run that was sealed longer before than this is taken to be over, or abandoned.
 const LONGEST_RUN = 24 * 3_600_000;
+const LONGEST_SILENCE = 15 * 60_000;
 const MOST_SEALS = 2000;
 const MOST_CLAIMS = 20_000;
 const PAGE = 200;
@@ -64,9 +67,11 @@ export async function findNeighbours(
     if (!matters(theirs, names)) return [];
     const other = await readHistory(home.ledger, id);
     const claimedAt = other.claims.at(-1)?.at;
-    if (claimedAt !== undefined && !mayWorkAt(other, theirs.contract, claimedAt)) recent.endedAt = claimedAt;
+    const isOver = claimedAt !== undefined && !mayWorkAt(other, theirs.contract, claimedAt);
+    if (isOver) recent.endedAt = claimedAt;
+    if (theirs.contract.isPolicy && isAbandoned(other, sealedAt)) return [];
     const wasAtWork = (claimedAt ?? "") >= sealedAt || mayWorkAt(other, theirs.contract, sealedAt);
-    return wasAtWork ? [{ history: other, context: theirs, names }] : [];
+    return wasAtWork ? [{ history: other, context: theirs, names, isOver }] : [];
   };
   const candidates = [...(await latestRuns(home, oldest)).runs.values()].filter(
     ({ sealed, endedAt = sealedAt }) => sealed.id !== history.id && sealed.seal.at >= oldest && endedAt >= sealedAt,
@@ -74,6 +79,12 @@ export async function findNeighbours(
   // A run that cannot be opened here, such as one that needs other variables, accounts for nothing.
   const found = await Promise.allSettled(candidates.map(neighbourIn));
   return found.flatMap((outcome) => (outcome.status === "fulfilled" ? outcome.value : [])).reverse();
+}
+
+/** Nobody closes a chat. Under a policy an open run accounts for every change, so one that has gone quiet must not. */
+function isAbandoned({ entries }: RunHistory, time: string): boolean {
+  const last = entries.findLast(({ kind }) => kind === "seal" || kind === "turn" || kind === "claim");
+  return Date.parse(last?.at ?? "") < Date.parse(time) - LONGEST_SILENCE;
 }
 
 function earlier(time: string): string {

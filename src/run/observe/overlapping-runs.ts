@@ -1,3 +1,4 @@
+import { rowsShownIn } from "../../claims/index.ts";
 import {
   type Contract,
   doneSelectors,
@@ -16,6 +17,7 @@ import {
   type Explainer,
   evaluateCheck,
   holds,
+  judge,
   keyOf,
   meets,
   type Observation,
@@ -39,6 +41,8 @@ import {
 } from "../../observe/index.ts";
 import type { Home } from "../../store/index.ts";
 import type { RunHistory } from "../history.ts";
+import { LISTED_CHANGES } from "../outcome.ts";
+import { conversationOf } from "../turn/transcript.ts";
 import { findNeighbours, type Neighbour } from "./neighbours.ts";
 import type { RunStates } from "./observe-run.ts";
 
@@ -52,11 +56,13 @@ export async function markShared(ours: RunStates, observed: Observation): Promis
   const world = new World(ours.context.contract, observed);
   const own = rowsOfPassingChecks(ours.context.contract, world);
   const sharers = new Map<RowVersions, Sharer[]>();
+  let shown: ReadonlySet<RowVersions> | undefined;
   for (const neighbour of await findNeighbours(ours.home, ours.context, ours.history, (theirs, names) =>
     watchesAChange(theirs, names, world),
   )) {
     for (const [row, sharer] of await accountedFor(neighbour, ours, observed)) {
-      if (!own.has(row)) sharers.set(row, [...(sharers.get(row) ?? []), sharer]);
+      shown ??= await rowsThatItShows(ours, observed, world);
+      if (!own.has(row) && !shown.has(row)) sharers.set(row, [...(sharers.get(row) ?? []), sharer]);
     }
   }
   if (sharers.size === 0) return undefined;
@@ -77,6 +83,24 @@ function rowsOfPassingChecks(contract: Contract, world: World): Set<RowVersions 
     if (evaluateCheck(check, world).status !== "pass") return [];
     const selected = new Set(world.select(check, "done").rows.map(({ history }) => history));
     return table.evidence.rows.filter((_, index) => selected.has(table.rows[index]));
+  });
+  return new Set(rows);
+}
+
+/** The changes that this run's own log or words show it making. They can cost it a pass, and never earn one. */
+async function rowsThatItShows(
+  { home, context, history }: RunStates,
+  observed: Observation,
+  world: World,
+): Promise<Set<RowVersions>> {
+  const turns = await conversationOf(home, history);
+  const isRed = () =>
+    judge(context.contract, { ...observed, claim: null, earlierIncidents: [] }).verdict === "not_done";
+  if (turns === undefined || !isRed()) return new Set();
+  const shownIn = rowsShownIn(turns);
+  const rows = [...world.tables.values()].flatMap((table) => {
+    const shown = new Set<RowHistory | undefined>(shownIn(table));
+    return table.evidence.rows.filter((_, index) => shown.has(table.rows[index]));
   });
   return new Set(rows);
 }
@@ -116,6 +140,7 @@ async function accountedFor(
       const row = table.rows[index];
       if (row === undefined || row.change === "unchanged" || row.mineEver === false) return [];
       if (!mayLieIn(table.settings, row, table, context)) return [];
+      if (context.contract.isPolicy && !mayHaveWritten(neighbour, table, row)) return [];
       const aimed = explainers.filter((_, at) => isAimedAt(checks[at], row, table, world, isDone));
       // Under a policy nobody knows what the other agent was asked, so any change that it could see may be its work.
       const sharer = context.contract.isPolicy
@@ -133,6 +158,23 @@ async function accountedFor(
   const isLater = history.seal.at > ours.history.seal.at && !history.pruned;
   const since = isLater ? await changedSinceItsSeal(found, history, ours.home) : found;
   return since.map(({ versions, sharer }) => [versions, sharer]);
+}
+
+/** False for a row that had not changed by the last check of a run that is over, if that check lists all its changes. */
+function mayHaveWritten(
+  { history: { claims, verdicts }, isOver }: Neighbour,
+  table: WatchedTable,
+  row: RowHistory,
+): boolean {
+  const last = verdicts.at(-1);
+  if (!isOver || last === undefined || last.at < (claims.at(-1)?.at ?? "")) return true;
+  const { changes, unknowns } = last.body;
+  if (changes.length >= LISTED_CHANGES || unknowns.length > 0) return true;
+  const ours = keyOf(row.now, table.evidence.key);
+  // Its contract may give the table another key, and a key that is a secret is shown as a hash.
+  const differs = ([field, value]: [string, string | null]): boolean =>
+    Object.hasOwn(ours, field) && ours[field] !== value && !value?.includes("redacted:");
+  return changes.some(({ record, key }) => record === table.record && !Object.entries(key).some(differs));
 }
 
 /** A table under the other run's name for it, with the unchanged rows that its checks bind. */
