@@ -38,6 +38,13 @@ export function inTurns(repeats, ...runs) {
   return runs.map((_, side) => median(repeats, (_, turn) => turns[turn][side]));
 }
 
+/** Of pairs that run back to back, the one whose ratio is the median. */
+export function medianPair(repeats, work, baseline) {
+  const pairs = Array.from({ length: repeats }, () => [work(), baseline()]);
+  const ratio = ([measured, base]) => measured.seconds / base.seconds;
+  return pairs.sort((a, b) => ratio(a) - ratio(b))[Math.floor(repeats / 2)];
+}
+
 export async function inFolder(work) {
   const folder = mkdtempSync(join(tmpdir(), "donewhen-bench-"));
   try {
@@ -57,6 +64,8 @@ export const BARS = {
   smallCommand: { atMost: 5.5 },
   libraryCheck: { atMost: 5 },
   installedPackages: { atMost: 2 },
+  sqliteCheck: { atMost: 1.3 },
+  storage: { atMost: 3 },
   audit: { atMost: 6 },
   rules: { atMost: 1.2 },
   service: { atLeast: 0.07 },

@@ -1,6 +1,6 @@
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BARS, checkBar, donewhen, inFolder, inTurns, printRatios, timed } from "../measure.js";
+import { BARS, checkBar, donewhen, inFolder, medianPair, printRatios, timed } from "../measure.js";
 import { execute, tableSql } from "../ticket-table.js";
 
 const CHANGES = 100;
@@ -16,7 +16,7 @@ function measure(rows, repeats, baseline) {
     writeFileSync(join(folder, "c.json"), JSON.stringify({ donewhen: 1, sources: { db: { sqlite: after } }, done }));
     const seal = donewhen(folder, ["seal", "c.json"]);
     execute(after, `UPDATE t SET status = 'hold' WHERE id % ${rows / CHANGES} = 0`);
-    const [check, base] = inTurns(
+    const [check, base] = medianPair(
       repeats,
       () => donewhen(folder, ["check", seal.stdout.trim()]),
       () => baseline(before, after),
@@ -29,10 +29,11 @@ const sqldiff = (before, after) => timed("sqldiff", [before, after]);
 const small = await measure(100, 21, () => timed(process.execPath, ["-e", "0"]));
 printRatios([["A small `check`", small.check, "`node -e 0`", small.base]]);
 checkBar("A small check", small.check.seconds / small.base.seconds, BARS.smallCommand);
-const million = await measure(1_000_000, 5, sqldiff);
+const million = await measure(1_000_000, 9, sqldiff);
 printRatios([
   ["`check` of a million SQLite rows", million.check, "`sqldiff`", million.base],
   ["`seal` of the same", million.seal, "`sqldiff`", million.base],
 ]);
+checkBar("A check of a million rows", million.check.seconds / million.base.seconds, BARS.sqliteCheck);
 const tenMillion = await measure(10_000_000, 3, sqldiff);
 printRatios([["`check` of ten million", tenMillion.check, "Our own million", million.check]]);
