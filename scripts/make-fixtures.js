@@ -1,7 +1,7 @@
 // node scripts/make-fixtures.js NAME [CLI], after a build. Keeps what this version stores in test/faults/fixtures/NAME.
 // CLI is the absolute path of another version's dist/cli.js.
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { DatabaseSync } from "@photostructure/sqlite";
@@ -146,3 +146,23 @@ for (const [name, { file, kind, before, work, rest, settings }] of Object.entrie
 }
 writeFileSync("runs/open.json", JSON.stringify(ids, null, 2));
 cpSync("runs", `${target}/runs`, { recursive: true });
+
+// Two open runs on a database that is too large to be stored whole. The second shares the parts of the first.
+const STEPS = [
+  `create table tickets (id integer primary key, status text, reply text);
+   with recursive n(i) as (select 1 union all select i + 1 from n where i < 700)
+   insert into tickets select i, 'open', printf('%.900c', '.') from n`,
+  "update tickets set status = 'waiting' where id = 350",
+];
+const sources = { db: { sqlite: `\${env.DESK_EXPORT}` } };
+writeFileSync("large.done.yaml", JSON.stringify({ donewhen: 1, sources, done: "nothing" }));
+const large = STEPS.map((sql) => {
+  const connection = new DatabaseSync("large.db");
+  connection.exec(sql);
+  connection.close();
+  const place = { exportAt: "/srv/large.db", home: "/srv/large/home" };
+  return { sql, run: donewhen("seal large.done.yaml --workspace /", place).run };
+});
+rmSync("large/home/cache", { recursive: true, force: true });
+writeFileSync("large/steps.json", JSON.stringify(large, null, 2));
+cpSync("large", `${target}/large`, { recursive: true });

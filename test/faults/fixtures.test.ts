@@ -1,12 +1,14 @@
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { Database } from "../../src/io/sqlite.ts";
 import { project, ROOT } from "../support/project.ts";
 
 const FIXTURES = join(ROOT, "test/faults/fixtures");
+const having = (name) => readdirSync(FIXTURES).filter((version) => existsSync(join(FIXTURES, version, name)));
 
 // If one of these fails, mend the code or add a migration. The fixtures stand for what users have on their disks.
-describe.each(readdirSync(FIXTURES))("from version %s", (version) => {
+describe.each(having("home"))("from version %s", (version) => {
   const text = (name) => readFileSync(join(FIXTURES, version, name), "utf8");
   const ids = JSON.parse(text("ids.json"));
   const moved = () => {
@@ -48,4 +50,17 @@ describe.each(readdirSync(FIXTURES))("from version %s", (version) => {
     hold();
     expect(await json("check", run)).toMatchObject({ verdict: "done" });
   });
+});
+
+test.for(having("large"))("large snapshots of %s open", async (version) => {
+  const { home, path, json } = project();
+  cpSync(join(FIXTURES, version, "large/home"), home, { recursive: true });
+  const steps = JSON.parse(readFileSync(join(FIXTURES, version, "large/steps.json"), "utf8"));
+  const database = new Database(path("app.db"));
+  for (const { sql } of steps) database.exec(sql);
+  database.close();
+  const check = (run) => json(["check", run], { DESK_EXPORT: path("app.db") });
+  expect(await check(steps[0].run)).toMatchObject({ verdict: "not_done", unexpected: [{ key: { id: 350 } }] });
+  expect(await check(steps[1].run)).toMatchObject({ verdict: "done" });
+  expect(await json(["ledger", "verify"])).toMatchObject({ intact: true });
 });
