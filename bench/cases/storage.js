@@ -13,7 +13,13 @@ const TABLES = 100;
 const NOTE = " The customer has called again and is still waiting.";
 
 const uuid = (n) => hash("md5", String(n)).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
-const ticket = (id, n) => [id, n, "open", `user${n}@example.com`, `Where is parcel ${hash("md5", `p${n}`).slice(0, 10)}?`];
+const ticket = (id, n) => [
+  id,
+  n,
+  "open",
+  `user${n}@example.com`,
+  `Where is parcel ${hash("md5", `p${n}`).slice(0, 10)}?`,
+];
 const psql = (url, sql) => timed("psql", ["-XqAt", "-v", "ON_ERROR_STOP=1", "-d", url], { input: sql }).stdout;
 
 /** Each fills a source with about `MEGABYTES`. Its `change` makes a row longer, adds one or deletes one, in turns. */
@@ -24,7 +30,9 @@ const SOURCES = {
     const change = (turn) => {
       const id = rowAt(turn, rows);
       const refill = `INSERT INTO t (id, ref) VALUES (${rowAt(turn - 1, rows)}, 'again')`;
-      source.run([`UPDATE t SET note = '${NOTE}' WHERE id = ${id}`, `DELETE FROM t WHERE id = ${id}`, refill][turn % 3]);
+      source.run(
+        [`UPDATE t SET note = '${NOTE}' WHERE id = ${id}`, `DELETE FROM t WHERE id = ${id}`, refill][turn % 3],
+      );
     };
     return { ...source, change };
   },
@@ -109,7 +117,8 @@ async function measure(name, folder, server) {
   async function expectChanges(run, least, most) {
     const { changes, unknowns } = await donewhen.check(run);
     const found = changes.length;
-    if (unknowns.length > 0 || !(found >= least && found <= most)) throw new Error(`${name}: ${run} shows ${found} changes`);
+    if (unknowns.length > 0 || !(found >= least && found <= most))
+      throw new Error(`${name}: ${run} shows ${found} changes`);
   }
   const runs = [];
   for (let turn = 0; turn < RUNS; turn++) {
@@ -124,7 +133,13 @@ async function measure(name, folder, server) {
 }
 
 const chosen = process.env.BENCH_SOURCES ?? "sqlite";
-const server = await ownPostgres();
+let started;
+const server = {
+  async create(name) {
+    started ??= await ownPostgres();
+    return started.create(name);
+  },
+};
 try {
   for (const name of chosen === "all" ? Object.keys(SOURCES) : chosen.split(",")) {
     const { used, size } = await inFolder((folder) => measure(name, folder, server));
@@ -133,5 +148,5 @@ try {
     checkBar(`The home of ${name}`, used / size, BARS.storage);
   }
 } finally {
-  await server.remove();
+  await started?.remove();
 }

@@ -60,7 +60,7 @@ test.for(having("large"))("large snapshots of %s open", async (version) => {
   for (const { sql } of steps) database.exec(sql);
   database.close();
   const check = (run) => json(["check", run], { DESK_EXPORT: path("app.db") });
-  expect(await check(steps[0].run)).toMatchObject({ verdict: "not_done", unexpected: [{ key: { id: 350 } }] });
+  expect(await check(steps[0].run)).toMatchObject({ verdict: "not_done", unexpected: [{ key: { id: "350" } }] });
   expect(await check(steps[1].run)).toMatchObject({ verdict: "done" });
   expect(await json(["ledger", "verify"])).toMatchObject({ intact: true });
 });

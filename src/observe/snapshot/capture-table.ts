@@ -51,7 +51,7 @@ export async function captureTable(
   const names = scan.naming === "none" ? scan.fields : fields;
   const spellingAt = spellingOf(source, table, learnt ?? scan, names);
 
-  const writer = new TableWriter(database, storage, names.length);
+  const writer = new TableWriter(database, storage, { fields: names, key });
   const report = (rows: number, share?: number): void =>
     capture.onProgress?.({ record: `${source.name}.${table.name}`, rows, share });
   const load: TableLoad = { capture, table, fields: names, key, sealed, writer, spellingAt };

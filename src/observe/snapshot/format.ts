@@ -8,13 +8,16 @@ export const SEALED = "_dw_sealed";
 /** The schema name of the later snapshot, while it is written or compared with the seal's. */
 export const NOW = "_dw_now";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const STORAGE = "_dw_";
 
 /** The start of the stored key of a row whose real key belongs to an earlier row. */
 export const DUPLICATE = "[duplicate]";
 
-/** One table in a snapshot file. Its rows are in `storage`: the key as `k`, and field number N as `cN`. */
+/**
+ * One table in a snapshot file. Its rows are in `storage`: the key as `k`, and field number N as `cN`. Since format 2,
+ * a key of one field is not stored twice: `k` is generated from that field, unless `own_k` is set in its place.
+ */
 export interface StoredTable {
   readonly name: string;
   readonly storage: string;
@@ -83,8 +86,13 @@ export function attachSnapshot(database: Database, file: string, schema: string)
 
 export function readManifest(database: Database, schema: string): StoredTable[] {
   const version = Number(database.value(`PRAGMA ${schema}.user_version`));
-  if (version !== FORMAT_VERSION) throw new Error(`the snapshot has format ${version}: upgrade donewhen`);
+  if (version < 1 || version > FORMAT_VERSION) throw new Error(`the snapshot has format ${version}: upgrade donewhen`);
   return JSON.parse(String(database.value(`SELECT tables FROM ${schema}._dw_manifest`)));
+}
+
+/** The column of a stored table that its key is written to. It comes first. */
+export function keyColumnOf(database: Database, schema: string, storage: string): string {
+  return String(database.value("SELECT name FROM pragma_table_info(?, ?)", [storage, schema]));
 }
 
 /** The SQL for field number `index`, as a cell that `decodeCell` reads. */

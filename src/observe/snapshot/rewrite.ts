@@ -1,6 +1,14 @@
 import { statSync } from "node:fs";
 import { Database } from "../../io/index.ts";
-import { attachSnapshot, NOW, nextStorage, readManifest, type StoredTable, writeManifest } from "./format.ts";
+import {
+  attachSnapshot,
+  keyColumnOf,
+  NOW,
+  nextStorage,
+  readManifest,
+  type StoredTable,
+  writeManifest,
+} from "./format.ts";
 import { mergeRows } from "./merge.ts";
 import { attachForWriting, hasSameShape } from "./writer.ts";
 
@@ -62,14 +70,17 @@ function relistBlocks(database: Database, from: string, to: string): void {
       WHERE ${lacks(to)}) GROUP BY first, run`);
 }
 
-/** With the index in place and nothing in the table, SQLite copies rows as they are, with their rowids. */
+/** Rows keep their rowids, by which blocks list them. The index is made last, which packs it tightly. */
 function copyTable(database: Database, table: StoredTable, storage: string): StoredTable {
-  const list = `SELECT sql FROM ${READ}.sqlite_schema WHERE tbl_name = ? ORDER BY rowid`;
+  const list = database.kept(`SELECT sql FROM ${READ}.sqlite_schema WHERE tbl_name = ? ORDER BY rowid`);
+  const written = [keyColumnOf(database, READ, table.storage), ...table.fields.map((_, index) => `c${index}`)].join();
   for (const ending of ["", ...sideTables(table)]) {
-    for (const [sql] of database.kept(list).all([table.storage + ending])) {
-      database.exec(String(sql).replaceAll(table.storage, storage).replace(storage, `${NOW}.${storage}`));
-    }
-    database.exec(`INSERT INTO ${NOW}.${storage}${ending} SELECT * FROM ${READ}.${table.storage}${ending}`);
+    const [create, ...indexes] = list
+      .all([table.storage + ending])
+      .map(([sql]) => String(sql).replaceAll(table.storage, storage).replace(storage, `${NOW}.${storage}`));
+    const rows = ending === "" ? `(rowid, ${written}) SELECT rowid, ${written}` : "SELECT *";
+    const fill = `INSERT INTO ${NOW}.${storage}${ending} ${rows} FROM ${READ}.${table.storage}${ending}`;
+    database.exec([create, fill, ...indexes].join("; "));
   }
   return { ...table, storage };
 }

@@ -3,7 +3,7 @@ import { DonewhenError } from "../../core/errors.ts";
 import type { Value } from "../../core/values/index.ts";
 import { type Database, encodeCell, quoteName, type SqlValue, type Statement } from "../../io/index.ts";
 import type { Scan } from "../../sources/index.ts";
-import { DUPLICATE, NOW, SEALED, type StoredTable } from "./format.ts";
+import { DUPLICATE, keyColumnOf, NOW, SEALED, type StoredTable } from "./format.ts";
 import { mergeRows } from "./merge.ts";
 
 const MAX_FIELDS = 1998;
@@ -57,18 +57,22 @@ export class TableWriter {
   private readonly inserts = new Map<number, Pick<Statement, "run">>();
   private width = 0;
   private exists = false;
+  /** The number of the field that `k` is generated from, or -1. */
+  private keyField: number;
 
-  constructor(database: Database, storage: string, width: number) {
+  constructor(database: Database, storage: string, { fields, key }: Omit<Shape, "native">) {
+    this.keyField = key.length === 1 ? fields.indexOf(key.join()) : -1;
     this.database = database;
     this.storage = storage;
-    this.width = refuseTooWide(width);
+    this.width = refuseTooWide(fields.length);
   }
 
   /** Altering a table is slow, so it is made only once its first rows have shown their fields. */
   widenTo(width: number): void {
     if (!this.exists) {
       this.width = Math.max(this.width, refuseTooWide(width));
-      this.database.exec(`CREATE TABLE ${NOW}.${this.storage} (k${this.columns})`);
+      const key = this.keyField < 0 ? "k" : `own_k, k AS (coalesce(own_k, c${this.keyField}))`;
+      this.database.exec(`CREATE TABLE ${NOW}.${this.storage} (${key}${this.columns})`);
       this.exists = true;
     }
     for (; this.width < refuseTooWide(width); this.width++) {
@@ -80,6 +84,7 @@ export class TableWriter {
   /** Goes on from the snapshot's copy of the sealed table, in place of a new one. */
   inherit({ storage, rows }: StoredTable): void {
     this.storage = storage;
+    if (keyColumnOf(this.database, SEALED, storage) === "k") this.keyField = -1;
     this.exists = true;
     this.rows = rows;
     this.inherited = Number(this.database.value(`SELECT max(rowid) FROM ${SEALED}.${storage}`));
@@ -97,8 +102,9 @@ export class TableWriter {
       const count = rows.length - start >= chunk ? chunk : 1;
       const cells: SqlValue[] = [];
       for (const { key, values, position } of rows.slice(start, start + count)) {
-        cells.push(position ?? null, key);
+        const keyAt = cells.push(position ?? null, key) - 1;
         for (let index = 0; index < this.width; index++) cells.push(encodeCell(values[index] ?? null));
+        if (this.keyField >= 0 && cells[keyAt + 1 + this.keyField] === key) cells[keyAt] = null;
       }
       this.insertStatement(count).run(cells);
       start += count;
@@ -130,7 +136,8 @@ export class TableWriter {
     if (this.inherited === undefined) {
       ticks = 0;
       this.widenTo(this.width);
-      const rows = `SELECT ${key}, ${cells.join(", ")} FROM (${select.sql}) a WHERE ${sampled("random()")}`;
+      const ownKey = this.keyField < 0 ? key : "NULL";
+      const rows = `SELECT ${ownKey}, ${cells.join(", ")} FROM (${select.sql}) a WHERE ${sampled("random()")}`;
       this.rows = this.database.kept(`INSERT INTO ${NOW}.${this.storage} ${rows}`).run(select.params);
     }
     // The connection is reused, and must not keep this run's progress callback alive.
@@ -177,12 +184,16 @@ export class TableWriter {
       sealed &&
       `(SELECT ${alike.slice(0, MAX_COMPARED).join(" + ") || 0} FROM ${SEALED}.${sealed.storage} old WHERE old.k = now.k) DESC,`;
     this.database.exec(
-      `UPDATE ${table} SET k = '${DUPLICATE}' || rowid WHERE rowid IN (SELECT id FROM (
+      `UPDATE ${table} SET ${this.keyColumn} = '${DUPLICATE}' || rowid WHERE rowid IN (SELECT id FROM (
          SELECT rowid AS id, row_number() OVER (PARTITION BY k ORDER BY ${likeness ?? ""} rowid) AS n FROM ${table} now
          WHERE k IN (SELECT k FROM ${table} GROUP BY k HAVING count(*) > 1)) WHERE n > 1)`,
     );
     const keyless = this.database.value(`SELECT rowid FROM ${table} WHERE k IS NULL`);
     return keyless === null ? undefined : [Number(keyless)];
+  }
+
+  private get keyColumn(): string {
+    return this.keyField < 0 ? "k" : "own_k";
   }
 
   private get columns(): string {
@@ -194,7 +205,9 @@ export class TableWriter {
     if (statement === undefined) {
       const row = `(?, ?${", ?".repeat(this.width)})`;
       const values = Array.from({ length: count }, () => row).join(", ");
-      statement = this.database.kept(`INSERT INTO ${NOW}.${this.storage} (rowid, k${this.columns}) VALUES ${values}`);
+      statement = this.database.kept(
+        `INSERT INTO ${NOW}.${this.storage} (rowid, ${this.keyColumn}${this.columns}) VALUES ${values}`,
+      );
       this.inserts.set(count, statement);
     }
     return statement;
