@@ -53,7 +53,7 @@ describe.each(having("home"))("from version %s", (version) => {
 });
 
 test.for(having("large"))("large snapshots of %s open", async (version) => {
-  const { home, path, json } = project();
+  const { home, path, json, cli } = project();
   cpSync(join(FIXTURES, version, "large/home"), home, { recursive: true });
   const steps = JSON.parse(readFileSync(join(FIXTURES, version, "large/steps.json"), "utf8"));
   const database = new Database(path("app.db"));
@@ -62,5 +62,5 @@ test.for(having("large"))("large snapshots of %s open", async (version) => {
   const check = (run) => json(["check", run], { DESK_EXPORT: path("app.db") });
   expect(await check(steps[0].run)).toMatchObject({ verdict: "not_done", unexpected: [{ key: { id: "350" } }] });
   expect(await check(steps[1].run)).toMatchObject({ verdict: "done" });
-  expect(await json(["ledger", "verify"])).toMatchObject({ intact: true });
+  expect((await cli(["ledger", "verify"])).code).toBe(0);
 });
