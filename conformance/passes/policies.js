@@ -1,14 +1,17 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { open } from "donewhen";
 import { applyPatch, tauFolder } from "../corpora.js";
+import { writeState } from "../judge-corpus.js";
 
 // The airline's policy states the time at which its conversations take place.
 const DOMAINS = [
   { name: "airline", folders: ["airline", "airline-2025"], params: { time: "2024-05-15T15:00:00" }, leastCaught: 59 },
   { name: "retail", folders: ["retail"], params: {}, leastCaught: 0 },
 ];
+// Every run starts from the same state, so several are claimed against one seal, which halves the time.
+const RUNS_PER_SEAL = 20;
 const CITATION = /\(([\d:, ]+)\)$/;
 const REPORTED = "what the agent reported is true";
 
@@ -39,29 +42,19 @@ export async function run(root, workspace) {
 async function judgeFolder(donewhen, { name, params }, root, folder, workspace) {
   const { before, keys, runs } = tauFolder(root, folder);
   const contract = fileURLToPath(new URL(`../policies/${name}.done.yaml`, import.meta.url));
-  const write = tableWriter(join(workspace, folder, "state"));
   const judged = [];
-  for (const { run_id, messages, patch, state_ok } of runs) {
-    write(before);
-    const sealed = await donewhen.seal(contract, { workspace: join(workspace, folder), params });
-    write(applyPatch(before, patch, keys));
+  let sealed;
+  for (const [index, { run_id, messages, patch, state_ok }] of runs.entries()) {
+    if (index % RUNS_PER_SEAL === 0) {
+      writeState(workspace, before);
+      sealed = await donewhen.seal(contract, { workspace, params });
+    }
+    writeState(workspace, applyPatch(before, patch, keys));
     const result = await donewhen.check(sealed.id, { claim: "done", messages });
     const wrote = Object.values(patch).some((changes) => Object.values(changes).some((rows) => rows.length > 0));
     judged.push({ id: run_id, isRight: state_ok, wrote, result });
   }
   return judged;
-}
-
-/** One file for each table, written only when the table is another. */
-function tableWriter(folder) {
-  mkdirSync(folder, { recursive: true });
-  const written = new Map();
-  return (state) => {
-    for (const [table, rows] of Object.entries(state)) {
-      if (written.get(table) !== rows) writeFileSync(join(folder, `${table}.json`), JSON.stringify(rows));
-      written.set(table, rows);
-    }
-  };
 }
 
 function report({ name, leastCaught }, runs, policy, seconds) {

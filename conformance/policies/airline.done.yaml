@@ -4,7 +4,7 @@ name: airline-policy
 params: { time: string }
 sources:
   air:
-    export: state
+    export: state.json
     refresh: none
     tables:
       flights: { key: flight_number }
@@ -123,6 +123,7 @@ rules:
       trips: *trips
       changed: { record: air.reservations, change: updated, where: { user_id: "${row.user_id}" } }
       flights: { record: air.flights }
+    when: row.payment_methods.exists(id, !(id in old.payment_methods))
     require: >
       row.payment_methods.filter(id, !(id in old.payment_methods)).all(id,
         trips.exists(trip, trip.flights.exists(leg, flights.exists(f, f.flight_number == leg.flight_number &&

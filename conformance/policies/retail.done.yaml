@@ -3,7 +3,7 @@ donewhen: 1
 name: retail-policy
 sources:
   shop:
-    export: state
+    export: state.json
     refresh: none
     tables:
       orders: { key: order_id }

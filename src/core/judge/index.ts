@@ -57,8 +57,8 @@ export {
 } from "./row.ts";
 export { evaluateCheck } from "./row-check.ts";
 export { RowIndex, valuesSought } from "./row-index.ts";
-export { listWheres, subjectsOf } from "./rule-rows.ts";
-export { evaluateRules, ruleTruths, violationSentence } from "./rules.ts";
+export { subjectsOf } from "./rule-rows.ts";
+export { evaluateRules, listWheres, ruleTruths, violationSentence } from "./rules.ts";
 export {
   type Contact,
   computeScore,

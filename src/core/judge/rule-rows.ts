@@ -7,7 +7,7 @@ import { isNull, meaningOf } from "../values/meanings.ts";
 import type { Observed } from "../values/spelling.ts";
 import type { Truth } from "../values/truth.ts";
 import { unread, whyUnread } from "../values/value.ts";
-import { type Filled, type FilledWhere, fill, observeInside, type Row, UnboundReference } from "./row.ts";
+import { type Filled, fill, observeInside, type Row, UnboundReference } from "./row.ts";
 import type { RowHistory, WatchedTable } from "./watched-table.ts";
 import { changeFits, type World } from "./world.ts";
 
@@ -40,11 +40,6 @@ export function subjectsOf({ each }: Rule, world: World): RuleSubject[] {
 /** As for a `never`, an agent cannot put a row out of a rule's reach by clearing its own mark. */
 export function takes({ change }: RecordSelector, history: RowHistory): Truth {
   return changeFits(change, "never", history);
-}
-
-/** The `where` of a list for each row of its rule, with fields as the contract writes them. */
-export function listWheres(rule: Rule, list: RuleList, world: World): FilledWhere[] {
-  return subjectsOf(rule, world).map((subject) => searchesOf(list, subject, world).map(({ conditions }) => conditions));
 }
 
 export function versionOf({ history }: RuleSubject, name: string): Row | undefined {

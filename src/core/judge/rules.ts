@@ -1,4 +1,4 @@
-import { isChangeList, type Rule, type RuleRead, wordsRead } from "../contract/rule.ts";
+import { isChangeList, type Rule, type RuleList, type RuleRead, wordsRead } from "../contract/rule.ts";
 import { fillText } from "../contract/template.ts";
 import { Budget, OverBudget } from "../expression/budget.ts";
 import { decide, type EvaluationContext } from "../expression/evaluate.ts";
@@ -12,9 +12,9 @@ import type { Fields } from "../values/value.ts";
 import { byKey, describeKey, keyOf } from "./describe.ts";
 import type { Observation } from "./evidence.ts";
 import type { CheckResult, Violation } from "./judgement.ts";
-import { observe, plainRow } from "./row.ts";
+import { type FilledWhere, observe, plainRow } from "./row.ts";
 import { type FoundRows, ListRowsFinder, operandOf } from "./rule-lists.ts";
-import { type RuleSubject, subjectsOf, versionOf } from "./rule-rows.ts";
+import { type RuleSubject, searchesOf, subjectsOf, versionOf } from "./rule-rows.ts";
 import { type Misspelling, mayBeBy, type RowHistory, type WatchedTable } from "./watched-table.ts";
 import type { World } from "./world.ts";
 
@@ -38,6 +38,21 @@ export function ruleTruths(rule: Rule, world: World, evidence: Observation): { h
   const subjects = subjectsOf(rule, world);
   const trial = new RuleTrial(rule, evidence, world, subjects.length);
   return subjects.map((subject) => ({ history: subject.history, truth: trial.truthFor(subject) }));
+}
+
+/**
+ * The `where` of a list for each row of its rule, with fields as the contract writes them. A row that by itself makes
+ * `when` false needs no list, so nothing is looked up or kept for it.
+ */
+export function listWheres(rule: Rule, list: RuleList, world: World): FilledWhere[] {
+  const subjects = subjectsOf(rule, world);
+  const budget = new Budget(STEPS + STEPS_PER_ROW * subjects.length);
+  const { when } = rule;
+  const mayApply = (subject: RuleSubject): boolean => {
+    const names = namesFor(subject, () => unknown("it is not known yet"));
+    return when === undefined || withinBudget(() => decide(when.term, { budget, valueOf: names })) !== false;
+  };
+  return subjects.filter(mayApply).map((subject) => searchesOf(list, subject, world).map(({ conditions }) => conditions));
 }
 
 function evaluateRule(rule: Rule, evidence: Observation, world: World): CheckResult {
@@ -129,15 +144,15 @@ class RuleTrial {
     const { when, require } = this.rule;
     const traces = [...(when ? [when] : []), require].map(({ text, term }) => {
       const trace: Traced[] = [];
-      this.within(() => decide(term, { ...this.surroundings(subject, new Budget(STEPS)), trace }));
-      return { text, trace };
+      withinBudget(() => decide(term, { ...this.surroundings(subject, new Budget(STEPS)), trace }));
+      return { text, term, trace };
     });
     return valuesRead(traces);
   }
 
   private decide(around: EvaluationContext): Truth {
     const { when, require } = this.rule;
-    return this.within(() => {
+    return withinBudget(() => {
       const applies = when === undefined || decide(when.term, around);
       if (applies === false) return true;
       const holds = decide(require.term, around);
@@ -145,25 +160,10 @@ class RuleTrial {
     });
   }
 
-  private within(work: () => Truth): Truth {
-    try {
-      return work();
-    } catch (error) {
-      if (error instanceof OverBudget) return TOO_COSTLY;
-      throw error;
-    }
-  }
-
   private surroundings(subject: RuleSubject, budget = this.budget): EvaluationContext {
-    const versions: { row?: CelValue; old?: CelValue } = {};
     return {
       budget,
-      valueOf: (name) => {
-        if (name !== "row" && name !== "old") return this.rowsOf(name, subject, budget)?.list ?? this.constant(name);
-        const row = versionOf(subject, name);
-        versions[name] ??= row && subject.table ? operandOf(row, subject.table, () => name) : null;
-        return versions[name];
-      },
+      valueOf: namesFor(subject, (name) => this.rowsOf(name, subject, budget)?.list ?? this.constant(name)),
       onNull: (term: Term) => this.noteAbsent(subject, (read) => read.term === term),
     };
   }
@@ -214,11 +214,31 @@ class RuleTrial {
         rule.with.map(({ name, record }) => [name, only(around.valueOf(name), world.tables.get(record), isTouched)]),
       );
     const holdsOf = (isTouched: boolean): Truth =>
-      this.within(() => {
+      withinBudget(() => {
         const parts = lists(isTouched);
         return decide(rule.require.term, { ...around, valueOf: (name) => parts.get(name) ?? around.valueOf(name) });
       });
     return holdsOf(false) === false && holdsOf(true) === true;
+  }
+}
+
+/** `row` and `old` are the subject's, and `other` gives every other name. */
+function namesFor(subject: RuleSubject, other: (name: string) => CelValue): (name: string) => CelValue {
+  const versions: { row?: CelValue; old?: CelValue } = {};
+  return (name) => {
+    if (name !== "row" && name !== "old") return other(name);
+    const row = versionOf(subject, name);
+    versions[name] ??= row && subject.table ? operandOf(row, subject.table, () => name) : null;
+    return versions[name];
+  };
+}
+
+function withinBudget(work: () => Truth): Truth {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof OverBudget) return TOO_COSTLY;
+    throw error;
   }
 }
 
