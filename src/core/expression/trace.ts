@@ -46,14 +46,21 @@ export function valuesRead(evaluations: readonly Evaluation[]): Record<string, s
   const entries = [...all];
   const ranked = entries.toSorted(([, a], [, b]) => Number(a.isInLoop) - Number(b.isInLoop));
   const kept = new Set(ranked.slice(0, MOST_VALUES));
-  return Object.fromEntries(entries.filter((entry) => kept.has(entry)).map(([label, { value }]) => [label, shown(value)]));
+  return Object.fromEntries(
+    entries.filter((entry) => kept.has(entry)).map(([label, { value }]) => [label, shown(value)]),
+  );
 }
 
 function conjuncts(term: Term): Term[] {
   return term.op === "&&" ? [...conjuncts(term.left), ...conjuncts(term.right)] : [term];
 }
 
-function labelFor(traced: Traced, text: string, sums: readonly Term[], known: ReadonlyMap<string, Traced>): string | undefined {
+function labelFor(
+  traced: Traced,
+  text: string,
+  sums: readonly Term[],
+  known: ReadonlyMap<string, Traced>,
+): string | undefined {
   const { term, value, isInLoop } = traced;
   if (is(value, "unknown") || is(value, "row")) return undefined;
   if (is(value, "cell")) return labelOf(value);
@@ -78,7 +85,9 @@ function shown(value: CelValue): string {
   if (!is(value, "list") || !value.items.every((item) => is(item, "row"))) return showOperand(value);
   const { length } = value.items;
   const keys = value.items.slice(0, MOST_ROWS).map((row) => showOperand(row).replace(/^\w+\[(.*)\]$/s, "$1"));
-  return length === 0 ? "empty" : `${length} ${length > 1 ? "rows" : "row"} (${keys.join(", ")}${length > MOST_ROWS ? ", …" : ""})`;
+  return length === 0
+    ? "empty"
+    : `${length} ${length > 1 ? "rows" : "row"} (${keys.join(", ")}${length > MOST_ROWS ? ", …" : ""})`;
 }
 
 function spelling({ start, end }: Term, text: string): string {

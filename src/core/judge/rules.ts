@@ -52,7 +52,9 @@ export function listWheres(rule: Rule, list: RuleList, world: World): FilledWher
     const names = namesFor(subject, () => unknown("it is not known yet"));
     return when === undefined || withinBudget(() => decide(when.term, { budget, valueOf: names })) !== false;
   };
-  return subjects.filter(mayApply).map((subject) => searchesOf(list, subject, world).map(({ conditions }) => conditions));
+  return subjects
+    .filter(mayApply)
+    .map((subject) => searchesOf(list, subject, world).map(({ conditions }) => conditions));
 }
 
 function evaluateRule(rule: Rule, evidence: Observation, world: World): CheckResult {
