@@ -86,7 +86,7 @@ export function readStoredYaml(source: string, file: string): YamlFile {
   // YAML takes a lone ! for a tag and drops it, which would turn a rule into its opposite.
   visit(yaml, {
     Pair(_, { key, value }) {
-      if (!isScalar(key) || !EXPRESSION.test(`${key.value}:`) || !isScalar(value) || value.tag !== "!") return;
+      if (!isScalar(key) || !EXPRESSION.test(`${String(key.value)}:`) || !isScalar(value) || value.tag !== "!") return;
       const place = position(key.range?.[0] ?? 0);
       throw new DonewhenError("invalid_contract", `${place}: YAML drops a ! at the start of a value. ${QUOTE_IT}`);
     },
