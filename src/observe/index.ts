@@ -7,6 +7,7 @@ export { sealJournal } from "./journal/seal-journal.ts";
 export type { QueryReply } from "./query/run-query.ts";
 export { captureSource, type Snapshot } from "./snapshot/capture-source.ts";
 export { firstFields, ownKey } from "./snapshot/capture-table.ts";
+export { NO_ROWS } from "./snapshot/export-files.ts";
 export { attachSnapshot, cellSql, type StoredTable, writeManifest } from "./snapshot/format.ts";
 export { SnapshotPair, TablePair } from "./snapshot/pair.ts";
 export { rewriteSnapshot } from "./snapshot/rewrite.ts";

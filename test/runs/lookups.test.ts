@@ -1,4 +1,7 @@
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { loadContract } from "../../src/io/load-contract.ts";
+import { captureSource, gatherEvidence } from "../../src/observe/index.ts";
 import { Reply, serveApi } from "../support/api.ts";
 import { project } from "../support/project.ts";
 import { postgres, sqlite, systems } from "../support/systems.ts";
@@ -17,6 +20,26 @@ describe.for(systems)("on $name", (system) => {
       const contract = policy([WITHIN_PAID], tables);
       expect((await judged(contract, "INSERT INTO refunds VALUES (2, 1, NULL, 30)")).verdict).toBe("done");
       expect((await judged(contract, "INSERT INTO refunds VALUES (3, 1, NULL, 30.01)")).verdict).toBe("not_done");
+    });
+
+    test("comes from the very state that the snapshot shows", async () => {
+      const { policy, database, home, workspace } = await shopOn(system);
+      const writer = await database.connect();
+      if (system === sqlite) await writer.exec("PRAGMA journal_mode = WAL");
+      const { contract } = await loadContract({ donewhen: 1, ...policy([WITHIN_PAID], { refunds: {} }) });
+      const context = { contract, run: "run", params: {}, home, workspace, salt: () => new Uint8Array() };
+      const [source] = contract.sources;
+      const beforeFile = (await captureSource(context, source, join(workspace, "before"))).file;
+      await writer.exec("INSERT INTO refunds VALUES (2, 1, NULL, 30)");
+      const { file, reader } = await captureSource(context, source, join(workspace, "now"), beforeFile, {
+        keepsOpen: true,
+      });
+      await writer.exec("UPDATE orders SET paid = 1");
+      const states = [{ source, beforeFile, afterFile: file, reader }];
+      const { lists } = await gatherEvidence(context, { states, unreadable: [], scratch: workspace }).finally(
+        reader.close,
+      );
+      expect(lists[0].rows.map(({ paid }) => paid.text)).toEqual(["30"]);
     });
 
     test.for([undefined, { refunds: {} }])("joins a number with text, either way round", async (tables) => {
@@ -207,6 +230,17 @@ describe("in an export", () => {
       write("out/refunds.csv", `${files["out/refunds.csv"]}2;1;${amount}\n`);
       expect((await run.check()).verdict).toBe(verdict);
     }
+  });
+
+  test.for([
+    [files["out/Orders.csv"], "unknown"],
+    ["ID;Paid\n", "done"],
+  ])("a file without rows gives a list only if it had none at the seal", async ([before, verdict]) => {
+    const { seal, write } = project({ ...files, "out/Orders.csv": before });
+    const run = await seal(policy({ tables: { refunds: {} } }));
+    write("out/refunds.csv", `${files["out/refunds.csv"]}2;1;9999,00\n`);
+    write("out/Orders.csv", "ID;Paid\r\n");
+    expect((await run.check()).verdict).toBe(verdict);
   });
 
   test("a file that was not exported again gives no list", async () => {

@@ -11,7 +11,6 @@ import type { FilledWhere, Note } from "../../core/judge/index.ts";
 import { type Fields, foldName } from "../../core/values/index.ts";
 import { Database, retry } from "../../io/index.ts";
 import {
-  type CatalogEntry,
   type HttpRun,
   type Location,
   locationOf,
@@ -22,6 +21,7 @@ import {
 import type { RunContext } from "../context.ts";
 import type { Capture } from "./capture-state.ts";
 import { captureTable } from "./capture-table.ts";
+import { type WrittenFile, writtenFiles } from "./export-files.ts";
 import { attachSnapshot, NOW, nextStorage, rowReader, SEALED, type StoredTable, writeManifest } from "./format.ts";
 import { sliceOf } from "./slices.ts";
 import { type WatchedStructure, watchStructure } from "./structure.ts";
@@ -35,7 +35,7 @@ interface Contents {
   readonly unwatched: readonly Note[];
   readonly missing: TableChoice["missing"];
   /** Of an export: the file that each table was read from. */
-  readonly written: readonly (NonNullable<CatalogEntry["written"]> & { readonly table: string })[];
+  readonly written: readonly WrittenFile[];
   /** With `keepsOpen`, where a rule has rows to look up that the snapshot lacks. The caller closes it. */
   readonly reader?: SourceReader;
 }
@@ -110,6 +110,7 @@ async function readInto(base: Omit<Capture, "reader">, target: string): Promise<
     (await openReader(base, target, (name) => choice?.watched.find(({ entry }) => entry?.name === name)?.table));
   const tables: StoredTable[] = [];
   let structure: WatchedStructure;
+  let written: WrittenFile[];
   let staysOpen: boolean;
   try {
     structure = await watchStructure({ ...base, reader });
@@ -125,6 +126,7 @@ async function readInto(base: Omit<Capture, "reader">, target: string): Promise<
       tables.push(same ?? (await captureTable(capture, table, entry, storages())));
     }
     if (structure.kept !== undefined) tables.push(structure.kept);
+    written = await writtenFiles(capture, choice);
     staysOpen = base.keepsOpen === true && choice.lookedUp.length > 0;
     if (staysOpen) reader.hold?.();
     database.exec("COMMIT");
@@ -141,9 +143,6 @@ async function readInto(base: Omit<Capture, "reader">, target: string): Promise<
     return slice === undefined ? [] : { record: `${source.name}.${table.name}`, reason: slice.description };
   });
   const skipped = (reader.skipped ?? []).map((reason) => ({ record: source.name, reason }));
-  const written = [...new Set([...choice.watched, ...choice.lookedUp])].flatMap(({ table, entry }) =>
-    entry?.written ? { ...entry.written, table: table.name } : [],
-  );
   return {
     tables,
     written,

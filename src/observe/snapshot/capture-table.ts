@@ -16,6 +16,7 @@ import { adoptNames, foldName, prefixesOf, rootField, type Spelling, spelledAs }
 import type { CatalogEntry, Scan } from "../../sources/index.ts";
 import { loadBlocks } from "./blocks.ts";
 import type { Capture, TableLoad } from "./capture-state.ts";
+import { isEmptyExport } from "./export-files.ts";
 import { NOW, rowReader, SEALED, type StoredTable } from "./format.ts";
 import { rowPreparer } from "./row-preparer.ts";
 import { computedFields, followLeavers, keyList, noteHighestKeys, showsPath, sliceOf } from "./slices.ts";
@@ -117,16 +118,6 @@ export function spellingOf(
       timezone,
       isText: table.text.includes(names[index] ?? "") || undefined,
     });
-}
-
-/** Whether this table's file is a copy of a system and holds no row in any table, as when the export has failed. */
-async function isEmptyExport({ source, reader }: Capture, entry: CatalogEntry | undefined): Promise<boolean> {
-  if (source.isRecord || entry?.written === undefined) return false;
-  const others = reader.catalog.filter((other) => other !== entry && other.written?.file === entry.written?.file);
-  for (const { name } of others) {
-    for await (const { rows } of (await reader.scan(name)).batches) if (rows.length > 0) return false;
-  }
-  return true;
 }
 
 /** JSON shows its fields only in its rows, so the first of them are read ahead. */

@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Contract, lookupsOf } from "../../core/contract/index.ts";
 import { type Note, type Observation, type TableEvidence, whyStale } from "../../core/judge/index.ts";
-import type { CapturedStates } from "../../observe/index.ts";
+import { type CapturedStates, NO_ROWS } from "../../observe/index.ts";
 import type { RunHistory } from "../history.ts";
 
 /** The tables whose file had rows at the seal and has none now. An export that has failed looks just like that. */
-export function emptiedExports({ source, snapshot }: CapturedStates): Note[] {
+export function emptiedExports({ seal }: RunHistory, { source, snapshot }: CapturedStates): Note[] {
   const advice = `Export it again, or write refresh: none on ${source.name} if the file itself is the record`;
+  const hadRows = (table: string): boolean =>
+    !seal.body.premises?.stamps?.[`${source.name}.${table}`]?.endsWith(NO_ROWS);
   return snapshot.written
-    .filter(({ table }) => snapshot.tables.some(({ name, emptied }) => name === table && emptied))
+    .filter(({ table, stamp }) =>
+      stamp.endsWith(NO_ROWS) ? hadRows(table) : snapshot.tables.some(({ name, emptied }) => name === table && emptied),
+    )
     .map(({ table, file }) => ({
       record: `${source.name}.${table}`,
       reason: `${file} had rows at the seal and has none now. ${advice}`,

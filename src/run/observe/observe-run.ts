@@ -117,7 +117,7 @@ async function observeInto(
       for (const { table, problem } of snapshot.missing) {
         unreadable.push({ record: `${source.name}.${table}`, reason: problem.message });
       }
-      unreadable.push(...emptiedExports(state));
+      unreadable.push(...emptiedExports(history, state));
     } catch (error) {
       unreadable.push({ record: source.name, reason: messageOf(error) });
     }
