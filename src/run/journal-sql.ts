@@ -26,12 +26,14 @@ export async function journalSqlOf(
 }
 
 function journaledSource({ sources }: Contract, name: string | undefined): { source: Source; role: string } {
-  const all = sources.flatMap((source) => (source.journal ? { source, role: source.journal.role } : []));
+  const all = sources.flatMap((source) =>
+    source.journal && "role" in source.journal ? { source, role: source.journal.role } : [],
+  );
   const names = all.map(({ source }) => source.name).join(", ");
   if (all.length === 0)
     throw new DonewhenError(
       "usage",
-      "No source of this contract has a journal. Add journal: { role: NAME } to a PostgreSQL source.",
+      "No source of this contract has a journal to install. Add journal: { role: NAME } to a PostgreSQL source.",
     );
   const [chosen, other] = all.filter(({ source }) => source.name === (name ?? source.name));
   if (chosen === undefined || other !== undefined)

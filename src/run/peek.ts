@@ -62,7 +62,7 @@ interface ListPeek {
 export interface SourcePeek extends Pick<Source, "name" | "kind"> {
   readonly tables: readonly TableSample[];
   /** Set for a source with a journal, whose tables' rows are not counted. A fault in the journal is an `error`. */
-  readonly journal?: "whole";
+  readonly journal?: "whole" | "audit table";
   /** Why it could not be read. */
   readonly error?: string;
 }
@@ -104,7 +104,7 @@ export async function peekContract(home: Home, input: string | object, options: 
           name,
           kind,
           tables: sampleTables(sealed?.file ?? file, options.rows, source, context),
-          journal: sealed && "whole",
+          journal: sealed && (source.journal && "table" in source.journal ? "audit table" : "whole"),
         });
         states.push({ source, beforeFile: file, afterFile: file, rowsAt });
         unwatched.push(...snapshot.unwatched);

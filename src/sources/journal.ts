@@ -34,7 +34,7 @@ export interface PastRuns {
   marksOf(run: string, period: Period): Promise<readonly [start: string, end: string]>;
 }
 
-export interface JournaledTable extends Pick<Scan, "fields" | "primaryKey" | "spelling"> {
+export interface JournaledTable extends Pick<Scan, "fields" | "primaryKey" | "spelling">, Partial<Pick<Scan, "naming">> {
   readonly name: string;
 }
 

@@ -47,7 +47,7 @@ export async function openSource(source: Source, opening: SourceOptions): Promis
 
 /** `run` is the one whose writes will be asked for. */
 export async function openJournal({ journal, tables }: Source, target: string, run?: string): Promise<Journal> {
-  if (journal === undefined) throw new RangeError("The source has no journal");
+  if (journal === undefined || !("role" in journal)) throw new RangeError("The source has no journal of ours");
   const { openPostgresJournal } = await import("./postgres/journal/reader.ts");
   return openPostgresJournal(target, { role: journal.role, tables: tables?.map(({ name }) => name), run });
 }

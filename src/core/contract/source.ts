@@ -1,6 +1,7 @@
 import { spelledAs } from "../values/path.ts";
 import type { DateOrder, DecimalMark } from "../values/spelling.ts";
 import type { Fields } from "../values/value.ts";
+import type { AuditTable } from "./audit-table.ts";
 import type { Place } from "./problem.ts";
 import type { Condition, Where } from "./selector.ts";
 import type { Dialect } from "./sql-lexer.ts";
@@ -28,10 +29,8 @@ export interface Source {
   readonly at: Place;
 }
 
-export interface JournalSettings {
-  /** The database role that the agent's tools connect as. */
-  readonly role: string;
-}
+/** With `role`, the journal is donewhen's own, and that is the database role that the agent's tools connect as. */
+export type JournalSettings = { readonly role: string } | AuditTable;
 
 export interface FormatSettings extends ExportSettings {
   readonly timezone?: string;

@@ -44,7 +44,10 @@ export class JournalRead {
     try {
       const location = locationOf(source, context, context.workspace);
       scrub = location.scrub;
-      journal = await openJournal(source, location.target, run);
+      journal =
+        source.journal && "table" in source.journal
+          ? await (await import("./audit-table/audit-journal.ts")).openAuditJournal(context, source, source.journal)
+          : await openJournal(source, location.target, run);
       const read = new JournalRead(context, source, journal);
       const result = await work(read);
       if (!keepsOpen) await read.close();
@@ -68,6 +71,7 @@ export class JournalRead {
     const reader: SourceReader = {
       catalog: now.catalog.map((entry) => ({ ...entry, isJournaled: tables.some(({ name }) => name === entry.name) })),
       slices: true,
+      skipped: now.skipped,
       async scan(name) {
         const table = tables.find((candidate) => candidate.name === name);
         const scan = await rowsOf(name);

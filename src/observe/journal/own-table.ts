@@ -35,7 +35,8 @@ export class OwnTable {
   private readonly redacted: (values: readonly Value[]) => readonly Value[];
   private readonly keyOf: (values: readonly Value[]) => SqlValue;
 
-  constructor(context: RunContext, source: Source, { name, fields, primaryKey, spelling }: JournaledTable) {
+  constructor(context: RunContext, source: Source, table: JournaledTable) {
+    const { name, fields, primaryKey, spelling, naming = "schema" } = table;
     const settings = tableOf(source, name);
     const spellingAt = (index: number): Spelling => ({ ...spelling(index), timezone: settings.settings.timezone });
     const spellings = fields.map((field, index) => [field, spellingAt(index)] as const);
@@ -48,13 +49,13 @@ export class OwnTable {
       ![...settings.redact, ...settings.ignore].some((path) => rootField(path, [field]));
     this.telling = this.key.length > 0 ? this.key : fields.filter(isPlain);
     this.redacted = redactorOf(settings, fields, spellingAt, context.salt);
-    this.keyOf = keyMakerOf({ table: settings, fields, key: this.key, spellingAt }, false);
+    this.keyOf = keyMakerOf({ table: settings, fields, key: this.key, spellingAt }, naming === "header");
     this.shape = {
       source: source.name,
       table: name,
       key: this.key,
       fields,
-      naming: "schema",
+      naming,
       derived: false,
       spellings: { before: spellings, after: spellings },
       absentPaths: [],

@@ -168,7 +168,7 @@ export async function openForLookups(context: RunContext, source: Source): Promi
 function closingToo(reader: SourceReader, database: Database): SourceReader {
   const { catalog, slices } = reader;
   const close = (): Promise<void> => reader.close().finally(() => database.close());
-  return { catalog, slices, scan: (table, slice) => reader.scan(table, slice), close };
+  return { catalog, slices, scan: reader.scan.bind(reader), highestKeys: reader.highestKeys?.bind(reader), close };
 }
 
 /** `chosen` gives the table that a name in the source stands for, once that is known. */

@@ -80,8 +80,11 @@ export function chooseTables(capture: Capture, structure: WatchedStructure): Tab
       !madeByQuery.some((table) => table.name === name) &&
       required.findIndex((other) => other.name === name) === index,
   );
-  const whyUnwatched = (name: string): string =>
-    lookedUp.includes(name) ? "only looked up by rules" : source.tables ? "not listed" : "a view";
+  const whyUnwatched = (name: string): string => {
+    if (lookedUp.includes(name)) return "only looked up by rules";
+    if (source.journal && "table" in source.journal) return "the journal does not cover it";
+    return source.tables ? "not listed" : "a view";
+  };
   return {
     watched: [...present, ...madeByQuery.map((table) => ({ table }))],
     lookedUp: [...catalog]

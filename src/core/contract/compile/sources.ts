@@ -4,6 +4,7 @@ import type { SourceDocument, TableDocument } from "../schema/sources.ts";
 import { dialectOf, type FormatSettings, SOURCE_KINDS, type Source, type SourceKind, type Table } from "../source.ts";
 import { compileWhere, listOf, usesWas } from "./conditions.ts";
 import { checkParents, compileEndpoint, compileHttp } from "./http.ts";
+import { compileJournal } from "./journal.ts";
 import { checkReferences, compileSql, type Scope } from "./references.ts";
 
 const HTTP_SOURCE_KEYS = ["headers", "auth", "probe", "refuse_headers", "timeout", "retries", "rate_limit"];
@@ -21,7 +22,7 @@ const ONLY_FOR: Record<string, readonly SourceKind[]> = {
   ),
   encoding: ["export", "files"],
   exclude: ["files"],
-  journal: ["postgres"],
+  journal: ["sqlite", "postgres", "mysql", "export", "http"],
   query: ["sqlite", "postgres", "mysql"],
 };
 
@@ -43,7 +44,6 @@ export function compileSource(name: string, written: SourceDocument, scope: Scop
     compileTable(table, spec ?? {}, { kind, settings, at: [...at, "tables", table] }, scope),
   );
   checkParents(compiled ?? []);
-  if (written.journal !== undefined) refuseSlices(compiled ?? []);
   return {
     name,
     kind,
@@ -53,17 +53,9 @@ export function compileSource(name: string, written: SourceDocument, scope: Scop
     ...(written.refresh === "none" ? { isRecord: true } : { refresh: written.refresh }),
     exclude: listOf(written.exclude ?? ".git"),
     http: kind === "http" ? compileHttp(written, at, scope) : undefined,
-    journal: written.journal,
+    journal: written.journal && compileJournal(written.journal, kind, compiled ?? [], [...at, "journal"]),
     at,
   };
-}
-
-function refuseSlices(tables: readonly Table[]): void {
-  for (const table of tables) {
-    const key = (["where", "query", "mine"] as const).find((name) => table[name] !== undefined);
-    if (key === undefined) continue;
-    throw new ContractProblem([...table.at, key], `the journal tells which changes are the run's. Leave ${key} out.`);
-  }
 }
 
 function compileTable(

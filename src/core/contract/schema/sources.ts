@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { RATE, SIZE } from "../source.ts";
+import { journal } from "./journal.ts";
 import { conditions, duration, fieldList, optional, scalar, section, text, where } from "./parts.ts";
 
 /** The usual message quotes the value that is out of place, and here that would be a credential. */
@@ -129,10 +130,7 @@ export const source = section({
   files: optional(text, "A folder, read as the one table `files`."),
   http: optional(text, "The base URL of a JSON API."),
   tables: optional(z.record(text, table.nullable()), "The tables to watch. Default: all."),
-  journal: optional(
-    section({ role: text.describe("The database role that the agent's tools connect as.") }),
-    "PostgreSQL: take the run's changes from a journal of writes, which `donewhen journal sql` installs.",
-  ),
+  journal: optional(journal, "Take the run's changes from a journal of writes: donewhen's own, or an audit table."),
   refresh: optional(
     text,
     "Exports: a command that exports again before each read, or none if the file itself is the record.",
