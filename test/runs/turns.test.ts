@@ -1,4 +1,5 @@
-import { renameSync } from "node:fs";
+import { readdirSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { connectTo } from "../support/connections.ts";
@@ -138,4 +139,23 @@ test("bad options are refused, and record no turn", async () => {
   await expect(donewhen.turn(id, { message: [agent("Hi")] })).rejects.toThrow("write messages");
   await expect(donewhen.turn(id, { messages: [{ speaker: "bot" }] })).rejects.toMatchObject({ code: "invalid_log" });
   expect((await place.json(["show", id])).turns).toBeUndefined();
+});
+
+test("a conversation whose file is lost takes no turn, and is unknown at the check", async () => {
+  const { place, turn, check } = await desk();
+  const folder = join(place.home, "snapshots");
+  const sealed = readdirSync(folder);
+  await turn(user("Hi"), agent("Hello!"));
+  for (const name of readdirSync(folder)) if (!sealed.includes(name)) rmSync(join(folder, name));
+  await expect(turn()).rejects.toMatchObject({ code: "ledger_damaged" });
+  expect(await check()).toMatchObject({ verdict: "unknown", unknowns: [{ record: "the conversation" }] });
+});
+
+test("a conversation that went on after its check still accounts for its changes in another run", async () => {
+  const { place, donewhen, exec, turn, check } = await desk();
+  await check();
+  const other = await donewhen.seal({ ...POLICY, allow: [], never: [], done: "nothing" }, { workspace: place.workspace });
+  await exec(REFUND);
+  await turn();
+  expect((await donewhen.check(other.id)).verdict).toBe("unknown");
 });

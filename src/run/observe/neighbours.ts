@@ -4,7 +4,7 @@ import type { RunContext } from "../../observe/index.ts";
 import { realPaths } from "../../sandbox/index.ts";
 import { isServer, locationOf } from "../../sources/index.ts";
 import type { Entry, Home, LedgerReader } from "../../store/index.ts";
-import { historyOf, type RecordedClaim, type RunHistory, readHistory } from "../history.ts";
+import { claimsSinceTurn, historyOf, type RecordedClaim, type RunHistory, readHistory } from "../history.ts";
 import { runState, termsOf } from "../state.ts";
 import { contextOf } from "./observe-run.ts";
 
@@ -31,6 +31,7 @@ interface RecentRuns {
   readonly runs: Map<string, RecentRun>;
   readonly sealSeq: number;
   readonly claimSeq: number;
+  readonly turnSeq: number;
   /** No earlier entry was read. */
   readonly oldest: string;
 }
@@ -67,10 +68,13 @@ export async function findNeighbours(
     if (!matters(theirs, names)) return [];
     const other = await readHistory(home.ledger, id);
     const claimedAt = other.claims.at(-1)?.at;
-    const isOver = claimedAt !== undefined && !mayWorkAt(other, theirs.contract, claimedAt);
+    const goesOn = other.turns.length > 0 && claimsSinceTurn(other).length === 0;
+    const isOver = claimedAt !== undefined && !goesOn && !mayWorkAt(other, theirs.contract, claimedAt);
     if (isOver) recent.endedAt = claimedAt;
     if (theirs.contract.isPolicy && isAbandoned(other, sealedAt)) return [];
-    const wasAtWork = (claimedAt ?? "") >= sealedAt || mayWorkAt(other, theirs.contract, sealedAt);
+    const wasAtWork =
+      [claimedAt, other.turns.at(-1)?.at].some((at = "") => at >= sealedAt) ||
+      mayWorkAt(other, theirs.contract, sealedAt);
     return wasAtWork ? [{ history: other, context: theirs, names, isOver }] : [];
   };
   const candidates = [...(await latestRuns(home, oldest)).runs.values()].filter(
@@ -93,7 +97,7 @@ function earlier(time: string): string {
 
 function mayWorkAt(other: RunHistory, contract: Contract, time: string): boolean {
   const claim = other.claims.at(-1)?.body;
-  if (claim !== undefined && endsTheWork(claim)) return false;
+  if (claim !== undefined && claimsSinceTurn(other).length > 0 && endsTheWork(claim)) return false;
   const terms = other.served ?? { ...termsOf(contract, claim?.via), timeout: contract.timeout, reopens: false };
   const { onClaim, attemptsLeft } = runState(other, terms, Date.parse(time));
   return onClaim === "attempt" || (attemptsLeft > 0 && (onClaim === "wait" || onClaim === "reread"));
@@ -107,7 +111,7 @@ function endsTheWork({ by, isolation }: RecordedClaim): boolean {
 /** Refreshes are queued, so that concurrent checks do not each read the same ledger entries. */
 function latestRuns(home: Home, oldest: string): Promise<RecentRuns> {
   // It reads further back than it must, since runs are not checked in the order of their seals.
-  const none = (): RecentRuns => ({ runs: new Map(), sealSeq: 0, claimSeq: 0, oldest: earlier(oldest) });
+  const none = (): RecentRuns => ({ runs: new Map(), sealSeq: 0, claimSeq: 0, turnSeq: 0, oldest: earlier(oldest) });
   const known = recentRuns.get(home)?.catch(none) ?? Promise.resolve(none());
   const latest = known.then((recent) => catchUp(home.ledger, recent.oldest <= oldest ? recent : none()));
   recentRuns.set(home, latest);
@@ -116,20 +120,22 @@ function latestRuns(home: Home, oldest: string): Promise<RecentRuns> {
 
 async function catchUp(ledger: LedgerReader, recent: RecentRuns): Promise<RecentRuns> {
   const { runs, oldest } = recent;
-  // Claims first, so that each finds its seal.
+  // Claims and turns first, so that each finds its seal.
   const claims = await entriesAfter(ledger, "claim", recent.claimSeq, oldest, MOST_CLAIMS);
+  const turns = await entriesAfter(ledger, "turn", recent.turnSeq, oldest, MOST_CLAIMS);
   const seals = await entriesAfter(ledger, "seal", recent.sealSeq, oldest, MOST_SEALS);
   for (const seal of seals) runs.set(seal.run, { sealed: historyOf(seal.run, [seal]) });
   for (const id of [...runs.keys()].slice(0, Math.max(0, runs.size - MOST_SEALS))) runs.delete(id);
-  for (const { run, at, body } of claims) {
+  for (const { run, at, kind, body } of [...claims, ...turns].sort((a, b) => a.seq - b.seq)) {
     const claimed = runs.get(run);
-    if (claimed !== undefined) claimed.endedAt = endsTheWork(JSON.parse(body)) ? at : undefined;
+    if (claimed !== undefined) claimed.endedAt = kind === "claim" && endsTheWork(JSON.parse(body)) ? at : undefined;
   }
   return {
     runs,
     oldest,
     sealSeq: seals.at(-1)?.seq ?? recent.sealSeq,
     claimSeq: claims.at(-1)?.seq ?? recent.claimSeq,
+    turnSeq: turns.at(-1)?.seq ?? recent.turnSeq,
   };
 }
 

@@ -60,7 +60,7 @@ export async function keepForTurn<T>(
   const isSentBack = history.claims.at(-1)?.body.by === "agent" && history.standing?.body.verdict === "not_done";
   const sent = withExchanges(history, stored.lines);
   const known = isSentBack ? sent : await withClaims(home, history, sent);
-  return store(home, history, stored, extended(history, known, linesOf(contract, history, spoken), true), refer);
+  return store(home, history, stored, withinLimits(extended(history, known, linesOf(contract, history, spoken), true)), refer);
 }
 
 /** Stores the log that comes with a claim, and gives its digest. */
@@ -70,7 +70,7 @@ export function keepForClaim(
   history: RunHistory,
   spoken: Spoken,
 ): Promise<string | undefined> | undefined {
-  const lines = withinLimits(linesOf(contract, history, spoken));
+  const lines = withinLimits(withLatestCalls(linesOf(contract, history, spoken)));
   if (lines.length === 0) return undefined;
   return store(home, history, { lines: [] }, lines, async (ledger, transcript) => {
     await record(ledger, history.id, "transcript", { transcript });
@@ -120,7 +120,19 @@ function extended(
   // Bare replies cannot show whether a draft went out, and an application may well send one that was not failed.
   const isBare = [...known, ...given].every(({ role }) => role === "agent");
   const wentOut = status === "pass" || (status !== "fail" && isBare);
-  return withinLimits(merge(wentOut ? withDraftsSent(known) : known, given, isTurn));
+  return merge(wentOut ? withDraftsSent(known) : known, given, isTurn);
+}
+
+/** A coding agent's log may hold any amount of tool output, and its claim must not be refused for that. */
+function withLatestCalls(lines: TranscriptLine[]): TranscriptLine[] {
+  const calls = lines.filter((line) => line.role === "call");
+  const kept = new Set<TranscriptLine>();
+  let room = MAX_CHARACTERS / 4;
+  for (const call of calls.slice(-MAX_LINES / 2).reverse()) {
+    room -= call.arguments.length + (call.result?.length ?? 0);
+    if (room >= 0) kept.add(call);
+  }
+  return lines.filter((line) => line.role !== "call" || kept.has(line));
 }
 
 function withinLimits(lines: TranscriptLine[]): TranscriptLine[] {
