@@ -34,7 +34,9 @@ export interface PastRuns {
   marksOf(run: string, period: Period): Promise<readonly [start: string, end: string]>;
 }
 
-export interface JournaledTable extends Pick<Scan, "fields" | "primaryKey" | "spelling">, Partial<Pick<Scan, "naming">> {
+export interface JournaledTable
+  extends Pick<Scan, "fields" | "primaryKey" | "spelling">,
+    Partial<Pick<Scan, "naming">> {
   readonly name: string;
 }
 

@@ -154,7 +154,10 @@ test("a conversation whose file is lost takes no turn, and is unknown at the che
 test("a conversation that went on after its check still accounts for its changes in another run", async () => {
   const { place, donewhen, exec, turn, check } = await desk();
   await check();
-  const other = await donewhen.seal({ ...POLICY, allow: [], never: [], done: "nothing" }, { workspace: place.workspace });
+  const other = await donewhen.seal(
+    { ...POLICY, allow: [], never: [], done: "nothing" },
+    { workspace: place.workspace },
+  );
   await exec(REFUND);
   await turn();
   expect((await donewhen.check(other.id)).verdict).toBe("unknown");

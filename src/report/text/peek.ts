@@ -50,7 +50,13 @@ function sourceLines({ name, tables, journal, error }: SourcePeek, palette: Pale
       "",
     ];
   });
-  return journal ? [`${palette.bold(printable(name))}  ${palette.green(journal === "whole" ? "the journal is whole" : "the audit table can be read")}`, "", ...lines] : lines;
+  return journal
+    ? [
+        `${palette.bold(printable(name))}  ${palette.green(journal === "whole" ? "the journal is whole" : "the audit table can be read")}`,
+        "",
+        ...lines,
+      ]
+    : lines;
 }
 
 /** A line for each field and a column for each row, because an API's rows have many fields. */

@@ -60,7 +60,13 @@ export async function keepForTurn<T>(
   const isSentBack = history.claims.at(-1)?.body.by === "agent" && history.standing?.body.verdict === "not_done";
   const sent = withExchanges(history, stored.lines);
   const known = isSentBack ? sent : await withClaims(home, history, sent);
-  return store(home, history, stored, withinLimits(extended(history, known, linesOf(contract, history, spoken), true)), refer);
+  return store(
+    home,
+    history,
+    stored,
+    withinLimits(extended(history, known, linesOf(contract, history, spoken), true)),
+    refer,
+  );
 }
 
 /** Stores the log that comes with a claim, and gives its digest. */
