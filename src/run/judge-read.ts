@@ -1,5 +1,6 @@
 import type { Trajectory } from "../claims/index.ts";
 import { type Contract, type RuleList, referencesIn } from "../core/contract/index.ts";
+import { messageOf } from "../core/errors.ts";
 import type { Evidence, Note, Observation, Reported } from "../core/judge/index.ts";
 import { trimEvidence } from "../core/receipt/index.ts";
 import type { RunContext } from "../observe/index.ts";
@@ -41,7 +42,14 @@ export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, r
     const context = inWorktree(sealed, history, scratch);
     const { observed: seen, unwatched, states } = await observeRun(home, context, history, scratch);
     const run = { home, context, history, states, scratch };
-    const observed = { ...seen, ...(await toldEvidence(run, seen, await conversationOf(home, history))) };
+    // Words that cannot be read are evidence of that, since the record may still show a failure.
+    const told = await conversationOf(home, history).then(
+      (turns) => toldEvidence(run, seen, turns),
+      (fault: unknown) => ({
+        unreadable: [...seen.unreadable, { record: "the conversation", reason: messageOf(fault) }],
+      }),
+    );
+    const observed = { ...seen, ...told };
     const judge = (found: Found): JudgedRead => judgeFound(run, read, found, unwatched);
 
     const alone = judge(observed);

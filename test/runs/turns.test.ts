@@ -162,3 +162,16 @@ test("a conversation that went on after its check still accounts for its changes
   await turn();
   expect((await donewhen.check(other.id)).verdict).toBe("unknown");
 });
+
+test("a reply whose turn was unknown is still a draft when it is sent again, and went out if another follows", async () => {
+  const statuses = [];
+  for (const replies of [["You fool.", "Sorry."], ["Sorry."]]) {
+    const { place, donewhen, id, exec } = await desk({ rules: [{ ...POLITE, each: "desk.refunds" }] });
+    await exec(REFUND);
+    renameSync(place.path("desk.db"), place.path("hidden.db"));
+    expect((await donewhen.turn(id, { message: "You fool." })).status).toBe("unknown");
+    renameSync(place.path("hidden.db"), place.path("desk.db"));
+    for (const message of replies) statuses.push((await donewhen.turn(id, { message })).status);
+  }
+  expect(statuses).toEqual(["fail", "pass", "fail"]);
+});

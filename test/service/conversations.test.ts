@@ -136,3 +136,14 @@ test("a pruned run takes no turn", async () => {
   await prune(home, { olderThan: 0, open: false, dryRun: false });
   expect((await turn()).error.code).toBe("run_closed");
 });
+
+test("a record that may lag for longer than a customer waits accuses nobody", async () => {
+  const { run, turn, exec, restart } = await conversation({ retry_for: "1h" });
+  await exec("UPDATE tickets SET order_id = 'A-9' WHERE id = 20");
+  const waiting = turn();
+  await expect.poll(async () => (await run.history()).turns, PATIENT).toHaveLength(1);
+  // A service that stops ends the wait, as its limit does.
+  await restart();
+  const reason = expect.stringContaining("catching up");
+  expect(await waiting).toMatchObject({ status: "unknown", problems: [{ kind: "change", status: "unknown", reason }] });
+});

@@ -125,7 +125,8 @@ function extended(
   const status = turns.at(-1)?.result?.status;
   // Bare replies cannot show whether a draft went out, and an application may well send one that was not failed.
   const isBare = [...known, ...given].every(({ role }) => role === "agent");
-  const wentOut = status === "pass" || (status !== "fail" && isBare);
+  const [last, next] = [known, given].map((lines) => lines.findLast((line) => line.role !== "call")?.text);
+  const wentOut = status === "pass" || (status !== "fail" && isBare && last !== next);
   return merge(wentOut ? withDraftsSent(known) : known, given, isTurn);
 }
 

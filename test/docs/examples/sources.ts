@@ -51,6 +51,29 @@ function helpDeskApi() {
 
 export const SOURCES = [
   {
+    page: "docs/journal.md",
+    name: "django-auditlog's table tells the run's change from a clerk's",
+    blocks: ["auditlog_logentry"],
+    async run(sources) {
+      const { contract, sql, json } = reader();
+      sql(
+        "shop.db",
+        `CREATE TABLE shop_ticket (id INTEGER PRIMARY KEY, status); INSERT INTO shop_ticket VALUES (1, 'open'), (2, 'open');
+        CREATE TABLE shop_refund (id INTEGER PRIMARY KEY, amount);
+        CREATE TABLE auditlog_logentry (id INTEGER PRIMARY KEY, cid, actor_id, content_type_id, object_pk, action, changes)`,
+      );
+      contract("policy", sources, { allow: [{ record: "shop.shop_ticket", where: { id: 1 }, fields: ["status"] }] });
+      const { run } = await json(["seal", "policy.done.yaml"]);
+      const held = `1, '{"status": ["open", "hold"]}'`;
+      sql(
+        "shop.db",
+        `UPDATE shop_ticket SET status = 'hold';
+        INSERT INTO auditlog_logentry VALUES (1, '${run}', 42, 7, '1', ${held}), (2, NULL, 5, 7, '2', ${held})`,
+      );
+      expect(await json(["check", run])).toMatchObject({ verdict: "done", changes: [{ key: { id: "1" } }] });
+    },
+  },
+  {
     page: "docs/http.md",
     name: "a rule looks up the order of a refund",
     blocks: ["${where.id}"],
