@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { prune } from "../../src/run/index.ts";
 import { serveApi } from "../support/api.ts";
 import { HOLD, REFUND } from "../support/desk.ts";
+import { signedIn } from "../web/visitor.ts";
 import { PATIENT, receiver, served } from "./served.ts";
 
 const POLICY = { done: undefined, allow: [{ record: "desk.tickets", fields: ["status"] }] };
@@ -27,6 +28,21 @@ test("a run's token hears only status and feedback, and no lesser token takes a 
   for (const token of [tokens.reader, tokens.reviewer, (await seal(POLICY)).token]) {
     expect((await turnAs(token)).status).toBe(403);
   }
+});
+
+test("the pages show a turn as text, and no verdict that a turn has withdrawn", async () => {
+  const service = await conversation({
+    never: [{ name: "<b>no refund</b>", record: "desk.refunds", change: "created" }],
+  });
+  const { run, turn, exec } = service;
+  await run.claim();
+  await exec(REFUND);
+  await turn();
+  const { send: get } = await signedIn(service.url(), service.tokens.reader);
+  const { text } = await get(`/runs/${run.id}`);
+  expect(text).toMatch(/has gone on since its last verdict.*Turn 1: <b>fail<\/b>.*never: &(?:lt|#60);b/s);
+  expect((await get("/runs?result=done")).text).not.toContain(run.id);
+  expect((await get("/runs?result=open")).text).toContain(run.id);
 });
 
 test("turns need no worker, use no attempt and open no gate", async () => {
