@@ -23,6 +23,15 @@ rules:
     change: created
     require: size(row.passengers) <= 5
 
+  - name: a booking's flights make the trip that it names (30)
+    each: air.reservations
+    change: created
+    require: &same-trip >
+      size(row.flights) > 0 &&
+      row.flights[0].origin == row.origin &&
+      row.flights.exists(leg, leg.destination == row.destination) &&
+      row.flights[size(row.flights) - 1].destination == (row.flight_type == "round_trip" ? row.origin : row.destination)
+
   - name: a booking is paid with few enough cards and certificates (34:1)
     each: air.reservations
     change: created
@@ -47,28 +56,28 @@ rules:
         }[user[0].membership],
         free.exists(cabin,
           row.nonfree_baggages == max(0, row.total_baggages - free[cabin] * size(row.passengers)) &&
-          (cabin == row.cabin || row.flights.exists(leg, flights.exists(f,
-            f.flight_number == leg.flight_number && f.dates[leg.date].prices[cabin] == leg.price)))))
+          (old == null || row.flights == old.flights ? cabin == row.cabin :
+            row.flights.exists(leg, flights.exists(f,
+              f.flight_number == leg.flight_number && f.dates[leg.date].prices[cabin] == leg.price)))))
 
-  - name: a trip in basic economy keeps its flights (44:1)
+  # A change of cabin keeps the flights. So other flights need an upgrade first, which is paid for by itself.
+  - name: a trip in basic economy keeps its flights (44:1, 46:1)
     each: air.reservations
     change: updated
     with: { flights: *flights }
-    when: old.cabin == "basic_economy"
+    when: >
+      old.cabin == "basic_economy" &&
+      row.flights.map(leg, [leg.flight_number, leg.date]) != old.flights.map(leg, [leg.flight_number, leg.date])
     require: >
-      row.flights.all(leg,
-        old.flights.exists(was, was.flight_number == leg.flight_number && was.date == leg.date) ||
-        flights.all(f, f.flight_number != leg.flight_number || f.dates[leg.date].prices.basic_economy != leg.price))
+      size(row.payment_history) >= size(old.payment_history) + 2 &&
+      row.flights.all(leg, flights.all(f,
+        f.flight_number != leg.flight_number || f.dates[leg.date].prices.basic_economy != leg.price))
 
   - name: new flights make the same trip (44:2)
     each: air.reservations
     change: updated
     when: row.flights.map(leg, leg.flight_number) != old.flights.map(leg, leg.flight_number)
-    require: >
-      size(row.flights) > 0 &&
-      row.flights[0].origin == old.origin &&
-      row.flights.exists(leg, leg.destination == old.destination) &&
-      row.flights[size(row.flights) - 1].destination == (old.flight_type == "round_trip" ? old.origin : old.destination)
+    require: *same-trip
 
   - name: no bag is taken off (48:1)
     each: air.reservations

@@ -90,6 +90,43 @@ test("a violation on a row that the run left alone is not its fault", async () =
   expect(await ruleOf(state(1), state(2), { each: "db.t", require: "row.n < 5" })).toMatchObject({ status: "pass" });
 });
 
+test("a rule about a whole table blames the run only for what it broke", async () => {
+  const state = (first, second) => ({ t: [{ id: 1, n: first }, { id: 2, n: second }] });
+  const rule = { with: { all: { record: "db.t" } }, require: "all.all(one, one.n < 5)" };
+  expect(await ruleOf(state(9, 1), state(9, 2), rule)).toMatchObject({ status: "unknown" });
+  expect(await ruleOf(state(9, 1), state(9, 8), rule)).toMatchObject({ status: "fail" });
+  expect(await ruleOf(state(1, 1), state(1, 8), rule)).toMatchObject({ reason: "all[id=2].n is 8" });
+  const { warnings } = await project({ "db.json": state(9, 1) }).seal({ sources: { db: { export: "db.json" } }, rules: [rule] });
+  expect(warnings.join()).toContain("is false if the agent does nothing");
+});
+
+test("a failure says which part of an && is false, and counts a list of rows", async () => {
+  const made = { record: "db.t", change: "created" };
+  const rule = { each: "db.t", with: { made }, require: "row.id > 0 && size(made) == 1" };
+  expect((await ruleOf({ t: [] }, { t: [{ id: 1 }, { id: 2 }] }, rule)).violations[0].values).toEqual({
+    "size(made) == 1": "false",
+    "row.id": "1",
+    made: "2 rows (id=1, id=2)",
+  });
+});
+
+test.for([
+  ["hints", "- Book what you refund."],
+  ["names", "- the balance falls by the refunds: Book what you refund."],
+  ["full", expect.stringContaining("id=1: old.balance is 100.1, row.balance is 99.79")],
+])("with feedback: %s the agent is told no more than that allows", async ([feedback, line]) => {
+  const database = await sqlite.create();
+  await database.exec(SHOP);
+  const { library, workspace } = project();
+  const contract = { donewhen: 1, sources: { shop: database.source }, allow: ALLOW, rules: [BALANCE], attempts: 2, feedback };
+  const told = [];
+  await (await library()).guard(contract, { workspace }, async (run) => {
+    told.push(run.feedback);
+    if (told.length === 1) await database.exec(refund(99.79));
+  });
+  expect(told[1].split("\n")).toEqual(["not done", line]);
+});
+
 test("deleted rows are judged only where change says so", async () => {
   const before = { t: [{ id: 1, status: "open" }] };
   const rule = { each: "db.t", require: 'old.status == "closed"' };

@@ -47,6 +47,7 @@ test.for([
 
 test.for([
   [["require: row.id > 0"], "5:14: row is a row of each."],
+  [["with: { es: { record: db.e } }", 'require: es.all(e, e.stat == "x")'], '6:26: db.e has no field "stat".'],
   [["each: t", "require: 1 > 0"], "5:5: each takes SOURCE.TABLE"],
   [["each: db.tt", "require: 1 > 0"], '5:5: db has no table "tt"'],
   [["each: db.t", "change: created", "require: old.id > 0"], "7:18: a created row has no old."],

@@ -12,6 +12,7 @@ import {
   type Prohibition,
   programsOf,
   type RowCheck,
+  type Rule,
   recordSelectors,
   referencesIn,
   refersToRows,
@@ -28,6 +29,7 @@ import {
   findIncidents,
   logExcerpt,
   type Observation,
+  ruleTruths,
   type SelectorRole,
   type TableEvidence,
   World,
@@ -136,7 +138,16 @@ export function warnOfIdleRun(contract: Contract, observed: Observation): Warnin
         undecided(never, "never", world) ?? isBroken(never, world) ?? hasOldRows(contract, never, observed),
       ),
     ),
+    ...contract.rules.flatMap((rule) => failsWhenIdle(rule, observed, world)),
   ];
+}
+
+/** Only a rule without `each` can. One that reads the agent's words or the time is not decided yet. */
+function failsWhenIdle(rule: Rule, observed: Observation, world: World): Warning[] {
+  const [answer] = rule.each === undefined ? ruleTruths(rule, world, observed) : [];
+  if (answer?.truth !== false) return [];
+  const advice = "To judge only the rows that it changes, use each. To have something done, write a check under done.";
+  return [{ at: rule.at, message: `"${fillText(rule.name, world.lookup)}" is false if the agent does nothing. ${advice}` }];
 }
 
 /** A check that refers to a row which the agent has yet to create is undecided at the seal, and needs no warning. */
