@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { compileContract, fromJavaScript } from "../../src/core/contract/index.ts";
+import { ContractProblem, compileContract, fromJavaScript } from "../../src/core/contract/index.ts";
+import { FUNCTIONS } from "../../src/core/expression/functions.ts";
 import { judge } from "../../src/core/judge/index.ts";
 import { unread } from "../../src/core/values/index.ts";
 
@@ -178,6 +179,33 @@ describe("properties", () => {
       expect(truth("row.a != null && row.a == row.a", { a })).toBe(true);
     });
     fc.assert(property, SEEDED);
+  });
+
+  test("any expression is refused or judged, and never throws", () => {
+    const atoms = [...Object.keys(ROW).map((field) => `row.${field}`), "row", "old", "now", "said", "null", "true"];
+    const values = ["0", "-1", "2.5", "1e70", "''", "'a'", "'2026-03-12'", "duration('1h')", "[]", "{}", "row.json.lines"];
+    const forms = [
+      ...["+", "-", "*", "/", "%", "==", "<", "in", "&&"].map((op) => `(A) ${op} (B)`),
+      ...["(A)[B]", "(A).k", "[A, B]", "{A: B}", "-(A)", "(A).map(i, B)", "(A).all(i, i == (B))", "has((A).k)"],
+      ...[...FUNCTIONS].map(([name, { takes }]) => (takes[1] === 1 ? `${name}(A)` : `${name}(A, B)`)),
+    ];
+    const { term } = fc.letrec((tie) => ({
+      term: fc.oneof(
+        { maxDepth: 3 },
+        fc.constantFrom(...atoms, ...values),
+        fc
+          .tuple(fc.constantFrom(...forms), tie("term"), tie("term"))
+          .map(([form, a, b]) => form.replace(/\b[AB]\b/g, (name) => (name === "A" ? a : b))),
+      ),
+    }));
+    const property = fc.property(term, fc.constantFrom(undefined, SHEET), (text, spelling) => {
+      try {
+        expect([true, false, "unknown"]).toContain(truth(`(${text}) == null`, ROW, spelling));
+      } catch (error) {
+        expect(error).toBeInstanceOf(ContractProblem);
+      }
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 1000 });
   });
 
   test("logic is decided exactly where Kleene's is", () => {

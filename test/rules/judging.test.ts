@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { judgeChange, project } from "../support/project.ts";
-import { sqlite } from "../support/systems.ts";
+import { sqlite, systems } from "../support/systems.ts";
 
 const SHOP = `
   CREATE TABLE accounts (id INTEGER PRIMARY KEY, balance DECIMAL(10, 2), email TEXT);
@@ -43,6 +43,26 @@ test("a rule that holds is a passing check, and so is one with no changed row", 
   const checks = [{ status: "pass" }, { name: BALANCE.name, status: "pass" }];
   expect((await shop(refund(99.8))).result).toMatchObject({ verdict: "done", checks });
   expect((await shop("SELECT 1")).result).toMatchObject({ verdict: "done", checks });
+});
+
+test.for(systems)("the types of $name mean what they say", async (system, { skip }) => {
+  skip(system.skip === true);
+  const database = await system.create();
+  await database.exec(
+    "CREATE TABLE t (id INTEGER PRIMARY KEY, amount DECIMAL(30, 2), urgent BOOLEAN, made TIMESTAMP NULL, day DATE, meta JSON)",
+  );
+  const rules = [
+    "row.amount + 0.2 == 12345678901.3",
+    'row.urgent && row.urgent != false && row.made - row.day == duration("10h") && row.made < now',
+    '"vip" in row.meta.tags && sum(row.meta.lines.map(line, line.price)) == 0.3 && row.meta.lines[0].price < 1',
+    'row.amount != "n/a"',
+    'row.meta.lines.all(line, line.prcie != 0.1)',
+  ].map((require) => ({ each: "db.t", require }));
+  const run = await project().seal({ sources: { db: database.source }, other_changes: "allow", rules });
+  const meta = '{"tags": ["vip"], "lines": [{"price": 0.1}, {"price": 0.2}]}';
+  await database.exec(`INSERT INTO t VALUES (1, 12345678901.10, TRUE, '2020-03-12 10:00:00', '2020-03-12', '${meta}')`);
+  const { checks } = await run.check();
+  expect(checks.slice(1).map(({ status }) => status)).toEqual(["pass", "pass", "pass", "unknown", "unknown"]);
 });
 
 test("a failure names the rule, the row and the values, in every format", async () => {
