@@ -183,7 +183,19 @@ describe("properties", () => {
 
   test("any expression is refused or judged, and never throws", () => {
     const atoms = [...Object.keys(ROW).map((field) => `row.${field}`), "row", "old", "now", "said", "null", "true"];
-    const values = ["0", "-1", "2.5", "1e70", "''", "'a'", "'2026-03-12'", "duration('1h')", "[]", "{}", "row.json.lines"];
+    const values = [
+      "0",
+      "-1",
+      "2.5",
+      "1e70",
+      "''",
+      "'a'",
+      "'2026-03-12'",
+      "duration('1h')",
+      "[]",
+      "{}",
+      "row.json.lines",
+    ];
     const forms = [
       ...["+", "-", "*", "/", "%", "==", "<", "in", "&&"].map((op) => `(A) ${op} (B)`),
       ...["(A)[B]", "(A).k", "[A, B]", "{A: B}", "-(A)", "(A).map(i, B)", "(A).all(i, i == (B))", "has((A).k)"],

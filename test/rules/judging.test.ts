@@ -56,7 +56,7 @@ test.for(systems)("the types of $name mean what they say", async (system, { skip
     'row.urgent && row.urgent != false && row.made - row.day == duration("10h") && row.made < now',
     '"vip" in row.meta.tags && sum(row.meta.lines.map(line, line.price)) == 0.3 && row.meta.lines[0].price < 1',
     'row.amount != "n/a"',
-    'row.meta.lines.all(line, line.prcie != 0.1)',
+    "row.meta.lines.all(line, line.prcie != 0.1)",
   ].map((require) => ({ each: "db.t", require }));
   const run = await project().seal({ sources: { db: database.source }, other_changes: "allow", rules });
   const meta = '{"tags": ["vip"], "lines": [{"price": 0.1}, {"price": 0.2}]}';
@@ -111,12 +111,20 @@ test("a violation on a row that the run left alone is not its fault", async () =
 });
 
 test("a rule about a whole table blames the run only for what it broke", async () => {
-  const state = (first, second) => ({ t: [{ id: 1, n: first }, { id: 2, n: second }] });
+  const state = (first, second) => ({
+    t: [
+      { id: 1, n: first },
+      { id: 2, n: second },
+    ],
+  });
   const rule = { with: { all: { record: "db.t" } }, require: "all.all(one, one.n < 5)" };
   expect(await ruleOf(state(9, 1), state(9, 2), rule)).toMatchObject({ status: "unknown" });
   expect(await ruleOf(state(9, 1), state(9, 8), rule)).toMatchObject({ status: "fail" });
   expect(await ruleOf(state(1, 1), state(1, 8), rule)).toMatchObject({ reason: "all[id=2].n is 8" });
-  const { warnings } = await project({ "db.json": state(9, 1) }).seal({ sources: { db: { export: "db.json" } }, rules: [rule] });
+  const { warnings } = await project({ "db.json": state(9, 1) }).seal({
+    sources: { db: { export: "db.json" } },
+    rules: [rule],
+  });
   expect(warnings.join()).toContain("is false if the agent does nothing");
 });
 
@@ -138,7 +146,14 @@ test.for([
   const database = await sqlite.create();
   await database.exec(SHOP);
   const { library, workspace } = project();
-  const contract = { donewhen: 1, sources: { shop: database.source }, allow: ALLOW, rules: [BALANCE], attempts: 2, feedback };
+  const contract = {
+    donewhen: 1,
+    sources: { shop: database.source },
+    allow: ALLOW,
+    rules: [BALANCE],
+    attempts: 2,
+    feedback,
+  };
   const told = [];
   await (await library()).guard(contract, { workspace }, async (run) => {
     told.push(run.feedback);
@@ -180,6 +195,24 @@ test.for([
     status: "unknown",
     reason: expect.stringContaining("may be misspelt"),
   });
+});
+
+test("a misspelt path is unknown also in rows that are looked up in a table that is not watched", async () => {
+  const database = await sqlite.create();
+  await database.exec(`CREATE TABLE t (id INTEGER PRIMARY KEY); CREATE TABLE holds (id INTEGER PRIMARY KEY, meta JSON);
+    INSERT INTO holds VALUES (1, '{"state": "open"}')`);
+  const rules = ["stat", "state"].map((field) => ({
+    each: "db.t",
+    with: { holds: { record: "db.holds", where: { id: "${row.id}" } } },
+    require: `holds.all(hold, hold.meta.${field} != "open")`,
+  }));
+  const run = await project().seal({
+    sources: { db: { ...database.source, tables: { t: {} } } },
+    other_changes: "allow",
+    rules,
+  });
+  await database.exec("INSERT INTO t VALUES (1)");
+  expect((await run.check()).checks.map(({ status }) => status)).toEqual(["pass", "unknown", "fail"]);
 });
 
 test("a field that only the agent sets may be absent from every row, if an allow names it", async () => {

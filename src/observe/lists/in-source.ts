@@ -1,5 +1,6 @@
 import {
   ContractProblem,
+  fieldsOfRules,
   hasStructure,
   type RuleList,
   respellTable,
@@ -72,6 +73,8 @@ class TableLookup implements Origin {
   private readonly place: Place;
   private readonly name: string;
   private table: Table;
+  /** The paths that no row has shown so far. Undefined before the first row. */
+  private unseen: readonly string[] | undefined;
   private known: ListShape = { key: [], fields: [], naming: "none", absentPaths: [], spellings: [] };
   /** A sheet's spellings are known only once all of it has been read. */
   private learnt: Scan | undefined;
@@ -117,7 +120,11 @@ class TableLookup implements Origin {
     try {
       const computed = this.computedFields(where);
       const scan = await reader.scan(this.name, { filter: filterOf(where) });
-      let unseen = soughtPaths(context.contract, source, this.table.name);
+      // Rows that a source has picked cannot show that a field of the search does not exist. But a field that a rule
+      // reads and none of them has may be misspelt, and must not pass as null.
+      const isPicked = reader.slices || this.table.endpoint?.takes;
+      const read = fieldsOfRules(context.contract, this.record).map(({ path }) => path);
+      const sought = isPicked ? read : soughtPaths(context.contract, source, this.table.name);
       for await (const batch of scan.batches) {
         const names = this.namesOf(scan);
         const spellingAt = spellingOf(source, this.table, this.learnt ?? scan, names);
@@ -126,12 +133,10 @@ class TableLookup implements Origin {
           const cells = names.map((field, index) => [field, values[index] ?? null] as const);
           return Object.fromEntries([...cells, ...computed.map((field) => [field, COMPUTED] as const)]);
         });
-        // Rows that an API has picked are too few to show that a field does not exist.
-        const seesAll = !reader.slices && !this.table.endpoint?.takes && rows.length > 0;
         const shows = (path: string): boolean =>
           rows.some((row) => showsPath(row, scan.naming === "header" ? spelledAs(path, names) : path));
-        if (seesAll) unseen = unseen.filter((path) => !shows(path));
-        this.describe(scan, seesAll ? unseen : this.known.absentPaths);
+        if (rows.length > 0) this.unseen = (this.unseen ?? sought).filter((path) => !shows(path));
+        this.describe(scan, this.unseen ?? []);
         yield rows;
       }
       const advice = `Give ${source.name} a probe to show that its credentials still see data`;

@@ -147,7 +147,9 @@ function failsWhenIdle(rule: Rule, observed: Observation, world: World): Warning
   const [answer] = rule.each === undefined ? ruleTruths(rule, world, observed) : [];
   if (answer?.truth !== false) return [];
   const advice = "To judge only the rows that it changes, use each. To have something done, write a check under done.";
-  return [{ at: rule.at, message: `"${fillText(rule.name, world.lookup)}" is false if the agent does nothing. ${advice}` }];
+  return [
+    { at: rule.at, message: `"${fillText(rule.name, world.lookup)}" is false if the agent does nothing. ${advice}` },
+  ];
 }
 
 /** A check that refers to a row which the agent has yet to create is undecided at the seal, and needs no warning. */
