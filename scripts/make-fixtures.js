@@ -164,5 +164,5 @@ const large = STEPS.map((sql) => {
   return { sql, run: donewhen("seal large.done.yaml --workspace /", place).run };
 });
 rmSync("large/home/cache", { recursive: true, force: true });
-writeFileSync("large/steps.json", JSON.stringify(large, null, 2));
+writeFileSync("large/steps.json", `${JSON.stringify(large, null, 2)}\n`);
 cpSync("large", `${target}/large`, { recursive: true });

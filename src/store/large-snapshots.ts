@@ -1,6 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { DonewhenError, messageOf, systemCodeOf } from "../core/errors.ts";
 import type { LedgerWriter } from "./ledger.ts";
+import { isDiskFull } from "./local/ledger.ts";
 import { damageOf, listName, newestName, type Parts, SnapshotDamaged } from "./parts.ts";
 import { partsOf, readList, restoreSegments, type SegmentList, storeSegments } from "./segments.ts";
 import type { WorkingCopies } from "./working-copies.ts";
@@ -50,7 +52,7 @@ export class LargeSnapshots {
       const rewritten = earlier && (await this.rewritten(parts, earlier, snapshot).catch(unlessDamaged));
       const file = rewritten ?? snapshot.file;
       return { file, ...(await storeSegments(parts, file, series, earlier)) };
-    });
+    }).catch(explainFullDisk);
     this.loanOf(scratch).copies.set(series, file);
     return async (ledger) => {
       const parts = this.parts.under(ledger);
@@ -134,6 +136,12 @@ async function newestOf(parts: Parts, series: string): Promise<SegmentList | und
   const digest = (await parts.read([newestName(series)])).get(newestName(series))?.toString() ?? "";
   const list = /^[0-9a-f]{64}$/.test(digest) ? await readList(parts, digest) : undefined;
   return list?.series === series && Date.now() - Date.parse(list.since) < SHARED_FOR ? list : undefined;
+}
+
+function explainFullDisk(error: unknown): never {
+  if (systemCodeOf(error) !== "ENOSPC" && !isDiskFull(error)) throw error;
+  const message = `A snapshot cannot be stored: ${messageOf(error)}. If the disk is full, \`donewhen prune\` makes room.`;
+  throw new DonewhenError("home_unusable", message);
 }
 
 function unlessDamaged(error: unknown): undefined {

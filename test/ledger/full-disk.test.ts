@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -33,6 +34,7 @@ async function smallDisk() {
   }
   return {
     json,
+    write,
     home: join(disk, "home"),
     async seal(note: string): Promise<string> {
       write("tickets.csv", `id,status,note\n1,open,\n2,open,${note}\n`);
@@ -57,6 +59,21 @@ describe.runIf(mayMount)("on a full disk", () => {
       { code: 0 },
     ]);
     expect((await json("check", run)).error.message).toContain("`donewhen prune` makes room");
+  });
+
+  test("a seal that has no room for all its parts costs no run its own, and prune takes back the rest", async () => {
+    const { json, seal, write, home } = await smallDisk();
+    const noise = (bytes: number) => randomBytes(bytes).toString("base64");
+    const kept = noise(450_000);
+    const run = await seal(kept);
+    const stored = readdirSync(join(home, "snapshots"));
+    expect(stored.some((name) => name.endsWith(".part"))).toBe(true);
+    write("tickets.csv", `id,status,note,more\n1,open,,\n2,open,${noise(700_000)},${noise(700_000)}\n`);
+    expect(await json("seal", "c.done.yaml")).toMatchObject({ error: { code: "home_unusable" } });
+    expect(await json("prune")).toMatchObject({ code: 0, runs: 0 });
+    expect(readdirSync(join(home, "snapshots"))).toEqual(stored);
+    write("tickets.csv", `id,status,note\n1,hold,\n2,open,${kept}\n`);
+    expect(await json("check", run)).toMatchObject({ verdict: "done" });
   });
 
   test.for([
