@@ -68,6 +68,8 @@ export const BARS = {
   storage: { atMost: 3 },
   audit: { atMost: 6 },
   rules: { atMost: 1.2 },
+  journalSize: { atMost: 1.2 },
+  journalRate: { atLeast: 0.75 },
   service: { atLeast: 0.07 },
 };
 
