@@ -91,9 +91,9 @@ const TABLES = `
       xid xid8 NOT NULL DEFAULT pg_current_xact_id(),
       at timestamptz NOT NULL DEFAULT clock_timestamp(),
       relid regclass NOT NULL,
-      operation text NOT NULL,
-      role text NOT NULL,
-      run text, -- empty for a truncation or an agent's write that names no run, and null for other people's
+      operation text, -- this and the next two are null for other people's writes
+      role text,
+      run text, -- empty for a truncation, or an agent's write that names no run
       before text,
       after text
     );

@@ -22,23 +22,28 @@ export const RECORD_WRITE: TriggerFunction = {
   // The writer's own settings would change how a row is spelt: a float would lose digits.
   settings: [SAFE_PATH, "DateStyle=iso", "IntervalStyle=iso_8601", "extra_float_digits=3", "lock_timeout=2000"],
   body: `
-DECLARE
-  writer text := session_user;
-  tag text := nullif(current_setting('donewhen.run', true), '');
 BEGIN
-  IF writer <> ALL (@agents) AND current_setting('role') <> 'none' THEN writer := current_setting('role'); END IF;
-  IF tag IS NULL AND starts_with(current_setting('application_name'), 'donewhen:') THEN
-    -- PgBouncer leaves one client's name to the next that has none, unless the connection began with a name to go back
-    -- to. Without that the prefix stays, so the tag is no run's id. It is kept for the transaction: pg_settings is slow.
-    SELECT set_config('donewhen.run', CASE reset_val WHEN '' THEN setting ELSE substr(setting, 10) END, true) INTO tag
-    FROM pg_settings WHERE name = 'application_name';
+  -- Most writes are nobody's run, and cost only this one test and their entry.
+  IF session_user = ANY (@agents) OR current_setting('role') = ANY (@agents) OR TG_OP = 'TRUNCATE'
+    OR current_setting('donewhen.run', true) <> '' OR starts_with(current_setting('application_name'), 'donewhen:') THEN
+    DECLARE
+      writer text := CASE WHEN session_user = ANY (@agents) OR current_setting('role') = 'none'
+        THEN session_user ELSE current_setting('role') END;
+      tag text := coalesce(current_setting('donewhen.run', true), '');
+    BEGIN
+      IF tag = '' AND starts_with(current_setting('application_name'), 'donewhen:') THEN
+        -- PgBouncer leaves one client's name to the next that has none, unless the connection began with a name to go back
+        -- to. Without that the prefix stays, so the tag is no run's id. It is kept for the transaction: pg_settings is slow.
+        SELECT set_config('donewhen.run', CASE reset_val WHEN '' THEN setting ELSE substr(setting, 10) END, true) INTO tag
+        FROM pg_settings WHERE name = 'application_name';
+      END IF;
+      PERFORM pg_try_advisory_xact_lock_shared(${LOCK_CLASS}, hashtext(CASE WHEN tag ~ '${RUN_ID}' THEN tag ELSE writer END));
+      INSERT INTO ${SCHEMA}.entries (relid, operation, role, run, before, after)
+      VALUES (TG_RELID, TG_OP, writer, left(tag, 200), textin(record_out(OLD)), textin(record_out(NEW)));
+    END;
+  ELSE
+    INSERT INTO ${SCHEMA}.entries (relid, before, after) VALUES (TG_RELID, textin(record_out(OLD)), textin(record_out(NEW)));
   END IF;
-  IF tag IS NOT NULL OR TG_LEVEL = 'STATEMENT' OR writer = ANY (@agents) THEN
-    tag := left(coalesce(tag, ''), 200);
-    PERFORM pg_try_advisory_xact_lock_shared(${LOCK_CLASS}, hashtext(CASE WHEN tag ~ '${RUN_ID}' THEN tag ELSE writer END));
-  END IF;
-  INSERT INTO ${SCHEMA}.entries (relid, operation, role, run, before, after)
-  VALUES (TG_RELID, TG_OP, writer, tag, textin(record_out(OLD)), textin(record_out(NEW)));
   RETURN NULL;
 EXCEPTION WHEN OTHERS THEN
   -- The write goes ahead, and the loss is noted in a sequence, which no lock on a table holds up.
