@@ -94,13 +94,19 @@ async function underLoad(server, folder, library) {
   });
 
   const rate = async (script, database) =>
-    Number(/tps = ([\d.]+)/.exec((await run("pgbench", [...PGBENCH, `--builtin=${script}`, "--time=3", database])).stdout)[1]);
+    Number(
+      /tps = ([\d.]+)/.exec(
+        (await run("pgbench", [...PGBENCH, `--builtin=${script}`, "--time=3", database])).stdout,
+      )[1],
+    );
   for (const script of ["simple-update", "tpcb-like"]) {
     const pairs = [];
     while (pairs.length < 9) pairs.push({ without: await rate(script, plain), with: await rate(script, url) });
     const ratio = middle(pairs.map((pair) => pair.with / pair.without));
     const rates = (side) => `${middle(pairs.map((pair) => pair[side])).toFixed(0)} a second`;
-    console.log(`| pgbench's ${script} with a journal | ${rates("with")} | Without | ${rates("without")} | ${ratio.toFixed(2)} |`);
+    console.log(
+      `| pgbench's ${script} with a journal | ${rates("with")} | Without | ${rates("without")} | ${ratio.toFixed(2)} |`,
+    );
     checkBar(`pgbench's ${script} with a journal`, ratio, BARS.journalRate);
   }
 

@@ -71,6 +71,8 @@ export interface CatalogEntry {
   readonly view: boolean;
   /** Set where the source is read with a journal: whether that records this table's writes. */
   readonly isJournaled?: boolean;
+  /** With a journal, where few rows are read: paths into JSON that other rows are known to have. */
+  readonly sampledPaths?: readonly string[];
   /** Another name that a contract may use: the file's, for a workbook with one sheet or a JSON object with one array. */
   readonly alias?: string;
   /** A hash of the very text that `scan` will read. A table whose text is as it was at the seal is not read again. */

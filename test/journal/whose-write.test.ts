@@ -199,6 +199,41 @@ describe.skipIf(postgres.skip)("with a journal", () => {
     ]);
   });
 
+  test("a path into JSON is doubted only if the table's other rows lack it too", async () => {
+    const shop = await journaled();
+    const ban = (path) =>
+      shop.seal({ ...ANYTHING, never: [{ name: "n", record: "shop.accounts", where: { [path]: "gold" } }] });
+    const verdicts = [];
+    for (const run of [await ban("meta.tier"), await ban("meta.teir")]) {
+      await run.write("UPDATE accounts SET balance = balance - 1 WHERE id = 2");
+      verdicts.push((await run.check()).verdict);
+    }
+    expect(verdicts).toEqual(["done", "unknown"]);
+  });
+
+  test("a review sees the run's changes, and its answer outlasts other writers'", async () => {
+    const shop = await journaled();
+    const run = await shop.seal({ ...ANYTHING, done: [SOLVED, { name: "tone", review: "Is the note kind?" }] });
+    await run.write(SOLVE);
+    expect((await run.check()).verdict).toBe("needs_review");
+    await shop.job.exec("UPDATE tickets SET note = 'billed'");
+    expect((await shop.json(["review", run.id, "2", "--accept"])).verdict).toBe("done");
+    expect((await run.check()).verdict).toBe("done");
+    await run.write(lower(1));
+    expect((await run.check()).verdict).toBe("needs_review");
+  });
+
+  test("a score is what the run alone has gained, while that stands", async () => {
+    const shop = await journaled();
+    const score = { metric: "solved", sql: "select count(*) from shop.tickets where status = 'solved'", reference: 2 };
+    const run = await shop.seal({ ...ANYTHING, score });
+    await run.write(SOLVE);
+    await shop.job.exec("UPDATE tickets SET status = 'solved'");
+    expect(String((await run.check()).score.value)).toBe("1");
+    await shop.job.exec(REOPEN);
+    expect((await run.check()).verdict).toBe("unknown");
+  });
+
   test("a key of the contract's that two rows share is not taken for one row", async () => {
     const shop = await journaled();
     const run = await shop.seal({ tables: { refunds: { key: "account_id" } }, done: [CREATED] });

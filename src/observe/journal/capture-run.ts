@@ -1,4 +1,4 @@
-import { namesInQueries, rowChecks, type Source } from "../../core/contract/index.ts";
+import { doneSelectors, namesInQueries, rowChecks, type Source } from "../../core/contract/index.ts";
 import {
   asIfAlone,
   asItStands,
@@ -89,6 +89,7 @@ async function statesOf(
   const written = new Map(tables.map((table) => [table, table.writesIn(writes)]));
   const changes = new Map([...written].map(([table, own]) => [table, table.netOf(own)]));
   const wanted = gap ? new Map() : await wantedRows(context, source, names, changes, last);
+  for (const [table, own] of changes) if (own.length > 0 || wanted.has(table.name)) await read.samplePaths(table);
   const snapshot = await read.capture(file, read.scansOf(wanted, last), sealedFile);
   const run: RunRead = { read, start, last, changes, wanted, file, sealedFile };
   const others = gap ? {} : { ...(await amongOthers(run)), passing: passingStates(run, writes, written) };
@@ -126,7 +127,9 @@ function rowsOf(edits: readonly RowEdit[], side?: Side): Fields[] {
 async function amongOthers(run: RunRead): Promise<{ standing?: FilePair; alone?: FilePair }> {
   const { read, start, last, changes, wanted, file, sealedFile } = run;
   const { context, source, journal, tables } = read;
-  const checked = tables.filter(({ name }) => rowChecks(context.contract).some((check) => reads(check, source, name)));
+  // At a turn, checks only explain changes.
+  const checks = context.contract.isPolicy ? [] : doneSelectors(context.contract);
+  const checked = tables.filter(({ name }) => checks.some((check) => reads(check, source, name)));
   const shared = await journal.writtenByOthers(
     context.run,
     start,
@@ -173,9 +176,10 @@ function expectedFields(
   { context: { contract }, source }: JournalRead,
   { name, shape: { fields } }: OwnTable,
 ): string[] {
-  const checks = rowChecks(contract).filter((check) => reads(check, source, name));
+  const checks = doneSelectors(contract).filter((check) => reads(check, source, name));
   const queried = checks.some(({ kind }) => kind === "sql") ? namesInQueries(contract, source) : [];
-  const paths = [...checks.flatMap(({ expect }) => expect.map(({ field }) => field)), ...queried];
+  const expected = rowChecks(contract).flatMap((check) => (checks.includes(check) ? check.expect : []));
+  const paths = [...expected.map(({ field }) => field), ...queried];
   return fields.filter((field) => paths.some((path) => rootField(path.toLowerCase(), [field.toLowerCase()])));
 }
 

@@ -1,4 +1,4 @@
-import { ContractProblem, type Source } from "../../core/contract/index.ts";
+import { ContractProblem, type Source, soughtPaths } from "../../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import type { FilledWhere } from "../../core/judge/index.ts";
 import type { Fields } from "../../core/values/index.ts";
@@ -13,8 +13,10 @@ import {
 } from "../../sources/index.ts";
 import type { RunContext } from "../context.ts";
 import { captureSource, type Snapshot } from "../snapshot/capture-source.ts";
-import { filterOf } from "../snapshot/slices.ts";
+import { filterOf, showsPath } from "../snapshot/slices.ts";
 import { OwnTable, type Scanner } from "./own-table.ts";
+
+const SAMPLE = 1000;
 
 /** One open read of a journaled source. */
 export class JournalRead {
@@ -23,6 +25,7 @@ export class JournalRead {
   readonly journal: Journal;
   readonly tables: readonly OwnTable[];
   private structure: Promise<Structure> | undefined;
+  private readonly sampledPaths = new Map<string, string[]>();
   private isClosed = false;
 
   private constructor(context: RunContext, source: Source, journal: Journal) {
@@ -63,13 +66,32 @@ export class JournalRead {
     return this.journal.now.catalog.map(({ name }) => name);
   }
 
+  /** A path that no row has may be misspelt. That the few rows of a run lack it says little, so others are looked at. */
+  async samplePaths({ name, shape: { fields } }: OwnTable): Promise<void> {
+    const sought = soughtPaths(this.context.contract, this.source, name).filter((path) => !fields.includes(path));
+    if (sought.length === 0) return;
+    const shown = new Set<string>();
+    const scan = await this.journal.sample(name, SAMPLE);
+    for await (const { rows } of scan.batches) {
+      for (const values of shown.size < sought.length ? rows : []) {
+        const row = Object.fromEntries(scan.fields.map((field, index) => [field, values[index] ?? null]));
+        for (const path of sought) if (showsPath(row, path)) shown.add(path);
+      }
+    }
+    this.sampledPaths.set(name, [...shown]);
+  }
+
   /** A snapshot with every table and the structure, and with only the rows for which `rowsOf` gives a scan. */
   capture(file: string, rowsOf: (table: string) => Promise<Scan> | undefined, sealedFile?: string): Promise<Snapshot> {
     const { now, tables } = this.journal;
     const { structure } = now;
     async function* none(): AsyncGenerator<Batch> {}
     const reader: SourceReader = {
-      catalog: now.catalog.map((entry) => ({ ...entry, isJournaled: tables.some(({ name }) => name === entry.name) })),
+      catalog: now.catalog.map((entry) => ({
+        ...entry,
+        isJournaled: tables.some(({ name }) => name === entry.name),
+        sampledPaths: this.sampledPaths.get(entry.name),
+      })),
       slices: true,
       skipped: now.skipped,
       async scan(name) {

@@ -1,5 +1,12 @@
-import { type Contract, rowChecks } from "../../core/contract/index.ts";
-import { type Contest, evaluateCheck, type Observation, type QueryEvidence, World } from "../../core/judge/index.ts";
+import { type Contract, type RowCheck, rowChecks, scoreOf } from "../../core/contract/index.ts";
+import {
+  type Contest,
+  evaluateCheck,
+  type Observation,
+  type QueryEvidence,
+  type Status,
+  World,
+} from "../../core/judge/index.ts";
 import { stringifyJson } from "../../core/values/index.ts";
 import type { RunContext } from "../context.ts";
 import { gatherEvidence } from "../gather-evidence.ts";
@@ -7,6 +14,9 @@ import type { FilePair, Gathering, JournalStates, SourceStates } from "../gather
 
 type Observe = (contract: Contract, filesOf: (states: SourceStates) => FilePair | undefined) => Promise<Observation>;
 
+type Others = { readonly [Name in keyof Pick<JournalStates, "standing" | "alone">]?: Observation };
+
+const SCORE_OVERWRITTEN = "another writer has changed rows that the run wrote, and with them the value";
 const TOO_MANY =
   "the run wrote rows again too often for the query to be tried after each. Write this as a record check";
 
@@ -24,43 +34,49 @@ export async function withJournals(
       { states: others, unreadable, scratch },
     );
   };
-  const contests = await contestsOf(context.contract, states, observed, observe);
-  const queries = await withPassingRows(context.contract, states, observed.queries, observe);
+  const { contract } = context;
+  const done = contract.done.filter(({ kind }) => kind !== "command" && kind !== "review");
+  const observeIf = async (name: keyof Others) =>
+    states.some(({ journal }) => journal?.[name])
+      ? observe({ ...contract, done, never: [] }, ({ journal }) => journal?.[name])
+      : undefined;
+  const others = { standing: await observeIf("standing"), alone: await observeIf("alone") };
+  const contests = others.standing || others.alone ? contestsOf(contract, observed, others) : {};
+  const queries = await withPassingRows(contract, states, withOwnScore(contract, observed.queries, others), observe);
   return { ...observed, queries, ...(Object.keys(contests).length > 0 && { contests }) };
 }
 
-async function contestsOf(
-  contract: Contract,
-  states: readonly SourceStates[],
-  observed: Observation,
-  observe: Observe,
-): Promise<Record<string, Contest>> {
-  const checks = rowChecks(contract);
-  const statusesOf = (seen: Observation) => {
-    const world = new World(contract, seen);
-    return checks.map((check) => evaluateCheck(check, world).status);
-  };
-  const statusesIn = async (name: keyof Pick<JournalStates, "standing" | "alone">) =>
-    states.some(({ journal }) => journal?.[name])
-      ? statusesOf(await observe({ ...contract, done: checks, never: [] }, ({ journal }) => journal?.[name]))
-      : [];
-  const standing = await statusesIn("standing");
-  const alone = await statusesIn("alone");
-  const own = standing.length + alone.length > 0 ? statusesOf(observed) : [];
-  const contestOf = (index: number): Contest | undefined => {
-    const check = checks[index];
-    const asksForChange = check?.kind === "record" && check.change !== undefined;
-    if (own[index] === "fail" && alone[index] === "pass") return "hindered";
-    if (own[index] === "fail") return standing[index] === "pass" && !asksForChange ? "helped" : undefined;
-    if (own[index] !== "pass") return undefined;
-    return standing[index] === "fail" ? "overwritten" : alone[index] === "fail" ? "helped" : undefined;
+function contestsOf(contract: Contract, observed: Observation, others: Others): Record<string, Contest> {
+  const worlds = [observed, others.standing, others.alone].map((seen) => seen && new World(contract, seen));
+  // The other states lack what commands produced, so with those an undecided check says nothing.
+  const isUnmet = (status?: Status): boolean => status === "fail" || (status === "unknown" && !contract.outputs);
+  const contestOf = (check: RowCheck): Contest | undefined => {
+    const [own, standing, alone] = worlds.map((world) => world && evaluateCheck(check, world).status);
+    if (own === "pass") return isUnmet(standing) ? "overwritten" : isUnmet(alone) ? "helped" : undefined;
+    if (own !== "fail") return undefined;
+    const asksForChange = check.kind === "record" && check.change !== undefined;
+    return alone === "pass" ? "hindered" : standing === "pass" && !asksForChange ? "helped" : undefined;
   };
   const contests: Record<string, Contest> = {};
-  for (const [index, { at }] of checks.entries()) {
-    const contest = contestOf(index);
-    if (contest !== undefined) contests[at.join(".")] = contest;
+  for (const check of rowChecks(contract)) {
+    const contest = contestOf(check);
+    if (contest !== undefined) contests[check.at.join(".")] = contest;
   }
   return contests;
+}
+
+/** A score's baseline is of the seal, so its value must be what the run alone has made of that. */
+function withOwnScore(
+  contract: Contract,
+  queries: readonly QueryEvidence[],
+  { standing, alone }: Others,
+): QueryEvidence[] {
+  const spelt = (query: QueryEvidence): string => ("error" in query ? query.error : stringifyJson([...query.rows]));
+  return queries.map((query) => {
+    if (query.id !== scoreOf(contract)?.query?.id) return query;
+    const within = (seen?: Observation): QueryEvidence => seen?.queries.find(({ id }) => id === query.id) ?? query;
+    return spelt(within(standing)) === spelt(query) ? within(alone) : { id: query.id, error: SCORE_OVERWRITTEN };
+  });
 }
 
 async function withPassingRows(

@@ -95,6 +95,7 @@ export async function captureTable(
     // A digest would confirm a guess at a redacted value.
     digest: table.redact.length === 0 ? entry?.digest : undefined,
     unproven: scan.unproven || undefined,
+    sampledPaths: entry?.sampledPaths,
   };
   if (faulty !== undefined) throw keyProblem(capture, table, stored, scan, faulty);
   if (slice === undefined || !reader.slices || entry === undefined || key.length === 0) return stored;

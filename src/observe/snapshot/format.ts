@@ -44,6 +44,8 @@ export interface StoredTable {
   readonly older?: readonly string[];
   /** For an API: the table is empty, and no probe shows that the credentials can still see data. */
   readonly unproven?: true;
+  /** With a journal: paths into JSON that the contract names, and that rows have which are not stored here. */
+  readonly sampledPaths?: readonly string[];
   /** For a slice of an export: the rows of the whole table. */
   readonly total?: number;
   /** Its file had rows at the seal and has none now. */

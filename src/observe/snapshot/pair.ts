@@ -140,6 +140,7 @@ export class TablePair {
   /** Whether there are or were rows, and none has or had this field or nested path. */
   lacksPath(path: string): boolean {
     const { before, after } = this;
+    if (after?.sampledPaths?.includes(path)) return false;
     const sliced = [before, after].flatMap((side) => (side?.unseen ? [side.unseen] : []));
     if (sliced.length > 0) return sliced.every((unseen) => unseen.includes(path));
     const hasRows = Boolean(before?.rows || after?.rows);

@@ -1,25 +1,18 @@
 import { DonewhenError } from "../../../core/errors.ts";
-import { groupsOf, show, textOf } from "../../../core/values/index.ts";
-import { quoteName, retry } from "../../../io/index.ts";
-import {
-  type Journal,
-  type JournaledTable,
-  MOST_WRITES,
-  type PastRuns,
-  type RunWrites,
-  type Write,
-} from "../../journal.ts";
+import { show, textOf } from "../../../core/values/index.ts";
+import { retry } from "../../../io/index.ts";
+import { type Journal, MOST_WRITES, type PastRuns, type RunWrites, type Write } from "../../journal.ts";
 import { rewound } from "../../rewind.ts";
 import type { Scan, Slice, SourceReader } from "../../source.ts";
 import { spellingOf } from "../../sql/server-reader.ts";
 import { unreadable } from "../../unreadable.ts";
-import type { PostgresTable } from "../catalog.ts";
 import { explainPostgres } from "../connection.ts";
 import { type PostgresView, viewOf } from "../reader.ts";
 import { PostgresSession } from "../session.ts";
+import { type ImageSide, imagesSql, inTables, mayMeet, type RecordedTable } from "./images.ts";
 import { markOf, momentOf, pastMarks } from "./marks.ts";
 import { agentsSql, LOCK_CLASS, RUN_ID, SCHEMA } from "./objects.ts";
-import { type Survey, type SurveyedTable, surveyJournal } from "./survey.ts";
+import { type Survey, surveyJournal } from "./survey.ts";
 
 export interface JournalRequest {
   readonly role: string;
@@ -27,11 +20,6 @@ export interface JournalRequest {
   readonly tables?: readonly string[];
   /** The run whose writes will be asked for. Its open transactions must be looked for before the view is taken. */
   readonly run?: string;
-}
-
-interface RecordedTable extends JournaledTable, Pick<PostgresTable, "from"> {
-  /** The table first, then its partitions. */
-  readonly family: readonly [SurveyedTable, ...SurveyedTable[]];
 }
 
 const OPEN = `
@@ -159,7 +147,8 @@ class PostgresJournal implements Journal {
       const table = this.tableNamed(name);
       const { later, loss } = momentOf(mark, this.survey);
       if (loss !== undefined || query !== undefined) throw unreadable(`${loss ?? "a query reads only the present"}.`);
-      const images = (side: Side) => imagesSql(table, side, `${SCHEMA}.entries`, later);
+      const images = (side: ImageSide) =>
+        imagesSql(table, side, `${SCHEMA}.entries`, `${later} AND ${mayMeet(table, side, filter)}`);
       return rewound(name, present, (side) => now.scan(name, { filter, query: { text: [images(side)], values: [] } }));
     };
     return { catalog: now.catalog, scan };
@@ -231,27 +220,6 @@ class PostgresJournal implements Journal {
     if (table === undefined) throw unreadable(`"${name}" is no journaled table, so its earlier rows are not known.`);
     return table;
   }
-}
-
-type Side = "before" | "after";
-
-/**
- * One side of the entries, as rows of their table. The server parses them, so they are read just as the table's own are.
- * Without `later`, each row starts with its entry's number, transaction and side.
- */
-function imagesSql({ family, fields }: RecordedTable, side: Side, entries: string, later?: string): string {
-  const entry = later ? [] : [`id AS "donewhen id", xid::text AS "donewhen xid", '${side}'::text AS "donewhen side"`];
-  const columns = [...entry, ...fields.map((field) => `(image).${quoteName(field)}`)].join(", ");
-  // A partition may have its columns in another order. OFFSET keeps the text from being parsed once for each column.
-  const selects = groupsOf(family, ({ columns }) => JSON.stringify(columns)).map(
-    (alike) => `SELECT ${columns} FROM (SELECT id, xid, ${side}::${alike[0].name} AS image FROM ${entries}
-      WHERE ${inTables(alike)} AND ${side} IS NOT NULL AND ${later ?? "true"} OFFSET 0) images`,
-  );
-  return selects.join(" UNION ALL ");
-}
-
-function inTables(relations: readonly SurveyedTable[]): string {
-  return `relid = ANY ('{${relations.map(({ oid }) => oid).join()}}'::oid[])`;
 }
 
 function explained(error: unknown): DonewhenError {
