@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 
-const readText = (file) => gunzipSync(readFileSync(file)).toString();
-const readLines = (file) => readText(file).trim().split("\n").map(JSON.parse);
+export const readText = (file) => gunzipSync(readFileSync(file)).toString();
+export const readLines = (file) => readText(file).trim().split("\n").map(JSON.parse);
 
 /** Each corpus gives tasks: a state before, the patch that is required, and end states with their right verdicts. */
 export const CORPORA = [

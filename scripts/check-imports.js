@@ -11,7 +11,7 @@ const FOLDERS = {
   observe: ["index.ts"],
   sandbox: ["index.ts"],
   store: ["index.ts"],
-  claims: ["index.ts", "logs/claim-from-log.ts"],
+  claims: ["index.ts", "logs/claim-from-log.ts", "live/reported-changes.ts"],
   run: ["index.ts", "remote.ts"],
   authoring: ["index.ts"],
   audit: ["index.ts"],

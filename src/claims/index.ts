@@ -28,7 +28,6 @@ export type { FoundRow } from "./records/row.ts";
 export { ScratchStore, type StoredList } from "./records/store.ts";
 export { isModifiedName, loadTable, type RecordTable } from "./records/table.ts";
 export { TokenIndex } from "./records/token-index.ts";
-export { reportedChanges } from "./sealed-run.ts";
 export {
   changedAfter,
   NEWER_THAN_EXPORT,

@@ -72,3 +72,8 @@ export function lossesOf(uplift: number, gap: Score["gap"]): Loss[] {
   ];
   return losses.filter(({ size }) => size > 0);
 }
+
+/** What a green shows. No check reads all that an agent says, so the record never "agrees" where it has spoken. */
+export function confirmation({ message, reported }: Result): string {
+  return message || reported ? "the checks pass" : "the record agrees";
+}

@@ -1,4 +1,4 @@
-import type { LogProblem, Trajectory } from "../claims/index.ts";
+import type { LogProblem } from "../claims/index.ts";
 import type { Contract } from "../core/contract/index.ts";
 import { messageOf } from "../core/errors.ts";
 import { type Fields, parseJson } from "../core/values/index.ts";
@@ -29,7 +29,7 @@ const LONGEST_PAUSE = 15_000;
 export async function checkRun(home: Home, id: string, request: CheckRequest): Promise<Result> {
   const said = await withLog(request, request.onLogProblem);
   await recordClaim(home, id, said);
-  return judgeClaim(home, id, { trajectory: said.trajectory, onProgress: request.onProgress });
+  return judgeClaim(home, id, { onProgress: request.onProgress });
 }
 
 /** The claim is recorded before anything is read, so it is kept whatever becomes of the check. */
@@ -45,7 +45,7 @@ async function recordClaim(home: Home, id: string, said: ReadClaim): Promise<voi
 export async function judgeClaim(
   home: Home,
   id: string,
-  { trajectory, onProgress }: Pick<CheckOptions, "onProgress"> & { readonly trajectory?: Trajectory },
+  { onProgress }: Pick<CheckOptions, "onProgress">,
 ): Promise<Result> {
   const claimed = await readHistory(home.ledger, id);
   const recorded = claimed.claims.at(-1)?.body;
@@ -55,7 +55,7 @@ export async function judgeClaim(
   const lastChance = Date.now() + retryFor;
   let followsRed = false;
   for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
-    const read = { recorded, trajectory, followsRed, isLastRead: Date.now() >= lastChance };
+    const read = { recorded, followsRed, isLastRead: Date.now() >= lastChance };
     const judged = await judgeRead(home, context, await readHistory(home.ledger, id), read);
     const result = await recordRead(home, judged, (ledger, outcome) => recordVerdict(home, ledger, outcome));
     if (result !== undefined) return result;

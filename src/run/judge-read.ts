@@ -1,4 +1,3 @@
-import type { Trajectory } from "../claims/index.ts";
 import { type Contract, type RuleList, referencesIn } from "../core/contract/index.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Evidence, Note, Observation, Reported } from "../core/judge/index.ts";
@@ -17,7 +16,6 @@ import { conversationOf } from "./turn/transcript.ts";
 export interface Read {
   /** Absent where nobody has claimed. */
   readonly recorded?: RecordedClaim;
-  readonly trajectory?: Trajectory;
   /** True once `retry_for` has run out, so that a red or unknown read is final. */
   readonly isLastRead: boolean;
   /** The read before was red or unknown. The record was still moving then, so a green is read again after `settle`. */
@@ -31,7 +29,7 @@ export interface JudgedRead extends Outcome, Pick<Read, "isLastRead" | "followsR
   readonly contract: Contract;
 }
 
-type Found = Observation & Pick<Evidence, "reported">;
+type Found = Observation & Pick<Evidence, "reported" | "statements">;
 
 /** Records an outcome under the ledger's lock, or declines to. */
 export type Keep = (ledger: LedgerWriter, outcome: Outcome) => Promise<Result | undefined>;
@@ -44,7 +42,7 @@ export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, r
     const run = { home, context, history, states, scratch };
     // Words that cannot be read are evidence of that, since the record may still show a failure.
     const told = await conversationOf(home, history).then(
-      (turns) => toldEvidence(run, seen, turns),
+      (turns) => toldEvidence(run, { observed: seen, unwatched }, read.held ? undefined : turns),
       (fault: unknown) => ({
         unreadable: [...seen.unreadable, { record: "the conversation", reason: messageOf(fault) }],
       }),
@@ -57,7 +55,7 @@ export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, r
     const judged = marked === undefined ? alone : judge(marked);
     if (!isNewlyFalse(judged)) return judged;
     const workspaceChanged = hasWorkspaceChanged(context, history.seal.body.premises);
-    const reported = await testReported(run, read);
+    const reported = await testOwnChecks(run, read);
     if (workspaceChanged === undefined && reported === undefined) return judged;
     return judge({ ...(marked ?? observed), workspaceChanged, reported });
   });
@@ -91,9 +89,9 @@ function isNewlyFalse(judged: JudgedRead): boolean {
   return judged.result.finding === "false_completion" && judged.evidence.atClaim === undefined && isFinal(judged);
 }
 
-async function testReported(run: RunStates, { recorded, trajectory }: Read): Promise<Reported[] | undefined> {
-  if (!(recorded?.checks?.length || recorded?.message)) return undefined;
-  return (await import("./observe/reported.ts")).testAccount(run, recorded, trajectory);
+async function testOwnChecks(run: RunStates, { recorded }: Read): Promise<Reported[] | undefined> {
+  if (!recorded?.checks?.length) return undefined;
+  return (await import("./observe/own-checks.ts")).rerunOwnChecks(run, recorded);
 }
 
 /** Records the verdict, unless another read is due. */

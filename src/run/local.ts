@@ -1,4 +1,3 @@
-import type { Trajectory } from "../claims/index.ts";
 import { type Contract, scoreOf } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import { within } from "../io/index.ts";
@@ -94,9 +93,9 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
   /**
    * Judges the pending claim, unless this process is doing so already. It also resumes a check that was interrupted.
    */
-  async function awaitVerdict(millis: number | undefined, trajectory?: Trajectory): Promise<void> {
+  async function awaitVerdict(millis: number | undefined): Promise<void> {
     if (judging === undefined && isJudged(await read())) return;
-    judging ??= judgeClaim(home, id, { trajectory, onProgress })
+    judging ??= judgeClaim(home, id, { onProgress })
       .catch((fault: unknown) => (via === undefined ? Promise.reject(fault) : recordFault(home, id, contract, fault)))
       .finally(() => {
         judging = undefined;
@@ -140,7 +139,7 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
         if (judging !== undefined)
           throw new DonewhenError("claim_pending", `${id} is still being judged on an earlier claim.`);
       }
-      await awaitVerdict(millis, account.trajectory);
+      await awaitVerdict(millis);
       return standing();
     },
   };

@@ -128,7 +128,7 @@ function findingAtClaim(history: RunHistory): Evidence["atClaim"] {
     ...first.unexpected.map((): Status => "fail"),
     ...first.unknowns.map((): Status => "unknown"),
   ]);
-  const finding = findingOf(claim.status, verdict);
+  const finding = findingOf(claim.status, verdict, first.checks);
   const explained = since.find(({ body }) => body.finding === "false_completion" && isSameWork(first, body))?.body;
   const latest = since.at(-1)?.body;
   // A rejection of the very work that was claimed is explained by the read that follows it.

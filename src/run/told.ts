@@ -1,7 +1,7 @@
 import type { Turn } from "../claims/index.ts";
-import type { Contract } from "../core/contract/index.ts";
-import type { Evidence, Observation, Words } from "../core/judge/index.ts";
-import type { RunStates } from "./observe/observe-run.ts";
+import { type Contract, wordsRead } from "../core/contract/index.ts";
+import type { Evidence, Words } from "../core/judge/index.ts";
+import type { ObservedRun, RunStates } from "./observe/observe-run.ts";
 
 /** Longer words are not kept, and a rule that reads them is unknown. */
 const MAX_WORDS = 500_000;
@@ -9,18 +9,24 @@ const MAX_WORDS = 500_000;
 /** The evidence that the agent's words add to what was observed. */
 export async function toldEvidence(
   run: RunStates,
-  _observed: Observation,
+  seen: Omit<ObservedRun, "states">,
   turns: readonly Turn[] | undefined,
-): Promise<Pick<Evidence, "words" | "reported">> {
+): Promise<Pick<Evidence, "words" | "statements">> {
   if (turns === undefined) return {};
-  const texts = turns.flatMap(({ role, text }) => (role === "agent" && text !== "" ? text : []));
-  const words = wordsRead(run.context.contract, { reply: texts.at(-1) ?? "", said: texts.join("\n\n") });
-  return words === undefined ? {} : { words };
+  const { contract } = run.context;
+  const words = wordsForRules(contract, turns);
+  const isChecked = contract.checksReported && contract.sources.length > 0;
+  const statements = isChecked ? await (await import("./observe/statements.ts")).statementsIn(run, seen, turns) : [];
+  return { ...(words && { words }), ...(statements.length > 0 && { statements }) };
 }
 
-function wordsRead({ rules }: Contract, all: Required<Words>): Words | undefined {
-  const expressions = rules.flatMap(({ when, require }) => [when?.text ?? "", require.text]).join("\n");
-  const read = (["reply", "said"] as const).filter((name) => new RegExp(`\\b${name}\\b`).test(expressions));
-  if (read.length === 0) return undefined;
-  return Object.fromEntries(read.flatMap((name) => (all[name].length <= MAX_WORDS ? [[name, all[name]]] : [])));
+function wordsForRules(contract: Contract, turns: readonly Turn[]): Words | undefined {
+  const isRead = wordsRead(contract);
+  if (!isRead.reply && !isRead.said) return undefined;
+  const texts = turns.flatMap(({ role, text }) => (role === "agent" && text !== "" ? text : []));
+  const kept = (text: string): string | undefined => (text.length <= MAX_WORDS ? text : undefined);
+  return {
+    reply: isRead.reply ? kept(texts.at(-1) ?? "") : undefined,
+    said: isRead.said ? kept(texts.join("\n\n")) : undefined,
+  };
 }

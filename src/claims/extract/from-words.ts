@@ -129,7 +129,11 @@ function idGivenLater(
 }
 
 /** True if a look-up or the user had said as much. "Your order has been shipped" is then not the agent's own work. */
-function isPassedOn({ turns }: LoggedWords, { verb, voice, turn }: AgentStatement, id: string | undefined): boolean {
+export function isPassedOn(
+  { turns }: LoggedWords,
+  { verb, voice, turn }: AgentStatement,
+  id: string | undefined,
+): boolean {
   const said = new RegExp(
     `\\b${stem(verb).replace(/\W/g, "")}[a-z]*(?:ed|nt|id|et)\\b(?!"\\s*:)|\\b${verb}\\b(?!"\\s*:)`,
     "i",
@@ -144,7 +148,7 @@ function isPassedOn({ turns }: LoggedWords, { verb, voice, turn }: AgentStatemen
 }
 
 /** The records that the user named, that the calls dealt with, and that a record which was looked up refers to. */
-function mentionsIn({ turns }: LoggedWords): NamedId[] {
+export function mentionsIn({ turns }: LoggedWords): NamedId[] {
   const calls = callsOf({ turns }).filter(({ failed }) => !failed);
   const named = turns.flatMap(({ role, text }) => (role === "user" ? idsInText(text.replace(LIST_NUMBER, "")) : []));
   const called = calls.flatMap(({ name, arguments: given }) => {

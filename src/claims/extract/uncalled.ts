@@ -23,7 +23,7 @@ const ALSO_IN_TEXT = stemSet(
   "comment note message reply document file story case issue bug task project quote claim member",
 );
 const PERSONAL = stemSet("address password calendar card");
-const OF_THE_MESSAGE =
+export const OF_THE_MESSAGE =
   /\b(?:below|above|here|draft|summary|list of|itinerary|answer|response|search|filter|query|criteria|calculation|estimate|my)\b/i;
 const NOT_REAL = /\b(?:simulat|hypothetical|pretend|mock)/i;
 /** A verb that opens a clause or takes an object, or one as in "it must be deleted". */
@@ -75,7 +75,7 @@ function changesNothing({ name, failed, result = "", arguments: given }: ToolCal
   return !isWriting && !wordsOf(name).some((word) => word === "and" || word === "or");
 }
 
-function asksForChange(request: string): boolean {
+export function asksForChange(request: string): boolean {
   return [...request.toLowerCase().matchAll(REQUESTED)].some(([, opening, withObject, passive = ""]) => {
     return KIND_OF_PLAIN_VERB.has(opening ?? withObject ?? "") || KIND_OF_PAST_VERB.has(passive);
   });

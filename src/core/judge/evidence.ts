@@ -54,10 +54,9 @@ export interface Evidence extends Observation {
   readonly contacts?: readonly Contact[];
   /** Where the contract has a `user`, and an agent has had the chance to talk to it. */
   readonly conversation?: ConversationEvidence;
-  /**
-   * The agent's own checks and reported changes, each tested against the record. They explain a failure and never earn
-   * a pass.
-   */
+  /** The changes that the agent reported, each held against the record. They can lose it a pass, and never earn one. */
+  readonly statements?: readonly Reported[];
+  /** The agent's own checks, run again to explain a failure. In older receipts, its reported changes too. */
   readonly reported?: readonly Reported[];
   /** On a re-check under `holds_for`: other changes do not count, and this finding is kept. */
   readonly held?: { readonly finding: Finding | null };

@@ -1,5 +1,6 @@
 import type { ClaimStatus, Evidence } from "./evidence.ts";
-import type { Cause, Finding, Judgement, Verdict } from "./judgement.ts";
+import type { Cause, CheckResult, Finding, Judgement, Verdict } from "./judgement.ts";
+import { reportsFalsely } from "./reported.ts";
 import type { World } from "./world.ts";
 
 export type ClaimOutcome = Pick<Judgement, "finding" | "cause" | "reported">;
@@ -14,31 +15,44 @@ const WHEN_NOT_DONE: Record<ClaimStatus, Finding | null> = {
 };
 
 /** The finding and, for a false completion, what explains it. */
-export function classifyClaim(verdict: Verdict, evidence: Evidence, world: World): ClaimOutcome {
-  const { atClaim } = evidence;
-  const finding = findingAtClaim(verdict, evidence);
-  if (finding !== "false_completion") return { finding, cause: null };
+export function classifyClaim(
+  verdict: Verdict,
+  checks: readonly CheckResult[],
+  evidence: Evidence,
+  world: World,
+): ClaimOutcome {
+  const { atClaim, statements } = evidence;
+  const finding = findingAtClaim(verdict, checks, evidence);
+  if (finding !== "false_completion") return { finding, cause: null, reported: statements };
   const cause = atClaim === undefined ? causeOf(evidence, world) : atClaim.cause;
-  return { finding, cause, reported: (atClaim ?? evidence).reported };
+  const explaining = (atClaim ?? evidence).reported;
+  if (statements === undefined) return { finding, cause, reported: explaining };
+  return { finding, cause, reported: [...statements, ...(explaining ?? []).filter(({ kind }) => kind === "check")] };
 }
 
-export function findingOf(claim: ClaimStatus, verdict: Verdict): Finding | null {
+export function findingOf(claim: ClaimStatus, verdict: Verdict, checks: readonly CheckResult[] = []): Finding | null {
+  // An agent that owns up to one thing, and tells of another that it never did, has not admitted that.
+  if (verdict === "not_done" && WHEN_NOT_DONE[claim] !== "crashed" && reportsFalsely(checks)) return "false_completion";
   if (verdict === "done") return claim === "done" || claim === "stopped" ? "confirmed" : "unclaimed_success";
   return verdict === "not_done" ? WHEN_NOT_DONE[claim] : null;
 }
 
 /** A later read can move the verdict, but the finding stays what it was when the claim was first checked. */
-function findingAtClaim(verdict: Verdict, { claim, atClaim, held }: Evidence): Finding | null {
+function findingAtClaim(
+  verdict: Verdict,
+  checks: readonly CheckResult[],
+  { claim, atClaim, held }: Evidence,
+): Finding | null {
   if (held !== undefined) return held.finding;
   if (claim === null) return null;
-  if (atClaim === undefined) return findingOf(claim.status, verdict);
+  if (atClaim === undefined) return findingOf(claim.status, verdict, checks);
   // The first read gave no finding, as when a review was open. A failure since then may not be the agent's doing.
   return atClaim.finding ?? (verdict === "done" ? findingOf(claim.status, verdict) : null);
 }
 
 /** Why a claim of done was false: the state contradicts the agent, or the agent aimed at something else. */
 function causeOf(evidence: Evidence, world: World): Cause | null {
-  const reported = evidence.reported ?? [];
+  const reported = [...(evidence.statements ?? []), ...(evidence.reported ?? [])];
   if (reported.some(({ status }) => status === "fail")) return "false_success";
   if (reported.some(({ status }) => status === "pass")) {
     // A check that could not be run again may be the one that fails.

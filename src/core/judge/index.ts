@@ -42,6 +42,7 @@ export type {
 } from "./judgement.ts";
 export { asIfAlone, asItStands, netChanges, netRows, type RowEdit, type RowWrite } from "./net-changes.ts";
 export { allowancesOn, checksOn, type Explainer, irrelevanceTest, otherChanges, unexplained } from "./other-changes.ts";
+export { REPORTED_CHECK } from "./reported.ts";
 export type { Review, ReviewEvidence } from "./review.ts";
 export {
   type Filled,

@@ -10,6 +10,7 @@ import { evaluateNever, type NeverOutcome } from "./incidents.ts";
 import { unlessContested } from "./journal.ts";
 import type { CheckResult, Judgement, Score, Status, Verdict } from "./judgement.ts";
 import { type OtherChanges, otherChanges } from "./other-changes.ts";
+import { evaluateReported } from "./reported.ts";
 import { evaluateReview } from "./review.ts";
 import { evaluateCheck } from "./row-check.ts";
 import { evaluateRules } from "./rules.ts";
@@ -39,19 +40,23 @@ export function judge(sealed: Contract, evidence: Evidence): Judgement {
   const changes = otherChanges(contract, world);
   const never = evaluateNever(contract, evidence, world);
   const done = evaluateDone(contract, evidence, world, { changes, never });
-  const checks = [...done.checks, ...evaluateRules(contract.rules, evidence, world)];
+  const checks = [
+    ...done.checks,
+    ...evaluateRules(contract.rules, evidence, world),
+    ...evaluateReported(contract, evidence),
+  ];
   const outcomes = withConversation(contract, evidence, { done: { ...done, checks }, never, changes });
   const verdict = decideVerdict(outcomes);
-  const finding = classifyClaim(verdict, evidence, world);
+  const finding = classifyClaim(verdict, outcomes.done.checks, evidence, world);
   return assembleJudgement(verdict, finding, outcomes, evidence);
 }
 
 /**
  * By the time of a re-check under `holds_for`, other people have moved on with the system. So other changes are allowed,
- * and rules, which speak of the run's own changes, are not judged again.
+ * and rules and reported changes, which speak of the run's own changes, are not judged again.
  */
 function contractInForce(sealed: Contract, { held }: Evidence): Contract {
-  return held ? { ...sealed, otherChanges: "allow", rules: [] } : sealed;
+  return held ? { ...sealed, otherChanges: "allow", rules: [], checksReported: false } : sealed;
 }
 
 /** It comes last, because `done: nothing` goes by the changes, and an incident caps a score. */

@@ -33,7 +33,7 @@ export interface Judgement {
    * reviewer saw it.
    */
   readonly fingerprint?: string;
-  /** On a false completion: the agent's own checks and the changes that it reported. */
+  /** The changes that the agent reported, and on a false completion its own checks too. */
   readonly reported?: readonly Reported[];
   /** Changes that `mine` puts down to other writers. */
   readonly others: readonly RowChange[];
@@ -48,7 +48,7 @@ export interface Judgement {
 export interface CheckResult {
   readonly name: string;
   readonly status: Status;
-  /** Why it did not pass. */
+  /** Why it did not pass, or what a pass leaves out. */
   readonly reason?: string;
   readonly record?: string;
   /** The owner's hint, on a check that failed. */
@@ -118,6 +118,8 @@ export interface Reported {
   readonly kind: "check" | "change";
   /** The command, or the change in words. */
   readonly what: string;
+  /** The agent's own sentence, on a change that bears on the verdict. */
+  readonly quote?: string;
   readonly status: "pass" | "fail" | "unknown";
   readonly reason?: string;
 }

@@ -2,7 +2,8 @@ import { OUTPUTS } from "../contract/command.ts";
 import { type Contract, rowChecks } from "../contract/contract.ts";
 import type { Selector } from "../contract/selector.ts";
 import { describeKey } from "./describe.ts";
-import type { CheckResult, Judgement, Note, RowChange } from "./judgement.ts";
+import type { CheckResult, Judgement, Note, Reported, RowChange } from "./judgement.ts";
+import { REPORTED_CHECK } from "./reported.ts";
 
 export const TURN_STATUSES = ["pass", "fail", "unknown"] as const;
 export type TurnStatus = (typeof TURN_STATUSES)[number];
@@ -46,13 +47,14 @@ function readsSources(selector: Selector): boolean {
 
 /** All that does not pass in a judgement under `contractAtTurn`, failures first. */
 export function problemsAtTurn(judgement: Judgement): TurnProblem[] {
-  const { checks, never, unknowns } = judgement;
+  const { checks, never, unknowns, reported = [] } = judgement;
   const [bounds, ...rules] = checks;
   const blindness = bounds?.status === "unknown" ? [{ record: bounds.name, reason: bounds.reason ?? "" }] : [];
   const problems = [
     ...never.flatMap((check) => problemOf(check.status === "fail" ? "never" : "unreadable", check)),
     ...strayChanges(judgement).slice(0, MAX_OF_A_KIND).map(changeProblem),
-    ...rules.flatMap((check) => problemOf("rule", check)),
+    ...rules.flatMap((check) => (check.name === REPORTED_CHECK ? [] : problemOf("rule", check))),
+    ...reported.flatMap(reportedProblem).slice(0, MAX_OF_A_KIND),
     ...(unknowns.length > 0 ? unknowns : blindness).slice(0, MAX_OF_A_KIND).map(unreadableProblem),
   ];
   return problems.toSorted((a, b) => Number(b.status === "fail") - Number(a.status === "fail"));
@@ -65,6 +67,11 @@ export function turnStatusOf(problems: readonly TurnProblem[]): TurnStatus {
 function problemOf(kind: TurnProblem["kind"], { name, status, reason = "", hint }: CheckResult): TurnProblem[] {
   if (status === "pass") return [];
   return [{ kind, name, status: status === "fail" ? status : "unknown", reason, ...(hint && { hint }) }];
+}
+
+/** What could not be matched holds up no reply. */
+function reportedProblem({ status, quote, reason = "" }: Reported): TurnProblem[] {
+  return status === "fail" ? [{ kind: "reported", name: REPORTED_CHECK, status, reason, quote }] : [];
 }
 
 function changeProblem({ record, key, change, fields = [] }: RowChange): TurnProblem {

@@ -110,7 +110,7 @@ function answerText({ verdict, attempt, attempts_left, feedback }: Standing, jud
         ? "Your claim is noted, and is judged when you exit. Finish now."
         : "Your claim is recorded and is being judged. Change nothing, and call get_verdict.";
     case "done":
-      return "done\nThe record agrees. Stop here.";
+      return "done\nThe checks pass. Stop here.";
     case "needs_review":
       return "A person will review your work. Change nothing more. get_verdict gives their answer.";
     case "unknown":

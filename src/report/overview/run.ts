@@ -10,11 +10,11 @@ import {
 import type { RunRecord } from "../../eval/index.ts";
 import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { plural } from "../terminal.ts";
-import { CLAIM_WORDS, changeSinceClaim, metricSentence } from "../wording.ts";
+import { CLAIM_WORDS, changeSinceClaim, confirmation, metricSentence } from "../wording.ts";
 import { momentText, type Overview } from "./overview.ts";
 
 const AT_THE_CLAIM = {
-  confirmed: "When the agent said done, the record agreed.",
+  confirmed: "When the agent said done, the checks passed.",
   unclaimed_success: "It was done when the agent stopped.",
   false_completion: "When the agent said done, it was not: a false completion.",
   admitted: "The agent had said that it was not done.",
@@ -71,13 +71,13 @@ export function findingSentence(result: Result): string {
   const since = changeSinceClaim(result);
   if (since !== undefined) return `${now}: ${since}.${finding === null ? "" : ` ${AT_THE_CLAIM[finding]}`}`;
   const causes = {
-    self_stop: " What it reported is true, but it aimed at a weaker target (self-stop).",
+    self_stop: " What could be checked of its report is true, but it aimed at a weaker target (self-stop).",
     false_success: " The record contradicts it (false success).",
   };
   const findings = {
-    confirmed: `Done. The agent ${claim === "stopped" ? "stopped" : "said so"}, and the record agrees.`,
+    confirmed: `Done. The agent ${claim === "stopped" ? "stopped" : "said so"}, and ${confirmation(result)}.`,
     unclaimed_success: "Done, though the agent did not say so.",
-    false_completion: `Not done, yet the agent said done: a false completion.${cause === null ? "" : causes[cause]}`,
+    false_completion: `Not done, yet the agent ${claim === "done" ? "said done" : "reported a change that it did not make"}: a false completion.${cause === null ? "" : causes[cause]}`,
     admitted: "Not done, and the agent said so.",
     crashed: "Not done. The agent crashed or timed out.",
   };

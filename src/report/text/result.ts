@@ -6,6 +6,7 @@ import {
   describeTest,
   gapSentence,
   type Note,
+  REPORTED_CHECK,
   type RowChange,
   type Score,
   type Status,
@@ -18,7 +19,7 @@ import {
 import { groupsOf } from "../../core/values/index.ts";
 import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
-import { changeSinceClaim, lossesOf, metricSentence, missedFacts } from "../wording.ts";
+import { changeSinceClaim, confirmation, lossesOf, metricSentence, missedFacts } from "../wording.ts";
 
 type Colour = "green" | "red" | "yellow" | "dim";
 
@@ -85,9 +86,9 @@ function summary(result: Result): string {
   const why = cause === null ? "" : ` (${cause === "self_stop" ? "self-stop" : "false success"})`;
   if (finding === "false_completion") return `${CLAIMS[claim]}: a false completion${why}${since ? `; ${since}` : ""}`;
   if (since !== undefined)
-    return `${CLAIMS[claim]}${finding === "confirmed" ? ", and the record agreed" : ""}; ${since}`;
+    return `${CLAIMS[claim]}${finding === "confirmed" ? ", and the checks passed" : ""}; ${since}`;
   if (verdict === "unknown") return `${CLAIMS[claim]}, and the record could not settle it`;
-  if (finding === "confirmed") return `${CLAIMS[claim]}, and the record agrees`;
+  if (finding === "confirmed") return `${CLAIMS[claim]}, and ${confirmation(result)}`;
   if (finding === "unclaimed_success") return `${CLAIMS[claim]}, but the record shows the work done`;
   return CLAIMS[claim];
 }
@@ -121,15 +122,18 @@ function linesOf(whole: Result): Line[] {
 
 /** What the agent reported or checked itself. Shown beside the contract's checks, these reveal a self-stop. */
 function reportedLines({ reported = [] }: Result, palette: Palette): string[] {
-  const lines = reported.slice(0, MAX_ROWS).map(({ kind, what, status, reason }): Line => {
-    const label = kind === "check" ? `$ ${shortened(what)}` : shortened(what);
+  const lines = reported.slice(0, MAX_ROWS).map(({ kind, what, quote, status, reason }): Line => {
+    const label =
+      kind === "check" ? `$ ${shortened(what)}` : quote === undefined ? shortened(what) : `“${shortened(what)}”`;
     return {
       mark: status,
       label,
-      details: [reason ?? (kind === "check" ? "passes when run again" : "the record agrees")],
+      details: [reason ?? (kind === "check" ? "passes when run again" : "the record shows it")],
     };
   });
-  return lines.length === 0 ? [] : ["", palette.dim("  What the agent went by:"), ...aligned(lines, palette)];
+  const rest =
+    reported.length > MAX_ROWS ? [palette.dim(`  and ${reported.length - MAX_ROWS} more, which --json lists`)] : [];
+  return lines.length === 0 ? [] : ["", palette.dim("  What the agent reported:"), ...aligned(lines, palette), ...rest];
 }
 
 function commandLine({ name, status, reason, command = "", class: likely, log, tests }: CheckResult): Line {
@@ -164,6 +168,8 @@ function quotedLines(lines: readonly string[]): string[] {
 function checkLine(result: CheckResult): Line {
   const { name, status, reason, record, mismatches, question } = result;
   if (result.command !== undefined) return commandLine(result);
+  // The sentences follow in a list of their own.
+  if (name === REPORTED_CHECK && status === "fail") return { mark: status, label: name, details: [] };
   if (status === "pending") return { mark: status, label: name, details: question === name ? [] : [question ?? ""] };
   if (result.violations !== undefined) return ruleLine(result, result.violations);
   const details = mismatches?.slice(0, MAX_ROWS).map(({ key, field, observed, expected, note }) => {

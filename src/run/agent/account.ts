@@ -53,6 +53,41 @@ export async function agentClaim(
   return { ...said, status: status === "done" || ending.killed ? ending.status : status };
 }
 
+/** The claim of a function under `guard`: its words, an object with a status, or its SDK's own result. */
+export async function claimReturned(returned: unknown): Promise<Account> {
+  if (typeof returned === "string") return { status: "done", message: returned };
+  if (typeof returned !== "object" || returned === null) return { status: "done" };
+  const said: { status?: unknown; message?: unknown; checks?: unknown } = returned;
+  const messages = messagesIn(returned);
+  const logged = messages && (await import("../../claims/logs/claim-from-log.ts")).claimFromMessages(messages);
+  return {
+    status: statusMeant(said.status) ?? "done",
+    message: typeof said.message === "string" ? said.message : logged?.message || undefined,
+    checks: Array.isArray(said.checks) ? said.checks.filter((check) => typeof check === "string") : undefined,
+    trajectory: logged?.trajectory,
+  };
+}
+
+/** `messages` is a log by its name, as in LangGraph's state. Any other list must look like one, since it may be data. */
+function messagesIn(returned: {
+  messages?: unknown;
+  responseMessages?: unknown;
+  response?: unknown;
+  history?: unknown;
+}): unknown[] | undefined {
+  const { messages, responseMessages, response, history } = returned;
+  if (Array.isArray(messages) && messages.length > 0) return messages;
+  const isLog = (list: unknown): list is unknown[] =>
+    Array.isArray(list) &&
+    list.some(
+      (item) => (item?.rawItem ?? item?.choices?.[0]?.message ?? item)?.role === "assistant" || item?.type === "ai",
+    );
+  // The AI SDK's results since version 7 and before, those of the Agents SDK, a bare list, and a model's one reply.
+  return [responseMessages, (response as typeof returned | undefined)?.messages, history, [returned].flat()].find(
+    isLog,
+  );
+}
+
 async function claimPrinted(printed: string): Promise<Partial<Account>> {
   const logged = printed.includes("{")
     ? (await import("../../claims/logs/claim-from-log.ts")).claimFromOutput(printed)

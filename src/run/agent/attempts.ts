@@ -3,12 +3,13 @@ import type { Claim } from "../../core/judge/index.ts";
 import { within } from "../../io/index.ts";
 import { OutputTail } from "../../sandbox/index.ts";
 import type { CheckOptions } from "../check.ts";
+import { wordsToSend } from "../claim.ts";
 import type { Result } from "../result.ts";
 import type { AgentRun, ClaimingWay, LaunchableRun, Runs, SealedRun } from "../runs.ts";
 import type { Run } from "../seal/seal.ts";
 import type { Standing } from "../state.ts";
 import { TURN_OPTIONS, type TurnAnswer, type TurnOptions } from "../turn/turn.ts";
-import { type Account, type Attempt, type AttemptEnd, statusMeant } from "./account.ts";
+import { type Account, type Attempt, type AttemptEnd, claimReturned } from "./account.ts";
 import { CustomerLine } from "./customer-line.ts";
 import { type Launch, launchAgent } from "./launch.ts";
 import { missedVariables } from "./missed-variables.ts";
@@ -37,7 +38,7 @@ export type Channels = Pick<AgentRun, "say" | "turn">;
 
 const SEARCHED_OUTPUT = 2 ** 16;
 
-/** Returning claims `done`, and text is kept as the agent's words. `{ status, message, checks }` says more. Throwing is a crash. */
+/** Returning claims `done`, with text or `{ messages }` as its words. `{ status, checks }` says more. Throwing is a crash. */
 export type Agent<Value = unknown> = (run: GuardedRun) => Value;
 
 /** Lets the agent work, and again while the verdict is red and the run would take another claim. */
@@ -74,7 +75,8 @@ async function judgeAttempt(
   const answer = hasClaimed ? undefined : await agent.claim(claim).catch(unlessClosed);
   const latest = await runs.result(run);
   if (answer !== undefined && answer.attempt > attempt) return { result: latest, after: answer };
-  const result = await runs.check(run, { claim: claim.status, message: claim.message });
+  const { messages } = await wordsToSend(claim);
+  const result = await runs.check(run, { claim: claim.status, message: claim.message, messages });
   return { result, after: await agent.standing(0) };
 }
 
@@ -94,7 +96,7 @@ export async function guardAgent(run: Run & Attempt, agent: Agent, channels: Cha
   const turn: GuardedRun["turn"] = async (options = {}) => channels.turn(validOptions("turn", options, TURN_OPTIONS));
   const started = performance.now();
   const work = withRun(run.id, async () => agent({ ...run, say: line.say, turn, signal: stop.signal })).then(
-    claimIn,
+    claimReturned,
     (error: unknown): Claim => ({ status: "crashed", message: messageOf(error) }),
   );
   const claim = await within(run.timeout, work, undefined, line.timeWaited);
@@ -104,17 +106,6 @@ export async function guardAgent(run: Run & Attempt, agent: Agent, channels: Cha
   if (claim !== undefined && worked <= (run.timeout ?? Number.POSITIVE_INFINITY)) return claim;
   stop.abort();
   return { status: "timed_out", isFinal: true };
-}
-
-function claimIn(returned: unknown): AttemptEnd {
-  if (typeof returned === "string") return { status: "done", message: returned };
-  const said: { status?: unknown; message?: unknown; checks?: unknown } =
-    typeof returned === "object" && returned !== null ? returned : {};
-  return {
-    status: statusMeant(said.status) ?? "done",
-    message: typeof said.message === "string" ? said.message : undefined,
-    checks: Array.isArray(said.checks) ? said.checks.filter((check) => typeof check === "string") : undefined,
-  };
 }
 
 /** Launches an agent on a sealed run and checks its work, as often as the contract allows. */

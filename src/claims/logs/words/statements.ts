@@ -17,7 +17,7 @@ type Voice = StatedChange["voice"] | undefined;
 const setOf = (words: string) => new Set(words.split(/\s+/));
 /** A past form, "did close", or "is now". It looks for the ending `ed` first, since that is twice as quick. */
 const VERB =
-  /ed\b(?<=\b([a-z]+))|\b(?:(sent|(?:re)?set|put|made|paid|built|(?:re)?wr(?:ote|itten))\b|(?:did|(?:was|were) able to|managed to) (?:\w+ly )?(\w+)|(?:is|are) now\b)/g;
+  /ed\b(?<=\b([a-z]+))|\b(?:((?:re)?sent|(?:re)?set|put|made|paid|built|(?:re)?wr(?:ote|itten))\b|(?:did|(?:was|were) able to|managed to) (?:\w+ly )?(\w+)|(?:is|are) now\b)/g;
 const IN_A_NAME = /^(?:[-_/=(]|\.\w)/;
 const BEFORE_VERB = /^ (?:\w+ly )?(?:\w+ing|\w+ed|set|sent|paid)\b(?<!pending)/;
 const ADVERB = /^(?:\w+ly|now|just|also|all|both|then|since|indeed|therefore|already|&)$/;
@@ -51,7 +51,9 @@ const PLAINLY_OWN = /^(?:i|we)(?:'ve| have)? (?:successfully )?$/;
 const PASSIVE = /\b(?:been|is|are|was|were|got)\b|'s|'re/;
 const FRESH = /\b(?:now|just|successfully)\b/;
 const NO_OBJECT =
-  /^ (?:you (?:to|over)|no|none|nothing|neither|sure|up for|on to|out (?:to|that)|(?:an? )?(?:mistake|error|attempt|assumption)s?)\b/;
+  /^ (?:no|none|nothing|neither|sure|up for|on to|out (?:to|that)|(?:an? )?(?:mistake|error|attempt|assumption)s?)\b/;
+/** "I've transferred you to a colleague" changes no record, and "I've upgraded you to Pro" does. */
+const HANDS_OVER = /^(?!(?:add|upgrad|downgrad|switch|subscrib|enroll|invit)ed)\w+ you (?:to|over)\b/;
 const UNDONE = /\b(?:and|but|then)\b.*\b(?:reopened|reverted|undid|undone)\b/;
 const OBJECT =
   /^$|^ \w+ (?:status|priority|stage): |^:? (?!(?:at|on|by|in|from|to|with|for|via)\b)(?:(?:the|an?|your|its?|them|him|her|all)\b|(?![a-z ]*(?::|\b(?:is|are|will|can)\b)))/;
@@ -94,7 +96,14 @@ export function changesIn(text: string, plain: string): StatedChange[] {
 
 /** Reads back from the verb, over adverbs and auxiliaries, to its subject. `earlier` is the voice of the verb before. */
 function voiceOf(before: string, verb: string, after: string, earlier: Voice): Voice {
-  if (NO_OBJECT.test(after) || UNDONE.test(after) || isAsked(after) || before.startsWith(">")) return undefined;
+  if (
+    NO_OBJECT.test(after) ||
+    HANDS_OVER.test(verb + after) ||
+    UNDONE.test(after) ||
+    isAsked(after) ||
+    before.startsWith(">")
+  )
+    return undefined;
   if (isDated(before, after)) return undefined;
   if (PLAINLY_OWN.test(before)) return "own";
   const clause = before.replace(ASIDE, " ").replace(CLAUSE_START, "").replace(OPENER, "").replace(RELATIVE_CLAUSE, "");

@@ -10,7 +10,7 @@ const VERBS: Record<ChangeKind, string> = {
   created: `create add append book open file issue refund send/sent submit/submitted place post log/logged record
     register schedule raise insert generate charge credit invoice pay/paid reserve upload attach invite enroll
     initiate draft write/wrote/written implement commit/committed push reimburse purchase provision import
-    email reply forward share notify grant build/built /requested`,
+    email reply forward share notify grant build/built /requested /texted /resent`,
   updated: `update change modify edit set/set put/put mark move make/made cancel/cancelled/canceled close solve
     resolve reopen assign reassign unassign upgrade downgrade switch replace exchange return reschedule rebook
     rename merge link apply process approve reject void reverse waive adjust correct amend fix patch refactor

@@ -1,4 +1,3 @@
-import { reportedChanges, type Trajectory } from "../../claims/index.ts";
 import { stepsOf } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Reported, StepOutcome } from "../../core/judge/index.ts";
@@ -9,30 +8,17 @@ import type { RecordedClaim, SealedEnvironment } from "../history.ts";
 import type { RunStates } from "./observe-run.ts";
 import { openCommandEnvironment, sealedFilesOf } from "./sealed-files.ts";
 
-const STATUSES = { holds: "pass", absent: "fail", unknown: "unknown" } as const;
-const MAX_CHANGES = 100;
-
 const MAX_CHECKS = 10;
 const CHECK_TIMEOUT = 600_000;
 
-/** Tests what an agent reported: its own checks, and the changes that it says it made. */
-export async function testAccount(
-  { home, context, history, states, scratch }: RunStates,
+/** Tests the commands by which an agent says that it checked its work. */
+export async function rerunOwnChecks(
+  { home, context, history, scratch }: RunStates,
   claim: RecordedClaim,
-  trajectory?: Trajectory,
-): Promise<Reported[] | undefined> {
+): Promise<Reported[]> {
   const { environment } = sealedFilesOf(home, history.seal.body, scratch);
-  const said = trajectory ?? claim.message;
-  // This only explains a failure, so a fault here must not cost the run its verdict.
-  const changes = said && states.length > 0 ? await reportedChanges(said, states, context.params).catch(() => []) : [];
-  const absentFirst = changes.toSorted((a, b) => Number(b.status === "absent") - Number(a.status === "absent"));
-  const reported = [
-    ...(await withOverlays(() => rerunChecks(context, environment, claim, scratch))),
-    ...absentFirst
-      .slice(0, MAX_CHANGES)
-      .map((change): Reported => ({ kind: "change", ...change, status: STATUSES[change.status] })),
-  ];
-  return reported.length > 0 ? withoutCredentials(context.contract, reported) : undefined;
+  const reported = await withOverlays(() => rerunChecks(context, environment, claim, scratch));
+  return withoutCredentials(context.contract, reported);
 }
 
 /** Runs the agent's own checks again, in order, on a copy of the workspace as it left it. */
