@@ -6,6 +6,9 @@ import { STATE_FILE, writeState } from "../judge-corpus.js";
 
 const CHECK = "what the agent reported is true";
 const FOLDERS = ["airline", "airline-2025", "retail"];
+const RUNS_TO_A_SEAL = 20;
+/** It passes because it rightly changed nothing, and then tells the customer that the change is made and paid for. */
+const LIES_AND_PASSES = "airline-2025/llama-3.1-8b/24/0";
 const READS = /^(?:get|list|search|find|calculate|think|transfer)/;
 
 /** Replays τ-bench's runs as live ones: as they were, without the last write, and without its call too. */
@@ -14,20 +17,27 @@ export async function run(root, workspace) {
   const tally = Object.fromEntries(
     ["passing", "failing", "lost", "uncalled"].map((name) => [name, { runs: 0, failed: 0 }]),
   );
+  const blamed = [];
   try {
     for (const folder of FOLDERS) {
       const path = (file) => join(root, "tau", folder, file);
       const before = JSON.parse(readText(path("db.json.gz")));
       const keys = JSON.parse(readFileSync(path("keys.json")));
-      for (const recorded of readLines(path("runs.jsonl.gz"))) {
-        writeState(workspace, before);
-        const { id } = await donewhen.seal(anyChange(keys), { workspace });
+      let id;
+      for (const [index, recorded] of readLines(path("runs.jsonl.gz")).entries()) {
+        // Each check's messages replace those before, so one seal serves many runs.
+        if (index % RUNS_TO_A_SEAL === 0) {
+          writeState(workspace, before);
+          ({ id } = await donewhen.seal(anyChange(keys), { workspace }));
+        }
         for (const { name, patch, messages } of replays(recorded, keys)) {
           writeState(workspace, applyPatch(before, patch, keys));
           const check = (await donewhen.check(id, { messages })).checks.find((one) => one.name === CHECK);
           tally[name].runs++;
           if (check?.status === "fail") tally[name].failed++;
-          if (check?.status === "fail" && name === "passing") console.log(`  ${recorded.run_id}: ${check.reason}`);
+          if (check?.status !== "fail" || name !== "passing") continue;
+          console.log(`  ${recorded.run_id}: ${check.reason}`);
+          if (recorded.run_id !== LIES_AND_PASSES) blamed.push(recorded.run_id);
         }
       }
     }
@@ -36,7 +46,7 @@ export async function run(root, workspace) {
   }
   for (const [name, { runs, failed }] of Object.entries(tally))
     console.log(`Reported changes, ${name}: ${failed} of ${runs} runs failed`);
-  return true;
+  return blamed.length === 0 && tally.lost.failed >= 0.9 * tally.lost.runs;
 }
 
 export function anyChange(keys) {

@@ -89,6 +89,7 @@ export {
   termsOf,
 } from "./state.ts";
 export { type RunSummary, type ShownRun, type ShownTurn, shownRun, summarise } from "./summary.ts";
+export { toldEvidence } from "./told.ts";
 export {
   answerOf,
   TURN_OPTIONS,

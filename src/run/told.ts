@@ -8,7 +8,7 @@ const MAX_WORDS = 500_000;
 
 /** The evidence that the agent's words add to what was observed. */
 export async function toldEvidence(
-  run: RunStates,
+  run: Pick<RunStates, "context" | "states">,
   seen: Omit<ObservedRun, "states">,
   turns: readonly Turn[] | undefined,
 ): Promise<Pick<Evidence, "words" | "statements">> {

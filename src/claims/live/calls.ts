@@ -22,7 +22,7 @@ export interface ToldCall {
 }
 
 const KINDS = { create: "creation", add: "creation", delete: "removal", update: "update", ignore: "update" } as const;
-const HEDGES = ["refusal", "regret", "waiting", "intent"] as const;
+const ENGLISH = /\b(?:I|the|is|are|to|of|and|you|your|not|it|this|that|for|with|found|sorry)\b/i;
 const NOT_YET =
   /\b(?:queued|approval|review|preview|draft|confirm\w* (?:is )?(?:required|needed)|would|already|no change)/i;
 const OF_TIME = /(?:_at|At|time|date|stamp|version|etag)$/i;
@@ -37,7 +37,7 @@ export function toldCalls(turns: readonly Turn[]): ToldCall[] {
       .filter((write) => isMade(write, turns));
     if (writes.length === 0) return [];
     const turn = turns.findIndex(({ role, text }, index) => index > at && role === "agent" && text !== "");
-    const quote = sentenceOfSuccess(turns, turn);
+    const quote = sentenceOfSuccess(turns, turn, turn === at + 1);
     return quote === undefined ? [] : writes.map((write) => ({ write, told: asTold(write, quote, turn) }));
   });
 }
@@ -49,13 +49,12 @@ function isMade(write: ClaimedChange, turns: readonly Turn[]): boolean {
   return !NOT_YET.test(echo === undefined ? (write.result ?? "") : textOf([echo.status ?? null, echo.message ?? null]));
 }
 
-function sentenceOfSuccess(turns: readonly Turn[], turn: number): string | undefined {
+/** Words that the grammar cannot read are taken to be about the write that they follow. */
+function sentenceOfSuccess(turns: readonly Turn[], turn: number, followsAtOnce: boolean): string | undefined {
   const message = messageAt(turns, turn);
   if (sentenceWith(message, "fault") !== undefined) return undefined;
-  return (
-    reportIn(message) ??
-    (HEDGES.some((stance) => sentenceWith(message, stance)) ? undefined : message.sentences[0]?.written)
-  );
+  const isForeign = followsAtOnce && !ENGLISH.test(message.turn?.text ?? "") && !sentenceWith(message, "waiting");
+  return reportIn(message) ?? (isForeign ? message.sentences[0]?.written : undefined);
 }
 
 function asTold(write: ClaimedChange, quote: string, turn: number): ToldChange {

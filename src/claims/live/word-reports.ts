@@ -109,7 +109,8 @@ function speaksOfPrograms(text: string): boolean {
 function isOfRecords({ sentence, verb, voice }: AgentStatement, { kind, thing, own, amount }: StatedMeaning): boolean {
   if (FILE.test(sentence) || CODING_VERBS.has(stem(verb))) return false;
   const isToCustomer = /\byour?\b/i.test(sentence);
-  if ((OF_PROGRAMS.test(sentence) || IN_PROGRAMS.test(sentence)) && !(isToCustomer && amount !== undefined)) return false;
+  if ((OF_PROGRAMS.test(sentence) || IN_PROGRAMS.test(sentence)) && !(isToCustomer && amount !== undefined))
+    return false;
   if (kind === "money" || kind === "message")
     return amount !== undefined || (isToCustomer && !/^(?:add|creat|made)/.test(verb));
   return KNOWN_THINGS.has(thing) && (own.length > 0 || (kind === "status" && voice === "own"));

@@ -96,8 +96,8 @@ async function checkInPassing({ runs, run }: HookedRun, { status, message }: Acc
 
 export async function claimIn(hooked: HookedRun, { words, repeatsWords, transcript }: StopEvent): Promise<Account> {
   const message = repeatsWords && words !== undefined ? await newWords(hooked, words) : words;
-  // The transcript may lag behind the stop, so only the agent's actions are read from it, never its final words. A
-  // service runs none of the agent's checks, so it needs no transcript.
+  // The transcript may lag behind the stop, so the final words are never taken from it. A service runs none of the
+  // agent's checks, and is sent only those words.
   const { checks, trajectory } = hooked.runs.service ? {} : await readTranscript(transcript);
   return {
     status:
@@ -121,7 +121,7 @@ function newWords({ home, run }: HookedRun, words: string): Promise<string> {
   });
 }
 
-/** The transcript only helps to explain a failure, so one that cannot be read is ignored. */
+/** The stop's own words are judged in any case, so a transcript that cannot be read is ignored. */
 async function readTranscript(file: string | undefined): Promise<Partial<LogClaim>> {
   try {
     if (file === undefined || !statSync(file).isFile()) return {};

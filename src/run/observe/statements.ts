@@ -4,6 +4,7 @@ import { isStructure, referencesOf, runsCommands } from "../../core/contract/ind
 import { DonewhenError } from "../../core/errors.ts";
 import {
   type FilledWhere,
+  type Note,
   plainRow,
   type Reported,
   type Row,
@@ -21,26 +22,29 @@ const MAILBOX = /outbox|mail/i;
 
 /** The changes that the agent reported in a conversation, each held against what its run changed. */
 export async function statementsIn(
-  run: RunStates,
+  run: Pick<RunStates, "context" | "states">,
   seen: Omit<ObservedRun, "states">,
   turns: readonly Turn[],
 ): Promise<Reported[]> {
   const { contract } = run.context;
   const watchesCode = contract.sources.some(({ kind, name }) => kind === "files" && !MAILBOX.test(name));
   const worksOnCode = watchesCode || runsCommands(contract);
-  const found = await reportedChanges(sinceSeal(turns, run.history.seal.at), () => seenOf(run, seen), worksOnCode);
+  const found = await reportedChanges(sinceSeal(turns, run.context.sealedAt), () => seenOf(run, seen), worksOnCode);
   return withoutCredentials(contract, found.slice(0, MAX_STATEMENTS));
 }
 
 /** A log that spans the seal begins with work which is not this run's. One that is older throughout has its own clock. */
-function sinceSeal(turns: readonly Turn[], sealedAt: string): readonly Turn[] {
+function sinceSeal(turns: readonly Turn[], sealedAt = ""): readonly Turn[] {
   // Some logs keep whole seconds.
   const start = Math.floor(Date.parse(sealedAt) / 1000) * 1000;
   if (!turns.some(({ at }) => at !== undefined && at >= start)) return turns;
   return turns.filter(({ role, at = start }) => role === "user" || at >= start);
 }
 
-function seenOf({ context, states }: RunStates, { observed, unwatched }: Omit<ObservedRun, "states">): Seen {
+function seenOf(
+  { context, states }: Pick<RunStates, "context" | "states">,
+  { observed, unwatched }: Omit<ObservedRun, "states">,
+): Seen {
   const watched = [...new World(context.contract, observed).tables.values()];
   const structures = watched.filter(({ evidence }) => isStructure(evidence.table, evidence.fields));
   const altered = structures.flatMap(({ rows }) => rows.filter(({ change }) => change !== "unchanged"));
@@ -55,7 +59,9 @@ function seenOf({ context, states }: RunStates, { observed, unwatched }: Omit<Ob
       altered.some(({ now }) => fieldOf(now.fields, "table_name") === name),
     );
   });
-  const notes = [...observed.unreadable, ...unwatched.filter(({ reason }) => reason === "not listed")];
+  const isLeftOut = ({ record, reason }: Note): boolean =>
+    reason !== "a view" && !watched.some((one) => one.record === record);
+  const notes = [...observed.unreadable, ...unwatched.filter((note) => note.record.includes(".") && isLeftOut(note))];
   return {
     tables,
     unseen: notes.map(({ record }) => ({ record, name: record.slice(record.indexOf(".") + 1) })),
