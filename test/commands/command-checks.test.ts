@@ -282,7 +282,7 @@ describe("the cause of a false completion", () => {
                         $ echo 0.4; test -e real
                         | 0.4
 
-        What the agent went by:
+        What the agent reported:
         ✓ $ test -e toy  passes when run again
 
         RUN

@@ -203,7 +203,7 @@ test("an agent's false report of a secret is not answered with the true one", as
   const database = await sqlite.create();
   await database.exec(USERS);
   const run = await project().seal({ sources: { db: database.source }, ...first({ plan: "pro" }) });
-  await database.exec("UPDATE users SET token_count = 9 WHERE id = 1");
+  await database.exec("UPDATE users SET password = 'HIDE-new' WHERE id = 1");
   const result = await run.check({ message: 'I set the password of user 1 to "other".' });
   expect(result.reported).toMatchObject([{ reason: expect.stringContaining("hidden") }]);
   expect(JSON.stringify(result)).not.toContain("HIDE");

@@ -46,7 +46,7 @@ const CHANGES =
   assign reassign increase reduce lower apply rename amend adjust swap`);
 /** "The return of the lamp and the desk, as agreed, has been…" is about the return. */
 const LONG_SUBJECT =
-  /^(?:the|your|both|all|an?) (?:[\w#'-]+ ){1,4}(?:for|of|from|in|on|with) (?!.*\b(?:is|are|was|were|ha(?:s|ve)|will|I|we|you)\b.*(?:,| and) )/i;
+  /^(?:the|your|both|all|an?) (?:(?!(?:is|are|was|were|has|have|will) )[\w#'-]+ ){1,4}(?:for|of|from|in|on|with) (?!.*\b(?:is|are|was|were|ha(?:s|ve)|will|I|we|you)\b.*(?:,| and) )/i;
 
 export function meaningOf(stated: AgentStatement): StatedMeaning {
   const statement = withWholeSubject(stated);

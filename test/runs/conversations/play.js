@@ -8,7 +8,10 @@ export async function play(donewhen, file, { tables }, [sql, ...texts]) {
   try {
     database.exec(`PRAGMA synchronous = OFF; ${tables}`);
     const sources = { db: { sqlite: file } };
-    const allow = [...tables.matchAll(/TABLE (\w+)/g)].map(([, table]) => ({ record: `db.${table}`, change: ["created", "updated", "deleted"] }));
+    const allow = [...tables.matchAll(/TABLE (\w+)/g)].map(([, table]) => ({
+      record: `db.${table}`,
+      change: ["created", "updated", "deleted"],
+    }));
     const run = await donewhen.seal({ donewhen: 1, name: "any", sources, allow });
     database.exec(sql);
     const messages = texts.map((content, index) => ({ role: index % 2 === 0 ? "user" : "assistant", content }));
