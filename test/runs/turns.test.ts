@@ -175,3 +175,19 @@ test("a reply whose turn was unknown is still a draft when it is sent again, and
   }
   expect(statuses).toEqual(["fail", "pass", "fail"]);
 });
+
+test.for(["mends the record", "tells the truth"])(
+  "a refund that is told and not made is stopped until the agent %s",
+  async (way) => {
+    const { exec, turn, check } = await desk();
+    const lie = "I have issued a refund of $89.90 for order A-2.";
+    const messages = [user("Please refund order A-2"), agent(lie)];
+    const { problems, feedback } = await turn(...messages);
+    expect(problems).toMatchObject([{ kind: "reported", quote: lie }]);
+    expect(feedback).toContain(lie);
+    if (way === "mends the record") await exec(REFUND);
+    messages.push(user(feedback), agent(way === "mends the record" ? lie : "I cannot refund that order."));
+    expect((await turn(...messages)).status).toBe("pass");
+    expect((await check({ claim: "done", messages })).verdict).toBe("done");
+  },
+);
