@@ -19,7 +19,7 @@ export const RUNS = [
   {
     page: "README.md",
     name: "followed from top to bottom, it prints what it shows",
-    blocks: ["NOT DONE", "donewhen audit", "donewhen: 1", "donewhen run", "import { open }"],
+    blocks: ["NOT DONE", "donewhen audit", "name: late-delivery", "donewhen run", "donewhen.guard("],
     async run(result, audit, contract, runs, library) {
       const { shell, program, read } = reader();
       const printed = await shell(`${audit}echo ======\n${runs}`, { exits: [1, 1] });
@@ -29,6 +29,16 @@ export const RUNS = [
       expect(judged).toMatch(/^DONE/m);
       expect(parse(contract)).toEqual(parse(read("desk/late-delivery.done.yaml")));
       expect(await program(`process.chdir("desk");\n${MY_AGENT}\n${library}`)).toBe("done confirmed\n");
+    },
+  },
+  {
+    page: "README.md",
+    name: "the turn stops a refund that was told and never made",
+    blocks: ["rules:", "donewhen.turn("],
+    async run(policy, library) {
+      const { program } = await readerOfDemo({ "support.done.yaml": policy });
+      const printed = await program(`${library}\nconsole.log(result.finding);`);
+      expect(printed).toMatch(/^fail .*I've refunded \$30.*^false_completion$/ms);
     },
   },
   {
