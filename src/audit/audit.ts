@@ -15,9 +15,10 @@ import type { LoadedContract } from "../io/load-contract.ts";
 import { auditCoding } from "./coding/audit-coding.ts";
 import type { ContractJudge } from "./contract/judge.ts";
 import { DoubledWrites } from "./doubled.ts";
+import type { Auditing } from "./journal/journal-judge.ts";
 import { LoggedRuns } from "./logged-run.ts";
 import type { LoadedMap } from "./map-file.ts";
-import { type AuditOptions, asOfTime, encodingOf, pathsOf } from "./options.ts";
+import { type AuditOptions, asOfTime, encodingOf, hasLogs, pathsOf } from "./options.ts";
 import { proposer, readRuns } from "./read-runs.ts";
 import { type RecordPlace, readRecords, recordPlaces } from "./records.ts";
 import type { Audit, AuditedRun } from "./result.ts";
@@ -28,7 +29,6 @@ import { AuditTally } from "./tally.ts";
 interface AuditInputs {
   readonly asOf?: number;
   readonly mapFile?: LoadedMap;
-  readonly loadedContract?: LoadedContract;
   /** The records after the runs, and before them. */
   readonly now: readonly RecordPlace[];
   readonly before?: readonly RecordPlace[];
@@ -44,11 +44,17 @@ export async function auditLogs(
   options: AuditOptions,
   keeps: (run: AuditedRun) => boolean = () => true,
 ): Promise<{ audit: Audit; map: AuditMap }> {
+  const loadedContract = await contractOf(options);
+  const journaled = journaledContract(options, loadedContract);
+  if (options.records === undefined && journaled !== undefined) return auditJournal(options, journaled, keeps);
   if (options.records === undefined) return { audit: await auditCoding(options, keeps), map: new Guesses().given };
   const tally = new AuditTally();
   const { warn, skip } = tally;
-  const { asOf, mapFile, loadedContract, now, before } = await loadInputs(options, warn);
+  const { asOf, mapFile, now, before } = await loadInputs(options, warn);
   const guesses = new Guesses(mapFile?.map);
+  // The logs' faults are warned of when they are read for their claims.
+  const byJournal =
+    journaled && (await journalRuns(options, { loaded: journaled, guesses, tally: { skip, warn() {} } }));
   const store = new ScratchStore();
   let judge: ContractJudge | undefined;
   try {
@@ -74,7 +80,7 @@ export async function auditLogs(
       recordsCalls,
       othersWith: otherRuns(logged, comparer),
     };
-    if (loadedContract !== undefined) {
+    if (loadedContract !== undefined && byJournal === undefined) {
       const { ContractJudge } = await import("./contract/judge.ts");
       judge = await ContractJudge.open(loadedContract, { now, before, surroundings, isSoleRun: logged.length === 1 });
     }
@@ -84,7 +90,10 @@ export async function auditLogs(
       const outcomes = comparer.check(run);
       doubles.add(run.run, outcomes);
       const claims = auditRun(run, outcomes, surroundings, skip);
-      const result = judge === undefined ? claims : { ...claims, ...(await judge.judge(run, outcomes, skip)) };
+      const judged = byJournal ? (await byJournal.next()).value : await judge?.judge(run, outcomes, skip);
+      const result = judged
+        ? { ...claims, verdict: judged.verdict, params: judged.params, checks: judged.checks }
+        : claims;
       tally.add(result);
       if (keeps(result)) runs.push(result);
     }
@@ -94,9 +103,48 @@ export async function auditLogs(
       map: { ...map.stated, params: guesses.params },
     };
   } finally {
+    await byJournal?.return();
     judge?.close();
     store.close();
   }
+}
+
+/** The contract, if its own journal is to show what each run changed. With `before`, two exports do that instead. */
+function journaledContract(options: AuditOptions, loaded: LoadedContract | undefined): LoadedContract | undefined {
+  const hasJournal =
+    options.before === undefined && loaded?.contract.sources.some(({ journal }) => journal !== undefined);
+  if ((options.since ?? options.until) !== undefined && (hasLogs(options) || !hasJournal)) {
+    throw new DonewhenError(
+      "usage",
+      "--since and --until pick runs from a journal. Give a --contract that has one, and no --logs.",
+    );
+  }
+  if (loaded !== undefined && !hasJournal && !hasLogs(options)) {
+    throw new DonewhenError("usage", "An audit needs logs, unless a source of its contract has a journal.");
+  }
+  return hasJournal ? loaded : undefined;
+}
+
+async function journalRuns(options: AuditOptions, auditing: Auditing): Promise<AsyncGenerator<AuditedRun, void>> {
+  return (await import("./journal/journal-judge.ts")).runsByJournal(options, auditing);
+}
+
+/** With no records to hold claims against, the journal decides those too. */
+async function auditJournal(
+  options: AuditOptions,
+  loaded: LoadedContract,
+  keeps: (run: AuditedRun) => boolean,
+): Promise<{ audit: Audit; map: AuditMap }> {
+  const tally = new AuditTally();
+  const guesses = new Guesses((await mapOf(options))?.map);
+  const runs: AuditedRun[] = [];
+  for await (const run of await journalRuns(options, { loaded, guesses, tally })) {
+    tally.add(run);
+    if (keeps(run)) runs.push(run);
+  }
+  const isEmpty = tally.head.summary.runs === 0 && !hasLogs(options);
+  const head = { ...tally.head, ...(isEmpty && { nothing_to_audit: "the journal has no run in this period." }) };
+  return { audit: { ...head, assumed: guesses.assumed, ...tally.lists, runs }, map: guesses.given };
 }
 
 /** Every mismatch on a row asks about the same runs, so their outcomes are kept for a while. */
@@ -111,13 +159,16 @@ function otherRuns(logged: LoggedRuns, comparer: RunComparer): Surroundings["oth
 
 async function loadInputs(options: AuditOptions, warn: (message: string) => void): Promise<AuditInputs> {
   const asOf = asOfTime(options);
-  const mapFile = options.map === undefined ? undefined : await (await import("./map-file.ts")).loadMap(options.map);
-  const loadedContract = await contractOf(options);
+  const mapFile = await mapOf(options);
   const encoding = encodingOf("--encoding", options.encoding);
   const placesOf = (option: "records" | "before") => recordPlaces(pathsOf(option, options[option]), encoding, warn);
   const now = await placesOf("records");
   const before = options.before === undefined ? undefined : await placesOf("before");
-  return { asOf, mapFile, loadedContract, now, before };
+  return { asOf, mapFile, now, before };
+}
+
+async function mapOf({ map }: AuditOptions): Promise<LoadedMap | undefined> {
+  return map === undefined ? undefined : (await import("./map-file.ts")).loadMap(map);
 }
 
 async function contractOf({ contract, before }: AuditOptions): Promise<LoadedContract | undefined> {

@@ -1,9 +1,10 @@
 import { type LogProblem, type Messages, readLogBatches, runsInMessages, type Trajectory } from "../claims/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import { readCellTime } from "../core/values/index.ts";
-import { isEncoding } from "../io/index.ts";
+import { isEncoding, type PeriodFlags } from "../io/index.ts";
 
-export interface AuditOptions {
+/** `since` and `until` pick the runs of a journal, where there are no logs. */
+export interface AuditOptions extends PeriodFlags {
   /** Files and folders of agent logs. */
   readonly logs?: string | readonly string[];
   /** In place of `logs`, or beside them: one conversation or a list of them, held in memory. */
@@ -36,6 +37,10 @@ export async function* runsOf(
   if (messages !== undefined) yield runsInMessages(messages);
   if (messages === undefined || logs !== undefined)
     yield* readLogBatches(pathsOf("logs", logs), { onProblem, encoding });
+}
+
+export function hasLogs({ logs, messages }: AuditOptions): boolean {
+  return logs !== undefined || messages !== undefined;
 }
 
 export function pathsOf(option: string, given: unknown): string[] {

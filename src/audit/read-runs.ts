@@ -53,11 +53,11 @@ export async function readRuns(audit: AuditOptions, logged: LoggedRuns, options:
   return recordsCalls;
 }
 
-function loggedRun(
+export function loggedRun(
   trajectory: Trajectory,
   index: number,
   proposal: Proposal | undefined,
-  { guesses, contract }: ReadOptions,
+  { guesses, contract }: Pick<ReadOptions, "guesses" | "contract">,
 ): LoggedRun {
   const { run, file, line, hasContent, agent = trajectory.model } = trajectory;
   const position = proposal?.claim ?? claimOf(trajectory);

@@ -37,7 +37,7 @@ export class AuditTally {
 
   add({ claim, result, agent = UNNAMED, changes, verdict }: AuditedRun): void {
     this.runs++;
-    if (claim !== null) this.withContent++;
+    if (claim !== null || result === "no_claim") this.withContent++;
     this.results[result]++;
     if (claim === "done") this.claimedDone++;
     if (verdict !== undefined) {

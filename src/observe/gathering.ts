@@ -41,6 +41,8 @@ export interface Gathering {
   readonly scratch: string;
   /** True where no earlier state exists, as in an audit, so the state now is given as both snapshots. */
   readonly hasNoBefore?: boolean;
+  /** The run ended some time ago, so a source as it is now says nothing of it. */
+  readonly isPast?: boolean;
   /** Sealing gives this to have every list tried, also where its rule has no row. It is called for each that cannot be read. */
   onListProblem?(problem: ContractProblem): void;
   /** Takes out the changes that the run does not answer for, before lists are looked up for the rest. */

@@ -3,17 +3,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { NEWER_THAN_EXPORT, NO_CONTENT, type Surroundings, type WriteOutcome } from "../../claims/index.ts";
-import { resolveParams, type Source } from "../../core/contract/index.ts";
-import { DonewhenError } from "../../core/errors.ts";
-import { type CheckResult, type Observation, verdictOf } from "../../core/judge/index.ts";
+import type { Source } from "../../core/contract/index.ts";
+import type { CheckResult, Observation } from "../../core/judge/index.ts";
 import type { Fields } from "../../core/values/index.ts";
 import { type LoadedContract, located } from "../../io/load-contract.ts";
 import { captureSource, gatherEvidence, type RunContext, type SourceStates } from "../../observe/index.ts";
 import type { LoggedRun } from "../logged-run.ts";
 import type { RecordPlace } from "../records.ts";
-import type { AuditedRun } from "../result.ts";
 import { excuseLaterEdit, ownChanges } from "./attribution.ts";
-import { type Judgeable, judgeable, resultsOf } from "./judgeable.ts";
+import { type Judgeable, type Judged, judgeable, judgedBy, resultsOf } from "./judgeable.ts";
+import { resolvedParams } from "./params.ts";
 import { ruleDoubts } from "./rule-doubts.ts";
 import { redirectSources } from "./sources.ts";
 
@@ -23,8 +22,6 @@ interface AuditJudgeOptions {
   readonly surroundings: Surroundings;
   readonly isSoleRun: boolean;
 }
-
-type Judged = Pick<AuditedRun, "verdict" | "params" | "checks">;
 
 /** Judges past runs by a contract, with the same snapshots and the same judge as `check`. */
 export class ContractJudge {
@@ -64,10 +61,7 @@ export class ContractJudge {
       typeof params === "string"
         ? [{ name: "its parameters", status: "unknown", reason: params }]
         : await this.checks(run, params, outcomes);
-    const checks = found.filter(({ status }) => status !== "pass");
-    const verdict = verdictOf(checks.map(({ status }) => status));
-    if (verdict === "unknown") skip(`contract: ${checks[0]?.name}: ${checks[0]?.reason}`);
-    return { verdict, params: run.params, checks };
+    return judgedBy(found, run.params, skip);
   }
 
   close(): void {
@@ -79,14 +73,7 @@ export class ContractJudge {
     const { asOf = Number.POSITIVE_INFINITY } = this.options.surroundings;
     if (claim === null) return NO_CONTENT;
     if (at !== undefined && at > asOf) return NEWER_THAN_EXPORT;
-    const missing = [...this.loaded.contract.params.keys()].find((name) => !Object.hasOwn(params, name));
-    if (missing !== undefined) return `the log gives no single value for ${missing}: set \`params\` in the map`;
-    try {
-      return resolveParams(this.loaded.contract, params);
-    } catch (error) {
-      if (error instanceof DonewhenError) return error.message;
-      throw error;
-    }
+    return resolvedParams(this.loaded.contract, params);
   }
 
   private async checks(run: LoggedRun, params: Fields, outcomes: readonly WriteOutcome[]): Promise<CheckResult[]> {

@@ -1,11 +1,14 @@
 import { type Check, type Contract, OUTPUTS, type Prohibition, usesWas } from "../../core/contract/index.ts";
-import { type CheckResult, judge, type Observation } from "../../core/judge/index.ts";
+import { type CheckResult, judge, type Observation, verdictOf } from "../../core/judge/index.ts";
 import { trimEvidence } from "../../core/receipt/index.ts";
 import type { RunContext } from "../../observe/index.ts";
 import type { LoggedRun } from "../logged-run.ts";
+import type { AuditedRun } from "../result.ts";
 
 const NEEDS_BEFORE = "this needs the state before the run: give --before";
 const NEEDS_RUN = "this needs the run's workspace or a reviewer, and an audit has neither";
+
+export type Judged = Pick<AuditedRun, "verdict" | "params" | "checks">;
 
 export interface Judgeable {
   /** The contract without the checks that records alone cannot decide. */
@@ -73,6 +76,18 @@ export function resultsOf(
     ...judgement.unknowns.map(({ record, reason }): CheckResult => ({ name: record, status: "unknown", reason })),
     ...open,
   ];
+}
+
+/** `skip` is told why a verdict is unknown. */
+export function judgedBy(
+  found: readonly CheckResult[],
+  params: Judged["params"],
+  skip: (reason: string) => void,
+): Judged {
+  const checks = found.filter(({ status }) => status !== "pass");
+  const verdict = verdictOf(checks.map(({ status }) => status));
+  if (verdict === "unknown") skip(`contract: ${checks[0]?.name}: ${checks[0]?.reason}`);
+  return { verdict, params, checks };
 }
 
 function obstacleTo(check: Check | Prohibition, hasBefore: boolean): string | undefined {

@@ -9,8 +9,9 @@ import {
   partsOf,
   type Trajectory,
 } from "../../claims/index.ts";
-import type { Contract } from "../../core/contract/index.ts";
-import { isFields, textOf, type Value } from "../../core/values/index.ts";
+import { type Contract, resolveParams } from "../../core/contract/index.ts";
+import { DonewhenError } from "../../core/errors.ts";
+import { type Fields, isFields, textOf, type Value } from "../../core/values/index.ts";
 
 interface Candidate {
   /** Where the value was found, as a map's `params` would spell it. */
@@ -58,6 +59,18 @@ export function paramsOf(
   return Object.fromEntries(found);
 }
 
+/** The parameters as values, or a sentence that says why the run cannot be judged. */
+export function resolvedParams(contract: Contract, params: Readonly<Record<string, string>>): Fields | string {
+  const missing = [...contract.params.keys()].find((name) => !Object.hasOwn(params, name));
+  if (missing !== undefined) return `the log gives no single value for ${missing}: set \`params\` in the map`;
+  try {
+    return resolveParams(contract, params);
+  } catch (error) {
+    if (error instanceof DonewhenError) return error.message;
+    throw error;
+  }
+}
+
 function argumentsOf(write: ClaimedChange): Candidate[] {
   return partsOf(write).given.flatMap(({ path, value }) => {
     const name =
@@ -77,7 +90,7 @@ function asCalled(id: string, calls: readonly ClaimedChange[]): string {
   return values.find((value) => value.replace(/^#/, "") === bare) ?? (/^\d+$/.test(bare) ? bare : id);
 }
 
-function leavesOf(value: Value, path: string): Leaf[] {
+export function leavesOf(value: Value, path: string): Leaf[] {
   if (!isFields(value)) return value === null || Array.isArray(value) ? [] : [{ path, value }];
   return Object.entries(value).flatMap(([name, member]) => leavesOf(member, path === "" ? name : `${path}.${name}`));
 }

@@ -55,7 +55,7 @@ export async function redirectSources(
       const encoding = table.settings.encoding ?? mapped?.encoding ?? settings.encoding;
       return { ...table, settings: { ...table.settings, encoding } };
     });
-    return { ...source, kind, location, settings, tables, refresh: undefined };
+    return { ...source, kind, location, settings, tables, refresh: undefined, journal: undefined };
   });
 }
 

@@ -11,6 +11,8 @@ import {
 const AUDIT_OPTIONS = [
   "logs",
   "messages",
+  "since",
+  "until",
   "records",
   "encoding",
   "logEncoding",

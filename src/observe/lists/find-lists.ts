@@ -100,12 +100,14 @@ function originOf(
   searches: readonly [ListSearch, ...ListSearch[]],
   source: Source,
   states: SourceStates,
-  { tables, sources }: Lookups,
+  { gathering, tables, sources }: Lookups,
 ): Origin | Promise<Origin> {
   const [{ list }] = searches;
   const watched = tables.get(list.record);
   const at = list.isAtSeal ? "seal" : "now";
   if (watched !== undefined && states.rowsAt !== undefined) return journalOrigin(watched, at, states.rowsAt);
+  if (gathering.isPast)
+    throw unreadable(`the journal has no entries of ${list.record}, so its earlier rows are not known`);
   const asksNothing = searches.every(({ where }) => where.length === 0);
   const isAllThere = !isSliced(tableOf(source, list.table)) || watched?.pair.after?.isMadeByQuery;
   if (watched !== undefined && (isAllThere || list.isAtSeal || asksNothing)) return snapshotOrigin(watched, at);

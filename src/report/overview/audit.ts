@@ -69,6 +69,9 @@ export function auditHeadline({ summary, nothing_to_audit }: Pick<Audit, "summar
   const { runs, claimed_done, confirmed, changed_since, false_completions } = summary;
   const among = `${plural(runs, "run")}, of which ${count(claimed_done)} said done`;
   if (false_completions > 0) return `${plural(false_completions, "false completion")} in ${among}`;
+  if (summary.verdicts !== undefined && summary.no_claim === runs) {
+    return `${count(summary.verdicts.not_done)} of ${plural(runs, "run")} broke the contract`;
+  }
   return confirmed + changed_since > 0
     ? `No false completion found in ${among}`
     : `No claim could be checked in ${among}`;

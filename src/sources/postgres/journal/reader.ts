@@ -147,6 +147,9 @@ class PostgresJournal implements Journal {
       const table = this.tableNamed(name);
       const { later, loss } = momentOf(mark, this.survey);
       if (loss !== undefined || query !== undefined) throw unreadable(`${loss ?? "a query reads only the present"}.`);
+      const cuts = `SELECT FROM ${SCHEMA}.entries WHERE run IS NOT NULL AND operation = 'TRUNCATE' AND ${inTables(table.family)} AND ${later}`;
+      if ((await this.rows(cuts, [])).length > 0)
+        throw unreadable(`${name} was truncated since, so its earlier rows are not known.`);
       const images = (side: ImageSide) =>
         imagesSql(table, side, `${SCHEMA}.entries`, `${later} AND ${mayMeet(table, side, filter)}`);
       return rewound(name, present, (side) => now.scan(name, { filter, query: { text: [images(side)], values: [] } }));
