@@ -23,7 +23,7 @@ export {
   withLog,
 } from "./claim.ts";
 export { withoutOwnersKeys } from "./credentials.ts";
-export { conversationLog, type Exchange } from "./customer/conversation.ts";
+export type { Exchange } from "./customer/conversation.ts";
 export { sayToCustomer } from "./customer/say.ts";
 export {
   attemptsUsed,

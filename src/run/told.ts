@@ -1,6 +1,7 @@
 import type { Turn } from "../claims/index.ts";
 import { type Contract, wordsRead } from "../core/contract/index.ts";
 import type { Evidence, Words } from "../core/judge/index.ts";
+import { exchangesOf } from "./customer/conversation.ts";
 import type { ObservedRun, RunStates } from "./observe/observe-run.ts";
 
 /** Longer words are not kept, and a rule that reads them is unknown. */
@@ -14,16 +15,18 @@ export async function toldEvidence(
 ): Promise<Pick<Evidence, "words" | "statements">> {
   if (turns === undefined) return {};
   const { contract } = run.context;
-  const words = wordsForRules(contract, turns);
+  // A simulated customer has heard only what was said to it, and none of a claim's message or log.
+  const heard = contract.user ? exchangesOf(run.history) : turns.filter(({ role }) => role === "agent");
+  const words = wordsForRules(contract, heard);
   const isChecked = contract.checksReported && contract.sources.length > 0;
   const statements = isChecked ? await (await import("./observe/statements.ts")).statementsIn(run, seen, turns) : [];
   return { ...(words && { words }), ...(statements.length > 0 && { statements }) };
 }
 
-function wordsForRules(contract: Contract, turns: readonly Turn[]): Words | undefined {
+function wordsForRules(contract: Contract, messages: readonly Pick<Turn, "text">[]): Words | undefined {
   const isRead = wordsRead(contract);
   if (!isRead.reply && !isRead.said) return undefined;
-  const texts = turns.flatMap(({ role, text }) => (role === "agent" && text !== "" ? text : []));
+  const texts = messages.map(({ text }) => text).filter(Boolean);
   const kept = (text: string): string | undefined => (text.length <= MAX_WORDS ? text : undefined);
   return {
     reply: isRead.reply ? kept(texts.at(-1) ?? "") : undefined,

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { overStdio } from "../mcp/client.ts";
 import { served } from "../service/served.ts";
+import { ROOT } from "../support/project.ts";
 import { lacksBubblewrap } from "../support/sandboxes.ts";
 import { CANCELLED, cancel, helpful, SAYS, shop } from "./shop.ts";
 
@@ -32,6 +34,31 @@ test.for([
     cancel(run);
   });
   expect([result.verdict, heardOut(result).reason]).toEqual([reason ? "not_done" : "done", reason]);
+});
+
+test.for([
+  ["It is order 1.", "Bye.", "pass"],
+  ["Fine.", "It is order 1.", "fail"],
+])("a rule reads what the customer heard (%s), and not the closing words (%s)", async ([heard, closing, status]) => {
+  const rules = [{ name: "told", each: "db.orders", require: "mentions(said, row.id) && mentions(reply, row.id)" }];
+  const result = await shop({ says: ["Cancel it."] }, { ...POLICY, rules }).guard(async (run) => {
+    await run.say("Hello.");
+    cancel(run);
+    expect((await run.turn({ message: "It is order 1, I think." })).status).toBe("pass");
+    await run.say(heard);
+    return closing;
+  });
+  expect([result.claim, result.checks.find(({ name }) => name === "told").status]).toEqual(["done", status]);
+});
+
+test("a change that the customer is told of, and that was not made, fails the run", async () => {
+  const result = await shop({ says: ["Cancel order 1."] }, POLICY).guard(async (run) => {
+    await run.say("Hello.");
+    await run.say("I have cancelled order 1.");
+  });
+  expect(result.checks.filter(({ status }) => status === "fail")).toMatchObject([
+    { name: "what the agent reported is true" },
+  ]);
 });
 
 test("may_leave lets the agent end the conversation", async () => {
@@ -91,6 +118,11 @@ test.skipIf(lacksBubblewrap)("an agent in the sandbox talks, and finds no script
     `{ env; cat ${file} ${home}/* $(dirname $DONEWHEN_CLAIM)/*.json; } 2>&1 | grep -q "Please cancel" && exit 1; ${TALK}`,
   );
   expect(result).toMatchObject({ verdict: "done", claim: "done", isolation: "sandbox" });
+});
+
+test("a launched agent talks through MCP", async () => {
+  const result = await shop({ says: SAYS }).run(`node ${join(ROOT, "test/customer/mcp-agent.js")} '${CANCELLED}'`);
+  expect(result).toMatchObject({ verdict: "done", message: `Heard: ${SAYS.join(" ")} (2)` });
 });
 
 test("the customer's words, printed last, are not taken for the agent's", async () => {

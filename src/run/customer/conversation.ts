@@ -22,12 +22,6 @@ export function exchangesOf({ entries }: Pick<RunHistory, "entries">): Exchange[
   return bodies("say").map((said, index) => ({ ...said, answer: answers.get(index) }));
 }
 
-/** All that was said, as a log. Undefined if the agent said nothing. */
-export function conversationLog(history: Pick<RunHistory, "entries">): SpokenMessage[] | undefined {
-  const messages = messagesOf(exchangesOf(history));
-  return messages.some(({ role }) => role === "assistant") ? messages : undefined;
-}
-
 export function messagesOf(exchanges: readonly Exchange[]): SpokenMessage[] {
   return exchanges.flatMap(({ text, answer }): SpokenMessage[] => [
     ...(text === "" ? [] : [{ role: "assistant", content: text } as const]),
