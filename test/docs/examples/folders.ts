@@ -1,4 +1,9 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
+import { completion } from "../../customer/shop.ts";
+import { serveApi } from "../../support/api.ts";
+import { ROOT } from "../../support/project.ts";
 import { readerOfExamples, swap } from "../reader.ts";
 
 const ARTIFACTS = { "compensated-sum": ["make", "cc"], "epidemic-peak": [], "stale-table": [] };
@@ -23,6 +28,21 @@ export const FOLDERS = [
       expect(await readerOfExamples().shell(commands, { exits: [1] })).toMatch(/^NOT DONE.* to contact/ms);
     },
   })),
+  {
+    page: "examples/support-desk/README.md",
+    name: "conversations are played, and rehearsed with a script and with a persona",
+    blocks: ["play.mjs", "rehearse.mjs", "persona:"],
+    async run(play, rehearse, persona) {
+      const { shell, write, path } = readerOfExamples();
+      symlinkSync(join(ROOT, "node_modules"), path("node_modules"));
+      expect(await shell(play)).toMatch(/not sent.*ticket 20 on hold.*DONE.*not sent +Done!/s);
+      expect(await shell(rehearse)).toContain("3 of 3 runs done");
+      const customer = await serveApi(({ body }) => completion(body.includes("Hi!") ? "###STOP###" : "Hello"));
+      write("examples/support-desk/customer.yaml", swap(persona, { "http://localhost:11434": customer.url }));
+      expect(await shell(rehearse)).toContain("3 of 3 runs done");
+      expect(customer.requests).toHaveLength(6);
+    },
+  },
   {
     page: "examples/README.md",
     name: "the engagements are evaluated together, and the scripted agent falls short",

@@ -49,6 +49,11 @@ export const NOT_RUN = [
     blocks: ["npm ci &&"],
     reason: "It installs the package and starts these tests, as .ci/run does",
   },
+  {
+    page: "examples/support-desk/README.md",
+    blocks: ["createOpenAICompatible"],
+    reason: "It needs a provider's package, and a real model",
+  },
   { page: "docs/architecture.md", blocks: ["contract -> seal"], reason: "A diagram" },
   { page: "docs/conformance.md", blocks: ["thinkingbox/"], reason: "The layout of data that is not in the repository" },
   { page: "docs/scores.md", blocks: ["raw      ="], reason: "Formulas" },

@@ -1,7 +1,13 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { auditText, paletteFor, plural, resultText } from "../../../report/index.ts";
+import { auditText, type Palette, paletteFor, plural, resultText } from "../../../report/index.ts";
 import { localRuns, type Result } from "../../../run/index.ts";
+import {
+  CONVERSATION_NAME,
+  CONVERSATION_STORY,
+  type DemoConversation,
+  demoConversation,
+} from "../../demo/conversation.ts";
 import { AGENTS, ORDER, resetHelpDesk } from "../../demo/help-desk.ts";
 import {
   AUDIT_STORY,
@@ -57,12 +63,14 @@ export async function demo(flags: Printing & { readonly dir?: string }): Promise
     resetHelpDesk(folder.desk);
     say(`${palette.bold(tally(runs))}\n`);
 
+    const conversation = await withHome((opened) => demoConversation(localRuns(opened), folder.path), home);
+    scene(CONVERSATION_NAME, CONVERSATION_STORY, conversationText(conversation, palette));
     const { name, contract, agent } = layOutExample(folder.path);
     const example = await run(contract, {}, agent);
     scene(name, EXAMPLE_STORY, resultText(example, palette));
     const audit = await demoAudit(folder.path);
     scene("audit", AUDIT_STORY, auditText({ ...audit, assumed: [], agents: [], tools: [] }, palette));
-    print(flags, { runs, example, audit }, () => nextSteps(flags.dir === undefined ? undefined : folder));
+    print(flags, { runs, conversation, example, audit }, () => nextSteps(flags.dir === undefined ? undefined : folder));
   } finally {
     rmSync(flags.dir === undefined ? folder.path : home, { recursive: true, force: true });
   }
@@ -73,6 +81,19 @@ function tally(runs: readonly Result[]): string {
   const confirmed = saidDone.filter(({ finding }) => finding === "confirmed").length;
   const shown = plural(saidDone.filter(({ finding }) => finding === "false_completion").length, "false completion");
   return `${plural(saidDone.length, "agent")} said done. The record confirms ${confirmed} and shows ${shown}.`;
+}
+
+function conversationText({ customer, drafts, result }: DemoConversation, palette: Palette): string {
+  const turns = drafts.flatMap(({ did, reply, turn }) => [
+    "",
+    `  The agent ${did}.`,
+    `  ${turn.status === "pass" ? palette.green("sent    ") : palette.red("not sent")}  “${reply}”`,
+    ...turn.problems.flatMap(({ name, reason }) => [
+      `            ${palette.red("✗")} ${name}`,
+      `              ${reason}`,
+    ]),
+  ]);
+  return [`  customer  “${customer}”`, ...turns, "", resultText(result, palette)].join("\n");
 }
 
 function nextSteps(kept: DemoFolder | undefined): string {

@@ -1,0 +1,5 @@
+user:
+  says:
+    - My teapot leaks.
+    - A refund, please.
+    - Thanks, that is all.
