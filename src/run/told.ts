@@ -9,14 +9,14 @@ const MAX_WORDS = 500_000;
 
 /** The evidence that the agent's words add to what was observed. */
 export async function toldEvidence(
-  run: Pick<RunStates, "context" | "states">,
+  run: Pick<RunStates, "context" | "states"> & Partial<Pick<RunStates, "history">>,
   seen: Omit<ObservedRun, "states">,
   turns: readonly Turn[] | undefined,
 ): Promise<Pick<Evidence, "words" | "statements">> {
   if (turns === undefined) return {};
   const { contract } = run.context;
   // A simulated customer has heard only what was said to it, and none of a claim's message or log.
-  const heard = contract.user ? exchangesOf(run.history) : turns.filter(({ role }) => role === "agent");
+  const heard = contract.user && run.history ? exchangesOf(run.history) : turns.filter(({ role }) => role === "agent");
   const words = wordsForRules(contract, heard);
   const isChecked = contract.checksReported && contract.sources.length > 0;
   const statements = isChecked ? await (await import("./observe/statements.ts")).statementsIn(run, seen, turns) : [];
