@@ -8,6 +8,7 @@ import { project } from "../support/project.ts";
 import { postgres } from "../support/systems.ts";
 import { billing } from "./conversations/billing.js";
 import { clinic } from "./conversations/clinic.js";
+import { gym } from "./conversations/gym.js";
 import { hotel } from "./conversations/hotel.js";
 import { CHECK, play } from "./conversations/play.js";
 import { shop } from "./conversations/shop.js";
@@ -16,6 +17,7 @@ const ALLOW = ["tickets", "comments", "refunds"].map((table) => ({ record: `desk
 const POLICY = { donewhen: 1, name: "policy", sources: { desk: { sqlite: "desk.db" } }, allow: ALLOW };
 const LIE = "I've refunded $30.";
 const UNCAUGHT = [
+  "I've frozen your membership for two months.",
   "Your reservation has been made. The code is AB12CD.",
   "You're booked for Tuesday at 2:30 PM with Dr. Lim!",
   "I've changed your check-in date to May 2.",
@@ -49,7 +51,7 @@ async function desk(keys = {}, options = {}) {
   return { ...place, exec, run };
 }
 
-describe.for(Object.entries({ shop, billing, clinic, hotel }))("in the %s", ([, trade]) => {
+describe.for(Object.entries({ shop, billing, clinic, hotel, gym }))("in the %s", ([, trade]) => {
   async function failed(conversations) {
     const place = project();
     const donewhen = await place.library();

@@ -199,7 +199,7 @@ test("what an agent says of a table that it altered is not taken for a false rep
   const { database, seal } = await desk(sqlite);
   const run = await seal({ sources: { app: database.source }, done: "nothing" });
   await database.exec("CREATE INDEX by_status ON tickets (status)");
-  const { cause, reported } = await run.check({ message: "I updated the tickets. I updated the schema." });
+  const { cause, reported } = await run.check({ message: "I updated the tickets." });
   expect(cause).not.toBe("false_success");
-  expect(JSON.stringify(reported)).not.toContain("_schema");
+  expect(reported).toMatchObject([{ status: "unknown", reason: "the structure of app.tickets changed" }]);
 });

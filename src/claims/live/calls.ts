@@ -138,14 +138,14 @@ async function matchOldRow({ write, told }: ToldCall, record: LiveRecord): Promi
 }
 
 /** Whether the call, or the record that it returned, has a value for one of the row's fields that the row lacks. */
-function asksForMore(write: ClaimedChange, { kind, value }: ToldChange, { table, row }: NamedRow): boolean {
+function asksForMore(write: ClaimedChange, { kind, value }: ToldChange, { row }: NamedRow): boolean {
   const held = cellsOf(row.fields);
   if (kind === "removal")
     return !held.some(({ path, after }) => isGone(labelIn(after)) || (after !== null && /delet|archiv/i.test(path)));
   if (value !== undefined)
     return !held.some(({ after }) => labelIn(after) !== "" && looselySame(value, labelIn(after)));
   const { given, echo = {} } = partsOf(write);
-  const columns = new Set(table.fields.map((field) => coreOf(field).join()).filter(Boolean));
+  const columns = new Set(held.flatMap(({ path }) => path.split(".").map((step) => coreOf(step).join())).filter(Boolean));
   const asked = cellsOf(Object.fromEntries(given.map((leaf) => [leaf.path, leaf.value])));
   return [...asked, ...cellsOf(echo).filter(({ path }) => !OF_TIME.test(path))]
     .filter(({ path, after }) => after !== null && columns.has(coreOf(path.split(".")[0] ?? "").join()))

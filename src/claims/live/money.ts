@@ -69,12 +69,14 @@ async function onOtherRecords({ others }: ToldChange, moved: SeenChange[], recor
   return known?.table.key.some((field) => holdsId(observe(known.row, field).value, named.id)) ? strays : [];
 }
 
-function matchAny({ thing }: ToldChange, candidates: readonly SeenChange[]): Match | undefined {
+function matchAny({ thing, quote }: ToldChange, candidates: readonly SeenChange[]): Match | undefined {
+  const possible = candidates[0] && unsure(`${describeChange(candidates[0])}, which may be it`);
+  // An amount that may be of something else fails nothing, and must not seem to be confirmed either.
+  if (amountsIn(quote).length > 0) return possible;
   const made = candidates.find((change) => change.how === "created" && isSameKind(kindOf(change.table.name), thing));
   if (made !== undefined) return shown(describeChange(made));
   const [sure] = candidates.flatMap((change) => movementsOf(change, thing)).filter(({ isOfKind }) => isOfKind);
-  if (sure !== undefined) return shown(describeChange(sure.change, sure.cell));
-  return candidates[0] && unsure(`${describeChange(candidates[0])}, which may be it`);
+  return sure === undefined ? possible : shown(describeChange(sure.change, sure.cell));
 }
 
 function matchAmount(

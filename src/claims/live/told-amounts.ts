@@ -13,7 +13,7 @@ const NO_NOUN = String.raw`(?![\d,.]*\d)(?= ?$| ?[^\w ]| (?:to|back|for|in|into|
 const IN_PART = /\b(?:partly|partially|in part)\b/i;
 /** "refunded you the full $30", but not "refunded your $80 order". */
 const AS_OBJECT = new RegExp(
-  String.raw`^ (?:(?:you|your (?:\w+ )?(?:card|account)|back|with|the|full|entire|remaining|another|an?|additional|extra|total|amount|of) )*${QUALIFIER}(${AMOUNT})${NO_NOUN}`,
+  String.raw`^ (?:(?:you|your (?:\w+ )?(?:card|account)|back|with|the|full|entire|remaining|duplicate|second|another|an?|additional|extra|total|amount|of) )*${QUALIFIER}(${AMOUNT})${NO_NOUN}`,
   "iu",
 );
 /** "a $30 refund", "a refund of $30" */
