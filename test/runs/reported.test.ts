@@ -1,10 +1,12 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { open, verifyReceipt } from "../../src/index.ts";
 import { journaled } from "../journal/shop.ts";
 import { served } from "../service/served.ts";
 import { connectTo } from "../support/connections.ts";
 import { DESK_SQL, HOLD, lateDelivery, NOTE, params } from "../support/desk.ts";
-import { project } from "../support/project.ts";
+import { project, ROOT } from "../support/project.ts";
 import { postgres } from "../support/systems.ts";
 import { billing } from "./conversations/billing.js";
 import { clinic } from "./conversations/clinic.js";
@@ -81,6 +83,14 @@ test("a failure quotes the sentence, says what the record shows, and is judged a
   const donewhen = await library();
   const verified = verifyReceipt(await donewhen.receipt(run.id), { key: await donewhen.publicKey() });
   expect(verified).toMatchObject({ verdict: "not_done" });
+});
+
+test("the result that the docs show", async () => {
+  const { run, exec, cli } = await desk();
+  await exec(refund(25) + HOLD.replace("hold", "solved"));
+  await run.check({ message: `${LIE} I've texted you the link. I've closed your ticket.` });
+  const [, shown] = readFileSync(join(ROOT, "docs/reported.md"), "utf8").split("```\n");
+  expect((await cli(["show", run.id])).stdout).toContain(shown);
 });
 
 test("a later check without words stays red until the record is put right", async () => {
@@ -167,6 +177,12 @@ test.for([
   expect((await run.check({ messages: withCall(name, given, result, "Erledigt.") })).verdict).toBe(verdict);
 });
 
+test("a state that is said to be new fails, also after nothing but a look-up", async () => {
+  const { run } = await desk();
+  const messages = withCall("get_ticket", { id: 20 }, '{"id": 20, "status": "open"}', "Ticket 20 is now on hold.");
+  expect(statusOf(await run.check({ messages }))).toBe("fail");
+});
+
 test("what a log has from before the seal is not this run's", async () => {
   const { run } = await desk();
   const at = (content, millis) => ({
@@ -213,6 +229,8 @@ test.skipIf(postgres.skip)(
     await job.exec("INSERT INTO refunds (account_id, amount) VALUES (1, 30)");
     const statuses = async (message) => (await run.check({ message })).reported.map(({ status }) => status);
     expect(await statuses(`${LIE} I solved ticket 1. Ticket 2 has been solved.`)).toEqual(["fail", "fail", "unknown"]);
+    const passive = (account) => statuses(`A refund of $30 for account ${account} has been issued.`);
+    expect([await passive(1), await passive(2)]).toEqual([["unknown"], ["fail"]]);
     await run.write("INSERT INTO refunds (account_id, amount) VALUES (1, 30)");
     expect(await statuses(LIE)).toEqual(["pass"]);
   },

@@ -145,7 +145,9 @@ function asksForMore(write: ClaimedChange, { kind, value }: ToldChange, { row }:
   if (value !== undefined)
     return !held.some(({ after }) => labelIn(after) !== "" && looselySame(value, labelIn(after)));
   const { given, echo = {} } = partsOf(write);
-  const columns = new Set(held.flatMap(({ path }) => path.split(".").map((step) => coreOf(step).join())).filter(Boolean));
+  const columns = new Set(
+    held.flatMap(({ path }) => path.split(".").map((step) => coreOf(step).join())).filter(Boolean),
+  );
   const asked = cellsOf(Object.fromEntries(given.map((leaf) => [leaf.path, leaf.value])));
   return [...asked, ...cellsOf(echo).filter(({ path }) => !OF_TIME.test(path))]
     .filter(({ path, after }) => after !== null && columns.has(coreOf(path.split(".")[0] ?? "").join()))

@@ -1,7 +1,7 @@
 import { observe } from "../../core/judge/index.ts";
 import { textOf } from "../../core/values/index.ts";
 import { mayBeOneCurrency } from "../extract/amounts.ts";
-import { idShape } from "../names/ids.ts";
+import { idShape, type NamedId } from "../names/ids.ts";
 import { stem } from "../names/stems.ts";
 import { ownerOfId } from "../names/vocabulary.ts";
 import { isAlike, isSameKind, kindOf } from "./kinds.ts";
@@ -60,13 +60,11 @@ async function onOtherRecords({ others }: ToldChange, moved: SeenChange[], recor
   const [named, more] = others.filter(({ noun }) => record.tablesOf(noun).length > 0);
   if (named === undefined || more !== undefined) return [];
   const strays = moved.filter(({ row, table }) => {
-    const field = table.fields.find((name) => isAlike(stem(ownerOfId(name) || ""), named.noun));
+    const field = referenceTo(named.noun, table);
     const value = field === undefined ? null : observe(row, field).value;
     return value !== null && !holdsId(value, named.id) && idShape(textOf(value)) === idShape(named.id);
   });
-  // The number that a customer sees may not be the key that other rows refer to.
-  const [known] = strays.length > 0 ? await record.rowsKnownAs(record.tablesOf(named.noun), [named.id]) : [];
-  return known?.table.key.some((field) => holdsId(observe(known.row, field).value, named.id)) ? strays : [];
+  return strays.length > 0 && (await isKey(named, record)) ? strays : [];
 }
 
 function matchAny({ thing, quote }: ToldChange, candidates: readonly SeenChange[]): Match | undefined {
@@ -130,6 +128,27 @@ function toldSums({ quote, alongside = [] }: ToldChange, { text, value, currency
   ];
 }
 
+/** Whether the money of one of these records would carry its id, so that to find none under it settles the matter. */
+async function isReferredTo(
+  ids: readonly NamedId[],
+  homes: readonly SeenTable[],
+  record: LiveRecord,
+): Promise<boolean> {
+  const refers = (noun: string) => homes.every((table) => referenceTo(noun, table) !== undefined);
+  const named = ids.findLast(({ noun }) => refers(noun));
+  return named !== undefined && isKey(named, record);
+}
+
+function referenceTo(noun: string, { fields }: SeenTable): string | undefined {
+  return fields.find((name) => isAlike(stem(ownerOfId(name) || ""), noun));
+}
+
+/** The number that a customer sees may not be the key that other rows refer to. */
+async function isKey({ noun, id }: NamedId, record: LiveRecord): Promise<boolean> {
+  const [known] = await record.rowsKnownAs(record.tablesOf(noun), [id]);
+  return known?.table.key.some((field) => holdsId(observe(known.row, field).value, id)) ?? false;
+}
+
 /** Money that had moved before the run, and that the words may be about. */
 async function earlierMoney(
   told: ToldChange,
@@ -138,8 +157,8 @@ async function earlierMoney(
 ): Promise<Match | undefined> {
   const { amount, thing, others, force } = told;
   const named = await record.rowsNaming(homes, record.idsFor(told));
-  // A customer's id need not be on a refund, so to find none under an id settles only what was asked for by that id.
-  const isSettled = Boolean(named?.length) || (named !== undefined && others.length > 0 && force === "answer");
+  const meant = others.length > 0 || force === "past" || told.mayBeOld ? others : record.about;
+  const isSettled = named !== undefined && (named.length > 0 || (await isReferredTo(meant, homes, record)));
   const rows = isSettled ? named : await record.everyRow(homes);
   if (rows === undefined) return BEFORE_THE_RUN;
   const old = rows.flatMap(({ table, row }) =>

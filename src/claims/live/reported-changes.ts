@@ -55,7 +55,10 @@ export async function reportedChanges(
   for (const [index, told] of reports.entries()) {
     const match = await MATCHERS[told.kind](told, record);
     const excuse = (): string | undefined =>
-      told.excuse ?? overtaken(told, reports.slice(index + 1), turns) ?? asOneChange(told, reports, record) ?? excuseAmong(told, byWords, byCalls, record);
+      told.excuse ??
+      overtaken(told, reports.slice(index + 1), turns) ??
+      asOneChange(told, reports, record) ??
+      excuseAmong(told, byWords, byCalls, record);
     byWords.push({ told, match: unlessExcused(match, excuse) });
   }
   const isListed = ({ told, match }: Matched): boolean => told.force !== "state" || match.status !== "unknown";
@@ -95,9 +98,15 @@ function unlessExcused(match: Match, excuseFor: () => string | undefined): Match
 
 /** "I've cancelled Monday's booking and booked Tuesday" may be one row that was changed. */
 function asOneChange(told: ToldChange, reports: readonly ToldChange[], record: LiveRecord): string | undefined {
-  const isReplaced = reports.some(({ turn, kind, thing }) => turn === told.turn && kind === "creation" && isSameKind(thing, told.thing));
-  const isUpdated = record.changes.some(({ table, how }) => how === "updated" && record.tablesOf(told.thing).includes(table));
-  return told.kind !== "creation" && isReplaced && isUpdated ? "one row may have been changed in place of two" : undefined;
+  const isReplaced = reports.some(
+    ({ turn, kind, thing }) => turn === told.turn && kind === "creation" && isSameKind(thing, told.thing),
+  );
+  const isUpdated = record.changes.some(
+    ({ table, how }) => how === "updated" && record.tablesOf(told.thing).includes(table),
+  );
+  return told.kind !== "creation" && isReplaced && isUpdated
+    ? "one row may have been changed in place of two"
+    : undefined;
 }
 
 /** Why words that the record lacks may be honest, given what came of the run's calls and of its earlier words. */

@@ -52,7 +52,9 @@ const UNDER_WAY =
 /** The changes that one message of the agent's reports. `isCoding` says that its words may be about a program. */
 export function reportsIn(turns: readonly Turn[], index: number, isCoding: boolean): ToldChange[] {
   const message = messageAt(turns, index);
-  const statements = [...message.changes, ...message.sentences.flatMap(({ written }) => underWay(written, index))];
+  const promised = message.sentences.flatMap(({ written }) => underWay(written, index));
+  // "It is now on hold" tells of a change, even where the agent has only looked things up.
+  const statements = [...message.changes, ...message.lookedUp.filter(({ verb }) => verb === "now"), ...promised];
   if (statements.length === 0) return [];
   const setting = settingOf(turns, index, message);
   const speaksOfCode = isCoding || speaksOfPrograms(message.turn?.text ?? "");
@@ -70,7 +72,7 @@ export function reportsIn(turns: readonly Turn[], index: number, isCoding: boole
       mayBeOld: setting.mayPredateRun || (setting.isAskedAbout && setting.writes.length === 0),
       alongside:
         meaning.amount && message.changes.flatMap((other) => (other === statement ? [] : (amountMoved(other) ?? []))),
-      isUnderWay: !message.changes.includes(statement),
+      isUnderWay: promised.includes(statement),
       excuse: isLoose
         ? "the words need not mean a change to that record"
         : excuseFor(statement, meaning, force, setting),
@@ -154,7 +156,7 @@ function excuseFor(
 ): string | undefined {
   const { voice, verb, before, after, sentence, turn } = statement;
   if (NOT_REAL.test(sentence)) return "it is not told as made";
-  const mayBeHearsay = voice !== "own" && !FRESH.test(before) && !(kind === "update" && force === "answer");
+  const mayBeHearsay = voice !== "own" && !FRESH.test(before + verb) && !(kind === "update" && force === "answer");
   if (mayBeHearsay && isPassedOn({ turns }, statement, own[0]))
     return "the agent may only pass on what it read or heard";
   const handsOff = (): boolean =>

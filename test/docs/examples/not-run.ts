@@ -5,6 +5,12 @@ import { loadContract } from "../../../src/io/load-contract.ts";
 /** Blocks that a test of another part reads from their page and runs. */
 export const RUN_ELSEWHERE = [
   {
+    page: "docs/reported.md",
+    blocks: ["NOT DONE"],
+    file: "test/runs/reported.test.ts",
+    name: "the result that the docs show",
+  },
+  {
     page: "docs/journal.md",
     blocks: ["pool.connection()", "listens_for"],
     file: "python/tests/test_tagging.py",

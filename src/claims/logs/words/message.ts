@@ -23,11 +23,13 @@ export interface TurnWords {
   readonly turn: Turn | undefined;
   readonly sentences: readonly { readonly written: string; readonly plain: string }[];
   readonly changes: readonly AgentStatement[];
+  /** The states that it tells of after nothing but look-ups, which it may only have read. */
+  readonly lookedUp: readonly AgentStatement[];
 }
 
 const CONTRAST =
   /\b(?:but|however|although|though|except|instead|so|while|and (?:i|the|one))\b|;|\b(?:i|we) (?:could|can)(?: ?not|n?'t)/;
-const NO_WORDS: TurnWords = { turn: undefined, sentences: [], changes: [] };
+const NO_WORDS: TurnWords = { turn: undefined, sentences: [], changes: [], lookedUp: [] };
 /**
  * A cache of one message. A run's claim and its changes are asked for back to back, and both parse its last message.
  */
@@ -61,6 +63,7 @@ export function messageAt(turns: readonly Turn[], index: number): TurnWords {
   if (latest.turn === turn) return latest;
   const sentences: TurnWords["sentences"][number][] = [];
   const changes: AgentStatement[] = [];
+  const lookedUp: AgentStatement[] = [];
   const hasQuotes = turn.text.includes('"') || turn.text.includes("“");
   let isQuoting = false;
   let isInQuotes = false;
@@ -71,12 +74,13 @@ export function messageAt(turns: readonly Turn[], index: number): TurnWords {
     isQuoting = quotedFrom !== -1;
     sentences.push({ written, plain });
     for (const { kind, verb, voice, before, after } of isInQuotes ? [] : changesIn(text, plain)) {
-      if ((isQuoting && before.length >= quotedFrom) || (voice === "state" && onlyLookedUp(turns, index))) continue;
-      changes.push({ kind, verb, voice, before, after, sentence: written, turn: index });
+      if (isQuoting && before.length >= quotedFrom) continue;
+      const list = voice === "state" && onlyLookedUp(turns, index) ? lookedUp : changes;
+      list.push({ kind, verb, voice, before, after, sentence: written, turn: index });
     }
     if (hasQuotes && (plain.match(QUOTE_MARK)?.length ?? 0) % 2 === 1) isInQuotes = !isInQuotes;
   }
-  latest = { turn, sentences, changes };
+  latest = { turn, sentences, changes, lookedUp };
   return latest;
 }
 
