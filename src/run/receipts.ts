@@ -131,12 +131,13 @@ async function chosenReceipt(
   { seal, verdict }: ExportOptions,
 ): Promise<KeptReceipt> {
   if (seal && verdict !== undefined) throw new DonewhenError("usage", "Ask for the seal or for a verdict, not both.");
-  const { entries, verdicts } = await readHistory(ledger, run);
+  const { entries, verdicts, standing } = await readHistory(ledger, run);
   if (verdict !== undefined && !(Number.isInteger(verdict) && verdict >= 1 && verdict <= verdicts.length)) {
     const has = verdicts.length === 0 ? "none yet" : `${verdicts.length}, counted from 1`;
     throw new DonewhenError("usage", `${run} has no such verdict: it has ${has}.`);
   }
-  const wanted = seal || verdicts.length === 0 ? "seal" : "verdict";
+  // A green that a later turn has withdrawn must not open a gate by its receipt.
+  const wanted = seal || (verdict === undefined && standing === undefined) ? "seal" : "verdict";
   const receipts = receiptsIn(entries).filter(({ of }) => of === wanted);
   const kept = receipts.at(verdict === undefined ? -1 : verdict - 1);
   if (kept !== undefined) return kept;

@@ -62,6 +62,8 @@ test("a wrong refund after a green verdict shuts the gate, and is announced once
   expect(await turn()).toMatchObject({ status: "fail", problems: [{ kind: "never", name: "no refund" }] });
   expect(await run.gate(0)).toMatchObject({ status: 409, body: { verdict: null, final: false, reopened: true } });
   expect((await run.result()).verdict).toBeNull();
+  const { payload } = (await reader("GET", `${run.path}/receipt`)).body;
+  expect(JSON.parse(Buffer.from(payload, "base64").toString()).predicateType).toContain("seal");
 
   await exec("DELETE FROM refunds");
   expect((await turn()).status).toBe("fail");
