@@ -41,11 +41,12 @@ export async function policyContract(from: InitSource): Promise<string> {
   );
   const deletion = ({ name }: StarterTable): string =>
     `  - ${inline({ name: `a row of ${spoken(name)} is deleted`, record: `app.${name}`, change: "deleted" })}`;
-  const rules = [withinTotal, balanceFollows, amountIsTold, closedTooSoon, parentExists].flatMap((write) =>
-    children
-      .map(write)
-      .filter((rule) => rule !== undefined)
-      .slice(0, MOST_OF_A_KIND),
+  const rules = [withinTotal, balanceFollows, balanceMoves, amountIsTold, closedTooSoon, parentExists].flatMap(
+    (write) =>
+      children
+        .map(write)
+        .filter((rule) => rule !== undefined)
+        .slice(0, MOST_OF_A_KIND),
   );
   const ofCustomer = ownCustomer(children);
   const params =
@@ -106,7 +107,7 @@ function withinTotal(child: Child): RuleLines | undefined {
     "with:",
     listLine("owners", parent, link.to, link.fields),
     listLine("all_of_them", table, link.fields, link.fields),
-    `require: ${expression(`${cel("row", amount)} > 0 && owners.exists(o, sum(all_of_them.map(r, ${cel("r", amount)})) <= ${cel("o", total)})`)}`,
+    `require: ${expression(`${cel("row", amount)} > 0 && owners.exists(o, sum(all_of_them.map(r, ${inUnitOf(total, "r", amount)})) <= ${cel("o", total)})`)}`,
   ];
 }
 
@@ -120,19 +121,32 @@ function balanceFollows({ table, link, parent }: Child): RuleLines | undefined {
     "change: updated",
     "with:",
     listLine("added", table, link.fields, link.to, { change: "created" }),
-    `require: ${expression(`${cel("old", balance)} - ${cel("row", balance)} == sum(added.map(r, ${cel("r", amount)}))`)}`,
+    `require: ${expression(`${cel("old", balance)} - ${cel("row", balance)} == sum(added.map(r, ${inUnitOf(balance, "r", amount)}))`)}`,
+  ];
+}
+
+/** The rule above sees only accounts that changed, so it misses money that was given with no change to any. */
+function balanceMoves({ table, link, parent }: Child): RuleLines | undefined {
+  const balance = fieldLike(parent, BALANCE);
+  if (moneyGiven(table) === undefined || balance === undefined) return undefined;
+  return [
+    `name: ${inline(`${withArticle(nounOf(table.name))} changes the ${spoken(balance)}`)}`,
+    `each: ${inline(`app.${table.name}`)}`,
+    "change: created",
+    "with:",
+    listLine("changed", parent, link.to, link.fields, { change: "updated" }),
+    "require: size(changed) == 1",
   ];
 }
 
 function amountIsTold({ table }: Child): RuleLines | undefined {
   const amount = moneyGiven(table);
   if (amount === undefined) return undefined;
-  const told = `${cel("row", amount)}${/cents$/i.test(amount) ? " / 100" : ""}`;
   return [
     `name: ${inline(`the customer is told the amount of ${withArticle(nounOf(table.name))}`)}`,
     `each: ${inline(`app.${table.name}`)}`,
     "change: created",
-    `require: ${expression(`mentions(said, ${told})`)}`,
+    `require: ${expression(`mentions(said, ${inUnitOf("", "row", amount)})`)}`,
     "due: end",
   ];
 }
@@ -203,6 +217,13 @@ function fieldLike({ fields }: StarterTable, pattern: RegExp): string | undefine
 
 function distinct(rules: readonly RuleLines[]): RuleLines[] {
   return [...new Map(rules.map((rule) => [rule[0], rule])).values()];
+}
+
+/** An amount as it compares with another field, where only one of the two is in cents. */
+function inUnitOf(other: string, row: string, amount: string): string {
+  const isCents = /cents$/i.test(amount);
+  const scale = isCents ? " / 100" : " * 100";
+  return cel(row, amount) + (isCents === /cents$/i.test(other) ? "" : scale);
 }
 
 function cel(row: string, field: string): string {
