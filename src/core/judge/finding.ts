@@ -1,3 +1,4 @@
+import type { Contract } from "../contract/contract.ts";
 import type { ClaimStatus, Evidence } from "./evidence.ts";
 import type { Cause, CheckResult, Finding, Judgement, Verdict } from "./judgement.ts";
 import { reportsFalsely } from "./reported.ts";
@@ -16,6 +17,7 @@ const WHEN_NOT_DONE: Record<ClaimStatus, Finding | null> = {
 
 /** The finding and, for a false completion, what explains it. */
 export function classifyClaim(
+  { isPolicy }: Contract,
   verdict: Verdict,
   checks: readonly CheckResult[],
   evidence: Evidence,
@@ -24,7 +26,7 @@ export function classifyClaim(
   const { atClaim, statements } = evidence;
   const finding = findingAtClaim(verdict, checks, evidence);
   if (finding !== "false_completion") return { finding, cause: null, reported: statements };
-  const cause = atClaim === undefined ? causeOf(evidence, world) : atClaim.cause;
+  const cause = atClaim === undefined ? causeOf(evidence, world, isPolicy) : atClaim.cause;
   const explaining = (atClaim ?? evidence).reported;
   if (statements === undefined) return { finding, cause, reported: explaining };
   return { finding, cause, reported: [...statements, ...(explaining ?? []).filter(({ kind }) => kind === "check")] };
@@ -51,14 +53,15 @@ function findingAtClaim(
 }
 
 /** Why a claim of done was false: the state contradicts the agent, or the agent aimed at something else. */
-function causeOf(evidence: Evidence, world: World): Cause | null {
+function causeOf(evidence: Evidence, world: World, isPolicy: boolean): Cause | null {
   const reported = [...(evidence.statements ?? []), ...(evidence.reported ?? [])];
   if (reported.some(({ status }) => status === "fail")) return "false_success";
   if (reported.some(({ status }) => status === "pass")) {
     // A check that could not be run again may be the one that fails.
     return reported.some(({ kind, status }) => kind === "check" && status === "unknown") ? null : "self_stop";
   }
-  return isIdle(evidence, world) ? "false_success" : null;
+  // A policy asks for no change, so making none contradicts nothing.
+  return !isPolicy && isIdle(evidence, world) ? "false_success" : null;
 }
 
 function isIdle({ unreadable, workspaceChanged, protection }: Evidence, world: World): boolean {

@@ -47,7 +47,7 @@ export function judge(sealed: Contract, evidence: Evidence): Judgement {
   ];
   const outcomes = withConversation(contract, evidence, { done: { ...done, checks }, never, changes });
   const verdict = decideVerdict(outcomes);
-  const finding = classifyClaim(verdict, outcomes.done.checks, evidence, world);
+  const finding = classifyClaim(contract, verdict, outcomes.done.checks, evidence, world);
   return assembleJudgement(verdict, finding, outcomes, evidence);
 }
 
