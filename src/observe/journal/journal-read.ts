@@ -126,6 +126,7 @@ export class JournalRead {
     const { context, source, journal } = this;
     const table = this.tables.find((candidate) => candidate.name === name);
     if (this.isClosed) {
+      await context.guard?.(source, context);
       yield* await JournalRead.during(context, source, {}, async (again) => {
         const rows: Fields[] = [];
         for await (const row of again.rowsAt(name, where, mark ?? (table && journal.mark))) rows.push(row);

@@ -78,7 +78,7 @@ function pastMoment({ micros, xid }: PastMark, survey: Survey): JournalMoment {
   const what = changeIn(survey, (other) => other >= BigInt(xid));
   if (what !== undefined) throw unreadable(`${what} since this run, so the journal may lack writes.`);
   return {
-    later: `at >= 'epoch'::timestamptz + '${BigInt(micros)} microseconds'::interval`,
+    later: `at >= 'epoch'::timestamptz + ${BigInt(micros)} * '1 microsecond'::interval`,
     loss: survey.lost >= BigInt(xid) ? LOST : undefined,
   };
 }
