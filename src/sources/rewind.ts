@@ -6,12 +6,14 @@ const MOST_UNDONE = 1_000_000;
 
 /**
  * A table's earlier rows: those now, plus those that later writes replaced, less those that they made. Undoing the writes
- * one by one would go wrong, because a trigger that writes a row again may be recorded first. All three must have one filter.
+ * one by one would go wrong, because a trigger that writes a row again may be recorded first.
+ * Unless `isFilteredAlike`, the later writes are all of them, and so must include those that meet the present's filter.
  */
 export function rewound(
   table: string,
   present: Scan,
   later: (side: "before" | "after") => Promise<Pick<Scan, "batches">>,
+  isFilteredAlike = true,
 ): Scan {
   async function* batches(): AsyncGenerator<Batch> {
     const made = new Map<string, number>();
@@ -29,7 +31,7 @@ export function rewound(
     };
     for await (const { rows } of (await later("before")).batches) yield { rows: rows.filter(isOlder) };
     for await (const { rows } of present.batches) yield { rows: rows.filter(isOlder) };
-    if (made.size > 0)
+    if (made.size > 0 && isFilteredAlike)
       throw unreadable(`table ${table} lacks a row that the journal has, so it was changed unrecorded.`);
   }
   return { ...present, blocks: undefined, select: undefined, batches: batches() };

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import { installSql } from "../../src/sources/postgres/journal/install.ts";
+import { installSql, removeSql } from "../../src/sources/postgres/journal/install.ts";
 import { findProgram } from "../support/server-process.ts";
 import { postgres } from "../support/systems.ts";
 import { brief, journaled, SHOP, tag } from "./shop.ts";
@@ -42,6 +42,36 @@ describe.skipIf(postgres.skip)("the journal's SQL", () => {
     await shop.owner.exec("COMMIT");
     expect(await shop.owner.rows("SELECT donewhen_journal.prune('1 hour')")).toEqual([["0"]]);
     expect((await run.check()).verdict).toBe("done");
+  });
+
+  test("is installed and removed while writers take the tables in another order, and fails none of them", async () => {
+    const shop = await journaled(SHOP, { installs: false });
+    let isOver = false;
+    const writers = [1, 2].map(async (id) => {
+      const connection = await shop.connect(shop.roles.job);
+      const first = `UPDATE tickets SET note = 'x' WHERE id = ${id}; SELECT pg_sleep(0.0${id + 2})`;
+      while (!isOver) await connection.exec(`${first}; UPDATE accounts SET balance = 0 WHERE id = ${id}`);
+    });
+    try {
+      await shop.install();
+      expect((await (await shop.seal(POLICY)).check()).verdict).toBe("done");
+      await shop.owner.exec(removeSql());
+    } finally {
+      isOver = true;
+      await Promise.all(writers);
+    }
+  });
+
+  test("must be applied again after a restore, whose entries have another database's numbers", async () => {
+    const shop = await journaled();
+    const { place, exec } = await postgres.create();
+    execFileSync(findProgram("psql"), ["-Xq", place], {
+      input: execFileSync(findProgram("pg_dump"), [shop.database.place]),
+    });
+    const restored = { ...POLICY, sources: { shop: { ...shop.source, postgres: place } } };
+    await expect(shop.seal(restored)).rejects.toThrow("restored from a dump");
+    await exec(installSql(shop.roles.agent, []));
+    expect((await (await shop.seal(restored)).check()).verdict).toBe("done");
   });
 
   test("covers a later partition by itself, and lets a journaled table become one", async () => {

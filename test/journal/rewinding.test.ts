@@ -69,6 +69,15 @@ describe.skipIf(postgres.skip)("earlier rows", () => {
     isOver = true;
     await Promise.all(writers);
     for (const { mark, state } of seals) expect(await stateOf(last.at(mark))).toEqual(state);
+    const low = Array.from({ length: 300 }, (_, index) => number(20 - index));
+    const isLow = (text: string) => JSON.parse(text)[0] <= 20;
+    const many = await rowsOf(last.at(seals[0].mark), "items", { filter: [[among("id", ...low)]] });
+    expect(
+      many
+        .map((row) => stringifyJson([...row]))
+        .filter(isLow)
+        .sort(),
+    ).toEqual(seals[0].state[0].filter(isLow));
     expect(new Set(seals.map(({ state }) => state.join())).size).toBeGreaterThan(6);
     expect(seals.some(({ mark }) => /:\d+:\d/.test(mark))).toBe(true);
   });

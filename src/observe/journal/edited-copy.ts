@@ -30,7 +30,11 @@ export function editedCopy(
     for (const edit of edits) {
       const stored = tables.get(edit.table.name);
       if (stored !== undefined)
-        tables.set(stored.name, { ...stored, rows: stored.rows + applyEdit(database, stored, edit) });
+        tables.set(stored.name, {
+          ...stored,
+          digest: undefined,
+          rows: stored.rows + applyEdit(database, stored, edit),
+        });
     }
     for (const old of sealed.filter(({ name, fields }) => isStructure(name, fields))) {
       const { storage, digest } = tables.get(old.name) ?? old;

@@ -16,6 +16,8 @@ import { captureSource, type Snapshot } from "../snapshot/capture-source.ts";
 import { filterOf, showsPath } from "../snapshot/slices.ts";
 import { OwnTable, type Scanner } from "./own-table.ts";
 
+type Scans = ReadonlyMap<string, () => Promise<Scan>>;
+
 const SAMPLE = 1000;
 
 /** One open read of a journaled source. */
@@ -81,30 +83,27 @@ export class JournalRead {
     this.sampledPaths.set(name, [...shown]);
   }
 
-  /** A snapshot with every table and the structure, and with only the rows for which `rowsOf` gives a scan. */
-  capture(file: string, rowsOf: (table: string) => Promise<Scan> | undefined, sealedFile?: string): Promise<Snapshot> {
-    const { now, tables } = this.journal;
+  /** A snapshot with every table and the structure, and with only the rows of `scans`. */
+  capture(file: string, scans: Scans, sealedFile?: string): Promise<Snapshot> {
+    const { now } = this.journal;
     const { structure } = now;
+    const tables = new Map(this.journal.tables.map((table) => [table.name, table]));
     async function* none(): AsyncGenerator<Batch> {}
     const reader: SourceReader = {
-      catalog: now.catalog.map((entry) => ({
-        ...entry,
-        isJournaled: tables.some(({ name }) => name === entry.name),
-        sampledPaths: this.sampledPaths.get(entry.name),
-      })),
+      catalog: now.catalog.map((entry) => {
+        const table = tables.get(entry.name);
+        const sampledPaths = this.sampledPaths.get(entry.name);
+        // Most tables stay empty, and with a digest the seal's serve again.
+        const digest =
+          table && !scans.has(entry.name) && !sampledPaths ? `no rows ${JSON.stringify(table.fields)}` : undefined;
+        return { ...entry, isJournaled: table !== undefined, sampledPaths, digest };
+      }),
       slices: true,
       skipped: now.skipped,
       async scan(name) {
-        const table = tables.find((candidate) => candidate.name === name);
-        const scan = await rowsOf(name);
-        if (scan !== undefined) return { ...scan, blocks: undefined, select: undefined };
-        return {
-          naming: "schema",
-          ...(table ?? (await now.scan(name))),
-          blocks: undefined,
-          select: undefined,
-          batches: none(),
-        };
+        const scan = await scans.get(name)?.();
+        const shape = scan ?? tables.get(name) ?? (await now.scan(name));
+        return { naming: "schema", ...shape, blocks: undefined, select: undefined, batches: scan?.batches ?? none() };
       },
       structure: structure && (() => (this.structure ??= structure())),
       close: async () => {},
@@ -113,12 +112,11 @@ export class JournalRead {
   }
 
   /** A view has no past, so it is always read as it is now. */
-  scansOf(wanted: ReadonlyMap<string, FilledWhere>, state: Scanner): (table: string) => Promise<Scan> | undefined {
-    return (name) => {
-      const where = wanted.get(name);
-      const isJournaled = this.tables.some((table) => table.name === name);
-      return where && (isJournaled ? state : this.journal.now).scan(name, { filter: filterOf(where) });
-    };
+  scansOf(wanted: ReadonlyMap<string, FilledWhere>, state: Scanner): Scans {
+    const stateOf = (name: string) => (this.tables.some((table) => table.name === name) ? state : this.journal.now);
+    return new Map(
+      [...wanted].map(([name, where]) => [name, () => stateOf(name).scan(name, { filter: filterOf(where) })]),
+    );
   }
 
   /** Rows as this read saw them, or as they were at a mark. Once it is closed, another read winds back to it. */

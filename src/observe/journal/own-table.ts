@@ -12,14 +12,15 @@ import {
 } from "../../core/judge/index.ts";
 import { type Fields, fieldOf, groupBy, rootField, type Spelling, type Value } from "../../core/values/index.ts";
 import type { SqlValue } from "../../io/index.ts";
-import { type JournaledTable, type SourceReader, unreadable, type Write } from "../../sources/index.ts";
+import { type JournaledTable, type Slice, type SourceReader, unreadable, type Write } from "../../sources/index.ts";
 import type { RunContext } from "../context.ts";
 import { keyMakerOf, redactorOf } from "../snapshot/row-preparer.ts";
-import { filterOf } from "../snapshot/slices.ts";
+import { filterOf, keyFilter } from "../snapshot/slices.ts";
 
 export type Scanner = Pick<SourceReader, "scan">;
 
-const KEYS_PER_READ = 1000;
+const MOST_VALUES = 15_000;
+const MOST_ALTERNATIVES = 1000;
 
 /** One journaled table, whose rows are redacted and keyed here just as a snapshot's are. */
 export class OwnTable {
@@ -84,8 +85,12 @@ export class OwnTable {
   }
 
   /** A superset of the rows that meet `where`. */
-  async *read(state: Scanner, where: FilledWhere): AsyncGenerator<Fields> {
-    const { batches } = await state.scan(this.name, { filter: filterOf(where) });
+  read(state: Scanner, where: FilledWhere): AsyncGenerator<Fields> {
+    return this.scan(state, filterOf(where));
+  }
+
+  private async *scan(state: Scanner, filter: Slice["filter"]): AsyncGenerator<Fields> {
+    const { batches } = await state.scan(this.name, { filter });
     for await (const { rows } of batches) yield* rows.map((values) => this.rowOf(values));
   }
 
@@ -93,16 +98,17 @@ export class OwnTable {
   async find(state: Scanner, changes: readonly RowEdit[]): Promise<Map<string, Fields[]>> {
     const found: Fields[] = [];
     const distinct = [...new Map(changes.map((change) => [change.id, change])).values()];
-    for (let start = 0; start < distinct.length; start += KEYS_PER_READ) {
-      const some = distinct.slice(start, start + KEYS_PER_READ);
+    // Each read of an earlier state goes through the later entries, so there are as few as can be.
+    const size =
+      this.telling.length === 1
+        ? MOST_VALUES
+        : Math.min(MOST_ALTERNATIVES, Math.ceil(MOST_VALUES / this.telling.length));
+    for (let start = 0; start < distinct.length; start += size) {
+      const some = distinct.slice(start, start + size);
       const ids = new Set(some.map(({ id }) => id));
       const rows = some.map(({ before, after }) => after ?? before).filter((row) => row !== null);
-      if (rows.length === 0) continue;
-      const where = this.telling.map((field) => ({
-        field,
-        matcher: [{ operator: "in", operand: rows.map((row) => fieldOf(row, field)) }] as const,
-      }));
-      for await (const row of this.read(state, [where])) if (ids.has(this.idOf(row))) found.push(row);
+      const where = keyFilter(this.telling, rows);
+      for await (const row of this.scan(state, where)) if (ids.has(this.idOf(row))) found.push(row);
     }
     const byId = groupBy(found, (row) => this.idOf(row));
     const [twice] = this.key.length === 0 ? [] : ([...byId.values()].find(({ length }) => length > 1) ?? []);

@@ -20,12 +20,11 @@ export function sealJournal(context: RunContext, source: Source, file: string, s
   return JournalRead.during(context, source, {}, async (read) => {
     const { journal, names, tables } = read;
     refuseBlindChecks(read);
-    const empty = await read.capture(file, () => undefined);
+    const empty = await read.capture(file, new Map());
     const idle = { ...context, contract: { ...context.contract, never: [] } };
     const wanted = await wantedRows(idle, source, names, new Map(tables.map((table) => [table, []])), journal.now);
     const tried = wanted.size === 0 ? empty : await read.capture(`${file}.tried`, read.scansOf(wanted, journal.now));
-    const firstRows = (name: string) =>
-      tables.some((table) => table.name === name) ? journal.sample(name, sample) : undefined;
+    const firstRows = new Map(tables.map(({ name }) => [name, () => journal.sample(name, sample)]));
     const shown = sample === 0 ? empty : await read.capture(`${file}.sample`, firstRows);
     return {
       ...tried,

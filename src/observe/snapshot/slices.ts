@@ -131,7 +131,7 @@ async function reread(
   return found;
 }
 
-function keyFilter(key: readonly string[], rows: readonly Fields[]): FilterTerm[][] {
+export function keyFilter(key: readonly string[], rows: readonly Fields[]): FilterTerm[][] {
   const terms = (among: readonly Fields[]): FilterTerm[] =>
     key.map((field) => ({ field, operator: "in", values: among.map((row) => fieldOf(row, field)) }));
   return key.length === 1 ? [terms(rows)] : rows.map((row) => terms([row]));

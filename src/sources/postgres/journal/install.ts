@@ -32,21 +32,24 @@ export function installSql(role: string, readers: readonly string[]): string {
   body text;
   item record;
   found_trigger record;`;
-  return `${header}\n${asOneStatement(variables, [TABLES, functionSql(RECORD_WRITE), functionSql(RECORD_PRUNING), PRUNE, RIGHTS, TRIGGERS])}`;
+  return `${header}\n${asOneStatement(variables, "SHARE ROW EXCLUSIVE", [TABLES, functionSql(RECORD_WRITE), functionSql(RECORD_PRUNING), PRUNE, RIGHTS, TRIGGERS])}`;
 }
 
 export function removeSql(): string {
   const header = "-- Removes donewhen's journal: its triggers, its functions and all its entries.";
-  return `${header}\n${asOneStatement("", [`\n    DROP SCHEMA IF EXISTS ${SCHEMA} CASCADE;`])}`;
+  return `${header}\n${asOneStatement("", "ACCESS EXCLUSIVE", [REMOVAL])}`;
 }
 
 /**
  * One statement is all or nothing in any tool. It gives its locks up and starts again sooner than the server looks
- * for a deadlock, in which the application's transaction might be the one to fail.
+ * for a deadlock, in which the application's transaction might be the one to fail. The table that was `busy` is then
+ * locked first, which soon leads to the order in which the application takes them.
  */
-function asOneStatement(variables: string, steps: readonly string[]): string {
+function asOneStatement(variables: string, lock: string, steps: readonly string[]): string {
   return `DO $donewhen$
 DECLARE${variables}
+  busy regclass;
+  first regclass[] := '{}';
   old_timeout text := pg_catalog.current_setting('lock_timeout');
   old_path text := pg_catalog.current_setting('search_path');
   old_messages text := pg_catalog.current_setting('client_min_messages');
@@ -54,10 +57,12 @@ BEGIN
   SET LOCAL search_path = pg_catalog, pg_temp;
   SET LOCAL lock_timeout = '200ms';
   SET LOCAL client_min_messages = warning;
-  FOR attempt IN 1..50 LOOP BEGIN${steps.join("\n")}
+  FOR attempt IN 1..50 LOOP BEGIN
+    FOREACH busy IN ARRAY first LOOP EXECUTE format('LOCK ONLY %s IN ${lock} MODE', busy); END LOOP;${steps.join("\n")}
     EXIT;
   EXCEPTION WHEN lock_not_available THEN
     IF attempt = 50 THEN RAISE 'donewhen: a long transaction holds a table, so nothing was changed. Try again when it has ended.'; END IF;
+    IF busy IS NOT NULL THEN first := busy || array_remove(first, busy); END IF;
     PERFORM pg_sleep(0.2);
   END; END LOOP;
   PERFORM set_config('lock_timeout', old_timeout, true), set_config('search_path', old_path, true),
@@ -65,6 +70,12 @@ BEGIN
 END
 $donewhen$;`;
 }
+
+const REMOVAL = `
+    FOR busy IN SELECT DISTINCT tgrelid FROM pg_trigger WHERE tgfoid = to_regproc('${SCHEMA}.${RECORD_WRITE.name}') LOOP
+      EXECUTE format('LOCK ONLY %s IN ACCESS EXCLUSIVE MODE', busy);
+    END LOOP;
+    DROP SCHEMA IF EXISTS ${SCHEMA} CASCADE;`;
 
 const TABLES = `
     IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = agent) THEN
@@ -171,6 +182,7 @@ const TRIGGERS = `
         IF item.type = ${AFTER_ROW_WRITE} THEN RAISE WARNING 'donewhen: % has another owner, and is left as it is', item.name; END IF;
         CONTINUE;
       END IF;
+      busy := item.name;
       is_there := item.inherits;
       FOR found_trigger IN
         SELECT tgname, tgparentid <> 0 AS is_inherited, tgtype = item.type AND ${UNCONDITIONAL} AS is_right

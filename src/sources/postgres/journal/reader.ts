@@ -22,6 +22,8 @@ export interface JournalRequest {
   readonly run?: string;
 }
 
+const LONGEST_FILTER = 200;
+
 const OPEN = `
   SELECT objid = hashtext($1)::oid FROM pg_locks
   WHERE locktype = 'advisory' AND classid = ${LOCK_CLASS} AND objsubid = 2
@@ -150,9 +152,15 @@ class PostgresJournal implements Journal {
       const cuts = `SELECT FROM ${SCHEMA}.entries WHERE run IS NOT NULL AND operation = 'TRUNCATE' AND ${inTables(table.family)} AND ${later}`;
       if ((await this.rows(cuts, [])).length > 0)
         throw unreadable(`${name} was truncated since, so its earlier rows are not known.`);
-      const images = (side: ImageSide) =>
-        imagesSql(table, side, `${SCHEMA}.entries`, `${later} AND ${mayMeet(table, side, filter)}`);
-      return rewound(name, present, (side) => now.scan(name, { filter, query: { text: [images(side)], values: [] } }));
+      // No index helps with entries, so each would be held against every value of a long filter.
+      const values =
+        filter?.flat().reduce((sum, term) => sum + (term.operator === "in" ? term.values.length : 1), 0) ?? 0;
+      const narrow = values <= LONGEST_FILTER ? filter : undefined;
+      const images = (side: ImageSide) => {
+        const sql = imagesSql(table, side, `${SCHEMA}.entries`, `${later} AND ${mayMeet(table, side, narrow)}`);
+        return now.scan(name, { filter: narrow, query: { text: [sql], values: [] } });
+      };
+      return rewound(name, present, images, narrow === filter);
     };
     return { catalog: now.catalog, scan };
   }
