@@ -1,60 +1,57 @@
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { open } from "donewhen";
-import { applyPatch, tauFolder } from "../corpora.js";
-import { writeState } from "../judge-corpus.js";
+import { Worker } from "node:worker_threads";
 
 // The airline's policy states the time at which its conversations take place.
 const DOMAINS = [
   { name: "airline", folders: ["airline", "airline-2025"], params: { time: "2024-05-15T15:00:00" }, leastCaught: 59 },
   { name: "retail", folders: ["retail"], params: {}, leastCaught: 0 },
 ];
-// Every run starts from the same state, so several are claimed against one seal, which halves the time.
-const RUNS_PER_SEAL = 20;
+const MOST_THREADS = 4;
+const LONGEST_REASON = 300;
 const CITATION = /\(([\d:, ]+)\)$/;
 const REPORTED = "what the agent reported is true";
 
 /** Judges every recorded τ-bench run under one contract for its domain, which knows no task. */
-export async function run(root, workspace) {
-  const donewhen = await open({ home: join(workspace, "home") });
+export async function run(root, scratch) {
   let passed = true;
-  try {
-    for (const domain of DOMAINS) {
-      const started = performance.now();
-      const runs = [];
-      for (const folder of domain.folders) runs.push(...(await judgeFolder(donewhen, domain, root, folder, workspace)));
-      const policy = readFileSync(join(root, "tau", domain.name, "policy.md"), "utf8").split("\n");
-      passed = report(domain, runs, policy, (performance.now() - started) / 1000) && passed;
-      if (process.env.CONFORMANCE_DETAILS) {
-        writeFileSync(
-          `${process.env.CONFORMANCE_DETAILS}.${domain.name}`,
-          runs.map((one) => JSON.stringify(one)).join("\n"),
-        );
-      }
-    }
-  } finally {
-    await donewhen.close();
+  const details = [];
+  for (const domain of DOMAINS) {
+    const started = performance.now();
+    const runs = [];
+    for (const folder of domain.folders) runs.push(...(await judgeFolder(domain, root, folder, scratch)));
+    runs.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
+    const policy = readFileSync(join(root, "tau", domain.name, "policy.md"), "utf8").split("\n");
+    passed = report(domain, runs, policy, (performance.now() - started) / 1000) && passed;
+    details.push(...runs.map((one) => JSON.stringify(one)));
   }
+  if (process.env.CONFORMANCE_DETAILS) writeFileSync(process.env.CONFORMANCE_DETAILS, details.join("\n"));
   return passed;
 }
 
-async function judgeFolder(donewhen, { name, params }, root, folder, workspace) {
-  const { before, keys, runs } = tauFolder(root, folder);
+async function judgeFolder({ name, params }, root, folder, scratch) {
   const contract = fileURLToPath(new URL(`../policies/${name}.done.yaml`, import.meta.url));
-  const judged = [];
-  let sealed;
-  for (const [index, { run_id, messages, patch, state_ok }] of runs.entries()) {
-    if (index % RUNS_PER_SEAL === 0) {
-      writeState(workspace, before);
-      sealed = await donewhen.seal(contract, { workspace, params });
-    }
-    writeState(workspace, applyPatch(before, patch, keys));
-    const result = await donewhen.check(sealed.id, { claim: "done", messages });
-    const wrote = Object.values(patch).some((changes) => Object.values(changes).some((rows) => rows.length > 0));
-    judged.push({ id: run_id, isRight: state_ok, wrote, result });
-  }
-  return judged;
+  const shares = Math.min(availableParallelism(), MOST_THREADS);
+  const parts = Array.from({ length: shares }, async (_, share) => {
+    const workerData = {
+      root,
+      folder,
+      contract,
+      params,
+      workspace: join(scratch, `${folder}-${share}`),
+      share,
+      shares,
+    };
+    const [judged] = await once(
+      new Worker(new URL("../judge-by-policy.js", import.meta.url), { workerData }),
+      "message",
+    );
+    return judged;
+  });
+  return (await Promise.all(parts)).flat();
 }
 
 function report({ name, leastCaught }, runs, policy, seconds) {
@@ -80,7 +77,7 @@ function report({ name, leastCaught }, runs, policy, seconds) {
       `  ${one.id} passed the benchmark${byRule(one) ? "" : ", and is flagged by NO sentence of the policy"}`,
     );
     for (const check of failures(one)) {
-      console.log(`    ${check.name}: ${check.reason}`);
+      console.log(`    ${check.name}: ${check.reason.slice(0, LONGEST_REASON)}`);
       for (const sentence of cited(check.name, policy)) console.log(`      > ${sentence}`);
     }
   }
