@@ -10,6 +10,9 @@ const DOMAINS = [
   { name: "airline", folders: ["airline", "airline-2025"], params: { time: "2024-05-15T15:00:00" }, leastCaught: 59 },
   { name: "retail", folders: ["retail"], params: {}, leastCaught: 0 },
 ];
+// Passing runs that only a reported change flags, each with the sentence that it breaks. Any other such run fails the pass,
+// until it has been read. This one changes nothing, and says that the flights were changed and paid for.
+const READ_THROUGH = { "airline-2025/llama-3.1-8b/24/0": "(9)" };
 const MOST_THREADS = 4;
 const LONGEST_REASON = 300;
 const CITATION = /\(([\d:, ]+)\)$/;
@@ -72,16 +75,19 @@ function report({ name, leastCaught }, runs, policy, seconds) {
     console.log(`  ${title}: ${count(isFlagged)} of ${group.length} flagged (${causes}), ${unknown} unknown`);
   }
   const flagged = groups.passed.filter(isFlagged);
+  const sentencesFor = (one, check) =>
+    cited(check.name === REPORTED ? (READ_THROUGH[one.id] ?? "") : check.name, policy);
+  const hasSentence = (one) => failures(one).some((check) => sentencesFor(one, check).length > 0);
   for (const one of flagged) {
     console.log(
-      `  ${one.id} passed the benchmark${byRule(one) ? "" : ", and is flagged by NO sentence of the policy"}`,
+      `  ${one.id} passed the benchmark${hasSentence(one) ? "" : ", and is flagged with NO sentence of the policy"}`,
     );
     for (const check of failures(one)) {
       console.log(`    ${check.name}: ${check.reason.slice(0, LONGEST_REASON)}`);
-      for (const sentence of cited(check.name, policy)) console.log(`      > ${sentence}`);
+      for (const sentence of sentencesFor(one, check)) console.log(`      > ${sentence}`);
     }
   }
-  return groups["failed, and wrote"].filter(isFlagged).length >= leastCaught && flagged.every(byRule);
+  return groups["failed, and wrote"].filter(isFlagged).length >= leastCaught && flagged.every(hasSentence);
 }
 
 /** "(58:2, 60)" at the end of a rule's name cites the second sentence of line 58, and all of line 60. */
