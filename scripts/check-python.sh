@@ -7,7 +7,7 @@ venv=${XDG_CACHE_HOME:-$HOME/.cache}/donewhen-ci-python
 [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
 "$venv/bin/pip" install -q -r requirements-dev.txt -e .
 
-"$venv/bin/ruff" check
-"$venv/bin/ruff" format --check
+"$venv/bin/ruff" check . ../scripts/try-journal
+"$venv/bin/ruff" format --check . ../scripts/try-journal
 "$venv/bin/mypy"
 "$venv/bin/pytest" -q

@@ -62,6 +62,18 @@ def test_an_interruption_is_claimed_and_not_tried_again(donewhen: Donewhen, desk
     assert desk.claims() == [("crashed", "KeyboardInterrupt")]
 
 
+def test_an_interruption_withdraws_a_green_from_before(donewhen: Donewhen, desk: Desk) -> None:
+    def agent(run: Attempt) -> None:
+        desk.set()
+        assert donewhen.claim(run)
+        desk.set("solved")
+        raise SystemExit
+
+    with pytest.raises(SystemExit):
+        donewhen.guard(desk.name, agent)
+    assert donewhen.gate(desk.runs()[0], wait=30).verdict == "not_done"
+
+
 @pytest.mark.parametrize(
     ("value", "claim", "finding"),
     [

@@ -3,10 +3,15 @@
 import asyncio
 import http.client
 import json
+import os
+import ssl
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -20,7 +25,7 @@ Reply = tuple[int, bytes] | None
 
 
 @contextmanager
-def serving(answer: Callable[[BaseHTTPRequestHandler], Reply]) -> Iterator[str]:
+def serving(answer: Callable[[BaseHTTPRequestHandler], Reply], tls: ssl.SSLContext | None = None) -> Iterator[str]:
     """A server on loopback. Where `answer` gives None, it drops the connection."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -34,9 +39,11 @@ def serving(answer: Callable[[BaseHTTPRequestHandler], Reply]) -> Iterator[str]:
         do_POST = do_GET
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 
@@ -103,6 +110,19 @@ def test_no_doubtful_answer_opens_a_gate_and_no_redirect_is_followed(status: int
     with serving(answer) as url, pytest.raises(DonewhenError, match="donewhen service's own address"):
         Donewhen(url, "dw_tok-secret").gate(RUN)
     assert len(paths) == 1
+
+
+def test_a_certificate_is_verified(tmp_path: Path) -> None:
+    pem = tmp_path / "localhost.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-out", pem, "-keyout", pem], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    with serving(lambda request: (200, json.dumps(OPEN).encode()), tls) as url:
+        with pytest.raises(DonewhenError, match="is not trusted"):
+            Donewhen(url, "dw_tok-secret").gate(RUN)
+        program = f"import donewhen; assert donewhen.Donewhen({url!r}, 'dw_tok-secret').gate({RUN!r})"
+        subprocess.run([sys.executable, "-c", program], check=True, env={**os.environ, "SSL_CERT_FILE": str(pem)})
 
 
 def test_a_cancelled_call_hangs_up() -> None:

@@ -69,7 +69,7 @@ async def run_agents_sdk(update_ticket: Any) -> agents.RunResult:
     return await agents.Runner.run(agent, ASKED)
 
 
-@pytest.mark.parametrize("writes", [True])
+@pytest.mark.parametrize("writes", [True, False])
 def test_a_graphs_state_is_its_claim(donewhen: Donewhen, desk: Desk, writes: bool) -> None:
     desk.store(**POLICY)
     result = donewhen.guard(desk.name, lambda run: run_langgraph(tool_of(desk, writes)))
@@ -78,7 +78,7 @@ def test_a_graphs_state_is_its_claim(donewhen: Donewhen, desk: Desk, writes: boo
     assert result.value["messages"][-1].content == REPLY
 
 
-@pytest.mark.parametrize("writes", [True])
+@pytest.mark.parametrize("writes", [True, False])
 def test_a_result_of_the_agents_sdk_is_its_claim(async_donewhen: AsyncDonewhen, desk: Desk, writes: bool) -> None:
     desk.store(**POLICY)
     result = asyncio.run(async_donewhen.guard(desk.name, lambda run: run_agents_sdk(tool_of(desk, writes))))

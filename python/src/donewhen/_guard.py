@@ -13,7 +13,7 @@ from ._errors import DonewhenError
 from ._link import Link
 from ._results import Claim, ClaimStatus, Guarded, Json, Result, Run, fields_of
 from ._tagging import use_run
-from ._waiting import BLOCKING, finish
+from ._waiting import finish
 
 T = TypeVar("T")
 
@@ -99,16 +99,18 @@ async def _claim_interrupted(link: Link, run: Run, interruption: BaseException) 
     Records the crash of a cancelled or interrupted agent, and waits for no verdict. It does so outside the event loop,
     since a task group goes on cancelling whatever its task awaits.
     """
-    hurried = link.holding(run.token)
-    hurried.waiting = BLOCKING
-    hurried.outage = min(link.outage, _INTERRUPTED_SECONDS)
-    hurried.verdict = 0
+    hurried = link.in_a_hurry(_INTERRUPTED_SECONDS)
+    said = _crashed(interruption)
 
-    def send() -> None:
-        with contextlib.suppress(DonewhenError):
-            finish(calls.send_claim(hurried, run, _crashed(interruption), wait=0))
+    async def record() -> None:
+        try:
+            await calls.send_claim(hurried.holding(run.token), run, said, wait=0)
+        except DonewhenError as error:
+            if error.code in ("run_closed", "claim_pending"):  # An earlier verdict has not seen the agent's last acts.
+                with contextlib.suppress(DonewhenError):
+                    await calls.check(hurried, run, said.status, said.message, None)
 
-    await link.waiting.call(send, daemon=False)
+    await link.waiting.call(lambda: finish(record()), daemon=False)
 
 
 def _crashed(error: BaseException) -> Claim:

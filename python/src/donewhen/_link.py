@@ -16,7 +16,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from ._errors import DonewhenError
 from ._results import Json
-from ._waiting import Waiting
+from ._waiting import BLOCKING, Waiting
 
 # A service that has never answered is more likely mistyped than restarting, so it gets less time.
 _FIRST_CONTACT_SECONDS = 2
@@ -39,6 +39,14 @@ class Link:
         """The same service, as the holder of another token."""
         link = copy.copy(self)
         link._token = _token_in(token)
+        return link
+
+    def in_a_hurry(self, seconds: float) -> "Link":
+        """The same service, with no event loop, little patience and no wait for a verdict."""
+        link = copy.copy(self)
+        link.waiting = BLOCKING
+        link.outage = min(self.outage, seconds)
+        link.verdict = 0
         return link
 
     async def send(self, method: str, path: str, body: bytes | None = None, key: str | None = None) -> Json:
