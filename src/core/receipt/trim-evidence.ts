@@ -70,14 +70,20 @@ export function trimEvidence<Found extends Observation>(
 ): Found {
   if (found.trimmed) return found;
   const world = new World(contract, found);
-  const trimming = { contract, world, hideAt: hashes(found.run, salt) };
+  // The salt is asked for only once something is to be hidden.
+  let hasHidden = false;
+  const saltOnce = (): Uint8Array => {
+    hasHidden = true;
+    return salt();
+  };
+  const trimming = { contract, world, hideAt: hashes(found.run, saltOnce) };
   const tables = [...world.tables.values()].map((table) => trimTable(table, trimming));
   const queries = found.queries.map((query) => trimQuery(query, trimming));
   const writes = found.writes && { writes: world.writes.map((table) => trimTable(table, trimming)) };
   const trimmed = { ...found, ...writes, tables, queries, trimmed: true };
   if (contract.rules.length === 0) return trimmed;
   const lists = trimLists(contract, found.lists ?? [], trimming.hideAt);
-  return withRuleAnswers(contract, { ...trimmed, lists }, found, world);
+  return hasHidden ? withRuleAnswers(contract, { ...trimmed, lists }, found, world) : { ...trimmed, lists };
 }
 
 function trimTable(table: WatchedTable, trimming: Trimming): TableEvidence {

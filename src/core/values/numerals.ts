@@ -73,10 +73,13 @@ function readRun(run: Run, markOfText: () => DecimalMark | undefined): Numeral[]
   const certainty = readings.length === 0 ? undefined : certaintyOf(run);
   if (certainty === undefined) return [];
   const currency = currencyOf(run);
-  const minus = MINUS.exec(before)?.[0] ?? "";
+  // A pattern with Unicode classes takes a millisecond to compile, so those about dashes run only where there is one.
+  const minus = (before.includes("-") && MINUS.exec(before)?.[0]) || "";
   const place = { start: run.start - minus.length, end: run.start + digits.length, currency };
   // Accountants write a negative amount as (20.00) or 20.00-, and everybody else means no sign by it.
-  const mayBeNegative = /^-(?![\p{L}\d])/u.test(after) || (/\(\p{Sc}?$/u.test(before) && after.startsWith(")"));
+  const mayBeNegative = after.startsWith("-")
+    ? !/^-[\p{L}\d]/u.test(after)
+    : after.startsWith(")") && /\(\p{Sc}?$/u.test(before);
   const chosen = readings.length === 1 ? { sure: readings, possible: [] } : chooseReading(run, markOfText());
   const numerals = [
     ...chosen.sure.map((value): Numeral => ({ ...place, value, certainty })),
@@ -93,11 +96,12 @@ function readRun(run: Run, markOfText: () => DecimalMark | undefined): Numeral[]
 function certaintyOf({ digits, before, after }: Run): Numeral["certainty"] | undefined {
   const suffix = WORD_AFTER.exec(after)?.[0];
   if (suffix !== undefined && !UNIT.test(suffix) && !isCurrency(suffix)) return undefined;
-  if (/\d:$/.test(before) || /^:\d|^-\p{Lu}+(?!\p{Ll})|^-\p{L}+-?\d/u.test(after)) return undefined;
+  if (/\d:$/.test(before) || /^:\d/.test(after)) return undefined;
+  if (after.startsWith("-") && /^-\p{Lu}+(?!\p{Ll})|^-\p{L}+-?\d/u.test(after)) return undefined;
   const prefix = WORD_BEFORE.exec(before)?.[0];
   const joinsLeft = /\d[-/]$/.test(before);
   const joinsRight = /^[-/]\d/.test(after);
-  if ((prefix !== undefined && !isCurrency(prefix)) || /[\p{Lu}\p{Ll}]-$/u.test(before)) {
+  if ((prefix !== undefined && !isCurrency(prefix)) || (before.endsWith("-") && /[\p{Lu}\p{Ll}]-$/u.test(before))) {
     const endsCode = CODE_PREFIX.test(before) && /^\d+$/.test(digits) && suffix === undefined && !joinsRight;
     return endsCode ? "code" : undefined;
   }
