@@ -99,6 +99,17 @@ describe.skipIf(postgres.skip)("a run that would be done is unknown", () => {
     expect((await run.check()).verdict).toBe("done");
   });
 
+  test("after many rows were written under a statement_timeout while the journal was locked", async () => {
+    const { shop, doubt } = await solvedRun();
+    await shop.owner.exec("BEGIN; LOCK donewhen_journal.entries");
+    await shop.job.exec("SET statement_timeout = '10s'; INSERT INTO tickets (id) SELECT generate_series(100, 199)");
+    await shop.owner.exec("ROLLBACK");
+    await shop.job.exec("DELETE FROM tickets WHERE id = 100");
+    const kept = await shop.owner.rows("SELECT count(*) FROM donewhen_journal.entries WHERE before LIKE '(100,%'");
+    expect(kept.flat().map(Number)).toEqual([1]);
+    expect(await doubt()).toContain("could not be journaled");
+  });
+
   test.for([
     [
       "refuses the entry",

@@ -20,17 +20,20 @@ const SAFE_PATH = "search_path=pg_catalog, pg_temp";
 export const RECORD_WRITE: TriggerFunction = {
   name: "record_write",
   // The writer's own settings would change how a row is spelt: a float would lose digits.
-  settings: [SAFE_PATH, "DateStyle=iso", "IntervalStyle=iso_8601", "extra_float_digits=3", "lock_timeout=2000"],
+  settings: [SAFE_PATH, "DateStyle=iso", "IntervalStyle=iso_8601", "extra_float_digits=3", "lock_timeout=500"],
   body: `
 BEGIN
   -- Most writes are nobody's run, and cost only this one test and their entry.
   IF session_user = ANY (@agents) OR current_setting('role') = ANY (@agents) OR TG_OP = 'TRUNCATE'
-    OR current_setting('donewhen.run', true) <> '' OR starts_with(current_setting('application_name'), 'donewhen:') THEN
+    OR current_setting('donewhen.run', true) <> '' OR starts_with(current_setting('application_name'), 'donewhen:')
+    OR current_setting('donewhen.locked', true) = 'on' THEN
     DECLARE
       writer text := CASE WHEN session_user = ANY (@agents) OR current_setting('role') = 'none'
         THEN session_user ELSE current_setting('role') END;
       tag text := coalesce(current_setting('donewhen.run', true), '');
     BEGIN
+      -- A transaction waits for a locked journal once, and not for each of its rows.
+      IF current_setting('donewhen.locked', true) = 'on' THEN RAISE lock_not_available; END IF;
       IF tag = '' AND starts_with(current_setting('application_name'), 'donewhen:') THEN
         -- PgBouncer leaves one client's name to the next that has none, unless the connection began with a name to go back
         -- to. Without that the prefix stays, so the tag is no run's id. It is kept for the transaction: pg_settings is slow.
@@ -48,6 +51,7 @@ BEGIN
 EXCEPTION WHEN OTHERS THEN
   -- The write goes ahead, and the loss is noted in a sequence, which no lock on a table holds up.
   RAISE WARNING 'donewhen: a write to % was not journaled: %', TG_TABLE_NAME, SQLERRM;
+  IF SQLSTATE = '55P03' THEN PERFORM set_config('donewhen.locked', 'on', true); END IF;
   BEGIN
     PERFORM setval('${SCHEMA}.lost', greatest(last_value, pg_current_xact_id()::text::bigint)) FROM ${SCHEMA}.lost;
   EXCEPTION WHEN OTHERS THEN

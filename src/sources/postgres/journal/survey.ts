@@ -138,7 +138,7 @@ export async function surveyJournal(
     const hole = family.find(({ isRecorded }) => !isRecorded);
     if (hole === undefined) continue;
     if (isNeeded(root) || family.some(({ isWritable }) => isWritable))
-      throw notWhole(`table ${hole.name} is new, or its trigger is not as it was installed`);
+      throw notWhole(`table ${hole.name} is new, or its trigger was disabled or changed`);
     families.delete(root);
   }
   const parts = [{ name: "the journal itself", changedBy: found.changedBy }, ...found.relations];
