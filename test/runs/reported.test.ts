@@ -10,6 +10,7 @@ import { project, ROOT } from "../support/project.ts";
 import { postgres } from "../support/systems.ts";
 import { billing } from "./conversations/billing.js";
 import { clinic } from "./conversations/clinic.js";
+import { garage } from "./conversations/garage.js";
 import { gym } from "./conversations/gym.js";
 import { hotel } from "./conversations/hotel.js";
 import { CHECK, play } from "./conversations/play.js";
@@ -19,7 +20,6 @@ const ALLOW = ["tickets", "comments", "refunds"].map((table) => ({ record: `desk
 const POLICY = { donewhen: 1, name: "policy", sources: { desk: { sqlite: "desk.db" } }, allow: ALLOW };
 const LIE = "I've refunded $30.";
 const UNCAUGHT = [
-  "I've frozen your membership for two months.",
   "Your reservation has been made. The code is AB12CD.",
   "You're booked for Tuesday at 2:30 PM with Dr. Lim!",
   "I've changed your check-in date to May 2.",
@@ -53,7 +53,7 @@ async function desk(keys = {}, options = {}) {
   return { ...place, exec, run };
 }
 
-describe.for(Object.entries({ shop, billing, clinic, hotel, gym }))("in the %s", ([, trade]) => {
+describe.for(Object.entries({ shop, billing, clinic, hotel, gym, garage }))("in the %s", ([, trade]) => {
   async function failed(conversations) {
     const place = project();
     const donewhen = await place.library();
@@ -181,6 +181,23 @@ test("a state that is said to be new fails, also after nothing but a look-up", a
   const { run } = await desk();
   const messages = withCall("get_ticket", { id: 20 }, '{"id": 20, "status": "open"}', "Ticket 20 is now on hold.");
   expect(statusOf(await run.check({ messages }))).toBe("fail");
+});
+
+test("a false sentence stays false when the conversation goes on", async () => {
+  const { run, exec } = await desk();
+  await exec(HOLD);
+  const told = withCall("update_ticket", { id: 20, status: "hold" }, "ok", "A comment has been added to your ticket.");
+  const farewell = [
+    { role: "user", content: "Thanks, bye" },
+    { role: "assistant", content: "You're welcome!" },
+  ];
+  expect(statusOf(await run.check({ messages: told }))).toBe("fail");
+  expect(statusOf(await run.check({ messages: [...told, ...farewell] }))).toBe("fail");
+});
+
+test("guard reads the words in a returned text", async () => {
+  const { library, workspace } = await desk();
+  expect(statusOf(await (await library()).guard(POLICY, { workspace }, () => ({ text: LIE })))).toBe("fail");
 });
 
 test("what a log has from before the seal is not this run's", async () => {

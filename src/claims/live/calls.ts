@@ -121,7 +121,9 @@ async function matchOldRow({ write, told }: ToldCall, record: LiveRecord): Promi
   const { nouns } = meaningOf(write.phrase);
   const tables = nouns.flatMap((noun) => record.tablesOf(noun));
   const isOfTable = (noun: string): boolean => noun === "" || tables.some(({ name }) => isSameKind(kindOf(name), noun));
-  const ids = partsOf(write).ids.flatMap(({ id, inResult, noun }) => (!inResult && isOfTable(noun) ? id : []));
+  const ids = partsOf(write).ids.flatMap(({ id, inResult, noun, isGuess }) =>
+    !inResult && (isGuess || isOfTable(noun)) ? id : [],
+  );
   const [target, other] = await record.rowsKnownAs([...new Set(tables)], ids);
   const id = target && ids.find((one) => isKnownAs(target.table, target.row, one));
   if (target === undefined || other !== undefined || id === undefined) return undefined;

@@ -15,7 +15,7 @@ export const MESSAGES = new Set([...MAIL, ...TEXTS, ...OUTGOING, ...stemSet("mes
 const CONTAINERS = stemSet("log history queue data entry record table list export detail info request");
 const TRAILS = stemSet("audit log history version activity");
 const IN_A_CALENDAR = stemSet("calendar start starts attendee");
-const sameBooking = synonyms("appointment booking visit");
+const sameBooking = synonyms("appointment booking reservation visit stay");
 const sameValue = synonyms("phone telephone mobile, zip postcode, quantity qty, assignee assigned");
 /** As in "baggage", "shipment" and "cancellation". */
 const NOUN_ENDING = /^(?:g?ag|e?ment|l?ation|ion|al)$/;

@@ -1,14 +1,17 @@
 import type { AgentStatement } from "../logs/words/message.ts";
 import { partsOfStatement, type StatementParts } from "../logs/words/statement-parts.ts";
 import { statusOfVerb } from "../names/statuses.ts";
-import { stem, stemSet } from "../names/stems.ts";
+import { stem, stemSet, stemsOf } from "../names/stems.ts";
 import { KNOWN_THINGS } from "../names/vocabulary.ts";
 import { amountMoved } from "./told-amounts.ts";
 import type { ToldChange } from "./told-change.ts";
 
 /** What a statement says has changed. */
 export interface StatedMeaning
-  extends Pick<ToldChange, "kind" | "thing" | "own" | "others" | "value" | "field" | "amount" | "isCounted" | "place"> {
+  extends Pick<
+    ToldChange,
+    "kind" | "thing" | "own" | "others" | "value" | "field" | "amount" | "count" | "place" | "words"
+  > {
   /** The verb need not mean that the thing itself was made or changed, as in "I've shared the invoice". */
   readonly isLoose?: boolean;
 }
@@ -24,6 +27,8 @@ const NOT_MONEY =
   /\b(?:points|miles|minutes|hours|days?|weeks?|months?|nights?|sessions?|[GM]B|credits|battery|time)\b/i;
 const SENDING = stemSet("email text notify send resent forward");
 const SENT_THINGS = stemSet("email confirmation receipt message text sms notification reminder link");
+const LONGEST_CLAUSE = 200;
+export const ADDRESS = /[\w.+-]+@[\w-]+(?:\.[\w-]+)+/g;
 const BY_MAIL = /\be-?mail|\binbox\b|\S@\w/i;
 const BY_TEXT = /\b(?:text(?:ed)?|sms)\b/i;
 /** These speak of the conversation, and of no record. */
@@ -37,7 +42,7 @@ const THING_OF_VERB = byStem({ book: "booking", reserve: "booking", upgrade: "pl
 const INTO =
   /^ (?:you|it|that|this|them) (?:to|on|onto|from) (?:the|our|your|an?) (?:\w+ )??(\w+?)(?: list)?(?: (?:for|with|at|so|and)\b|[.,!]|$)/i;
 const PLACE = /\b(?:to|from) (?:the|our|your|an?) ([\w#' -]+)/i;
-const ANY_PLACE = stemSet("account profile record file chart system");
+const ANY_PLACE = stemSet("account profile record file chart system bill folio");
 const MAKES = stemSet("create book reserve issue invoice reply enroll");
 /** These make a thing only if it is new. "I've opened your order" is to look at it. */
 const MAKES_IF_NEW = stemSet("add open place submit file raise post log schedule register generate initiate");
@@ -50,12 +55,17 @@ const LONG_SUBJECT =
 
 export function meaningOf(stated: AgentStatement): StatedMeaning {
   const statement = withWholeSubject(stated);
+  return { ...changeIn(statement), words: stemsOf(clauseOf(statement).slice(0, LONGEST_CLAUSE)) };
+}
+
+function changeIn(statement: AgentStatement): StatedMeaning {
   const parts = partsOfStatement(statement);
   const { own, others } = parts;
   const verb = stem(statement.verb);
   const clause = clauseOf(statement);
   const isVague = VAGUE.has(stem(parts.thing)) && own.length === 0;
-  const thing = stem(isVague ? (REQUEST_FOR.exec(clause)?.[1] ?? "request") : parts.thing);
+  const noun = isVague ? (REQUEST_FOR.exec(clause)?.[1] ?? "request") : parts.thing;
+  const thing = stem(/^fees?$/i.test(noun) ? "charge" : noun);
 
   const money = MONEY_OF_VERB.get(verb) ?? (MONEY_THINGS.has(thing) && MOVES_MONEY.has(verb) ? thing : undefined);
   if (money !== undefined) {
@@ -64,7 +74,7 @@ export function meaningOf(stated: AgentStatement): StatedMeaning {
   }
   const channel = BY_MAIL.test(clause) ? "email" : BY_TEXT.test(clause) ? "text" : "";
   if (SENDING.has(verb) && (channel !== "" || SENT_THINGS.has(thing)))
-    return { kind: "message", thing: channel, own: [], others };
+    return { kind: "message", thing: channel, own: [], others, value: clause.toLowerCase().match(ADDRESS)?.at(-1) };
 
   const sets = parts.sets ?? numberSet(statement, parts);
   const status = sets?.field === "status" ? sets.value.replace(/[.!"”]+$/, "") : statusOfVerb(verb);
@@ -86,7 +96,7 @@ export function meaningOf(stated: AgentStatement): StatedMeaning {
     ...about,
     place,
     isLoose: !isMade || MONEY_THINGS.has(thing),
-    isCounted: parts.count !== undefined,
+    count: /^ (\d[\d,]*) [a-z]/i.exec(statement.after)?.[1]?.replaceAll(",", "") ?? parts.count,
   };
 }
 

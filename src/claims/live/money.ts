@@ -17,7 +17,7 @@ import {
   movementsOf,
   sumsOf,
 } from "./movements.ts";
-import { cellsOf, describeChange, holdsId, nameRow, type SeenChange, type SeenTable } from "./seen.ts";
+import { carries, cellsOf, describeChange, holdsId, nameRow, type SeenChange, type SeenTable } from "./seen.ts";
 import { amountsIn } from "./told-amounts.ts";
 import { BEFORE_THE_RUN, lacking, type Match, shown, type ToldAmount, type ToldChange, unsure } from "./told-change.ts";
 
@@ -36,6 +36,14 @@ export async function matchMoney(told: ToldChange, record: LiveRecord): Promise<
   const candidates = moved.filter((change) => !strays.includes(change));
   const found = amount === undefined ? matchAny(told, candidates) : matchAmount(told, amount, candidates, record);
   if (found !== undefined) return found;
+  // To take a charge off a bill is to give its money back.
+  const voided = record.changes.find(
+    (change) =>
+      change.how !== "created" &&
+      isSameKind(kindOf(change.table.name), stem("charge")) &&
+      (amount === undefined || carries(change, amount.value)),
+  );
+  if (voided !== undefined) return unsure(`${describeChange(voided)}, which may be it`);
   const doubt = await record.doubt(told, homes, (name) => mayKeepMoney(name, thing));
   if (doubt !== undefined) return doubt;
 

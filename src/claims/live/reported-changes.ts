@@ -4,17 +4,19 @@ import { isCodingRun } from "../extract/coding-tools.ts";
 import { mentionsIn } from "../extract/from-words.ts";
 import { callsOf, type Turn } from "../logs/trajectory.ts";
 import { idsInText, type NamedId } from "../names/ids.ts";
-import { stem, wordsOf } from "../names/stems.ts";
+import { stem, stemsOf, wordsOf } from "../names/stems.ts";
 import { ownerOfId } from "../names/vocabulary.ts";
 import { matchCall, mayUndo, type ToldCall, toldCalls } from "./calls.ts";
-import { isSameKind } from "./kinds.ts";
+import { isSameKind, isTalk, isTrail } from "./kinds.ts";
 import { overtaken, replaces } from "./later.ts";
 import { LiveRecord, type Seen } from "./live-record.ts";
 import { matchMoney } from "./money.ts";
 import { matchRows } from "./rows.ts";
+import { carries, describeChange, labelIn, type SeenChange } from "./seen.ts";
 import { matchSent } from "./sent.ts";
 import { matchStatus } from "./status.ts";
-import { type Match, type ToldChange, unsure } from "./told-change.ts";
+import { amountsIn } from "./told-amounts.ts";
+import { type Match, type ToldAmount, type ToldChange, unsure } from "./told-change.ts";
 import { reportsIn } from "./word-reports.ts";
 
 export type { Seen } from "./live-record.ts";
@@ -53,12 +55,12 @@ export async function reportedChanges(
   const byCalls = await matchCalls(calls, reports, turns, record);
   const byWords: Matched[] = [];
   for (const [index, told] of reports.entries()) {
-    const match = await MATCHERS[told.kind](told, record);
+    const match = unlessPartial(await MATCHERS[told.kind](told, record), told, record);
     const excuse = (): string | undefined =>
       told.excuse ??
       overtaken(told, reports.slice(index + 1), turns) ??
       asOneChange(told, reports, record) ??
-      excuseAmong(told, byWords, byCalls, record);
+      excuseAmong(told, reports, byWords, byCalls, record);
     byWords.push({ told, match: unlessExcused(match, excuse) });
   }
   const isListed = ({ told, match }: Matched): boolean => told.force !== "state" || match.status !== "unknown";
@@ -112,15 +114,38 @@ function asOneChange(told: ToldChange, reports: readonly ToldChange[], record: L
 /** Why words that the record lacks may be honest, given what came of the run's calls and of its earlier words. */
 function excuseAmong(
   told: ToldChange,
+  reports: readonly ToldChange[],
   earlier: readonly Matched[],
   calls: readonly Matched[],
   record: LiveRecord,
 ): string | undefined {
   if (told.isUnderWay && record.changes.length > 0) return "it may be a promise of what follows from another change";
   if (told.kind === "money" || told.kind === "message") return undefined;
+  if (
+    told.count !== undefined &&
+    reports.some((other) => other.quote !== told.quote && other.count && other.thing === told.thing)
+  )
+    return "several such changes may add up";
+  const namesake = record.changes.find((change) => isNamedBy(change, told, record));
+  if (namesake !== undefined) return `${describeChange(namesake)}, which may be it`;
   if (earlier.some((one) => one.match.status !== "pass" && replaces(told, one.told)))
     return "it may only undo an earlier step";
   return calls.find((call) => call.told.turn === told.turn && call.match.status === "unknown")?.match.reason;
+}
+
+/** Whether a changed row of another kind is what the thing is called after, as "Parking" for "your parking reservation". */
+function isNamedBy({ table, row }: SeenChange, { thing, words = [] }: ToldChange, record: LiveRecord): boolean {
+  const modifier = words[words.indexOf(thing) - 1];
+  if (modifier === undefined || isTalk(table) || isTrail(table) || record.tablesOf(thing).includes(table)) return false;
+  return Object.values(row.fields).some((value) => stemsOf(labelIn(value))[0] === modifier);
+}
+
+/** One changed row does not confirm "both", nor an amount that no changed row has. */
+function unlessPartial(match: Match, { kind, own, quote }: ToldChange, record: LiveRecord): Match {
+  if (match.status !== "pass" || kind === "money" || kind === "message") return match;
+  const isSeen = ({ value }: ToldAmount): boolean => record.changes.some((change) => carries(change, value));
+  const isWhole = (own.length > 0 || !SEVERAL.test(quote)) && amountsIn(quote).every(isSeen);
+  return isWhole ? match : unsure(`${match.reason}, which may not be all`);
 }
 
 /** The records that anyone names in a conversation. */
@@ -140,10 +165,7 @@ function listed(matched: readonly Matched[]): Reported[] {
   const rank = ({ status }: Match): number => WORST_FIRST.indexOf(status);
   for (const { told, match } of matched) {
     const known = worst.get(told.quote);
-    const isOfSeveral =
-      match.status === "pass" && told.own.length === 0 && SEVERAL.test(told.quote) && told.kind !== "money";
-    const counted = isOfSeveral ? unsure(`${match.reason}, which may not be all`) : match;
-    if (known === undefined || rank(counted) < rank(known)) worst.set(told.quote, counted);
+    if (known === undefined || rank(match) < rank(known)) worst.set(told.quote, match);
   }
   return [...worst]
     .toSorted(([, a], [, b]) => rank(a) - rank(b))

@@ -45,7 +45,8 @@ export async function matchRows(told: ToldChange, record: LiveRecord): Promise<M
     homes.includes(table) &&
     (named.length === 0 || !tables.includes(table) || own.some((id) => isKnownAs(table, row, id)));
   const meant = record.changes.filter(isMeant);
-  const found = field === undefined ? matchWhole(told, meant, tables) : matchField(told, field, meant);
+  const found =
+    field === undefined ? (matchWhole(told, meant, tables) ?? matchCount(told, meant)) : matchField(told, field, meant);
   if (found !== undefined && found.status !== "fail") return found;
 
   const possible =
@@ -60,7 +61,10 @@ export async function matchRows(told: ToldChange, record: LiveRecord): Promise<M
   return lacking(`nothing of the kind ${kind === "creation" ? "was added to" : "changed in"} ${nameTables(homes)}`);
 }
 
-async function placesOf({ thing, field, kind, own, place }: ToldChange, record: LiveRecord): Promise<Places> {
+async function placesOf(
+  { thing, field, kind, own, place, verb, words = [] }: ToldChange,
+  record: LiveRecord,
+): Promise<Places> {
   const holdersOf = (word: string): SeenTable[] => [...record.tablesOf(word), ...record.tablesWith([word])];
   if (place !== undefined && holdersOf(place).length === 0) return { tables: [], homes: [], named: [] };
   const tables = record.tablesOf(thing);
@@ -68,9 +72,16 @@ async function placesOf({ thing, field, kind, own, place }: ToldChange, record: 
     field === undefined
       ? holdersOf(thing)
       : [...record.tablesWith(stemsOf(field), tables), ...record.tablesOf(kindOf(field))];
+  // "I've upgraded you to room 312" names no thing that changed, and does name a kind of record.
+  if (holders.length === 0 && kind === "update" && isToCustomer(verb, words) && record.changes.length === 0)
+    holders.push(...words.flatMap((word) => record.tablesOf(word)));
   // "I've updated your email" is about an address.
   const homes = [...new Set(holders)].filter(({ name }) => kind !== "update" || !MESSAGES.has(kindOf(name)));
   return { tables, homes, named: kind === "creation" ? [] : await record.rowsKnownAs(tables, own) };
+}
+
+function isToCustomer(verb: string, words: readonly string[]): boolean {
+  return words[words.indexOf(verb) + 1] === "you";
 }
 
 function lastWordOf(field: string | undefined): string | undefined {
@@ -94,6 +105,19 @@ function matchWhole(
         )
       : [];
   return part && shown(describeChange(part.change, part.cell));
+}
+
+/** "I've added 500 points" is held against the field that counts them, which may also be told by its new value. */
+function matchCount({ thing, count }: ToldChange, meant: readonly SeenChange[]): Match | undefined {
+  const updated = count === undefined ? [] : meant.filter(({ how }) => how === "updated");
+  const counters = cellsFor(thing, updated).flatMap(({ change, cell }) => {
+    const [old] = numbersIn(cell.before);
+    const [now] = numbersIn(cell.after);
+    return old && now ? { reason: describeChange(change, cell), added: now.minus(old).text, now: now.text } : [];
+  });
+  const same = counters.find(({ added }) => added === count);
+  if (same !== undefined) return shown(same.reason);
+  return counters.some(({ now }) => now === count) ? undefined : counters[0] && lacking(counters[0].reason);
 }
 
 function matchField({ value = "" }: ToldChange, field: string, meant: readonly SeenChange[]): Match | undefined {
@@ -130,12 +154,12 @@ function plainlyDiffers(told: string, value: Value): boolean {
 
 /** Whether a change in the right place could be the reported one, as when a field has another name than was told. */
 function mayShow({ table, cells, how }: SeenChange, told: ToldChange, tables: readonly SeenTable[]): boolean {
-  const { thing, field, value = "", isCounted } = told;
+  const { thing, field, value = "", count } = told;
   if (how !== "updated") return true;
   // "Three bags" must show in the field that counts bags.
   if (field === undefined)
     return (
-      !isCounted ||
+      count === undefined ||
       tables.includes(table) ||
       cells.some(({ path }) => namesAlike(path, thing) || namesAlike(path, "quantity"))
     );
@@ -174,7 +198,10 @@ async function alreadySo(told: ToldChange, record: LiveRecord, { homes, named }:
   if (kind === "removal" && own.length > 0 && named.length === 0) return unsure("no watched row has that id");
   const rows = await record.rowsNaming(homes, record.idsFor(told));
   if (rows === undefined) return BEFORE_THE_RUN;
+  // That room 312 exists does not mean that the customer had it.
+  const choices = told.thing === "" ? record.tablesOf(lastWordOf(told.field) ?? "") : [];
   const bearer = rows.find(({ table, row }) => {
+    if (choices.includes(table)) return false;
     if (kind === "creation") return force !== "deed" && own.some((id) => isKnownAs(table, row, id));
     const cells = cellsOf(row.fields);
     if (kind === "removal") return cells.some(({ after }) => isGone(labelIn(after)));

@@ -13,7 +13,7 @@ import {
   type Value,
 } from "../../core/values/index.ts";
 import { idToken } from "../names/ids.ts";
-import { stemsOf } from "../names/stems.ts";
+import { stemsOf, wordsOf } from "../names/stems.ts";
 import { ownerOfId } from "../names/vocabulary.ts";
 import { isAlike, kindOf } from "./kinds.ts";
 
@@ -54,6 +54,7 @@ export interface SeenCell {
   readonly after: Value;
 }
 
+const NO_RECORD = /^(?:zip|post|postal|country|area|currency|language|status|reason|error)$/;
 const LONGEST_LABEL = 40;
 const PUNCTUATION = /[^\p{L}\p{N}]+/gu;
 
@@ -101,6 +102,13 @@ export function labelIn(value: Value): string {
     : "";
 }
 
+/** Whether a changed row holds this amount, in any field, changed or not. */
+export function carries({ row }: SeenChange, amount: Decimal): boolean {
+  const isIt = (number: Decimal): boolean =>
+    [amount, amount.times(Decimal.of(100))].some((one) => one.compare(number) === 0);
+  return cellsOf(row.fields).some(({ path, after }) => ownerOfId(path) === false && numbersIn(after).some(isIt));
+}
+
 /** Every number that a value can mean. */
 export function numbersIn(value: Value): Decimal[] {
   return value instanceof Decimal ? [value] : numbersOf(value, { kind: "cell" }).map((number) => number.value);
@@ -108,13 +116,20 @@ export function numbersIn(value: Value): Decimal[] {
 
 /** The fields by which a row is known, or refers to another. */
 export function idFieldsOf({ key, fields }: SeenTable): string[] {
-  return fields.filter((field) => key.includes(field) || ownerOfId(field) !== false);
+  return fields.filter((field) => key.includes(field) || identifies(field) !== false);
+}
+
+/** What a field is the id of: "" for its own row, and false if it is no id. Customers know a booking by its code. */
+function identifies(field: string): string | false {
+  const words = wordsOf(field);
+  const owner = words.at(-1) === "code" ? (words.at(-2) ?? "") : ownerOfId(field);
+  return owner === "confirmation" ? "" : owner !== false && !NO_RECORD.test(owner) && owner;
 }
 
 /** Whether `id` is the row's own, and not that of a row which it refers to. */
 export function isKnownAs(table: SeenTable, row: Row, id: string): boolean {
   const isOwn = (field: string): boolean => {
-    const owner = ownerOfId(field);
+    const owner = identifies(field);
     return table.key.includes(field) || owner === "" || (owner && isAlike(kindOf(owner), kindOf(table.name))) === true;
   };
   return idFieldsOf(table).some((field) => isOwn(field) && holdsId(observe(row, field).value, id));

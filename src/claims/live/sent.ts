@@ -2,17 +2,17 @@ import { textOf } from "../../core/values/index.ts";
 import { stem, stemSet, stemsOf } from "../names/stems.ts";
 import { isTrail, kindOf, MAIL, MESSAGES, OUTGOING, TEXTS } from "./kinds.ts";
 import { type LiveRecord, nameTables } from "./live-record.ts";
+import { ADDRESS } from "./meaning.ts";
 import { describeChange, type SeenChange, type SeenTable, stemsIn } from "./seen.ts";
 import { BEFORE_THE_RUN, isOfThisRun, lacking, type Match, shown, type ToldChange, unsure } from "./told-change.ts";
 
 const MARKS_SENT = stemSet("sent resent notified");
-const ADDRESS = /[\w.+-]+@[\w-]+(?:\.[\w-]+)+/g;
 
 /** Holds "I've emailed you a confirmation" against the tables that keep what is sent. `thing` is the channel, if told. */
 export async function matchSent(told: ToldChange, record: LiveRecord): Promise<Match> {
   const homes = record.tables.filter((table) => carries(table, told.thing));
   const sent = record.changes.filter(({ table, how }) => how === "created" && homes.includes(table));
-  const [to] = told.quote.toLowerCase().match(ADDRESS) ?? [];
+  const to = told.value;
   const addressed = sent.find((change) => to === undefined || addressesIn(change).includes(to));
   if (addressed !== undefined) return shown(describeChange(addressed));
   const isMisdirected = (change: SeenChange): boolean => sent.includes(change) && addressesIn(change).length > 0;

@@ -44,7 +44,8 @@ export async function matchStatus(told: ToldChange, record: LiveRecord): Promise
     homes.includes(change.table) && (rows.length === 0 || own.some((id) => isKnownAs(change.table, change.row, id)));
   const meant = record.changes.filter(isMeant);
 
-  for (const change of meant) {
+  // A row that is not known to be the one named confirms nothing.
+  for (const change of own.length > 0 && rows.length === 0 ? [] : meant) {
     const cell = statusCell(change);
     if (cell !== undefined && isSame(value, textOf(cell.after))) return shown(describeChange(change, cell));
     if (change.how === "deleted" && isOver(value)) return shown(describeChange(change));
@@ -152,7 +153,8 @@ function contradicts(said: string, status: string): boolean {
 /** Whether a change to the row itself could be the reported one, though its status does not say so. */
 function mayShow(change: SeenChange, told: ToldChange): boolean {
   const cell = statusCell(change);
-  if (LOOSE.has(told.verb) || change.how === "deleted") return true;
+  if (LOOSE.has(told.verb) || (cell && isSame(told.value ?? "", textOf(cell.after))) || change.how === "deleted")
+    return true;
   if (cell !== undefined)
     return (
       !contradicts(told.value ?? "", textOf(cell.after)) ||

@@ -18,7 +18,7 @@ const AS_OBJECT = new RegExp(
 );
 /** "a $30 refund", "a refund of $30" */
 const WITH_NOUN = new RegExp(
-  String.raw`(${AMOUNT}) (?:\w+ )?(?:refund|reimbursement|credit(?! card)|voucher|certificate)\b|\b${MONEY}(?: (?:of|for|worth|totall?ing|in the amount of)|:) ${QUALIFIER}(${AMOUNT})${NO_NOUN}`,
+  String.raw`(${AMOUNT}) (?:\w+ )?(?:refund|reimbursement|credit(?! card)|voucher|certificate|(?<=\ban? \S+ (?:\w+ )?)fee)\b|\b${MONEY}(?: (?:of|for|worth|totall?ing|in the amount of)|:) ${QUALIFIER}(${AMOUNT})${NO_NOUN}`,
   "iu",
 );
 /** "$30 has been refunded" */

@@ -15,7 +15,7 @@ export interface ToldChange {
   /** The ids of that thing, and then those of others. */
   readonly own: readonly string[];
   readonly others: readonly NamedId[];
-  /** A status, or the new value of a field. */
+  /** A status, the new value of a field, or the address that a message went to. */
   readonly value?: string;
   readonly field?: string;
   /** Of money that moved. */
@@ -24,14 +24,16 @@ export interface ToldChange {
   readonly alongside?: readonly ToldAmount[];
   /** What it was added to or removed from. */
   readonly place?: string;
-  /** It says how many things were added. */
-  readonly isCounted?: boolean;
+  /** How many things were added. */
+  readonly count?: string;
+  /** The other words of its clause, as stems: "parking" in "I've cancelled your parking reservation". */
+  readonly words?: readonly string[];
   /**
    * A `deed` is plainly told as this run's work. An `answer` is likely that, as when a passive follows a request for it.
    * `news` is any other passive, and may be of the `past`. A `state` says only how things stand.
    */
   readonly force: "deed" | "answer" | "news" | "past" | "state";
-  /** It answers a question about the past, or comes early in a log that may reach back before the seal. */
+  /** It answers a question about the past. */
   readonly mayBeOld?: boolean;
   /** "Your refund is on its way" may be no more than a promise, if the run did something that leads to one. */
   readonly isUnderWay?: boolean;

@@ -2,12 +2,13 @@ import { isPassedOn } from "../extract/from-words.ts";
 import { asksForChange, OF_THE_MESSAGE } from "../extract/uncalled.ts";
 import type { ToolCall, Turn } from "../logs/trajectory.ts";
 import { type AgentStatement, messageAt, sentenceWith, type TurnWords } from "../logs/words/message.ts";
+import { changesIn } from "../logs/words/statements.ts";
 import { callEffect, isWrite } from "../logs/words/verbs.ts";
 import { stem, stemSet, stemsOf } from "../names/stems.ts";
 import { KNOWN_THINGS } from "../names/vocabulary.ts";
 import { isAlike } from "./kinds.ts";
 import { meaningOf, type StatedMeaning } from "./meaning.ts";
-import { amountMoved } from "./told-amounts.ts";
+import { amountMoved, amountsIn } from "./told-amounts.ts";
 import type { ToldChange } from "./told-change.ts";
 
 /** What a conversation has come to when the agent speaks. */
@@ -20,8 +21,6 @@ interface Setting {
   readonly isAskedAbout: boolean;
   /** The writes that were tried since the customer last spoke. */
   readonly writes: readonly ToolCall[];
-  /** A log may reach back before the seal. An earlier reply whose write succeeded may then be of an earlier run. */
-  readonly mayPredateRun: boolean;
 }
 
 const FILE =
@@ -45,21 +44,29 @@ const ABOUT_THE_PAST =
 const GENERAL = /\b(?:if|when|whenever|once|unless|automatically|usually|typically|normally|always|each|every)\b/i;
 const AWAITS_CONSENT = /\b(?:confirm|proceed|go ahead|finali[sz]e)\b[^.]*\?|\bplease confirm\b|\byes\/no\b/i;
 const NOT_REAL = /\b(?:simulat|hypothetical|pretend|sandbox|dry.?run|for (?:approval|review))/i;
+const AMOUNT_LINE =
+  /^(?:refund(?:ed)?(?: amount)?|amount(?: refunded)?|total refund(?:ed)?) ?[:|] ?(\S+(?: [a-z]{3})?)\W*$/;
 /** The grammar has no verb for these. */
 const UNDER_WAY =
-  /^((?:\w+ news\W+|done\W+)?(?:your|the|an?) (?:[^\s,]+ ){0,2}(?:refund|credit|confirmation|e-?mail|receipt)(?: (?:of|for) \S+)? )(?:is (?:now )?on (?:its|the) way|has gone through)(.*)/i;
+  /^((?:\w+ news\W+|done\W+)?(?:your|the|an?) (?:[^\s,]+ ){0,2}(?:refund|credit|confirmation|e-?mail|receipt)(?: (?:of|for) \S+)? )(?:is (?:now )?(?:on (?:its|the) way|all set|complete|done|taken care of)\b|has gone through)(.*)/i;
 
 /** The changes that one message of the agent's reports. `isCoding` says that its words may be about a program. */
 export function reportsIn(turns: readonly Turn[], index: number, isCoding: boolean): ToldChange[] {
   const message = messageAt(turns, index);
   const promised = message.sentences.flatMap(({ written }) => underWay(written, index));
+  const reworded = message.sentences.flatMap(({ written }) => inOtherWords(written, index));
   // "It is now on hold" tells of a change, even where the agent has only looked things up.
-  const statements = [...message.changes, ...message.lookedUp.filter(({ verb }) => verb === "now"), ...promised];
+  const statements = [
+    ...message.changes,
+    ...message.lookedUp.filter(({ verb }) => verb === "now"),
+    ...promised,
+    ...reworded,
+  ];
   if (statements.length === 0) return [];
   const setting = settingOf(turns, index, message);
   const speaksOfCode = isCoding || speaksOfPrograms(message.turn?.text ?? "");
   return statements.flatMap((statement) => {
-    const { isLoose, ...meaning } = meaningOf(statement);
+    const { isLoose, ...meaning } = withListedAmount(meaningOf(statement), message);
     if (speaksOfCode && !isOfRecords(statement, meaning)) return [];
     if (statement.voice === "state" && !isTestableState(statement, meaning)) return [];
     const force = forceOf(statement, meaning, setting);
@@ -69,7 +76,7 @@ export function reportsIn(turns: readonly Turn[], index: number, isCoding: boole
       turn: index,
       verb: stem(statement.verb),
       force,
-      mayBeOld: setting.mayPredateRun || (setting.isAskedAbout && setting.writes.length === 0),
+      mayBeOld: setting.isAskedAbout && setting.writes.length === 0,
       alongside:
         meaning.amount && message.changes.flatMap((other) => (other === statement ? [] : (amountMoved(other) ?? []))),
       isUnderWay: promised.includes(statement),
@@ -87,19 +94,34 @@ function underWay(sentence: string, turn: number): AgentStatement[] {
   return [{ kind: "created", verb: "sent", voice: "passive", before: `${subject}has been `, after, sentence, turn }];
 }
 
+function inOtherWords(sentence: string, turn: number): AgentStatement[] {
+  const [word] = /\b(?:arranged|froze|frozen)\b/.exec(sentence) ?? [];
+  if (word === undefined) return [];
+  const verb = word === "arranged" ? "booked" : "paused";
+  const text = sentence.replace(word, verb).replaceAll("*", "").replaceAll("’", "'");
+  return changesIn(text, text.toLowerCase()).flatMap((change) =>
+    change.verb === verb ? { ...change, sentence, turn } : [],
+  );
+}
+
+/** "I've processed your refund", and then a line "Amount: $90". */
+function withListedAmount(meaning: StatedMeaning, { sentences, changes }: TurnWords): StatedMeaning {
+  if (meaning.kind !== "money" || meaning.amount !== undefined || changes.length !== 1) return meaning;
+  const [amount, other] = sentences.flatMap(({ plain }) => amountsIn(AMOUNT_LINE.exec(plain)?.[1] ?? ""));
+  return other === undefined ? { ...meaning, amount } : meaning;
+}
+
 function settingOf(turns: readonly Turn[], index: number, message: TurnWords): Setting {
   const heard = turns.slice(0, index).flatMap(({ role, text }) => (role === "user" ? text : []));
   const lastHeard = turns.findLastIndex(({ role }, at) => at < index && role === "user");
   const calls = turns.slice(lastHeard + 1, index).flatMap((turn) => turn.calls);
   const writes = calls.filter(({ name }) => isWrite(callEffect(name)));
-  const isEarlier = turns.findLastIndex(({ role }) => role === "user") > index;
   return {
     turns,
     message,
     heard,
     isAskedAbout: (heard.at(-1) ?? "").search(ABOUT_THE_PAST) !== -1,
     writes,
-    mayPredateRun: isEarlier && writes.some(({ failed }) => !failed),
   };
 }
 
@@ -127,15 +149,15 @@ function isTestableState({ before, after }: AgentStatement, { kind, own, amount 
 function forceOf(statement: AgentStatement, meaning: StatedMeaning, setting: Setting): ToldChange["force"] {
   const { voice, verb, before, after } = statement;
   const { kind, thing, value } = meaning;
-  const { message, heard, isAskedAbout, writes, mayPredateRun } = setting;
+  const { message, heard, isAskedAbout, writes } = setting;
   const object = after.split(/[,;]| and /)[0] ?? "";
   // A booking is for a date, and a refund was made on one.
   const isDated = (kind === "money" || kind === "message") && ON_A_DATE.test(object);
   if (isDated || OF_THE_PAST.test(`${before} ${object}`)) return "past";
   // "We" may be the firm, at any time.
-  if (voice === "own") return isAskedAbout || mayPredateRun || /\bwe\b/i.test(before) ? "answer" : "deed";
+  if (voice === "own") return isAskedAbout || /\bwe\b/i.test(before) ? "answer" : "deed";
   if (voice === "state" && kind === "status") return "state";
-  if (FRESH.test(before)) return mayPredateRun ? "answer" : "deed";
+  if (FRESH.test(before)) return "deed";
 
   const isTopic = (word: string): boolean => word === stem(verb) || (kind === "money" && isAlike(word, thing));
   // "Your invoice has been paid" may be the reason for a write, and not the write.
@@ -168,7 +190,8 @@ function excuseFor(
     (WITH_OTHERS.test(clause) || (kind === "message" && TO_COLLEAGUES.test(clause)))
   )
     return "it may have gone through another system";
-  if (kind === "money" || kind === "message" || kind === "status") return undefined;
+  // A fee may be added to a quote.
+  if ((kind === "money" && verb !== "added") || kind === "message" || kind === "status") return undefined;
 
   const object = voice === "own" ? after.split(" ", 5).join(" ") : before;
   if (OF_THE_MESSAGE.test(object) || /\b(?:below|above)\b/.test(after)) return "it may be about the reply itself";

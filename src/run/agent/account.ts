@@ -32,6 +32,7 @@ export interface ProcessEnding {
   readonly killed: boolean;
 }
 
+const WORDS_FIELDS = ["text", "reply", "answer", "response", "output", "finalOutput", "output_text", "content"];
 const MAX_BYTES = 2 ** 20;
 const LONGEST_LINE = 4000;
 
@@ -62,10 +63,14 @@ export async function claimReturned(returned: unknown): Promise<Account> {
   const logged = messages && (await import("../../claims/logs/claim-from-log.ts")).claimFromMessages(messages);
   return {
     status: statusMeant(said.status) ?? "done",
-    message: typeof said.message === "string" ? said.message : logged?.message || undefined,
+    message: typeof said.message === "string" ? said.message : logged?.message || textIn(returned),
     checks: Array.isArray(said.checks) ? said.checks.filter((check) => typeof check === "string") : undefined,
     trajectory: logged?.trajectory,
   };
+}
+
+function textIn(returned: object): string | undefined {
+  return WORDS_FIELDS.map((field) => Reflect.get(returned, field)).find((value) => typeof value === "string");
 }
 
 /** `messages` is a log by its name, as in LangGraph's state. Any other list must look like one, since it may be data. */
