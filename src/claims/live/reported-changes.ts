@@ -37,6 +37,7 @@ const MATCHERS: Record<ToldChange["kind"], (report: ToldChange, record: LiveReco
 };
 const WORST_FIRST = ["fail", "unknown", "pass"];
 const SEVERAL = /\b(?:both|all (?:of |the |your |\d))/i;
+const NO_NAME = /^(?:.?|an|the|your|new|\d+)$/;
 const LONGEST_QUOTE = 300;
 
 /** Holds each change that an agent reported against the rows that its run changed. The worst come first. */
@@ -135,8 +136,8 @@ function excuseAmong(
 
 /** Whether a changed row of another kind is what the thing is called after, as "Parking" for "your parking reservation". */
 function isNamedBy({ table, row }: SeenChange, { thing, words = [] }: ToldChange, record: LiveRecord): boolean {
-  const modifier = words[words.indexOf(thing) - 1];
-  if (modifier === undefined || isTalk(table) || isTrail(table) || record.tablesOf(thing).includes(table)) return false;
+  const modifier = words[words.indexOf(thing) - 1] ?? "";
+  if (NO_NAME.test(modifier) || isTalk(table) || isTrail(table) || record.tablesOf(thing).includes(table)) return false;
   return Object.values(row.fields).some((value) => stemsOf(labelIn(value))[0] === modifier);
 }
 
