@@ -9,6 +9,7 @@ export { captureSource, type Snapshot } from "./snapshot/capture-source.ts";
 export { firstFields, ownKey } from "./snapshot/capture-table.ts";
 export { NO_ROWS } from "./snapshot/export-files.ts";
 export { attachSnapshot, cellSql, type StoredTable, writeManifest } from "./snapshot/format.ts";
+export { knownWords } from "./snapshot/known-words.ts";
 export { SnapshotPair, TablePair } from "./snapshot/pair.ts";
 export { rewriteSnapshot } from "./snapshot/rewrite.ts";
 export { sampleTables, type TableSample } from "./snapshot/samples.ts";

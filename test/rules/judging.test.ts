@@ -236,6 +236,21 @@ test("a list is filled from a list in the row", async () => {
   expect(await ruleOf(before, state("cancelled", ["F1", "F3"]), rule)).toMatchObject({ status: "fail" });
 });
 
+test.for([undefined, { refunds: {} }])("a list leads on to another, with tables: %j", async (tables) => {
+  const database = await sqlite.create();
+  await database.exec(`CREATE TABLE refunds (id INTEGER PRIMARY KEY, payment_id INTEGER);
+    CREATE TABLE payments (id INTEGER PRIMARY KEY, stay_id INTEGER); INSERT INTO payments VALUES (1, 11), (2, 12);
+    CREATE TABLE stays (id INTEGER PRIMARY KEY, status TEXT); INSERT INTO stays VALUES (11, 'cancelled'), (12, 'booked')`);
+  const lists = {
+    payments: { record: "db.payments", where: { id: "${row.payment_id}" } },
+    stays: { record: "db.stays", where: { id: { in: "${payments.*.stay_id}" } } },
+  };
+  const rules = [{ each: "db.refunds", with: lists, require: 'stays.exists(stay, stay.status == "cancelled")' }];
+  const run = await project().seal({ sources: { db: { ...database.source, tables } }, other_changes: "allow", rules });
+  await database.exec("INSERT INTO refunds VALUES (1, 1), (2, 2), (3, 9)");
+  expect((await run.check()).checks[1].reason).toBe('id=2: stays[id=12].status is "booked"; id=3: stays is empty');
+});
+
 test("rows that are joined only by null are neither in a list nor out of it", async () => {
   const notes = { record: "db.notes", change: "created", where: { order_id: "${row.order_id}" } };
   const rule = { each: "db.t", with: { notes }, require: "size(notes) == 0" };

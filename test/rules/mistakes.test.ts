@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { project } from "../support/project.ts";
+import { systems } from "../support/systems.ts";
 
 const FILES = { "db/t.csv": "id,status,order_id\n1,open,A\n", "db/e.csv": "id,state,order_id\n1,open,A\n" };
 
@@ -26,6 +27,8 @@ test.for([
   ['es.all(e, e.stat == "open")', '7:26: db.e has no field "stat". Did you mean "state"?'],
   ["es.filter(e, true).map(e, e)[0].stat == 1", '7:46: db.e has no field "stat".'],
   ["rwo.id == 1", '7:14: there is no name "rwo". Did you mean "row"?'],
+  ["new.id == 1", 'Did you mean "row"?'],
+  ["now() > row.id", "7:14: now is no function. Write now, without the brackets."],
   ["row.id < limit", '7:23: there is no name "limit". Write params.limit.'],
   ["row.id < params.limt", '7:30: params has no "limt". Did you mean "limit"?'],
   ['row.id != "${limit}"', "7:24: an expression takes no ${…}."],
@@ -48,6 +51,23 @@ test.for([
 test.for([
   [["require: row.id > 0"], "5:14: row is a row of each."],
   [["with: { es: { record: db.e } }", 'require: es.all(e, e.stat == "x")'], '6:26: db.e has no field "stat".'],
+  ...["row.order_id", "{ in: [old.id] }", '"{{ row.id }}"', "{ not: params.limit }"].map((value) => [
+    ["each: db.t", LIST.replace('"${row.order_id}"', value), "require: 1 > 0"],
+    'is plain text here. Write "${',
+  ]),
+  [
+    ['with: { a: { record: db.t }, b: { record: db.e, where: { id: "${a.id}" } } }', "require: 1 > 0"],
+    'Write { in: "${a.*.id}" }.',
+  ],
+  [['with: { a: { record: db.t }, b: { record: db.e, where: { id: "${p.id}" } } }', "require: 1 > 0"], "${LIST.*.id}"],
+  [
+    ['with: { a: { record: db.t }, b: { record: db.e, where: { id: { in: "${a.*.idd}" } } } }', "require: 1 > 0"],
+    'db.t has no field "idd"',
+  ],
+  [
+    ['with: { b: { record: db.e, where: { id: { in: "${a.*.id}" } } }, a: { record: db.t } }', "require: 1 > 0"],
+    "Move a up.",
+  ],
   [["each: t", "require: 1 > 0"], "5:5: each takes SOURCE.TABLE"],
   [["each: db.tt", "require: 1 > 0"], '5:5: db has no table "tt"'],
   [["each: db.t", "change: created", "require: old.id > 0"], "7:18: a created row has no old."],
@@ -56,4 +76,26 @@ test.for([
   [["each: db.t", LIST.replace("row.order_id", "row.status.*.id"), "require: 1 > 0"], "with a *, this is a list."],
 ])("%j is refused", async ([lines, message]) => {
   expect(await refusal(...lines)).toContain(message);
+});
+
+test.for(systems)("on $name, text that a column spells otherwise is warned of", async (system, { skip }) => {
+  skip(system.skip);
+  const database = await system.create();
+  const kind = { sqlite: "TEXT CHECK (kind IN ('refund'))", postgres: "kinds", mysql: "ENUM('refund')" }[system.name];
+  if (system.name === "postgres") await database.exec("CREATE TYPE kinds AS ENUM ('refund')");
+  await database.exec(`CREATE TABLE t (id INTEGER PRIMARY KEY, kind ${kind}, tier VARCHAR(9),
+    status VARCHAR(9) CHECK (status IN ('open', 'cancelled'))); INSERT INTO t VALUES (1, NULL, 'gold', 'open')`);
+  const rules = [
+    { each: "db.t", when: 'row.status == "canceled"', require: 'row.kind in ["refnud"] && row.tier != "silver"' },
+    { with: { gold: { record: "db.t", where: { tier: "Gold", status: "cancelled" } } }, require: "size(gold) == 0" },
+  ];
+  const { warnings } = await project().seal({ sources: { db: database.source }, rules });
+  expect(warnings.map((warning) => /Did you mean "(.*)"/.exec(warning)?.[1])).toEqual(["cancelled", "refund", "gold"]);
+});
+
+test("a JSON field that no row has is warned of once", async () => {
+  const { seal } = project({ "db.json": { t: [{ id: 1, lines: [{ n: 1 }] }] } });
+  const rules = [{ each: "db.t", when: "row.linez != []", require: "row.linez.all(line, line.n > 0)" }];
+  const { warnings } = await seal({ sources: { db: { export: "db.json" } }, rules });
+  expect(warnings).toEqual([expect.stringContaining('Did you mean "lines"?')]);
 });

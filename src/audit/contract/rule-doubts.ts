@@ -47,7 +47,10 @@ export function ruleDoubts(
     const table = everyones.tables.get(list.record);
     // A list of changes that nothing ties to a row means the run's own, which are known.
     if (table === undefined || (list.change !== undefined && referencesIn(list).length === 0)) return undefined;
-    const where = respelt(listWheres(rule, list, ours).flat(), table);
+    const where = respelt(
+      listWheres(rule, list, ours).flatMap(({ where }) => where),
+      table,
+    );
     const paths = pathsRead(rule, list)?.map((path) => table.spell(path));
     const matters = (row: RowHistory): boolean =>
       list.change === undefined ? touches(row, paths) : list.change.includes(row.change);
@@ -97,9 +100,8 @@ export function rowsTiedTo(
       const table = world.tables.get(list.record);
       const own = table?.rows.filter((row, index) => list.change?.includes(row.change) && isOwn(table, index)) ?? [];
       if (table === undefined || own.length === 0) continue;
-      const wheres = listWheres(rule, list, world);
-      for (const [index, { history }] of subjectsOf(rule, world).entries()) {
-        const where = respelt(wheres[index] ?? [], table);
+      for (const { history, where: written } of listWheres(rule, list, world)) {
+        const where = respelt(written, table);
         if (history && own.some(({ now, sealed }) => meets(where, now, sealed) === true)) tied.add(history.now.fields);
       }
     }

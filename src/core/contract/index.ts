@@ -38,11 +38,13 @@ export { ContractProblem, describePlace, type Place } from "./problem.ts";
 export {
   type Expression,
   fieldsOfRules,
+  hopsTo,
   isChangeList,
   pathsRead,
   type Rule,
   type RuleList,
   readsNow,
+  selectorNamed,
   wordsRead,
 } from "./rule.ts";
 export { type ContractDocument, validateShape } from "./schema/contract.ts";

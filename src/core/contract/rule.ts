@@ -1,6 +1,7 @@
 import type { Term } from "../expression/term.ts";
 import type { Place } from "./problem.ts";
-import type { RecordSelector } from "./selector.ts";
+import { type RecordSelector, referencesIn } from "./selector.ts";
+import { splitReference } from "./template.ts";
 
 /** What must be true of whatever a run touched. */
 export interface Rule {
@@ -20,7 +21,7 @@ export interface Rule {
   readonly at: Place;
 }
 
-/** An entry of `with`. Its `where` may refer to `row` and `old`. */
+/** An entry of `with`. Its `where` may refer to `row`, `old` and the lists above it. */
 export interface RuleList extends RecordSelector {
   /** "rules.2.with.refunds": how evidence names its rows. */
   readonly id: string;
@@ -43,6 +44,8 @@ export interface RuleRead {
   /** False where only its presence, its length or its own parts are read. */
   readonly isWhole: boolean;
   readonly at: Place;
+  /** The written text that it is compared with. */
+  readonly words?: readonly string[];
   /** Absent for a reference. */
   readonly term?: Term;
 }
@@ -72,6 +75,16 @@ function readsName(rules: readonly Rule[], name: string): boolean {
 /** The selector whose rows a name stands for. */
 export function selectorNamed(rule: Rule, name: string): RecordSelector | undefined {
   return name === "row" || name === "old" ? rule.each : rule.with.find((list) => list.name === name);
+}
+
+/** How many other lists must be found, one after another, before this one can be. */
+export function hopsTo(rule: Rule, list: RuleList): number {
+  const hops = new Map<string, number>();
+  for (const one of rule.with) {
+    const earlier = referencesIn(one).flatMap((reference) => hops.get(splitReference(reference).name) ?? []);
+    hops.set(one.name, Math.max(-1, ...earlier) + 1);
+  }
+  return hops.get(list.name) ?? 0;
 }
 
 /** The fields of one table that rules read, outside the conditions of a `where`. */

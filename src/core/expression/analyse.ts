@@ -17,6 +17,8 @@ export interface Use {
   /** False where only its size, its keys, its presence or its own parts are read. */
   readonly isWhole: boolean;
   readonly offset: number;
+  /** The written text that it is compared with. */
+  readonly words?: readonly string[];
   /** The term that reads it. */
   readonly term: Term;
 }
@@ -37,6 +39,11 @@ interface Origin {
 }
 
 const TRUTH: Known = { shape: "true or false", origins: [] };
+// What triggers and other rule languages call the two versions of a row.
+const VERSIONS = [
+  [/^(?:new|after|current|this|self|record)$/i, "row"],
+  [/^(?:before|prev|previous|original|oldSelf)$/i, "old"],
+] as const;
 const MOST_ORIGINS = 100;
 const ORDERED: readonly (Shape | undefined)[] = ["a number", "text", "a time", "a duration", undefined];
 const OTHER_NAMES: Record<string, string> = {
@@ -82,9 +89,9 @@ class Analysis {
     return shape;
   }
 
-  private note(origins: readonly Origin[], term: Term, isWhole: boolean): void {
+  private note(origins: readonly Origin[], term: Term, isWhole: boolean, words?: readonly string[]): void {
     for (const { name, steps, offset = term.start } of origins) {
-      this.uses.push({ name, path: steps.join("."), isWhole, offset, term });
+      this.uses.push({ name, path: steps.join("."), isWhole, offset, term, words });
     }
   }
 
@@ -175,6 +182,8 @@ class Analysis {
 
   private unknownName(name: string, locals: Locals): string {
     if (name === "row" || name === "old") return `${name} is a row of each. Add each: SOURCE.TABLE to the rule.`;
+    const version = VERSIONS.find(([words]) => words.test(name))?.[1];
+    if (version && this.names.has("row")) return `there is no name "${name}". Did you mean "${version}"?`;
     const params = this.names.get("params");
     if (Array.isArray(params) && params.includes(name)) return `there is no name "${name}". Write params.${name}.`;
     const advice = suggest(name, [...locals.keys(), ...this.names.keys()]);
@@ -222,6 +231,9 @@ class Analysis {
   private call(term: Term & { op: "call" }, locals: Locals): Known {
     const { name, args, place } = term;
     const builtin = FUNCTIONS.get(name);
+    if (builtin === undefined && this.names.has(name)) {
+      throw new ExpressionFault(place, `${name} is no function. Write ${name}, without the brackets.`);
+    }
     if (builtin === undefined) {
       const meant = Object.hasOwn(OTHER_NAMES, name) ? ` Did you mean "${OTHER_NAMES[name]}"?` : "";
       const choices =
@@ -270,6 +282,7 @@ class Analysis {
         origins.filter((origin) => !rows.includes(origin) && !(term.op === "+" && origin.depth > 0)),
         term,
         true,
+        ["==", "!=", "in"].includes(term.op) ? [term.left, term.right].flatMap(wordsIn) : undefined,
       );
     if (term.op === "+") return { shape: isList ? "a list" : left.shape && sumShape(left.shape, right.shape), origins };
     if (["-", "*", "/", "%"].includes(term.op)) return { shape: sumShape(left.shape, right.shape), origins: [] };
@@ -285,6 +298,11 @@ class Analysis {
     }
     return TRUTH;
   }
+}
+
+function wordsIn(term: Term): string[] {
+  if (term.op === "list") return term.items.flatMap(wordsIn);
+  return term.op === "literal" && typeof term.value === "string" ? [term.value] : [];
 }
 
 function shapeOfLiteral(value: unknown): Shape {

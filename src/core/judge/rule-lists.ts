@@ -1,11 +1,12 @@
 import { isChangeList, type RuleList } from "../contract/rule.ts";
+import { refersToRows } from "../contract/selector.ts";
 import type { Budget } from "../expression/budget.ts";
 import { type List, listOf, type RowOperand, rowOperand, type Unknown, unknown } from "../expression/operand.ts";
 import { every, isUndecided, some, type Truth } from "../values/truth.ts";
 import { describeKey, keyOf } from "./describe.ts";
 import { firstObstacle, meets, type Row } from "./row.ts";
 import { RowIndex } from "./row-index.ts";
-import { type RuleSubject, refersToSubject, searchesOf, takes } from "./rule-rows.ts";
+import { type EarlierList, type RuleSubject, searchesOf, takes } from "./rule-rows.ts";
 import type { RowHistory, WatchedTable } from "./watched-table.ts";
 import { changeFits, type World } from "./world.ts";
 
@@ -23,6 +24,13 @@ interface Member {
 export interface FoundRows {
   readonly list: List | Unknown;
   readonly members: readonly Member[];
+  readonly table?: WatchedTable;
+}
+
+export function asEarlierList(found: FoundRows | undefined): ReturnType<EarlierList> {
+  if (found === undefined) return undefined;
+  const { list, members, table } = found;
+  return { rows: members.map(({ row }) => row), table, doubt: list.kind === "unknown" ? list.why : list.doubt };
 }
 
 // Testing a row against a `where` costs about as much as this many steps of an expression.
@@ -44,7 +52,7 @@ export class ListRowsFinder {
   constructor(list: RuleList, world: World) {
     this.list = list;
     this.world = world;
-    this.isSameForAll = !refersToSubject(list);
+    this.isSameForAll = !refersToRows(list);
     const watched = world.tables.get(list.record);
     if (isChangeList(list)) {
       this.table = watched;
@@ -60,16 +68,16 @@ export class ListRowsFinder {
     this.index = new RowIndex(this.members.map(({ row }) => row));
   }
 
-  find(subject: RuleSubject, budget: Budget): FoundRows {
-    if (!this.isSameForAll) return this.search(subject, budget);
-    this.forAll ??= this.search(subject, budget);
+  find(subject: RuleSubject, budget: Budget, earlier: EarlierList): FoundRows {
+    if (!this.isSameForAll) return this.search(subject, budget, earlier);
+    this.forAll ??= this.search(subject, budget, earlier);
     return this.forAll;
   }
 
-  private search(subject: RuleSubject, budget: Budget): FoundRows {
+  private search(subject: RuleSubject, budget: Budget, earlier: EarlierList): FoundRows {
     const { list, table } = this;
     if (table === undefined) return { list: unknown(`${list.name}: ${this.doubt}`), members: [] };
-    const searches = searchesOf(list, subject, this.world).map(({ conditions, doubt }) => ({
+    const searches = searchesOf(list, subject, this.world, earlier).map(({ conditions, doubt }) => ({
       conditions: conditions.map((condition) => table.respell(condition)),
       doubt,
     }));
@@ -94,7 +102,7 @@ export class ListRowsFinder {
       member.operand ??= operandOf(member.row, table, () => this.labelOf(member.row));
       return member.operand;
     });
-    return { list: listOf(items, doubt && `${list.name}: ${doubt}`), members };
+    return { list: listOf(items, doubt && `${list.name}: ${doubt}`), members, table };
   }
 
   private labelOf(row: Row): string {

@@ -1,6 +1,6 @@
 import type { Rule, RuleList } from "../contract/rule.ts";
 import type { RecordSelector } from "../contract/selector.ts";
-import { type Lookup, referencesOf, splitReference } from "../contract/template.ts";
+import { type Lookup, splitReference } from "../contract/template.ts";
 import { inside } from "../values/equals.ts";
 import { asContainer, show } from "../values/json.ts";
 import { isNull, meaningOf } from "../values/meanings.ts";
@@ -47,30 +47,34 @@ export function versionOf({ history }: RuleSubject, name: string): Row | undefin
   return history?.change === "created" ? undefined : history?.earlier;
 }
 
-export function refersToSubject({ where }: RuleList): boolean {
-  return where
-    .flat()
-    .some(({ matcher }) => referencesOf(matcher).some((reference) => /^(?:row|old)\./.test(reference)));
-}
+/** The rows of one of the rule's other lists for the same subject. Undefined for any other name. */
+export type EarlierList = (name: string) => { rows: readonly Row[]; table?: WatchedTable; doubt?: string } | undefined;
 
 /** An alternative that takes a value from `old`, where there is none, finds no row and is left out. */
-export function searchesOf({ where }: RuleList, subject: RuleSubject, world: World): Search[] {
+export function searchesOf({ where }: RuleList, subject: RuleSubject, world: World, earlier: EarlierList): Search[] {
   return where.flatMap((written) => {
     let isVoid = false;
     let doubt: string | undefined;
     const lookup: Lookup = (reference, inText) => {
       const { name, path } = splitReference(reference);
-      if ((name !== "row" && name !== "old") || path === "") return world.lookup(reference, inText);
-      const row = versionOf(subject, name);
-      const [head = "", ...rest] = path.split(/\.\*(?:\.|$)/);
-      isVoid ||= row === undefined && rest.length === 0;
-      if (row === undefined || subject.table === undefined) return [];
-      const found = rest.reduce(eachAt, [subject.table.observe(row, head)]);
+      if (path === "" || name === "run") return world.lookup(reference, inText);
+      const list = earlier(name);
+      if (list?.doubt !== undefined) throw new UnboundReference(list.doubt);
+      const rows = list?.rows ?? [versionOf(subject, name) ?? []].flat();
+      const { table } = list ?? subject;
+      const [head = "", ...rest] = (list ? path.slice("*.".length) : path).split(/\.\*(?:\.|$)/);
+      const isMany = list !== undefined || rest.length > 0;
+      isVoid ||= rows.length === 0 && !isMany;
+      if (rows.length === 0 || table === undefined) return [];
+      const found = rest.reduce(
+        eachAt,
+        rows.map((row) => table.observe(row, head)),
+      );
       const obstacle = found.map(({ value }) => whyUnread(value)).find(Boolean);
       if (obstacle !== undefined) throw new UnboundReference(`\${${reference}} is not known: ${obstacle}`);
       const values = found.filter(({ value, spelling }) => !isNull(value, spelling));
       const [first] = values;
-      if (rest.length > 0) return values.map(meaningOf);
+      if (isMany) return values.map(meaningOf);
       if (first !== undefined) return inText ? first.value : meaningOf(first);
       if (inText) throw new UnboundReference(`\${${reference}} is null`);
       // In a join null finds nothing, and for a matcher it finds null. Only the owner knows which is meant.

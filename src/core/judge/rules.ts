@@ -13,8 +13,8 @@ import { byKey, describeKey, keyOf } from "./describe.ts";
 import type { Observation } from "./evidence.ts";
 import type { CheckResult, Violation } from "./judgement.ts";
 import { type FilledWhere, observe, plainRow } from "./row.ts";
-import { type FoundRows, ListRowsFinder, operandOf } from "./rule-lists.ts";
-import { type RuleSubject, searchesOf, subjectsOf, versionOf } from "./rule-rows.ts";
+import { asEarlierList, type FoundRows, ListRowsFinder, operandOf } from "./rule-lists.ts";
+import { type EarlierList, type RuleSubject, searchesOf, subjectsOf, versionOf } from "./rule-rows.ts";
 import { type Misspelling, mayBeBy, type RowHistory, type WatchedTable } from "./watched-table.ts";
 import type { World } from "./world.ts";
 
@@ -44,7 +44,7 @@ export function ruleTruths(rule: Rule, world: World, evidence: Observation): { h
  * The `where` of a list for each row of its rule, with fields as the contract writes them. A row that by itself makes
  * `when` false needs no list, so nothing is looked up or kept for it.
  */
-export function listWheres(rule: Rule, list: RuleList, world: World): FilledWhere[] {
+export function listWheres(rule: Rule, list: RuleList, world: World): { history?: RowHistory; where: FilledWhere }[] {
   const subjects = subjectsOf(rule, world);
   const budget = new Budget(STEPS + STEPS_PER_ROW * subjects.length);
   const { when } = rule;
@@ -52,9 +52,10 @@ export function listWheres(rule: Rule, list: RuleList, world: World): FilledWher
     const names = namesFor(subject, () => unknown("it is not known yet"));
     return when === undefined || withinBudget(() => decide(when.term, { budget, valueOf: names })) !== false;
   };
+  const trial = new RuleTrial(rule, world.evidence, world, subjects.length);
   return subjects
     .filter(mayApply)
-    .map((subject) => searchesOf(list, subject, world).map(({ conditions }) => conditions));
+    .map((subject) => ({ history: subject.history, where: trial.whereFor(list, subject) }));
 }
 
 function evaluateRule(rule: Rule, evidence: Observation, world: World): CheckResult {
@@ -141,6 +142,20 @@ class RuleTrial {
     return this.rule.each === undefined && this.isOldViolation(subject) ? WAS_BROKEN : undefined;
   }
 
+  /** A list that goes by another is filled from that one's rows, which must have been looked up already. */
+  whereFor(list: RuleList, subject: RuleSubject): FilledWhere {
+    this.found.clear();
+    const earlier: EarlierList = (name) => {
+      try {
+        return asEarlierList(this.rowsOf(name, subject, this.budget));
+      } catch (error) {
+        if (error instanceof OverBudget) return { rows: [], doubt: TOO_COSTLY.why };
+        throw error;
+      }
+    };
+    return searchesOf(list, subject, this.world, earlier).map(({ conditions }) => conditions);
+  }
+
   valuesFor(subject: RuleSubject): Violation["values"] {
     this.found.clear();
     const { when, require } = this.rule;
@@ -176,8 +191,8 @@ class RuleTrial {
     const finder = this.finders.get(name) ?? new ListRowsFinder(list, this.world);
     this.finders.set(name, finder);
     for (const { field } of list.where.flat()) this.noteMisspelling(finder.table, field);
+    const found = finder.find(subject, budget, (other) => asEarlierList(this.rowsOf(other, subject, budget)));
     this.noteAbsent(subject, ({ term, at }) => term === undefined && at[list.at.length - 1] === name);
-    const found = finder.find(subject, budget);
     this.found.set(name, found);
     return found;
   }

@@ -61,7 +61,7 @@ export class World {
   private readonly contract: Contract;
   /** From a journal: tables whose rows are single writes. */
   readonly writes: readonly WatchedTable[];
-  private readonly evidence: Observation;
+  readonly evidence: Observation;
   private readonly bound = new Map<string, { row: Row; find: Selection["find"]; history?: RowHistory }>();
 
   constructor(contract: Contract, evidence: Observation) {

@@ -1,4 +1,4 @@
-import { ContractProblem, isLookup, isSliced, type Source, tableOf } from "../../core/contract/index.ts";
+import { ContractProblem, hopsTo, isLookup, isSliced, type Source, tableOf } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import {
   type FilledWhere,
@@ -33,18 +33,25 @@ export async function findLists(
   tables: ReadonlyMap<string, TableRows>,
   observed: Observation,
 ): Promise<ListEvidence[]> {
-  const world = new World(context.contract, observed);
-  const searches = context.contract.rules.flatMap((rule) =>
-    rule.with.filter(isLookup).flatMap((list): ListSearch[] => {
-      const wheres = listWheres(rule, list, world);
-      return wheres.length > 0 || gathering.onListProblem ? [{ list, where: answerable(wheres) }] : [];
-    }),
+  const wanted = context.contract.rules.flatMap((rule) =>
+    rule.with.filter(isLookup).map((list) => ({ rule, list, hops: hopsTo(rule, list) })),
   );
   const lookups = { context, gathering, tables, sources: new SourceLookups(context) };
   const lists: ListEvidence[] = [];
   try {
-    for (const alike of groupsOf(searches, ({ list }) => `${list.isAtSeal} ${list.record}`)) {
-      lists.push(...(await findAlike(alike, lookups)));
+    // A list that goes by another list waits for a later round.
+    for (const round of groupsOf(
+      wanted.toSorted((a, b) => a.hops - b.hops),
+      ({ hops }) => String(hops),
+    )) {
+      const world = new World(context.contract, { ...observed, lists: [...lists] });
+      const searches = round.flatMap(({ rule, list }): ListSearch[] => {
+        const wheres = listWheres(rule, list, world);
+        return wheres.length > 0 || gathering.onListProblem ? [{ list, where: answerable(wheres) }] : [];
+      });
+      for (const alike of groupsOf(searches, ({ list }) => `${list.isAtSeal} ${list.record}`)) {
+        lists.push(...(await findAlike(alike, lookups)));
+      }
     }
   } finally {
     await lookups.sources.close();
@@ -66,8 +73,8 @@ export function addUnchangedRows({ contract }: RunContext, tables: Lookups["tabl
 }
 
 /** A search with a reference that stands for nothing leaves its rule undecided for that row, whatever it would find. */
-function answerable(wheres: readonly FilledWhere[]): FilledWhere {
-  return wheres.flat().filter((all) => all.every((condition) => "matcher" in condition));
+function answerable(wheres: readonly { where: FilledWhere }[]): FilledWhere {
+  return wheres.flatMap(({ where }) => where).filter((all) => all.every((condition) => "matcher" in condition));
 }
 
 async function findAlike(searches: readonly [ListSearch, ...ListSearch[]], lookups: Lookups): Promise<ListEvidence[]> {

@@ -25,6 +25,7 @@ import { observeWork } from "../observe/observe-run.ts";
 import type { SealedFiles } from "../observe/sealed-files.ts";
 import type { Base } from "./base.ts";
 import { type Baseline, baselineRecorder, isTestCheck, type SealedCommand } from "./baseline.ts";
+import { warnOfMisspeltValues } from "./misspelt-values.ts";
 import { validateQuery, validateTable, type Warning, warnOfCommands, warnOfIdleRun } from "./validate.ts";
 
 /** Tests the contract itself, by judging an agent that does nothing and says done. */
@@ -39,6 +40,7 @@ export async function dryRun(
   const onReply: Gathering["onReply"] = (selector, reply) => warnings.push(...validateQuery(contract, selector, reply));
   const observed = await gatherEvidence(context, { ...gathering, onReply, onListProblem: refuse });
   warnings.push(...observed.tables.flatMap((table) => validateTable(contract, table)));
+  warnings.push(...warnOfMisspeltValues(contract, gathering.states));
   for (const { name, at } of contract.sources) {
     const isEmpty = !observed.tables.some(
       ({ source, table, fields }) => source === name && !isStructure(table, fields),

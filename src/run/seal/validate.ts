@@ -100,8 +100,20 @@ function absentFields(
   mentions: readonly Mention[],
   { absentPaths, fields }: TableEvidence,
 ): Warning[] {
-  return mentions.flatMap(({ path, at }) => {
-    if (!absentPaths.includes(path)) return [];
+  // A rule reads one path in several ways, and also all that is inside it. Its first mention stands for those.
+  const isRepeat = ({ path, at }: Mention, index: number): boolean =>
+    at[0] === "rules" &&
+    mentions
+      .slice(0, index)
+      .some(
+        (other) =>
+          other.at[0] === "rules" &&
+          other.at[1] === at[1] &&
+          absentPaths.includes(other.path) &&
+          `${path}.`.startsWith(`${other.path}.`),
+      );
+  return mentions.flatMap(({ path, at }, index) => {
+    if (!absentPaths.includes(path) || isRepeat({ path, at, use: "check" }, index)) return [];
     const similar = rootField(path, fields) === undefined ? nearest(path, fields) : undefined;
     // A check under `done` may well wait for a field that only the agent's work adds.
     if (similar === undefined && at[0] === "done") return [];

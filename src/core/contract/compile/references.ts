@@ -12,6 +12,8 @@ export interface Scope {
   /** Rows that are bound, but too late for this spot. */
   readonly laterRows?: readonly string[];
   readonly env?: boolean;
+  /** `rows` are a rule's own row and its lists. */
+  readonly isInRule?: boolean;
 }
 
 export const RESERVED_NAMES = ["run", "env"];
@@ -50,7 +52,7 @@ function checkReference(reference: string, spelt: string, at: Place, scope: Scop
   if (fault !== undefined) throw new ContractProblem(at, `${spelt} ${fault}`);
 }
 
-function faultOf(reference: string, { params, rows = [], laterRows = [], env }: Scope): string | undefined {
+function faultOf(reference: string, { params, rows = [], laterRows = [], env, isInRule }: Scope): string | undefined {
   const { name, path } = splitReference(reference);
   if (reference === "run.id" || params.includes(reference)) return undefined;
   if (name === "env") {
@@ -62,5 +64,8 @@ function faultOf(reference: string, { params, rows = [], laterRows = [], env }: 
     return `is not bound yet. Selecting can use only rows bound by earlier checks: move that check up, or put this under expect.`;
   }
   if (path === "") return `is not a parameter.${suggest(name, params) || " Declare it under params."}`;
+  if (name === "params" && params.includes(path)) return `is written \${${path}} outside an expression.`;
+  if (isInRule)
+    return `names no row and no list.${suggest(name, rows)} For a list's rows, write { in: "\${LIST.*.${path}}" }.`;
   return `names no bound row.${suggest(name, rows) || ` Bind one with as: ${name}.`}`;
 }

@@ -1,13 +1,17 @@
+import { nearest } from "../../errors.ts";
 import { analyse, type Meaning } from "../../expression/analyse.ts";
 import { parseExpression } from "../../expression/parse.ts";
 import { ExpressionFault } from "../../expression/term.ts";
+import type { Matcher, Test } from "../../values/matcher.ts";
 import { ContractProblem, type Place, placeInText } from "../problem.ts";
 import type { Expression, Rule, RuleList, RuleRead } from "../rule.ts";
 import type { RuleDocument } from "../schema/rules.ts";
+import type { RecordSelector } from "../selector.ts";
 import { referencesOf, splitReference } from "../template.ts";
 import { type CheckScope, compileRecordSelector } from "./checks.ts";
 import { checkReferences } from "./references.ts";
 
+const BARE_REFERENCE = /^[$:{\s]*(\w+)\.([\w.*]+)[\s}]*$/;
 const ROWS = ["row", "old"];
 // CEL's own words, which its parser takes for no name.
 const KEYWORDS =
@@ -25,12 +29,19 @@ export function compileRule(written: RuleDocument, at: Place, scope: CheckScope)
     ["reply", "text"],
     ["said", "text"],
   ]);
+  const listNames = Object.keys(written.with ?? {});
   const lists = Object.entries(written.with ?? {}).map(([name, list]): RuleList => {
     const place = [...at, "with", name];
     if (names.has(name) || ROWS.includes(name) || KEYWORDS.test(name)) {
       throw new ContractProblem(place, `the name "${name}" is taken. Choose another.`);
     }
-    const selector = compileRecordSelector(list, place, { ...scope, rows, mayLookUp: true });
+    const selector = compileRecordSelector(list, place, {
+      ...scope,
+      rows: [...rows, ...listNames],
+      mayLookUp: true,
+      isInRule: true,
+    });
+    refuseBareReferences(selector, scope.params, [...ROWS, ...listNames]);
     if (list.at === "seal" && selector.change?.includes("created")) {
       throw new ContractProblem([...place, "at"], "a created row was not there at the seal. Leave at out.");
     }
@@ -47,7 +58,7 @@ export function compileRule(written: RuleDocument, at: Place, scope: CheckScope)
     with: lists,
     when: when?.expression,
     require: require.expression,
-    reads: [...lists.flatMap(referredTo), ...(when?.reads ?? []), ...require.reads],
+    reads: [...lists.flatMap((list) => referredTo(list, listNames)), ...(when?.reads ?? []), ...require.reads],
     isDueAtEnd: written.due === "end",
     at,
   };
@@ -83,20 +94,51 @@ function compileExpression(
   }
 }
 
-function referredTo({ where }: RuleList): RuleRead[] {
-  return where.flat().flatMap(({ matcher, at }) =>
+function referredTo(list: RuleList, listNames: readonly string[]): RuleRead[] {
+  return list.where.flat().flatMap(({ matcher, at }) =>
     referencesOf(matcher)
       .map(splitReference)
-      .filter(({ name, path }) => ROWS.includes(name) && path !== "")
+      .filter(({ name, path }) => [...ROWS, ...listNames].includes(name) && path !== "")
       .map(({ name, path }) => {
-        const isInList = (test: (typeof matcher)[number]): boolean =>
-          "matcher" in test ? test.matcher.every(isInList) : test.operator !== "is";
-        if (path.split(".").includes("*") && !matcher.every(isInList)) {
-          throw new ContractProblem(at, `with a *, this is a list. Write { in: "\${${name}.${path}}" }.`);
+        const isOfList = listNames.includes(name);
+        if (listNames.indexOf(name) >= listNames.indexOf(list.name)) {
+          throw new ContractProblem(at, `a where can use only the lists above it. Move ${name} up.`);
         }
-        return { name, path, isWhole: true, at };
+        const field = isOfList ? path.replace(/^(?:\*|\d+)(?:\.|$)/, "") : path;
+        const meant = isOfList ? `*.${field || "FIELD"}` : path;
+        if (
+          meant !== path ||
+          (path.split(".").includes("*") && testsOf(matcher).some(({ operator }) => operator === "is"))
+        ) {
+          const lead = isOfList ? `${name} may have several rows` : "with a *, this is a list";
+          throw new ContractProblem(at, `${lead}. Write { in: "\${${name}.${meant}}" }.`);
+        }
+        if (isOfList && list.change?.includes("unchanged")) {
+          throw new ContractProblem(at, "a list with change: unchanged cannot go by another list. Leave change out.");
+        }
+        return { name, path: field, isWhole: true, at };
       }),
   );
+}
+
+/** `id: row.id` asks for the very text "row.id". No row has that, so the list would be empty and its rule pass. */
+function refuseBareReferences({ where }: RecordSelector, params: readonly string[], rows: readonly string[]): void {
+  for (const { matcher, at } of where.flat()) {
+    const tests = testsOf(matcher).filter(({ operator }) => operator !== "glob" && operator !== "matches");
+    for (const text of tests.flatMap(({ operand }) => operand).filter((value) => typeof value === "string")) {
+      const [, name = "", path = ""] = (!text.startsWith("${") && BARE_REFERENCE.exec(text)) || [];
+      const isRun = name === "run" && path === "id";
+      const meant =
+        rows.includes(name) || isRun ? `${name}.${path}` : name === "params" && (nearest(path, params) ?? path);
+      if (!meant) continue;
+      const advice = `Write "\${${meant}}". For that very text, write { glob: "${text}" }.`;
+      throw new ContractProblem(at, `"${text}" is plain text here. ${advice}`);
+    }
+  }
+}
+
+function testsOf(matcher: Matcher): Exclude<Test, { matcher: Matcher }>[] {
+  return matcher.flatMap((test) => ("matcher" in test ? testsOf(test.matcher) : test));
 }
 
 /** A field of `old` where every row is new, or of `row` where every row is gone, could never be read. */
