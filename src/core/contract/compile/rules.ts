@@ -41,7 +41,7 @@ export function compileRule(written: RuleDocument, at: Place, scope: CheckScope)
       mayLookUp: true,
       isInRule: true,
     });
-    refuseBareReferences(selector, scope.params, [...ROWS, ...listNames]);
+    refuseBareReferences(selector, scope.params, listNames);
     if (list.at === "seal" && selector.change?.includes("created")) {
       throw new ContractProblem([...place, "at"], "a created row was not there at the seal. Leave at out.");
     }
@@ -122,14 +122,15 @@ function referredTo(list: RuleList, listNames: readonly string[]): RuleRead[] {
 }
 
 /** `id: row.id` asks for the very text "row.id". No row has that, so the list would be empty and its rule pass. */
-function refuseBareReferences({ where }: RecordSelector, params: readonly string[], rows: readonly string[]): void {
+function refuseBareReferences({ where }: RecordSelector, params: readonly string[], lists: readonly string[]): void {
   for (const { matcher, at } of where.flat()) {
     const tests = testsOf(matcher).filter(({ operator }) => operator !== "glob" && operator !== "matches");
     for (const text of tests.flatMap(({ operand }) => operand).filter((value) => typeof value === "string")) {
       const [, name = "", path = ""] = (!text.startsWith("${") && BARE_REFERENCE.exec(text)) || [];
-      const isRun = name === "run" && path === "id";
+      // A list's name needs its *, since owners.txt is a fine path for a list of owners.
+      const isRow = ROWS.includes(name) || (lists.includes(name) && path.startsWith("*"));
       const meant =
-        rows.includes(name) || isRun ? `${name}.${path}` : name === "params" && (nearest(path, params) ?? path);
+        isRow || `${name}.${path}` === "run.id" ? `${name}.${path}` : name === "params" && nearest(path, params);
       if (!meant) continue;
       const advice = `Write "\${${meant}}". For that very text, write { glob: "${text}" }.`;
       throw new ContractProblem(at, `"${text}" is plain text here. ${advice}`);
