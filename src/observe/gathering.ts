@@ -1,5 +1,5 @@
 import type { ContractProblem, Source, SqlSelector } from "../core/contract/index.ts";
-import type { Note, Observation, TableEvidence } from "../core/judge/index.ts";
+import type { MaskedTable, Note, Observation, TableEvidence } from "../core/judge/index.ts";
 import type { SourceReader } from "../sources/index.ts";
 import type { QueryReply } from "./query/run-query.ts";
 import type { RowsAt, Snapshot } from "./snapshot/capture-source.ts";
@@ -22,6 +22,8 @@ export interface JournalStates {
   /** Why the writes may not be all of the run's. */
   readonly gap?: string;
   readonly writes: readonly TableEvidence[];
+  /** Changes that other writers have kept out of the net change. */
+  readonly masked?: readonly MaskedTable[];
   /** The run's rows as others have since left them, where that differs. */
   readonly standing?: FilePair;
   /** What the run would have left with no other writer, where that differs. */

@@ -156,6 +156,75 @@ describe.skipIf(postgres.skip)("with a journal", () => {
     expect(result.checks[0].reason).toEqual(reason && expect.stringContaining(reason));
   });
 
+  const SEVENTY = [
+    { name: "record", record: "shop.accounts", where: { id: 1 }, expect: { balance: 70 } },
+    { name: "where", record: "shop.accounts", where: { id: 1, balance: 70 } },
+    { name: "query", sql: "select balance from shop.accounts where id = 1", expect: { balance: 70 } },
+  ];
+  test("an amount is reached, or missed, only by the run's own difference", async () => {
+    const shop = await journaled();
+    for (const [theirs, own, status] of [
+      [29.99, 0.01, "unknown"],
+      [50, -20, "unknown"],
+      [20, 30, "unknown"],
+      [20, 5, "fail"],
+      [0, 30, "pass"],
+    ]) {
+      await shop.job.exec("UPDATE accounts SET balance = 100");
+      const run = await shop.seal({ ...ANYTHING, done: SEVENTY });
+      await shop.job.exec(`${lower(theirs)}; UPDATE accounts SET owner_id = owner_id + 1`);
+      await run.write(lower(own));
+      const { checks } = await run.check();
+      expect([theirs, ...checks.map((check) => check.status)]).toEqual([theirs, status, status, status]);
+    }
+  });
+
+  test("another writer's part counts for nothing inside JSON, or in a row that the run created", async () => {
+    const shop = await journaled(`${SHOP} UPDATE accounts SET meta = '{"tier": "gold", "points": 0}'`);
+    const account = { record: "shop.accounts", where: { id: 1 } };
+    const done = [
+      { ...account, name: "points", expect: { "meta.points": 10 } },
+      { ...account, name: "tier", expect: { "meta.tier": "vip" } },
+      { ...CREATED, expect: { amount: 30 } },
+      { ...account, name: "own", expect: { "meta.seen": true } },
+    ];
+    const run = await shop.seal({ ...ANYTHING, done });
+    await run.write("INSERT INTO refunds VALUES (1, 1, 1)");
+    await shop.job.exec(`UPDATE refunds SET amount = 29; UPDATE accounts SET meta = '{"tier": "vip", "points": 9}'`);
+    await run.write(
+      `UPDATE refunds SET amount = 30; UPDATE accounts SET meta = meta || '{"points": 10, "seen": true}'`,
+    );
+    expect((await run.check()).checks.map(({ status }) => status)).toEqual(["unknown", "unknown", "unknown", "pass"]);
+  });
+
+  const DELETE = "DELETE FROM tickets WHERE id = 1";
+  const RESTORE = "INSERT INTO tickets VALUES (1, 1, 'open', NULL)";
+  const STATUS = { allow: [{ record: "shop.tickets", fields: ["status"] }] };
+  const DELETIONS = { record: "shop.tickets", change: "deleted" };
+  const RULED = { ...ANYTHING, rules: [{ name: "r", each: "shop.tickets", change: "deleted", require: 'old.status == "solved"' }] };
+  const NO_DELETION = { allow: [{ record: "shop.tickets", change: ["created", "updated"] }] };
+  test.for([
+    ["a deletion that it restored", STATUS, [DELETE, RESTORE, SOLVE], "not_done", ["tickets 1 deleted"]],
+    ["a deletion, if the run makes the row anew", NO_DELETION, [DELETE, `${RESTORE}; ${DELETE}`, RESTORE], "done", []],
+    ["a stray update after that", { allow: [DELETIONS] }, [DELETE, RESTORE, NOTE], "not_done", ["tickets 1 updated"]],
+    ["a creation after its deletion", STATUS, [SOLVE, DELETE, RESTORE], "not_done", ["tickets 1 created"]],
+    ["a deletion from a rule", RULED, [DELETE, RESTORE, SOLVE], "unknown", []],
+    ["allowed changes", ANYTHING, [DELETE, RESTORE, SOLVE], "done", []],
+    ["an amount that it reset", STATUS, [lower(-10), lower(10), lower(10)], "not_done", ["accounts 1 updated"]],
+    ["an amount that it may have set", STATUS, [lower(-10), lower(3), lower(10)], "unknown", []],
+    ["an allowed amount", ANYTHING, [lower(-10), lower(10), lower(10)], "done", []],
+    ["what was put right twice", STATUS, [[lower(1), lower(-1)], lower(5), [lower(2), lower(-2)]], "done", []],
+  ])("a writer between the run's writes neither hides nor makes a fault: %s", async ([, keys, sql, verdict, stray]) => {
+    const shop = await journaled();
+    const run = await shop.seal(keys);
+    await run.write(...[sql[0]].flat());
+    await shop.job.exec(sql[1]);
+    await run.write(...[sql[2]].flat());
+    const result = await run.check();
+    expect(result.verdict).toBe(verdict);
+    expect(brief(result.unexpected.map((change) => ({ ...change, fields: [] })))).toEqual(stray);
+  });
+
   test("checks read unchanged rows, also by way of each other, and the seal keeps none", async () => {
     const shop = await journaled(`${SHOP} UPDATE tickets SET note = 'Marguerite'`);
     const run = await shop.seal({

@@ -15,7 +15,13 @@ export interface Claim {
   readonly message?: string;
 }
 
-export type Contest = "overwritten" | "helped" | "hindered";
+export type Contest = "overwritten" | "helped" | "hindered" | "interrupted";
+
+/** Changes of the run that nothing explains, and that another writer has kept out of its net change. */
+export interface MaskedChanges {
+  readonly unexpected: readonly RowChange[];
+  readonly unknowns: readonly Note[];
+}
 
 /** What the agent told its customer. */
 export interface Words {
@@ -88,8 +94,10 @@ export interface Observation extends RunValues, Delivery {
   readonly words?: Words;
   /** From a journal: single writes of the run that `never` may select, and that `tables` need not show. */
   readonly writes?: readonly TableEvidence[];
-  /** From a journal: by a check's place in the contract, how another writer has decided it. */
+  /** From a journal: by the place of a check or a rule in the contract, how another writer has decided it. */
   readonly contests?: Readonly<Record<string, Contest>>;
+  /** From a journal. */
+  readonly masked?: MaskedChanges;
   /** Sources ("desk") and tables ("desk.tickets") that could not be read. */
   readonly unreadable: readonly Note[];
   /**

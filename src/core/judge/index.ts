@@ -40,7 +40,16 @@ export type {
   Verdict,
   Violation,
 } from "./judgement.ts";
-export { asIfAlone, asItStands, netChanges, netRows, type RowEdit, type RowWrite } from "./net-changes.ts";
+export { interruptedRules, type MaskedTable, maskedChanges } from "./masked-changes.ts";
+export {
+  asIfAlone,
+  asItStands,
+  type NetChange,
+  netChanges,
+  netRows,
+  type RowEdit,
+  type RowWrite,
+} from "./net-changes.ts";
 export { allowancesOn, checksOn, type Explainer, irrelevanceTest, otherChanges, unexplained } from "./other-changes.ts";
 export { REPORTED_CHECK } from "./reported.ts";
 export type { Review, ReviewEvidence } from "./review.ts";

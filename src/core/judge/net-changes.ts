@@ -14,7 +14,24 @@ export interface RowWrite extends RowEdit {
   readonly transaction: string;
 }
 
+/** What a run's writes to one row come to. */
+export interface NetChange extends RowEdit {
+  /** A row that the run created, without what others added to its amounts. */
+  readonly unaided?: Fields;
+  /** What the run had made of the row before another writer deleted it, or brought it back. */
+  readonly earlier?: readonly NetChange[];
+  /** The change with amounts that seem put back, although another writer changed them in between. */
+  readonly uncancelled?: {
+    /** Those that the other writer had put back already. */
+    readonly surely: RowEdit;
+    readonly perhaps: RowEdit;
+  };
+}
+
 type Step = readonly [before: Value, after: Value];
+
+/** Whether steps of an amount that add up to nothing are taken for no change. */
+type Cancels = (stretches: readonly Step[]) => boolean;
 
 // The difference of two ids is no amount.
 const NAMES_AN_ID = /(?:^|_)id$|[a-z]Id$|ID$/;
@@ -23,8 +40,8 @@ const NAMES_AN_ID = /(?:^|_)id$|[a-z]Id$|ID$/;
  * What a run's writes to a table with a key come to, row by row, without what others wrote in between. Undefined
  * if two rows have one id.
  */
-export function netChanges(writes: readonly RowWrite[]): RowEdit[] | undefined {
-  const changes: RowEdit[] = [];
+export function netChanges(writes: readonly RowWrite[]): NetChange[] | undefined {
+  const changes: NetChange[] = [];
   for (const ofRow of groupsOf(writes, ({ id }) => id)) {
     const steps: RowEdit[] = [];
     for (const together of groupsOf(ofRow, ({ transaction }) => transaction)) {
@@ -33,7 +50,9 @@ export function netChanges(writes: readonly RowWrite[]): RowEdit[] | undefined {
       const step = { id: ofRow[0].id, before: gone[0]?.row ?? null, after: made[0]?.row ?? null };
       if (step.before || step.after) steps.push(step);
     }
-    changes.push(...joined(steps));
+    const lives = splitWhere(steps, (last, next) => (last.after === null) !== (next.before === null)).flatMap(joined);
+    const last = lives.pop();
+    if (last !== undefined) changes.push({ ...last, earlier: lives });
   }
   return changes;
 }
@@ -61,7 +80,17 @@ function uncancelled(writes: readonly RowEdit[], identity: (id: string, row: Fie
   return { gone: left.filter(({ isMade }) => !isMade), made: left.filter(({ isMade }) => isMade) };
 }
 
-function joined(steps: readonly RowEdit[]): RowEdit[] {
+function splitWhere<T>(items: readonly T[], isBreak: (last: T, next: T) => boolean): [T, ...T[]][] {
+  const parts: [T, ...T[]][] = [];
+  for (const item of items) {
+    const part = parts.at(-1);
+    if (part === undefined || isBreak(part.at(-1) ?? item, item)) parts.push([item]);
+    else part.push(item);
+  }
+  return parts;
+}
+
+function joined(steps: readonly RowEdit[]): NetChange[] {
   const first = steps[0];
   const last = steps.at(-1);
   if (first === undefined || last === undefined || (first.before === null && last.after === null)) return [];
@@ -70,15 +99,27 @@ function joined(steps: readonly RowEdit[]): RowEdit[] {
   const updates = steps.flatMap(({ before, after }, index): Step[] =>
     after === null ? [] : [[before ?? steps[index - 1]?.before ?? steps[index - 1]?.after ?? after, after]],
   );
-  const [before, after] = ownStep(updates, "", first.before === null) as readonly [Fields, Fields];
-  return [{ id: first.id, before: first.before && before, after }];
+  const { id } = first;
+  const edit = (cancels: Cancels) => {
+    const [before, after] = ownStep(updates, "", first.before === null, cancels) as readonly [Fields, Fields];
+    return { id, before, after };
+  };
+  const net = edit(() => true);
+  if (first.before === null) {
+    const [, unaided] = fromStart([net.before, net.after], first.after, "", false);
+    return [{ ...net, before: null, unaided: unaided as Fields }];
+  }
+  const perhaps = edit(() => false);
+  if (isSame(perhaps.before, net.before)) return [net];
+  const surely = edit(([first, ...later]) => later.every(([before]) => !isSame(before, first?.[0] ?? null)));
+  return [{ ...net, uncancelled: { surely, perhaps } }];
 }
 
 /**
  * One field over the run's writes to its row. It ends as the run last set it. Where someone else changed it in between, an
  * amount starts from where the run's own steps would have led to that end, so that their difference is the run's.
  */
-function ownStep(steps: readonly Step[], name: string, isNew: boolean): Step {
+function ownStep(steps: readonly Step[], name: string, isNew: boolean, cancels: Cancels): Step {
   const values = steps.flat();
   if (values.every(isFields)) {
     const names = [...new Set(values.flatMap((value) => Object.keys(value)))];
@@ -90,6 +131,7 @@ function ownStep(steps: readonly Step[], name: string, isNew: boolean): Step {
           steps.map(([before, after]) => [part(before), part(after)]),
           field,
           isNew,
+          cancels,
         ),
       ] as const;
     });
@@ -102,19 +144,22 @@ function ownStep(steps: readonly Step[], name: string, isNew: boolean): Step {
     const start = names.some(isTouched) ? values[0] : values.at(-1);
     return [side(0, start), side(1, values.at(-1))];
   }
-  const own = steps.filter(([before, after]) => !isSame(before, after));
-  const first = own[0];
-  const last = own.at(-1);
+  const isChange = ([before, after]: Step): boolean => !isSame(before, after);
+  // Within a stretch nobody else has changed the field, so one that ends where it began was put right.
+  const stretches = splitWhere(steps.filter(isChange), (last, next) => !isSame(last[1], next[0]))
+    .map((stretch): Step => [stretch[0][0], stretch.at(-1)?.[1] ?? null])
+    .filter(isChange);
+  const first = stretches[0];
+  const last = stretches.at(-1);
   if (first === undefined || last === undefined) {
     const value = (isNew ? values[0] : values.at(-1)) ?? null;
     return [value, value];
   }
   const end = last[1];
-  if (own.every(([before], index) => index === 0 || isSame(before, own[index - 1]?.[1] ?? null)))
-    return [first[0], end];
-  if (isAmount(name, own.flat())) {
-    const amounts = own as readonly (readonly [Decimal, Decimal])[];
-    return [amounts.reduce((start, [before, after]) => start.minus(after).plus(before), end as Decimal), end];
+  if (stretches.length > 1 && isAmount(name, stretches.flat())) {
+    const amounts = stretches as readonly (readonly [Decimal, Decimal])[];
+    const start = amounts.reduce((sum, [before, after]) => sum.minus(after).plus(before), end as Decimal);
+    if (!isSame(start, end) || cancels(stretches)) return [start, end];
   }
   return [isSame(first[0], end) ? last[0] : first[0], end];
 }
@@ -133,13 +178,38 @@ export function asItStands({ id, before, after }: RowEdit, now: Fields | null): 
   return { id, before: Object.fromEntries(start), after: now };
 }
 
-/** The run's change, with those of these fields that it left alone as they were at the seal. */
-export function asIfAlone(change: RowEdit, sealed: Fields | null, fields: readonly string[]): RowEdit {
-  const { id, before, after } = change;
-  if (before === null || after === null || sealed === null) return change;
-  const untouched = fields.filter((name) => isSame(fieldOf(before, name), fieldOf(after, name)));
-  const old = Object.fromEntries(untouched.map((name) => [name, fieldOf(sealed, name)]));
-  return { id, before: { ...before, ...old }, after: { ...after, ...old } };
+/**
+ * The run's change with no other writer: an amount moves by the run's difference from what it was at the seal, and those
+ * of these fields that the run left alone are as they were then.
+ */
+export function asIfAlone(change: NetChange, sealed: Fields | null, fields: readonly string[]): RowEdit {
+  const { id, before, after, unaided } = change;
+  if (before === null || after === null || sealed === null) return { id, before, after: unaided ?? after };
+  const steps = Object.keys(after).map((name) => {
+    const step: Step = [fieldOf(before, name), fieldOf(after, name)];
+    return [name, fromStart(step, fieldOf(sealed, name), name, fields.includes(name))] as const;
+  });
+  const side = (index: 0 | 1): Fields => Object.fromEntries(steps.map(([name, step]) => [name, step[index]]));
+  return { id, before: side(0), after: side(1) };
+}
+
+/** A step as it would have gone from `start`. If `resets`, what it did not change is taken from there too. */
+function fromStart(step: Step, start: Value, name: string, resets: boolean): Step {
+  const [before, after] = step;
+  if (isSame(before, start)) return step;
+  if (isSame(before, after)) return resets ? [start, start] : step;
+  if (isAmount(name, [before, after, start]))
+    return [start, (start as Decimal).plus(after as Decimal).minus(before as Decimal)];
+  if (!isFields(before) || !isFields(after) || !isFields(start)) return step;
+  const inner = Object.keys({ ...start, ...before, ...after }).map((field) => {
+    const part: Step = [fieldOf(before, field), fieldOf(after, field)];
+    return [field, fromStart(part, fieldOf(start, field), field, resets)] as const;
+  });
+  const side = (index: 0 | 1, like: Fields): Fields =>
+    Object.fromEntries(
+      inner.flatMap(([field, part]) => (part[index] !== null || like[field] === null ? [[field, part[index]]] : [])),
+    );
+  return [side(0, before), side(1, after)];
 }
 
 function isAmount(name: string, values: readonly Value[]): boolean {

@@ -67,10 +67,12 @@ export function otherChanges(contract: Contract, world: World): OtherChanges {
     const reason = isCut ? tooManyRows(table) : doubt && `a change may be unexplained, as ${doubt}`;
     if (reason !== undefined) found.unknowns.push({ record: table.record, reason });
   }
+  found.unexpected.push(...(world.masked?.unexpected ?? []));
+  found.unknowns.push(...(world.masked?.unknowns ?? []));
   return found;
 }
 
-function explainersOf(contract: Contract, table: WatchedTable, { lookup }: World): Explainer[] {
+export function explainersOf(contract: Contract, table: WatchedTable, { lookup }: World): Explainer[] {
   return [...checksOn(contract, table, lookup), ...allowancesOn(contract, table, lookup)];
 }
 

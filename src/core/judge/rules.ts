@@ -11,6 +11,7 @@ import { isUndecided, type Truth } from "../values/truth.ts";
 import type { Fields } from "../values/value.ts";
 import { byKey, describeKey, keyOf } from "./describe.ts";
 import type { Observation } from "./evidence.ts";
+import { unlessRuleContested } from "./journal.ts";
 import type { CheckResult, Violation } from "./judgement.ts";
 import { type FilledWhere, observe, plainRow } from "./row.ts";
 import { asEarlierList, type FoundRows, ListRowsFinder, operandOf } from "./rule-lists.ts";
@@ -30,7 +31,7 @@ const WAS_BROKEN = {
 
 /** Each rule fails on a row that surely breaks it, else is unknown on anything undecided, else passes. */
 export function evaluateRules(rules: readonly Rule[], evidence: Observation, world: World): CheckResult[] {
-  return rules.map((rule) => evaluateRule(rule, evidence, world));
+  return rules.map((rule) => unlessRuleContested(evaluateRule(rule, evidence, world), rule, evidence));
 }
 
 /** Whether a rule holds for each of its rows, whoever changed them. Without `each` there is one answer, and no row. */

@@ -84,6 +84,10 @@ export class World {
     return this.evidence.unreadable;
   }
 
+  get masked(): Observation["masked"] {
+    return this.evidence.masked;
+  }
+
   readonly lookup: Lookup = (reference, inText) => {
     const { name, path } = splitReference(reference);
     const bound = this.bound.get(name);

@@ -3,6 +3,7 @@ import {
   asIfAlone,
   asItStands,
   type FilledWhere,
+  type MaskedTable,
   type RowEdit,
   type RowWrite,
   type TableEvidence,
@@ -98,7 +99,7 @@ async function statesOf(
     snapshot,
     ...pairOf(run, "own", changes),
     rowsAt: (table, at, where) => read.rowsAt(table, where, at === "seal" ? start : end),
-    journal: { gap, writes: singleWrites(read, written, gap !== undefined), ...others },
+    journal: { gap, writes: singleWrites(read, written, gap !== undefined), masked: maskedIn(changes), ...others },
   };
 }
 
@@ -181,6 +182,14 @@ function expectedFields(
   const expected = rowChecks(contract).flatMap((check) => (checks.includes(check) ? check.expect : []));
   const paths = [...expected.map(({ field }) => field), ...queried];
   return fields.filter((field) => paths.some((path) => rootField(path.toLowerCase(), [field.toLowerCase()])));
+}
+
+function maskedIn(changes: Changes): MaskedTable[] {
+  return [...changes].flatMap(([{ shape }, own]) => {
+    const earlier = own.flatMap((change) => change.earlier ?? []);
+    const uncancelled = [...own, ...earlier].flatMap((change) => change.uncancelled ?? []);
+    return earlier.length + uncancelled.length === 0 ? [] : { shape, earlier, uncancelled };
+  });
 }
 
 /** For `never`: each write to a row that was written again. Across a gap the net change is unknown, so then all of them. */

@@ -2,6 +2,8 @@ import { type Contract, type RowCheck, rowChecks, scoreOf } from "../../core/con
 import {
   type Contest,
   evaluateCheck,
+  interruptedRules,
+  maskedChanges,
   type Observation,
   type QueryEvidence,
   type Status,
@@ -41,9 +43,18 @@ export async function withJournals(
       ? observe({ ...contract, done, never: [] }, ({ journal }) => journal?.[name])
       : undefined;
   const others = { standing: await observeIf("standing"), alone: await observeIf("alone") };
-  const contests = others.standing || others.alone ? contestsOf(contract, observed, others) : {};
+  const masked = states.flatMap(({ journal }) => journal?.masked ?? []);
+  const contests = {
+    ...((others.standing || others.alone) && contestsOf(contract, observed, others)),
+    ...Object.fromEntries(interruptedRules(contract, observed, masked).map(({ id }) => [id, "interrupted" as const])),
+  };
   const queries = await withPassingRows(contract, states, withOwnScore(contract, observed.queries, others), observe);
-  return { ...observed, queries, ...(Object.keys(contests).length > 0 && { contests }) };
+  return {
+    ...observed,
+    queries,
+    ...(Object.keys(contests).length > 0 && { contests }),
+    ...(masked.length > 0 && { masked: maskedChanges(contract, observed, masked) }),
+  };
 }
 
 function contestsOf(contract: Contract, observed: Observation, others: Others): Record<string, Contest> {

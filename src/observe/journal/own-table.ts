@@ -3,6 +3,7 @@ import {
   describeKey,
   type FilledWhere,
   keyOf,
+  type NetChange,
   netChanges,
   netRows,
   plainRow,
@@ -78,7 +79,7 @@ export class OwnTable {
     });
   }
 
-  netOf(writes: readonly RowWrite[]): RowEdit[] {
+  netOf(writes: readonly RowWrite[]): NetChange[] {
     const changes = this.key.length > 0 ? netChanges(writes) : netRows(writes);
     if (changes === undefined) throw this.keyProblem("two rows have one key");
     return changes;

@@ -10,12 +10,12 @@ import {
   type Source,
   splitReference,
 } from "../../core/contract/index.ts";
-import { type FilledWhere, fillWhere, type RowEdit, type RowVersions, World } from "../../core/judge/index.ts";
+import { type FilledWhere, fillWhere, type NetChange, type RowVersions, World } from "../../core/judge/index.ts";
 import type { RunContext } from "../context.ts";
 import type { OwnTable, Scanner } from "./own-table.ts";
 
 /** By table, a run's changes. */
-export type Changes = ReadonlyMap<OwnTable, readonly RowEdit[]>;
+export type Changes = ReadonlyMap<OwnTable, readonly NetChange[]>;
 
 const EVERY_ROW: FilledWhere = [[]];
 const MOST_CANDIDATES = 10_000;
