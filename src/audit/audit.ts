@@ -90,10 +90,10 @@ export async function auditLogs(
       const outcomes = comparer.check(run);
       doubles.add(run.run, outcomes);
       const claims = auditRun(run, outcomes, surroundings, skip);
-      const judged = byJournal ? (await byJournal.next()).value : await judge?.judge(run, outcomes, skip);
-      const result = judged
-        ? { ...claims, verdict: judged.verdict, params: judged.params, checks: judged.checks }
-        : claims;
+      const entered = (await byJournal?.next())?.value;
+      const result = entered
+        ? withEntries(claims, entered)
+        : { ...claims, ...(await judge?.judge(run, outcomes, skip)) };
       tally.add(result);
       if (keeps(result)) runs.push(result);
     }
@@ -123,6 +123,11 @@ function journaledContract(options: AuditOptions, loaded: LoadedContract | undef
     throw new DonewhenError("usage", "An audit needs logs, unless a source of its contract has a journal.");
   }
   return hasJournal ? loaded : undefined;
+}
+
+/** The records may hold another run's row of just the kind that this one claims. Only its own entries show that. */
+function withEntries(claims: AuditedRun, { verdict, params, checks, result }: AuditedRun): AuditedRun {
+  return { ...claims, ...(result === "false_completion" && { result, reason: undefined }), verdict, params, checks };
 }
 
 async function journalRuns(options: AuditOptions, auditing: Auditing): Promise<AsyncGenerator<AuditedRun, void>> {

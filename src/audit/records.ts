@@ -12,7 +12,7 @@ import {
 import type { Source } from "../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../core/errors.ts";
 import { Database } from "../io/index.ts";
-import { isServer, listExportFiles, locationOf, openSource, type SourceReader } from "../sources/index.ts";
+import { environment, isServer, listExportFiles, locationOf, openSource, type SourceReader } from "../sources/index.ts";
 
 /** One file or database of records. */
 export interface RecordPlace {
@@ -45,8 +45,17 @@ export async function recordPlaces(
   const places = new Map<string, RecordPlace>();
   for (const written of given) {
     const location = written.replace(/^sqlite:(?:\/\/)?/, "");
-    if (/^postgres(?:ql)?:\/\//i.test(location)) places.set(location, { kind: "postgres", location });
-    else if (/^(?:mysql|mariadb):\/\//i.test(location)) places.set(location, { kind: "mysql", location });
+    // A variable may hold the whole URL. It stays a reference, so that messages show its name and not its value.
+    const [, variable] = /^\$\{env\.(\w+)\}$/.exec(location) ?? [];
+    const address = variable === undefined ? location : (environment()[variable] ?? "");
+    if (variable !== undefined && !/^(?:postgres(?:ql)?|mysql|mariadb):\/\//i.test(address)) {
+      throw new DonewhenError(
+        "usage",
+        `The variable ${variable} holds no postgres: or mysql: URL. Set it, or give a path.`,
+      );
+    }
+    if (/^postgres(?:ql)?:\/\//i.test(address)) places.set(location, { kind: "postgres", location });
+    else if (/^(?:mysql|mariadb):\/\//i.test(address)) places.set(location, { kind: "mysql", location });
     else if (/^[a-z][\w+]+:\/\//i.test(location)) {
       const scheme = location.slice(0, location.indexOf(":"));
       throw new DonewhenError(

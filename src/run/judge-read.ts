@@ -1,4 +1,4 @@
-import { type Contract, type RuleList, referencesIn } from "../core/contract/index.ts";
+import { type Contract, isUntied } from "../core/contract/index.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Evidence, Note, Observation, Reported } from "../core/judge/index.ts";
 import { trimEvidence } from "../core/receipt/index.ts";
@@ -73,8 +73,7 @@ function judgeFound({ context, history }: RunStates, read: Read, found: Found, u
 function mayBeAnothersDoing({ result, contract }: JudgedRead): boolean {
   const { verdict, changes, unexpected, incidents, checks } = result;
   if (verdict === "unknown" || changes.length === 0 || contract.sources.every(({ journal }) => journal)) return false;
-  // A list of changes that nothing ties to a row or to the run takes another run's too, and they could earn the pass.
-  const isUntied = (list: RuleList): boolean => list.change !== undefined && referencesIn(list).length === 0;
+  // A rule's list of changes may take another run's too, and they could earn the pass.
   if (verdict !== "not_done") return contract.rules.some((rule) => rule.with.some(isUntied));
   const failsOnRows = checks.some(({ status, command, question }) => status === "fail" && !command && !question);
   return unexpected.length > 0 || incidents.length > 0 || failsOnRows;

@@ -99,6 +99,16 @@ describe.skipIf(postgres.skip)("an audit by the journal", () => {
     expect(await judged()).toEqual(["chat-1 unknown"]);
   });
 
+  test("confirms no idle run by another's refund, with the records' URL in a variable", async () => {
+    const { refund, contract, source, write, json } = await lastWeek([COVERED]);
+    await refund("chat-1", 1, 7);
+    write("policy.json", contract);
+    write("runs.jsonl", ["chat-1", "chat-2"].map((id) => JSON.stringify(said(id, "I've refunded $7."))).join("\n"));
+    const args = ["audit", "--contract", "policy.json", "--logs", "runs.jsonl", "--records", "${env.SHOP_URL}"];
+    const { runs } = await json(args, { SHOP_URL: source.postgres });
+    expect(runs).toMatchObject([{ verdict: "done" }, { verdict: "not_done", result: "false_completion" }]);
+  });
+
   test("goes with records for the claims, and on the command line needs no logs", async () => {
     const { refund, judged, contract, source, write, cli } = await lastWeek([COVERED]);
     await refund("chat-1", 1, 500);

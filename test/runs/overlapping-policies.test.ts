@@ -32,6 +32,17 @@ describe("two conversations under one policy, on one database", () => {
     expect(await verdicts([rule], "INSERT INTO refunds VALUES (2, 1, NULL, 1)")).toEqual(["unknown", "unknown"]);
   });
 
+  test.for(["shop.refunds", "shop.orders"])(
+    "pass a limit on the changes to %s that all of them keep",
+    async (record) => {
+      const rule = { with: { made: { record, change: "created" } }, require: "size(made) <= 1" };
+      expect(await verdicts([rule, WITHIN_PAID], "INSERT INTO refunds VALUES (2, 1, NULL, 1)")).toEqual([
+        "done",
+        "done",
+      ]);
+    },
+  );
+
   const TOO_MUCH = "INSERT INTO refunds VALUES (2, 1, NULL, 31), (3, 3, NULL, 5)";
   const refunded = (given: object, result?: object, say = "Done.") => ({
     messages: run(say, [["create_refund", given, result]]).messages,

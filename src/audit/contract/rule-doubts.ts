@@ -1,5 +1,5 @@
 import { type Surroundings, stemsOf, type WriteOutcome } from "../../claims/index.ts";
-import { type Contract, pathsRead, type Rule, type RuleList, referencesIn } from "../../core/contract/index.ts";
+import { type Contract, isUntied, pathsRead, type Rule, type RuleList } from "../../core/contract/index.ts";
 import {
   type FilledWhere,
   keyOf,
@@ -46,7 +46,7 @@ export function ruleDoubts(
   const listDoubt = (rule: Rule, list: RuleList): string | undefined => {
     const table = everyones.tables.get(list.record);
     // A list of changes that nothing ties to a row means the run's own, which are known.
-    if (table === undefined || (list.change !== undefined && referencesIn(list).length === 0)) return undefined;
+    if (table === undefined || isUntied(list)) return undefined;
     const where = respelt(
       listWheres(rule, list, ours).flatMap(({ where }) => where),
       table,
@@ -96,7 +96,7 @@ export function rowsTiedTo(
 ): Set<Fields> {
   const tied = new Set<Fields>();
   for (const rule of contract.rules) {
-    for (const list of rule.with.filter((one) => one.change !== undefined && referencesIn(one).length > 0)) {
+    for (const list of rule.with.filter((one) => one.change !== undefined && !isUntied(one))) {
       const table = world.tables.get(list.record);
       const own = table?.rows.filter((row, index) => list.change?.includes(row.change) && isOwn(table, index)) ?? [];
       if (table === undefined || own.length === 0) continue;

@@ -24,7 +24,7 @@ export {
   stepsOf,
 } from "./contract.ts";
 export { fromJavaScript } from "./from-javascript.ts";
-export { isLookup, isSliced, lookupsOf } from "./lookups.ts";
+export { isLookup, isSliced, isUntied, lookupsOf } from "./lookups.ts";
 export {
   fieldsReferredTo,
   type Mention,

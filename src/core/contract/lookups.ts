@@ -2,7 +2,7 @@ import { usesWas } from "./compile/conditions.ts";
 import { type Contract, recordSelectors } from "./contract.ts";
 import { ContractProblem } from "./problem.ts";
 import type { RuleList } from "./rule.ts";
-import type { RecordSelector } from "./selector.ts";
+import { type RecordSelector, referencesIn } from "./selector.ts";
 import { type Source, type Table, tableOf } from "./source.ts";
 
 /** The entries of `with` whose rows are looked up, and not taken from the run's changes. */
@@ -12,6 +12,11 @@ export function lookupsOf({ rules }: Contract): RuleList[] {
 
 export function isLookup(selector: RecordSelector): selector is RuleList {
   return "isAtSeal" in selector && selector.change === undefined;
+}
+
+/** A list of changes that nothing ties to a row or to the run, which takes another run's changes too. */
+export function isUntied(list: RuleList): boolean {
+  return list.change !== undefined && referencesIn(list).length === 0;
 }
 
 export function isSliced({ where, query }: Table): boolean {

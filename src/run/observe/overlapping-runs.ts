@@ -2,6 +2,7 @@ import { rowsShownIn } from "../../claims/index.ts";
 import {
   type Contract,
   doneSelectors,
+  isUntied,
   queryReads,
   type RowCheck,
   type RunValues,
@@ -16,6 +17,7 @@ import {
   checksOn,
   type Explainer,
   evaluateCheck,
+  evaluateRules,
   holds,
   judge,
   keyOf,
@@ -54,14 +56,20 @@ const MOST_SOUGHT_BY_KEY = 50;
  */
 export async function markShared(ours: RunStates, observed: Observation): Promise<Observation | undefined> {
   const world = new World(ours.context.contract, observed);
-  const own = rowsOfPassingChecks(ours.context.contract, world);
+  const { contract } = ours.context;
+  const isRed = judge(contract, { ...observed, claim: null, earlierIncidents: [] }).verdict === "not_done";
+  const atStake = isRed ? undefined : rowsThatEarnAPass(contract, observed, world);
+  if (atStake?.size === 0) return undefined;
+  const own = rowsOfPassingChecks(contract, world);
   const sharers = new Map<RowVersions, Sharer[]>();
   let shown: ReadonlySet<RowVersions> | undefined;
   for (const neighbour of await findNeighbours(ours.home, ours.context, ours.history, (theirs, names) =>
     watchesAChange(theirs, names, world),
   )) {
     for (const [row, sharer] of await accountedFor(neighbour, ours, observed)) {
-      shown ??= await rowsThatItShows(ours, observed, world);
+      if (atStake?.has(row) === false) continue;
+      // What an agent shows can cost it a pass, and never earns one.
+      shown ??= isRed ? await rowsThatItShows(ours, world) : new Set();
       if (!own.has(row) && !shown.has(row)) sharers.set(row, [...(sharers.get(row) ?? []), sharer]);
     }
   }
@@ -87,16 +95,20 @@ function rowsOfPassingChecks(contract: Contract, world: World): Set<RowVersions 
   return new Set(rows);
 }
 
-/** The changes that this run's own log or words show it making. They can cost it a pass, and never earn one. */
-async function rowsThatItShows(
-  { home, context, history }: RunStates,
-  observed: Observation,
-  world: World,
-): Promise<Set<RowVersions>> {
+/** The changes in lists that nothing ties to a row, where a rule would not pass without them. A mere limit on them holds for any part. */
+function rowsThatEarnAPass({ rules }: Contract, observed: Observation, world: World): Set<RowVersions> {
+  const needed = rules.flatMap((rule) => {
+    const untied = rule.with.filter(isUntied);
+    const without = { ...rule, with: rule.with.map((list) => (untied.includes(list) ? { ...list, where: [] } : list)) };
+    return untied.length > 0 && evaluateRules([without], observed, world)[0]?.status !== "pass" ? untied : [];
+  });
+  return new Set(needed.flatMap(({ record }) => world.tables.get(record)?.evidence.rows ?? []));
+}
+
+/** The changes that this run's own log or words show it making. */
+async function rowsThatItShows({ home, history }: RunStates, world: World): Promise<Set<RowVersions>> {
   const turns = await conversationOf(home, history);
-  const isRed = () =>
-    judge(context.contract, { ...observed, claim: null, earlierIncidents: [] }).verdict === "not_done";
-  if (turns === undefined || !isRed()) return new Set();
+  if (turns === undefined) return new Set();
   const shownIn = rowsShownIn(turns);
   const rows = [...world.tables.values()].flatMap((table) => {
     const shown = new Set<RowHistory | undefined>(shownIn(table));
