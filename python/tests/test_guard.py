@@ -181,6 +181,25 @@ def test_waiting_gates_hold_up_neither_the_loop_nor_each_other(async_donewhen: A
     asyncio.run(main())
 
 
+def test_a_worker_that_outlives_its_guard_has_no_run(async_donewhen: AsyncDonewhen, desk: Desk) -> None:
+    async def main() -> str | None:
+        is_over = asyncio.Event()
+
+        async def worker() -> str | None:
+            await is_over.wait()
+            return current_run()
+
+        async def agent(run: AsyncAttempt) -> list[asyncio.Task[str | None]]:
+            return [asyncio.create_task(worker())]
+
+        workers = (await async_donewhen.guard(desk.name, agent)).value
+        assert workers
+        is_over.set()
+        return await workers[0]
+
+    assert asyncio.run(main()) is None
+
+
 def test_a_forgotten_await_opens_no_gate(async_donewhen: AsyncDonewhen) -> None:
     with pytest.raises(TypeError, match="until it is awaited"):
         bool(async_donewhen.gate("run-000000000000"))

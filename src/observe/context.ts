@@ -22,6 +22,8 @@ export interface RunContext extends RunValues {
   readonly sealedAt?: string;
   /** By source: where its journal stood at the seal. */
   readonly marks?: Readonly<Record<string, string>>;
+  /** Whether another run of the home was over at a time. */
+  readonly hadEnded?: (run: string, time: number) => Promise<boolean>;
   /** What a query's clock shows: the time of the claim. Default: the time of the read. */
   readonly now?: string;
   /** The salt of redacted fields. */

@@ -12,6 +12,8 @@ export interface Journal {
   at(mark: string): Pick<SourceReader, "catalog" | "scan">;
   /** Throws where not even the writes that are there can be trusted. */
   writesOf(run: string, since: string, until?: string): Promise<RunWrites>;
+  /** The other runs in whose name the agent has written since the mark, each last `at` about this time by our clock. */
+  otherRuns?(run: string, since: string): Promise<{ readonly run: string; readonly at: number }[]>;
   /** Those of these tables that anyone but the run has written since the mark. */
   writtenByOthers(run: string, since: string, tables: readonly string[]): Promise<string[]>;
   /** The first rows of a table, in no order. */

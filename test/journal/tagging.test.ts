@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { currentRun, tagged, withRun } from "../../src/index.ts";
@@ -68,9 +69,53 @@ describe.skipIf(postgres.skip)("a pool of pg", () => {
     expect(await tagsIn(shop)).toEqual([RUN]);
   });
 
+  test("is refused to a worker that outlives its guard", async () => {
+    const shop = await journaled();
+    const donewhen = await shop.library();
+    let wake = () => {};
+    const { value } = await donewhen.guard(shop.contract(POLICY), {}, () => ({
+      worker: new Promise<void>((resolve) => {
+        wake = resolve;
+      }).then(() => tagged(new pg.Pool(), () => {})),
+    }));
+    wake();
+    await expect(value.worker).rejects.toThrow("no current run");
+  });
+
   test("is refused with no run, and so is a single client", async () => {
     await expect(tagged(new pg.Pool(), () => {})).rejects.toThrow("no current run");
     await expect(tagged(new pg.Client(), () => {}, RUN)).rejects.toThrow("not a client");
+  });
+});
+
+describe.skipIf(postgres.skip)("a write in another run's name", () => {
+  test("makes an open run unknown if that one was over, until it is checked again", async () => {
+    const shop = await journaled();
+    const over = await shop.seal(POLICY);
+    const open = await shop.seal(POLICY);
+    await over.write(HOLD);
+    await over.check();
+    expect((await open.check()).verdict).toBe("done");
+    await sleep(200);
+    await over.write("UPDATE tickets SET note = 'not allowed' WHERE id = 2");
+    const result = await open.check();
+    expect([result.verdict, result.checks[0].reason]).toEqual(["unknown", expect.stringContaining(`${over.id} after`)]);
+    expect((await over.check()).verdict).toBe("not_done");
+    expect((await open.check()).verdict).toBe("done");
+  });
+
+  test("does not while that one has another attempt", async () => {
+    const shop = await journaled();
+    const open = await shop.seal(POLICY);
+    const pool = poolOf(shop.urlOf(shop.roles.agent), 1);
+    const donewhen = await shop.library();
+    const { verdict, value } = await donewhen.guard(shop.contract({ ...HELD, attempts: 2 }), {}, async (run) => {
+      if (run.attempt === 1) return undefined;
+      await sleep(200);
+      await tagged(pool, (client) => client.query(HOLD));
+      return [(await open.check()).verdict];
+    });
+    expect([verdict, value]).toEqual(["done", ["done"]]);
   });
 });
 

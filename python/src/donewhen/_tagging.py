@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar, overload
 
 from ._calls import id_of
@@ -14,7 +15,15 @@ from ._results import Run
 _TAG = "select set_config('donewhen.run', '{}', true)"
 _IDLE = 0
 
-_current: ContextVar[str | None] = ContextVar("donewhen_run", default=None)
+
+@dataclass
+class _Scope:
+    """The tasks that were started under a run share this object, and so see it emptied when the run ends."""
+
+    run: str | None
+
+
+_current: ContextVar[_Scope | None] = ContextVar("donewhen_run", default=None)
 
 
 class _Connection(Protocol):
@@ -31,16 +40,19 @@ AsyncConnection = TypeVar("AsyncConnection", bound=_AsyncConnection)
 
 def current_run() -> str | None:
     """The id of the run that this code works for: under `guard` or `use_run`, or in an agent that donewhen launched."""
-    return _current.get() or os.environ.get("DONEWHEN_RUN") or None
+    scope = _current.get()
+    return scope.run if scope else os.environ.get("DONEWHEN_RUN") or None
 
 
 @contextmanager
 def use_run(run: Run | str) -> Iterator[None]:
-    """Makes this the current run inside the block, and in the tasks that it starts."""
-    token = _current.set(id_of(run))
+    """Makes this the current run until the block ends, also in the tasks that it starts."""
+    scope = _Scope(id_of(run))
+    token = _current.set(scope)
     try:
         yield
     finally:
+        scope.run = None
         _current.reset(token)
 
 
@@ -57,7 +69,7 @@ def tagged(connection: Any, run: Run | str | None = None) -> object:
     """
     run = current_run() if run is None else run
     if run is None:
-        message = "There is no current run here. Call this under guard or use_run, or give the run."
+        message = "There is no current run here. Call this before guard or use_run ends, or give the run."
         raise DonewhenError("usage", f"{message} A thread that you start does not inherit it.")
     # Written out, since placeholders differ between psycopg's cursors. `id_of` lets nothing but an id through.
     tag = _TAG.format(id_of(run))

@@ -16,6 +16,7 @@ import { editedCopy, type TableEdit } from "./edited-copy.ts";
 import { JournalRead } from "./journal-read.ts";
 import type { OwnTable, Scanner } from "./own-table.ts";
 import { refuseBlindChecks } from "./seal-journal.ts";
+import { writesOrGap } from "./stale-tags.ts";
 import { type Changes, reads, wantedRows } from "./wanted-rows.ts";
 
 /** What is shared while a run's states are written. */
@@ -86,7 +87,7 @@ async function statesOf(
 ): Promise<CapturedStates> {
   const { context, source, journal, names, tables } = read;
   const last = end === undefined ? journal.now : journal.at(end);
-  const { writes, gap } = await journal.writesOf(context.run, start, end);
+  const { writes, gap } = await writesOrGap(context, journal, start, end);
   const written = new Map(tables.map((table) => [table, table.writesIn(writes)]));
   const changes = new Map([...written].map(([table, own]) => [table, table.netOf(own)]));
   const wanted = gap ? new Map() : await wantedRows(context, source, names, changes, last);

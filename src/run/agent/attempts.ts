@@ -95,11 +95,13 @@ export async function guardAgent(run: Run & Attempt, agent: Agent, channels: Cha
   const line = new CustomerLine(channels.say);
   const turn: GuardedRun["turn"] = async (options = {}) => channels.turn(validOptions("turn", options, TURN_OPTIONS));
   const started = performance.now();
-  const work = withRun(run.id, async () => agent({ ...run, say: line.say, turn, signal: stop.signal })).then(
-    claimReturned,
-    (error: unknown): Claim => ({ status: "crashed", message: messageOf(error) }),
-  );
-  const claim = await within(run.timeout, work, undefined, line.timeWaited);
+  const claim = await withRun(run.id, () => {
+    const work = (async () => agent({ ...run, say: line.say, turn, signal: stop.signal }))().then(
+      claimReturned,
+      (error: unknown): Claim => ({ status: "crashed", message: messageOf(error) }),
+    );
+    return within(run.timeout, work, undefined, line.timeWaited);
+  });
   const worked = performance.now() - started - line.timeWaited();
   await line.close();
   // No timer fires while a function keeps the thread to itself.

@@ -18,7 +18,8 @@ export interface ClientPool<Client extends PooledClient> {
   connect(callback: never): void;
 }
 
-const current = new AsyncLocalStorage<string>();
+/** Whatever was started under a run shares this object, and so sees it emptied when the run ends. */
+const current = new AsyncLocalStorage<{ run?: string }>();
 
 /** Runs `work` in one transaction whose writes belong to `run`, by default the current one, and commits it. */
 export async function tagged<Client extends PooledClient, Value>(
@@ -27,7 +28,10 @@ export async function tagged<Client extends PooledClient, Value>(
   run: string | undefined = currentRun(),
 ): Promise<Value> {
   if (run === undefined) {
-    throw new DonewhenError("usage", "There is no current run here. Call this under guard or withRun, or give the id.");
+    throw new DonewhenError(
+      "usage",
+      "There is no current run here. Call this before guard or withRun ends, or give the id.",
+    );
   }
   requireId(run);
   // A single client may be in a transaction already, or be shared with another run.
@@ -59,13 +63,20 @@ export async function tagged<Client extends PooledClient, Value>(
 
 /** The id of the run that this code works for: under `guard` or `withRun`, or in an agent that donewhen launched. */
 export function currentRun(): string | undefined {
-  return current.getStore() ?? (process.env.DONEWHEN_RUN || undefined);
+  return (current.getStore() ?? { run: process.env.DONEWHEN_RUN || undefined }).run;
 }
 
-/** Makes `run` the current one for `work`, and for whatever that starts. */
-export function withRun<Value>(run: string, work: () => Value): Value {
+/** Makes `run` the current one until `work` ends. A worker that it started must not go on writing in its name. */
+export function withRun<Value>(run: string, work: () => Value | PromiseLike<Value>): Promise<Value> {
   requireId(run);
-  return current.run(run, work);
+  const scope: { run?: string } = { run };
+  return current.run(scope, async () => {
+    try {
+      return await work();
+    } finally {
+      scope.run = undefined;
+    }
+  });
 }
 
 export function hasJournal({ sources }: Contract): boolean {

@@ -18,6 +18,7 @@ import type { RunHistory } from "../history.ts";
 import { readySource } from "../owner-commands.ts";
 import { redactionSalt, restoreContract } from "../seal/stored-contract.ts";
 import type { SealPlan } from "./delivery.ts";
+import { hadEnded } from "./ended-runs.ts";
 import { emptiedExports, staleExports, withoutStaleLists } from "./export-doubts.ts";
 import { ownEditsSince, watchesFiles, withoutOwnEdits } from "./own-edits.ts";
 import { type SealedFiles, sealedFilesOf } from "./sealed-files.ts";
@@ -62,6 +63,7 @@ export function contextOf(
     tokenStore: home.tokenStore,
     sealedAt: seal.at,
     marks: seal.body.marks,
+    hadEnded: (other, time) => hadEnded(home, other, time),
     now: entries.findLast(({ kind }) => kind === "claim" || kind === "turn")?.at,
     salt,
     onProgress,

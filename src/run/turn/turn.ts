@@ -131,7 +131,8 @@ function wordsHandedIn({ turns, claims }: RunHistory): number {
 async function judgeTurn(home: Home, history: RunHistory, taker: TurnTaker): Promise<Found> {
   const { guard, signal, inSlot = (read) => read() } = taker;
   const sealed = contextOf(home, history);
-  const context = { ...sealed, contract: contractAtTurn(sealed.contract), guard };
+  // Looking up every other run that has written is left to the check, since a customer is waiting.
+  const context = { ...sealed, contract: contractAtTurn(sealed.contract), guard, hadEnded: undefined };
   const { settle, retryFor } = context.contract;
   const lastChance = waitingSince(history) + settle + retryFor;
   const giveUp = Date.now() + LONGEST_WAIT;

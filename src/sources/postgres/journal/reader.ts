@@ -40,6 +40,11 @@ const TAGGED = (during: string, isLive: boolean): string => `
     AND (run = $1 OR operation = 'TRUNCATE' OR role = ANY (agents) AND run !~ '${isLive ? RUN_ID : "."}')
   GROUP BY 1, 2 ORDER BY 1, 2`;
 
+const OTHER_RUNS = (during: string): string => `
+  SELECT run, extract(epoch FROM clock_timestamp() - max(at)) FROM ${SCHEMA}.entries
+  WHERE run IS NOT NULL AND ${during} AND run <> $1 AND operation <> 'PRUNE'
+    AND role IN (SELECT json_array_elements_text($2)) GROUP BY run`;
+
 const RUNS = `
   SELECT run, to_json(min(at)) #>> '{}', to_json(max(at)) #>> '{}' FROM ${SCHEMA}.entries
   WHERE run IS NOT NULL AND run <> '' AND role IN (SELECT json_array_elements_text($1)) GROUP BY run
@@ -129,6 +134,13 @@ class PostgresJournal implements Journal {
     const writes = numbered.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, write]) => write);
     const odd = rows.find(([kind]) => kind !== "own");
     return { writes, gap: loss ?? (odd && this.describe(odd)) ?? this.openTransaction };
+  }
+
+  async otherRuns(run: string, since: string): Promise<{ run: string; at: number }[]> {
+    // Ages, since the server's clock is not ours. Taken before asking, the time makes no write seem later than it was.
+    const now = Date.now();
+    const rows = await this.rows<[string, string]>(OTHER_RUNS(momentOf(since, this.survey).later), [run, this.agents]);
+    return rows.flatMap(([id, age]) => (new RegExp(RUN_ID).test(id) ? { run: id, at: now - Number(age) * 1000 } : []));
   }
 
   async writtenByOthers(run: string, since: string, names: readonly string[]): Promise<string[]> {
