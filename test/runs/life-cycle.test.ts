@@ -7,7 +7,16 @@ import { project } from "../support/project.ts";
 import { postgres, sqlite } from "../support/systems.ts";
 
 test("the library exports a short list of names", () => {
-  expect(Object.keys(library).sort()).toEqual(["DonewhenError", "audit", "open", "verifyReceipt"]);
+  expect(Object.keys(library).sort()).toEqual([
+    "DonewhenError",
+    "assertDone",
+    "audit",
+    "currentRun",
+    "open",
+    "tagged",
+    "verifyReceipt",
+    "withRun",
+  ]);
 });
 
 describe("guard", () => {
