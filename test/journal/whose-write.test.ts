@@ -201,7 +201,10 @@ describe.skipIf(postgres.skip)("with a journal", () => {
   const RESTORE = "INSERT INTO tickets VALUES (1, 1, 'open', NULL)";
   const STATUS = { allow: [{ record: "shop.tickets", fields: ["status"] }] };
   const DELETIONS = { record: "shop.tickets", change: "deleted" };
-  const RULED = { ...ANYTHING, rules: [{ name: "r", each: "shop.tickets", change: "deleted", require: 'old.status == "solved"' }] };
+  const RULED = {
+    ...ANYTHING,
+    rules: [{ name: "r", each: "shop.tickets", change: "deleted", require: 'old.status == "solved"' }],
+  };
   const NO_DELETION = { allow: [{ record: "shop.tickets", change: ["created", "updated"] }] };
   test.for([
     ["a deletion that it restored", STATUS, [DELETE, RESTORE, SOLVE], "not_done", ["tickets 1 deleted"]],
