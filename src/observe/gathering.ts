@@ -1,5 +1,6 @@
 import type { ContractProblem, Source, SqlSelector } from "../core/contract/index.ts";
 import type { MaskedTable, Note, Observation, TableEvidence } from "../core/judge/index.ts";
+import type { Fields } from "../core/values/index.ts";
 import type { SourceReader } from "../sources/index.ts";
 import type { QueryReply } from "./query/run-query.ts";
 import type { RowsAt, Snapshot } from "./snapshot/capture-source.ts";
@@ -28,8 +29,20 @@ export interface JournalStates {
   readonly standing?: FilePair;
   /** What the run would have left with no other writer, where that differs. */
   readonly alone?: FilePair;
+  /** Where others have written to tables that rules look up. */
+  readonly lists?: ListStates;
   /** States that the run passed through. */
   readonly passing?: readonly FilePair[] | "too many";
+}
+
+/** The states in which a rule's lists can be looked up. A place counts the run's transactions from 0. */
+export interface ListStates {
+  /** The rows now, with the run's own as it left them. */
+  readonly now: RowsAt;
+  readonly transactions: number;
+  lastWriteOf(table: string, row: Fields): number | undefined;
+  /** The rows just after a transaction, with those that the run wrote at `from` or later as it left them. */
+  readonly after?: (place: number, from: number) => RowsAt;
 }
 
 /** The two snapshots, with what was learnt while reading the later one. */

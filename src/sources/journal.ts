@@ -10,6 +10,8 @@ export interface Journal {
   readonly tables: readonly JournaledTable[];
   /** The rows as they were at a mark. */
   at(mark: string): Pick<SourceReader, "catalog" | "scan">;
+  /** The mark just after a transaction of those that `writesOf` gave for `since`. */
+  markAfter?(since: string, transaction: string): string;
   /** Throws where not even the writes that are there can be trusted. */
   writesOf(run: string, since: string, until?: string): Promise<RunWrites>;
   /** The other runs in whose name the agent has written since the mark, each last `at` about this time by our clock. */

@@ -179,6 +179,24 @@ test("old values that are missing come from no guess", async () => {
   expect(verdicts).toEqual(["done", "unknown"]);
 });
 
+test("a rule's list holds the run's row, and a later writer's row does not fail it", async () => {
+  const refunds = { record: "shop.refunds", where: { ticket_id: "${row.ticket_id}" } };
+  const rules = [{ each: "shop.refunds", with: { refunds }, require: "sum(refunds.map(r, r.amount)) <= 50" }];
+  const verdicts = [];
+  for (const [amount, id, later] of [
+    [90, 2, null],
+    [40, 3, { ticket_id: 1, amount: 40 }],
+    [40, 3, { ticket_id: 1, amount: 5 }],
+  ]) {
+    const { seal, write } = await application("sqlite", "whole rows");
+    const run = await seal({ rules });
+    await run.write("refunds", 2, { ticket_id: 1, amount });
+    await write(OTHER, "refunds", id, later);
+    verdicts.push((await run.check()).verdict);
+  }
+  expect(verdicts).toEqual(["not_done", "unknown", "done"]);
+});
+
 const DOUBTS = {
   "a write with no entry, to a row of the run's": [
     ({ write }) => write(null, "tickets", 1, { status: "closed" }),

@@ -98,7 +98,7 @@ describe.skipIf(postgres.skip)("earlier rows", () => {
     expect((await donewhen.turn(run.id, {})).status).toBe("pass");
     expect((await run.check()).verdict).toBe("done");
     await shop.job.exec("UPDATE accounts SET balance = 50");
-    expect((await run.check()).checks).toContainEqual(expect.objectContaining({ name: rule.name, status: "fail" }));
+    expect((await run.check()).checks).toContainEqual(expect.objectContaining({ name: rule.name, status: "unknown" }));
   });
 
   test("of a run that nobody sealed are those of its start and its end, unless the journal has lost them", async () => {

@@ -5,19 +5,19 @@ import {
   type FilledWhere,
   type MaskedTable,
   type RowEdit,
-  type RowWrite,
   type TableEvidence,
 } from "../../core/judge/index.ts";
 import { type Fields, groupBy, rootField, stringifyJson } from "../../core/values/index.ts";
-import { type PastRuns, type Period, unreadable, type Write } from "../../sources/index.ts";
+import { type PastRuns, type Period, unreadable } from "../../sources/index.ts";
 import type { RunContext } from "../context.ts";
 import type { CapturedStates, FilePair } from "../gathering.ts";
 import { editedCopy, type TableEdit } from "./edited-copy.ts";
 import { JournalRead } from "./journal-read.ts";
+import { listStates } from "./listed-rows.ts";
 import type { OwnTable, Scanner } from "./own-table.ts";
 import { refuseBlindChecks } from "./seal-journal.ts";
 import { writesOrGap } from "./stale-tags.ts";
-import { type Changes, reads, wantedRows } from "./wanted-rows.ts";
+import { type Changes, reads, type Written, wantedRows } from "./wanted-rows.ts";
 
 /** What is shared while a run's states are written. */
 interface RunRead {
@@ -94,7 +94,14 @@ async function statesOf(
   for (const [table, own] of changes) if (own.length > 0 || wanted.has(table.name)) await read.samplePaths(table);
   const snapshot = await read.capture(file, read.scansOf(wanted, last), sealedFile);
   const run: RunRead = { read, start, last, changes, wanted, file, sealedFile };
-  const others = gap ? {} : { ...(await amongOthers(run)), passing: passingStates(run, writes, written) };
+  const transactions = [...new Set(writes.map(({ transaction }) => transaction).reverse())].reverse();
+  const others = gap
+    ? {}
+    : {
+        ...(await amongOthers(run)),
+        lists: await listStates(read, written, { start, end, transactions }),
+        passing: passingStates(run, transactions, written),
+      };
   return {
     source,
     snapshot,
@@ -194,11 +201,7 @@ function maskedIn(changes: Changes): MaskedTable[] {
 }
 
 /** For `never`: each write to a row that was written again. Across a gap the net change is unknown, so then all of them. */
-function singleWrites(
-  { context, source }: JournalRead,
-  written: ReadonlyMap<OwnTable, RowWrite[]>,
-  all: boolean,
-): TableEvidence[] {
+function singleWrites({ context, source }: JournalRead, written: Written, all: boolean): TableEvidence[] {
   return [...written].flatMap(([table, writes]) => {
     const isBanned = context.contract.never.some(
       (never) => never.kind === "record" && reads(never, source, table.name),
@@ -213,15 +216,10 @@ function singleWrites(
 }
 
 /** For `never` queries: the run's state just before each transaction that wrote one of its rows again. */
-function passingStates(
-  run: RunRead,
-  writes: readonly Write[],
-  written: ReadonlyMap<OwnTable, RowWrite[]>,
-): FilePair[] | "too many" {
+function passingStates(run: RunRead, order: readonly string[], written: Written): FilePair[] | "too many" {
   const { context, source } = run.read;
   const queries = context.contract.never.filter(({ kind }) => kind === "sql");
   const watched = [...written].filter(([{ name }]) => queries.some((never) => reads(never, source, name)));
-  const order = [...new Set(writes.map(({ transaction }) => transaction).reverse())].reverse();
   const rewriting = new Set(
     watched.flatMap(([, own]) =>
       [...groupBy(own, ({ id }) => id).values()].flatMap(([first, ...later]) =>

@@ -13,6 +13,7 @@ import { stringifyJson } from "../../core/values/index.ts";
 import type { RunContext } from "../context.ts";
 import { gatherEvidence } from "../gather-evidence.ts";
 import type { FilePair, Gathering, JournalStates, SourceStates } from "../gathering.ts";
+import { ruleContests } from "./rule-contests.ts";
 
 type Observe = (contract: Contract, filesOf: (states: SourceStates) => FilePair | undefined) => Promise<Observation>;
 
@@ -44,14 +45,17 @@ export async function withJournals(
       : undefined;
   const others = { standing: await observeIf("standing"), alone: await observeIf("alone") };
   const masked = states.flatMap(({ journal }) => journal?.masked ?? []);
+  const ofRules = await ruleContests(context, gathering, observed);
   const contests = {
     ...((others.standing || others.alone) && contestsOf(contract, observed, others)),
     ...Object.fromEntries(interruptedRules(contract, observed, masked).map(({ id }) => [id, "interrupted" as const])),
+    ...ofRules.contests,
   };
   const queries = await withPassingRows(contract, states, withOwnScore(contract, observed.queries, others), observe);
   return {
     ...observed,
     queries,
+    ...(ofRules.lists && { lists: ofRules.lists }),
     ...(Object.keys(contests).length > 0 && { contests }),
     ...(masked.length > 0 && { masked: maskedChanges(contract, observed, masked) }),
   };

@@ -10,12 +10,22 @@ import {
   type Source,
   splitReference,
 } from "../../core/contract/index.ts";
-import { type FilledWhere, fillWhere, type NetChange, type RowVersions, World } from "../../core/judge/index.ts";
+import {
+  type FilledWhere,
+  fillWhere,
+  type NetChange,
+  type RowVersions,
+  type RowWrite,
+  World,
+} from "../../core/judge/index.ts";
 import type { RunContext } from "../context.ts";
 import type { OwnTable, Scanner } from "./own-table.ts";
 
 /** By table, a run's changes. */
 export type Changes = ReadonlyMap<OwnTable, readonly NetChange[]>;
+
+/** By table, a run's single writes. */
+export type Written = ReadonlyMap<OwnTable, readonly RowWrite[]>;
 
 const EVERY_ROW: FilledWhere = [[]];
 const MOST_CANDIDATES = 10_000;

@@ -112,7 +112,8 @@ function originOf(
   const [{ list }] = searches;
   const watched = tables.get(list.record);
   const at = list.isAtSeal ? "seal" : "now";
-  if (watched !== undefined && states.rowsAt !== undefined) return journalOrigin(watched, at, states.rowsAt);
+  if (watched !== undefined && states.rowsAt !== undefined)
+    return journalOrigin(watched, at, states.journal?.lists?.now ?? states.rowsAt);
   if (gathering.isPast)
     throw unreadable(`the journal has no entries of ${list.record}, so its earlier rows are not known`);
   const asksNothing = searches.every(({ where }) => where.length === 0);

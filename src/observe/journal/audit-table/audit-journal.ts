@@ -65,6 +65,8 @@ class AuditJournal implements Journal {
   private readonly audit: AuditTable;
   private readonly stamps: Mark["stamps"];
   private readonly read = new Map<string, Promise<Changes>>();
+  /** By transaction of the run: the position of its last entry. */
+  private readonly ends = new Map<string, AuditEntry["position"]>();
 
   constructor(reader: SourceReader, audit: AuditTable, tables: readonly CoveredTable[], mark: Mark) {
     this.reader = reader;
@@ -104,7 +106,14 @@ class AuditJournal implements Journal {
       gaps.push(...(await this.unloggedRows(table, rows, changes.mark)));
     }
     own.sort(([, a], [, b]) => a.entry.position.value.compare(b.entry.position.value));
-    return { writes: writesIn(own), gap: gaps[0] };
+    const writes = writesIn(own);
+    for (const [index, [, { entry }]] of own.entries()) this.ends.set(writes[index]?.transaction ?? "", entry.position);
+    return { writes, gap: gaps[0] };
+  }
+
+  markAfter(since: string, transaction: string): string {
+    const end = this.ends.get(transaction);
+    return JSON.stringify({ ...JSON.parse(since), last: end?.value.text, isTime: end?.isTime });
   }
 
   async writtenByOthers(run: string, since: string, names: readonly string[]): Promise<string[]> {
