@@ -1,6 +1,7 @@
 import type { Period } from "../../journal.ts";
 import { unreadable } from "../../unreadable.ts";
 import type { PostgresSession } from "../session.ts";
+import { inTables } from "./images.ts";
 import { SCHEMA } from "./objects.ts";
 import type { Survey } from "./survey.ts";
 
@@ -50,8 +51,18 @@ export async function pastMarks(
 
 /** Throws if the catalogue has changed since the mark: entries may then be missing, or have other columns. */
 export function momentOf(mark: string, survey: Survey): JournalMoment {
-  const parsed: SealMark | PastMark = JSON.parse(mark);
-  return "snapshot" in parsed ? sealMoment(parsed, survey) : pastMoment(parsed, survey);
+  const parsed: (SealMark | PastMark) & { after?: string } = JSON.parse(mark);
+  const moment = "snapshot" in parsed ? sealMoment(parsed, survey) : pastMoment(parsed, survey);
+  if (parsed.after === undefined) return moment;
+  // Each transaction goes whole by its last entry. One that waited for another's row has a later entry, so rows keep their order.
+  const last = `SELECT max(id) FROM ${SCHEMA}.entries WHERE run IS NOT NULL AND xid = '${BigInt(parsed.after)}'`;
+  const all = inTables([...survey.families.values()].flat());
+  const ending = `SELECT xid FROM ${SCHEMA}.entries WHERE ${all} AND ${moment.later} AND id > (${last})`;
+  return { ...moment, later: `${moment.later} AND xid IN (${ending})` };
+}
+
+export function markAfter(since: string, transaction: string): string {
+  return JSON.stringify({ ...JSON.parse(since), after: transaction });
 }
 
 /** Entries' numbers cannot tell what came after a seal, since transactions commit in another order. */

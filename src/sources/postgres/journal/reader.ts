@@ -10,7 +10,7 @@ import { explainPostgres } from "../connection.ts";
 import { type PostgresView, viewOf } from "../reader.ts";
 import { PostgresSession } from "../session.ts";
 import { type ImageSide, imagesSql, inTables, mayMeet, type RecordedTable } from "./images.ts";
-import { markOf, momentOf, pastMarks } from "./marks.ts";
+import { markAfter, markOf, momentOf, pastMarks } from "./marks.ts";
 import { agentsSql, LOCK_CLASS, RUN_ID, SCHEMA } from "./objects.ts";
 import { type Survey, surveyJournal } from "./survey.ts";
 
@@ -102,6 +102,7 @@ async function recordedTables({ tables, typeOf }: PostgresView, { families }: Su
 class PostgresJournal implements Journal {
   readonly now: SourceReader;
   readonly mark: string;
+  readonly markAfter = markAfter;
   readonly tables: readonly RecordedTable[];
   private readonly session: PostgresSession;
   private readonly survey: Survey;
