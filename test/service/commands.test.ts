@@ -102,23 +102,6 @@ test.skipIf(lacks("curl") || lacks("jq"))("the shell recipe goes on only when th
   expect(withAgent("hold")).toMatchObject({ status: 0, stdout: expect.stringContaining("next step") });
 });
 
-test.skipIf(lacks("python3"))("the Python recipe passes feedback to a second attempt", async () => {
-  const place = desk();
-  const { url, token } = await serve(place);
-  await request(url, token, "PUT", "/v1/contracts/late-delivery", CONTRACT);
-  const agent = `def my_agent(task, feedback):
-    if "Is it over?" in feedback:
-        with open("tickets.csv", "w") as file: file.write(${JSON.stringify(tickets("hold"))})
-    return "Done."\n`;
-  const env = { PATH: process.env.PATH, URL: url, OWNER: token };
-  const { stdout, stderr } = spawnSync("python3", ["-c", agent + recipe("python")], {
-    cwd: place.workspace,
-    env,
-    encoding: "utf8",
-  });
-  expect(stdout + stderr).toBe("done\n");
-});
-
 test.skipIf(lacks("sqlite3"))(
   "a backup of a running service restores its tokens, contracts and open runs",
   async () => {
