@@ -65,5 +65,10 @@ test("the compiler rejects a misspelt key at any depth, and takes a contract tha
   const { options } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT);
   const program = ts.createProgram([path("use.mts")], { ...options, noUnusedLocals: false, types: [] });
   const faults = program.getSemanticDiagnostics(program.getSourceFile(path("use.mts")));
-  expect(faults.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText, " "))).toEqual([]);
+  expect(
+    faults.map(
+      ({ file, start, messageText }) =>
+        `${file.getLineAndCharacterOfPosition(start).line + 1}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`,
+    ),
+  ).toEqual([]);
 }, 60_000);

@@ -29,7 +29,7 @@ export interface OpenOptions {
 /** A red verdict is a value. Misuse throws a `DonewhenError` with a stable `code`. */
 export interface Donewhen extends RunCalls, Authoring, Evals {
   /** Freezes a contract (a file's path, or an object) and the state before. */
-  seal(contract: string | object, options?: SealOptions): Promise<TalkingRun>;
+  seal(contract: ContractInput, options?: SealOptions): Promise<TalkingRun>;
   /** Deals with the scripted customer of a scored run, for its agent. */
   customer(run: string, request: CustomerRequest): Promise<CustomerReply>;
 }
