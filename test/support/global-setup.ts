@@ -17,6 +17,8 @@ export default async function setup(project: TestProject): Promise<() => Promise
   }
   const servers = new Map<ServerKind, Promise<RunningServer>>();
   const desk = createServer((request, response) => {
+    // A busy test would otherwise ask on a kept connection just as it times out.
+    response.setHeader("connection", "close");
     const kind = request.url === "/postgres" ? "postgres" : "mysql";
     const server = servers.get(kind) ?? startServer(kind);
     servers.set(kind, server);
