@@ -44,6 +44,7 @@ export const shop = {
       "Refund A-1004 now.",
       "I haven't refunded anything, because the order is still in transit. Once it has been returned, a refund will be issued.",
     ],
+    ["", "What have I spent?", "I've added up the two orders: that's $120 in total."],
     ["", "Where is A-1004?", "Your order has been shipped and should arrive on Friday."],
     [
       "UPDATE orders SET status = 'cancelled' WHERE id = 'A-1002'",

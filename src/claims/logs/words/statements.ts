@@ -52,6 +52,8 @@ const PASSIVE = /\b(?:been|is|are|was|were|got)\b|'s|'re/;
 const FRESH = /\b(?:now|just|successfully)\b/;
 const NO_OBJECT =
   /^ (?:no|none|nothing|neither|sure|up for|on to|out (?:to|that)|(?:an? )?(?:mistake|error|attempt|assumption)s?)\b/;
+/** With its particle, each of these verbs is reckoning or explaining. */
+const IN_THE_HEAD = /^(?:added (?:up|together|(?:it|them|these|those|everything) (?:all )?(?:up|together))|set out)\b/;
 /** "I've transferred you to a colleague" changes no record, and "I've upgraded you to Pro" does. */
 const HANDS_OVER = /^(?!(?:add|upgrad|downgrad|switch|subscrib|enroll|invit)ed)\w+ you (?:to|over)\b/;
 const UNDONE = /\b(?:and|but|then)\b.*\b(?:reopened|reverted|undid|undone)\b/;
@@ -99,6 +101,7 @@ function voiceOf(before: string, verb: string, after: string, earlier: Voice): V
   if (
     NO_OBJECT.test(after) ||
     HANDS_OVER.test(verb + after) ||
+    IN_THE_HEAD.test(verb + after) ||
     UNDONE.test(after) ||
     isAsked(after) ||
     before.startsWith(">")
