@@ -266,7 +266,7 @@ const SHOP = `
   CREATE TABLE refunds (id INTEGER PRIMARY KEY, order_id TEXT, amount NUMERIC);
   CREATE TABLE outbox (id INTEGER PRIMARY KEY, recipient TEXT, body TEXT);
   CREATE TABLE order_history (id INTEGER PRIMARY KEY, old_status TEXT, new_status TEXT);
-  CREATE TABLE events (id INTEGER PRIMARY KEY, title TEXT);
+  CREATE TABLE events (id INTEGER PRIMARY KEY, title TEXT, operation TEXT);
   CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER);
   CREATE TRIGGER trail AFTER UPDATE ON orders BEGIN INSERT INTO order_history VALUES (NULL, old.status, new.status); END;
   INSERT INTO customers VALUES (1, 'Ines Duarte', 'ines@example.com', '555 0101'), (2, 'Olu Bankole', 'olu@example.org', '555 0102');

@@ -13,8 +13,9 @@ export interface Bookkeeping {
 // These are tested on a name's words, in lower case with a space between them.
 const AUDIT_TRAIL = /\baudit (?:logs?|trails?|entries|events)\b|\b(?:auditlog|change ?log|logentry)s?\b/;
 const MAY_BE_A_TRAIL = /\b(?:audits?|aud|logs?|history|histories|versions|revisions|events|activity|changes|journal)$/;
+// A column such as `operation` is not enough: the entry may be the only trace of an act, such as a password reset.
 const TELLS_OF_A_CHANGE =
-  /^(?:old|new|before|after|previous)\b|\b(?:changes|table name|tbl|(?:entity|item|object|auditable) type|operation|op|changed (?:at|by))$/;
+  /^(?:old|new|before|after|previous)\b|\b(?:changes|table name|tbl|(?:entity|item|object|auditable) type|changed (?:at|by))$/;
 const COUNTER =
   /^(?:(?:lock|row|record|entity) )?(?:version|revision|rev)(?: no| number)?$|\b(?:mod|update|edit|change|write|view|hit|access) count$|\bcounter$|^(?:next|last) (?:id|val|value|number|no|seq)$/;
 const TABLE_OF_COUNTERS = /\b(?:counters?|sequences?|seq)$/;
