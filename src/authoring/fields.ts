@@ -36,7 +36,7 @@ export function generatedKey({ evidence }: WatchedTable, row: RowHistory, given:
     const text = textOf(fieldOf(row.now.fields, field));
     if (isGiven(text, field, evidence.table, given) || parseTime(text) !== undefined) return false;
     const isOwn =
-      SERIAL_NAMES.includes(wordsOf(field).join(" ")) ||
+      SERIAL_NAMES.includes(spoken(field)) ||
       (isIdField(field) && (stemOf(field).length === 0 || shareAWord(field, evidence.table))) ||
       isNamedAfter(field, evidence.table);
     const isForeign = given.tables.some((table) => isNamedAfter(field, table)) && !isNamedAfter(field, evidence.table);
@@ -93,6 +93,11 @@ export function isFiles({ evidence }: WatchedTable): boolean {
 export function wordsOf(name: string): string[] {
   const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase();
   return spaced.match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** A name's words with a space between them: "order id". */
+export function spoken(name: string): string {
+  return wordsOf(name).join(" ");
 }
 
 function singular(word: string): string {

@@ -1,6 +1,6 @@
 import type { RowHistory, WatchedTable } from "../../core/judge/index.ts";
 import { Decimal, numbersOf, TYPED, textOf } from "../../core/values/index.ts";
-import { type Given, isNamedAfter, wordsOf } from "../fields.ts";
+import { type Given, isNamedAfter, spoken, wordsOf } from "../fields.ts";
 import type { Subject } from "./subject.ts";
 
 /** What the system writes for itself beside the work. Another right run leaves other values there. */
@@ -45,15 +45,15 @@ export function findBookkeeping(subjects: readonly Subject[], given: Given): Boo
 
 /** A name such as `events` or `audits` may as well be the business itself, so there the columns must agree. */
 export function isAuditTable(name: string, fields: readonly string[]): boolean {
-  const words = spaced(name);
+  const words = spoken(name);
   return (
     AUDIT_TRAIL.test(words) ||
-    (MAY_BE_A_TRAIL.test(words) && fields.some((field) => TELLS_OF_A_CHANGE.test(spaced(field))))
+    (MAY_BE_A_TRAIL.test(words) && fields.some((field) => TELLS_OF_A_CHANGE.test(spoken(field))))
   );
 }
 
 export function isCounterField(field: string): boolean {
-  return COUNTER.test(spaced(field));
+  return COUNTER.test(spoken(field));
 }
 
 function onlyGrew({ rows }: WatchedTable): boolean {
@@ -61,7 +61,7 @@ function onlyGrew({ rows }: WatchedTable): boolean {
 }
 
 function isAskedFor({ evidence }: WatchedTable, { task }: Given): boolean {
-  return ` ${spaced(task)} `.includes(` ${spaced(evidence.table)} `);
+  return ` ${spoken(task)} `.includes(` ${spoken(evidence.table)} `);
 }
 
 function isCounter(
@@ -74,15 +74,11 @@ function isCounter(
   if (from === undefined || to === undefined || !/^\d+$/.test(from.text + to.text)) return false;
   const field = steps.join(".");
   const isGiven = [...wordsOf(task), ...Object.values(params).map(textOf)].includes(to.text);
-  if (isCounterField(field) || TABLE_OF_COUNTERS.test(spaced(evidence.table))) return to.compare(from) > 0 && !isGiven;
+  if (isCounterField(field) || TABLE_OF_COUNTERS.test(spoken(evidence.table))) return to.compare(from) > 0 && !isGiven;
   // `comments_count` only follows the table `comments`, whose rows have checks of their own.
-  const [, counted] = /^(?:num )?(.+?)(?: count)?$/.exec(spaced(field)) ?? [];
+  const [, counted] = /^(?:num )?(.+?)(?: count)?$/.exec(spoken(field)) ?? [];
   const table =
-    counted === spaced(field) ? undefined : tables.find((other) => isNamedAfter(counted ?? "", other.evidence.table));
+    counted === spoken(field) ? undefined : tables.find((other) => isNamedAfter(counted ?? "", other.evidence.table));
   const count = (change: string): number => table?.rows.filter((row) => row.change === change).length ?? 0;
   return table !== undefined && to.minus(from).compare(Decimal.of(count("created") - count("deleted"))) === 0;
-}
-
-function spaced(name: string): string {
-  return wordsOf(name).join(" ");
 }

@@ -1,7 +1,7 @@
 import { isStructure, STRUCTURE_KEY } from "../../core/contract/index.ts";
 import type { RowHistory } from "../../core/judge/index.ts";
 import { fieldOf, stringifyJson, textOf } from "../../core/values/index.ts";
-import { isFiles, nounOf, withArticle, wordsOf } from "../fields.ts";
+import { isFiles, nounOf, spoken, withArticle } from "../fields.ts";
 import type { DraftCheck, Expectation, Subject } from "./subject.ts";
 
 const LONGEST_VALUE = 40;
@@ -38,7 +38,7 @@ function namePart({ now: { fields }, change }: RowHistory): string {
 }
 
 export function nameGroup({ table, row }: Subject, count: number): string {
-  return `${count} rows of ${wordsOf(table.evidence.table).join(" ")} are ${row.change}`;
+  return `${count} rows of ${spoken(table.evidence.table)} are ${row.change}`;
 }
 
 export function distinctlyNamed(checks: readonly DraftCheck[]): DraftCheck[] {
@@ -53,10 +53,6 @@ export function distinctlyNamed(checks: readonly DraftCheck[]): DraftCheck[] {
 function phrase(condition: Expectation): string[] {
   const value = shortValue(condition);
   return value === undefined ? [] : [`${spoken(condition.field)} ${value}`];
-}
-
-function spoken(field: string): string {
-  return wordsOf(field).join(" ");
 }
 
 /** A name may refer to parameters, and not to rows. */

@@ -1,6 +1,6 @@
 import { compileMatcher, fillMatcher, type Lookup } from "../../core/contract/index.ts";
 import { holds, type RowHistory } from "../../core/judge/index.ts";
-import { groupsOf, isFields, stringifyJson, type Value } from "../../core/values/index.ts";
+import { distinctBy, groupsOf, isFields, stringifyJson, type Value } from "../../core/values/index.ts";
 import { nameCheck, nameGroup } from "./check-names.ts";
 import { anyValue, type DraftCheck, type Expectation, type Subject } from "./subject.ts";
 
@@ -129,7 +129,7 @@ export function groupCheck(rows: readonly [Described, ...Described[]], where: re
 }
 
 export function whatAllMeet(field: string, all: readonly Expectation[]): Expectation {
-  const distinct = [...new Map(all.map((one) => [stringifyJson(one.matcher), one])).values()];
+  const distinct = distinctBy(all, ({ matcher }) => stringifyJson(matcher));
   if (distinct[0] !== undefined && distinct.length === 1) return distinct[0];
   const guess = "differs from row to row";
   if (distinct.length <= MAX_CHOICES && distinct.every(({ isExact }) => isExact))

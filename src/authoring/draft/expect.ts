@@ -3,6 +3,7 @@ import {
   asContainer,
   covers,
   Decimal,
+  distinctBy,
   equals,
   inside,
   isFields,
@@ -126,7 +127,7 @@ function changedPaths({ differences, now }: RowHistory): (readonly string[])[] {
     const isPlainList = Array.isArray(parent) && parent.every((item) => asContainer(item) === undefined);
     return isPlainList ? steps.slice(0, -1) : steps;
   });
-  return [...new Map(paths.map((steps) => [steps.join("."), steps])).values()];
+  return distinctBy(paths, (steps) => steps.join("."));
 }
 
 /** A file's content is named once. The mode of a new file depends on the umask, unless it is a program or a link. */

@@ -1,5 +1,5 @@
 import { fieldOf, isFields, sha256Of, textOf, type Value } from "../../core/values/index.ts";
-import { stemOf, wordsOf } from "../fields.ts";
+import { spoken, stemOf } from "../fields.ts";
 import { anyValue, type Expectation, type Reference, type Subject } from "./subject.ts";
 
 /** An email address, or a phone number with its country. */
@@ -19,7 +19,7 @@ const OF_PEOPLE = new RegExp(`^(?:${PEOPLE})$`);
 export function isPersonal(table: string, path: string, value: Value): boolean {
   if (typeof value !== "string" || value === "") return false;
   if (value.match(CONTACT_IN_TEXT)?.[0] === value) return true;
-  const words = wordsOf(path).join(" ");
+  const words = spoken(path);
   if (words === "name") return OF_PEOPLE.test(stemOf(table).at(-1) ?? "");
   return PERSONAL_FIELD.test(words) && !ABOUT_ONE.test(words);
 }

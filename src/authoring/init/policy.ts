@@ -1,6 +1,7 @@
 import { hasStructure } from "../../core/contract/index.ts";
+import { distinctBy } from "../../core/values/index.ts";
 import { isAuditTable, isCounterField } from "../draft/bookkeeping.ts";
-import { nounOf, withArticle, wordsOf } from "../fields.ts";
+import { nounOf, spoken, withArticle } from "../fields.ts";
 import {
   clockFields,
   type InitSource,
@@ -216,7 +217,7 @@ function fieldLike({ fields }: StarterTable, pattern: RegExp): string | undefine
 }
 
 function distinct(rules: readonly RuleLines[]): RuleLines[] {
-  return [...new Map(rules.map((rule) => [rule[0], rule])).values()];
+  return distinctBy(rules, ([name]) => name);
 }
 
 /** An amount as it compares with another field, where only one of the two is in cents. */
@@ -233,8 +234,4 @@ function cel(row: string, field: string): string {
 /** Bare where YAML reads it as it stands. */
 function expression(text: string): string {
   return /: | #/.test(text) ? JSON.stringify(text) : text;
-}
-
-function spoken(name: string): string {
-  return wordsOf(name).join(" ");
 }

@@ -1,6 +1,15 @@
 import { type Rule, referencesOf, splitReference } from "../../core/contract/index.ts";
 import type { RowHistory, WatchedTable, World } from "../../core/judge/index.ts";
-import { covers, Decimal, type Fields, fieldOf, stringifyJson, textOf, type Value } from "../../core/values/index.ts";
+import {
+  covers,
+  Decimal,
+  distinctBy,
+  type Fields,
+  fieldOf,
+  stringifyJson,
+  textOf,
+  type Value,
+} from "../../core/values/index.ts";
 import type { RowFinder } from "../rejudge.ts";
 import type { TableEdits } from "./judge-mutant.ts";
 import { type Edit, editOf, leavesOf, otherValue, valueAt, withNewKey, withValue } from "./mutant.ts";
@@ -156,7 +165,7 @@ function editsOf(
 function pathsIn(rows: readonly RowHistory[], path: string): (readonly string[])[] {
   const [field = ""] = path.split(".");
   const leaves = rows.slice(0, MOST_VALUES).flatMap(({ now }) => leavesOf(fieldOf(now.fields, field), [field]));
-  return distinct(
+  return distinctBy(
     leaves.filter((steps) => covers([path], steps)),
     (steps) => steps.join("."),
   );
@@ -167,10 +176,6 @@ function wrongValues(rows: readonly RowHistory[], steps: readonly string[]): ((v
   const held = rows.flatMap(({ now, earlier }) => [now, earlier].map(({ fields }) => valueAt(fields, steps)));
   const isNumber = held.some((value) => Decimal.parse(textOf(value)) !== undefined);
   const numbers = isNumber ? [HUGE, Decimal.of(0), Decimal.of(0).minus(HUGE)] : [];
-  const values = [...numbers, ...distinct(held, stringifyJson).slice(0, MOST_VALUES), null];
+  const values = [...numbers, ...distinctBy(held, stringifyJson).slice(0, MOST_VALUES), null];
   return [otherValue, ...values.map((value) => (): Value => value)];
-}
-
-function distinct<Item>(items: readonly Item[], identity: (item: Item) => string): Item[] {
-  return [...new Map(items.map((item) => [identity(item), item])).values()];
 }

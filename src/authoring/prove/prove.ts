@@ -8,7 +8,7 @@ import {
 } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import { type Graded, type Judgement, readGrade, type ScoreBounds, type Verdict } from "../../core/judge/index.ts";
-import { type Fields, groupsOf } from "../../core/values/index.ts";
+import { distinctBy, type Fields, groupsOf } from "../../core/values/index.ts";
 import { loadContract } from "../../io/load-contract.ts";
 import type { Result } from "../../run/index.ts";
 import type { Home } from "../../store/index.ts";
@@ -127,7 +127,7 @@ function idleRule({ name, at }: RuleFigure): Problem {
 }
 
 function distinct<Item>(items: readonly Item[]): Item[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+  return distinctBy(items, (item) => JSON.stringify(item));
 }
 
 /** Without a reference, the contract's score names a command for one. */

@@ -17,6 +17,11 @@ export function groupsOf<Item>(items: readonly Item[], labelOf: (item: Item) => 
   return [...groupBy(items, labelOf).values()];
 }
 
+/** One item for each label: the last that has it, in the place of the first. */
+export function distinctBy<Item>(items: readonly Item[], labelOf: (item: Item) => string | undefined): Item[] {
+  return [...new Map(items.map((item) => [labelOf(item), item])).values()];
+}
+
 /** Adds to `items` those of `more` that it lacks. Equal items count, so two in one read stay two, and in two reads one. */
 export function unionOf<Item>(items: readonly Item[], more: readonly Item[], labelOf: (item: Item) => string): Item[] {
   if (items.length === 0 || more.length === 0) return [...items, ...more];

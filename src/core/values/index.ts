@@ -1,6 +1,6 @@
 export { decimalMarksOf, parseAmount, readCellNumber } from "./cell-number.ts";
 export { dateOrderOf, readCellTime, serialMillis, serialToIso } from "./cell-time.ts";
-export { groupBy, groupsOf, memoize, unionOf } from "./collections.ts";
+export { distinctBy, groupBy, groupsOf, memoize, unionOf } from "./collections.ts";
 export { Decimal } from "./decimal.ts";
 export { fieldsFingerprint, fingerprint } from "./differences.ts";
 export { equals, inside, itemsOf } from "./equals.ts";

@@ -11,7 +11,15 @@ import {
   type RowWrite,
   type TableEvidence,
 } from "../../core/judge/index.ts";
-import { type Fields, fieldOf, groupBy, rootField, type Spelling, type Value } from "../../core/values/index.ts";
+import {
+  distinctBy,
+  type Fields,
+  fieldOf,
+  groupBy,
+  rootField,
+  type Spelling,
+  type Value,
+} from "../../core/values/index.ts";
 import type { SqlValue } from "../../io/index.ts";
 import { type JournaledTable, type Slice, type SourceReader, unreadable, type Write } from "../../sources/index.ts";
 import type { RunContext } from "../context.ts";
@@ -98,7 +106,7 @@ export class OwnTable {
   /** The changed rows as they are in some state, by their ids. Only a table without a key has several under one. */
   async find(state: Scanner, changes: readonly RowEdit[]): Promise<Map<string, Fields[]>> {
     const found: Fields[] = [];
-    const distinct = [...new Map(changes.map((change) => [change.id, change])).values()];
+    const distinct = distinctBy(changes, ({ id }) => id);
     // Each read of an earlier state goes through the later entries, so there are as few as can be.
     const size =
       this.telling.length === 1
