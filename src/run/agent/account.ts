@@ -10,6 +10,15 @@ export interface Account extends Claim {
   /** The commands by which the agent checked its own work. */
   readonly checks?: readonly string[];
   readonly trajectory?: Trajectory;
+  readonly exit?: AgentExit;
+}
+
+/** How a launched agent's process ended, if not with code 0. */
+export interface AgentExit {
+  /** Absent where it was stopped from outside. */
+  readonly code?: number;
+  /** The end of it. */
+  readonly stderr: string;
 }
 
 /** What an agent is told when it starts, besides its task. */

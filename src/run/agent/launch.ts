@@ -38,6 +38,7 @@ export interface Launch {
 
 // Enough for the log of a long session.
 const KEPT_OUTPUT = 32 * 2 ** 20;
+const KEPT_STDERR = 2 ** 16;
 // Linux refuses to start a program with a variable above 128 kB. The task is on stdin in any case.
 const MAX_VARIABLE_BYTES = 120_000;
 
@@ -89,6 +90,7 @@ export async function launchAgent(
     });
     const claimFile = join(folder, "claim.json");
     const printed = new OutputTail(KEPT_OUTPUT);
+    const stderr = new OutputTail(KEPT_STDERR);
     const { id, task, attempt, attempts, feedback } = run;
     const brief = { run: id, task, attempt, attempts, feedback, claimFile, socket, ...reach };
     const shim = writeShim(folder, confinement.sandbox.kind, brief);
@@ -113,7 +115,10 @@ export async function launchAgent(
       input: run.task,
       timeout: run.timeout,
       uncounted: line.timeWaited,
-      stderr: launch.output,
+      stderr(chunk) {
+        stderr.add(chunk);
+        launch.output(chunk);
+      },
       stdout(chunk) {
         printed.add(chunk);
         launch.output(chunk);
@@ -123,7 +128,9 @@ export async function launchAgent(
     const output = (lastTurn?.status ?? "pass") === "pass" ? printed.output.text : "";
     const claim = await agentClaim(endingOf(ended, job), output, claimFile, launch.warn);
     const message = isEcho(claim.message, line.replies) ? undefined : claim.message;
-    return { ...claim, message, isFinal: ended.how === "interrupted" };
+    const exit = { code: ended.how === "exited" ? ended.code : undefined, stderr: stderr.output.text };
+    const hasCrashed = exit.code !== 0;
+    return { ...claim, message, ...(hasCrashed && { exit }), isFinal: ended.how === "interrupted" };
   } finally {
     await line.close();
     await shut?.();
