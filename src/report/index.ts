@@ -3,6 +3,7 @@ export { formatReport } from "./format.ts";
 export { type Content, html, Markup } from "./html/markup.ts";
 export { badgeView, runView } from "./html/runs.ts";
 export { STYLE } from "./html/style.ts";
+export { explained, termView, withTerms } from "./html/terms.ts";
 export { loadReport } from "./load.ts";
 export { isFinding } from "./overview/audit.ts";
 export { count, type Figure, momentText, percent } from "./overview/overview.ts";

@@ -16,6 +16,7 @@ import { type Content, html, type Markup } from "./markup.ts";
 import { auditItem, runItem, runListView, runView } from "./runs.ts";
 import { SCRIPT } from "./script.ts";
 import { STYLE } from "./style.ts";
+import { explained, withTerms } from "./terms.ts";
 
 const FIRST_ROWS = 6;
 const MAX_ROWS = 500;
@@ -45,7 +46,7 @@ ${reportView(report).text}
 export function reportView(report: Report): Markup {
   const overview = overviewOf(report);
   const notes = report.kind === "run" ? [] : overview.notes;
-  return html`<main>${headerView(overview)}${bodyOf(report, overview)}${notesView(notes)}</main>`;
+  return html`<main>${withTerms(html`${headerView(overview)}${bodyOf(report, overview)}${notesView(notes)}`)}</main>`;
 }
 
 function bodyOf(report: Report, overview: Overview): Content {
@@ -93,14 +94,14 @@ function headerView({ kind, title, facts, lead, cautions, figures }: Overview): 
       <button type="button" id="theme" class="scripted-only" aria-pressed="false">Dark</button></div>
     <h1>${title}</h1>
     <p class="facts">${facts.map((fact) => html`<span>${fact}</span> `)}</p>
-    <p class="lead">${lead}</p>
+    <p class="lead">${explained(lead)}</p>
     ${cautions.length > 0 && html`<ul class="cautions">${cautions.map((caution) => html`<li>${caution}</li>`)}</ul>`}
     </header>
     ${figures.length > 0 && html`<dl class="figures">${figures.map(figureView)}</dl>`}`;
 }
 
 function figureView({ label, value, note, tone }: Figure): Markup {
-  return html`<div class="panel"><dt>${label}</dt><dd class="value ${tone}">${value}</dd><dd>${note}</dd></div>`;
+  return html`<div class="panel"><dt>${explained(label)}</dt><dd class="value ${tone}">${value}</dd><dd>${explained(note)}</dd></div>`;
 }
 
 function panelsView(tables: readonly OverviewTable[], layout: "panels" | "stack" = "panels"): Content {
@@ -113,12 +114,12 @@ function panelView(table: OverviewTable): Markup {
   const rest = table.rows.slice(FIRST_ROWS, MAX_ROWS);
   const total = table.rows.length > MAX_ROWS && ` of ${count(table.rows.length - FIRST_ROWS)}`;
   const more = html`<details class="more"><summary>${rest.length} more${total}</summary>${tableView({ ...table, rows: rest })}</details>`;
-  return html`<section class="panel"><h2>${table.title}</h2>${tableView({ ...table, rows: first })}${rest.length > 0 && more}</section>`;
+  return html`<section class="panel"><h2>${explained(table.title)}</h2>${tableView({ ...table, rows: first })}${rest.length > 0 && more}</section>`;
 }
 
 function tableView({ header, rows }: OverviewTable): Markup {
   return html`<div class="scroll"><table class="counts">
-    <thead><tr>${header.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
+    <thead><tr>${header.map((name) => html`<th scope="col">${explained(name)}</th>`)}</tr></thead>
     <tbody>${rows.map((row) => html`<tr>${row.map(cellView)}</tr>`)}</tbody></table></div>`;
 }
 

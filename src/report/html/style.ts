@@ -1,3 +1,5 @@
+import { TERM_STYLE } from "./terms.ts";
+
 /** The list of runs, and a claim beside its record. */
 const RUN_STYLE = `
 .filters { display: flex; flex-wrap: wrap; gap: 10px 12px; margin-bottom: 14px; }
@@ -148,6 +150,7 @@ thead th { color: var(--soft); font-size: 12px; font-weight: 400; text-align: le
 a.cell:hover { box-shadow: 0 0 0 2px var(--accent); }
 .legend .cell { --cell: 18px; }
 ${RUN_STYLE}
+${TERM_STYLE}
 @media (max-width: 640px) {
   main { padding: 14px 12px 32px; gap: 12px; }
   h1 { font-size: 24px; }

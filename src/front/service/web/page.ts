@@ -1,6 +1,6 @@
 import type { Context, Handler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { type Content, count, html, type Markup } from "../../../report/index.ts";
+import { type Content, count, html, type Markup, withTerms } from "../../../report/index.ts";
 import type { Env } from "../api/callers.ts";
 import { faultOf } from "../http.ts";
 import type { Service } from "../service.ts";
@@ -79,7 +79,7 @@ function documentOf({ title, body, section, signedIn }: PageContent): string {
     <title>${title} · donewhen</title><link rel="stylesheet" href="/style.css"><link rel="icon" href="/icon.svg"></head>
     <body><header class="top"><div><a class="brand" href="/">donewhen</a>${signedIn && menuView(signedIn, section)}</div></header>
     <main>${isPartial && html`<p class="notice poor" role="status">The history is still being read, newest first, so older runs are missing from lists and figures. Load the page again in a moment.</p>`}
-    ${body}</main></body></html>`.text;
+    ${withTerms(html`${body}`)}</main></body></html>`.text;
 }
 
 export function proofField({ proof }: Session): Markup {
