@@ -1,6 +1,7 @@
 import type { Matcher } from "../values/matcher.ts";
 import type { Fields } from "../values/value.ts";
 import type { CommandCheck, CommandSettings, Step } from "./command.ts";
+import type { MachineSettings } from "./machine.ts";
 import type { Place } from "./problem.ts";
 import type { Rule } from "./rule.ts";
 import { GRADE_ID, type ScoreCheck, SYSTEM_ID } from "./score.ts";
@@ -19,6 +20,7 @@ export interface Contract extends CommandSettings {
   readonly params: ReadonlyMap<string, ParamType>;
   readonly variants: ReadonlyMap<string, Fields>;
   readonly workspace?: string;
+  readonly machine?: MachineSettings;
   readonly sources: readonly Source[];
   /** The tables that commands produce, where a check reads one. */
   readonly outputs?: Source;

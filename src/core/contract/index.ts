@@ -25,6 +25,7 @@ export {
 } from "./contract.ts";
 export { fromJavaScript } from "./from-javascript.ts";
 export { isLookup, isSliced, isUntied, lookupsOf } from "./lookups.ts";
+export type { MachineSettings } from "./machine.ts";
 export {
   fieldsReferredTo,
   type Mention,

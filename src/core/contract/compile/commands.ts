@@ -67,7 +67,7 @@ export function withDeliveredTests(check: CommandCheck, deliver: readonly string
   return { ...check, tests: { ...check.tests, mayChange: [...check.tests.mayChange, ...named] } };
 }
 
-export function compileStep(written: StepDocument, at: Place, { params }: Scope): Step {
+export function compileStep(written: StepDocument, at: Place, { params, hasNetwork }: Scope): Step {
   const { start, ready, junit } = written;
   if (ready !== undefined && start === undefined) {
     throw new ContractProblem([...at, "ready"], "ready waits for the server that start brings up. Add start.");
@@ -82,7 +82,7 @@ export function compileStep(written: StepDocument, at: Place, { params }: Scope)
   if (glob !== undefined) throw new ContractProblem([...at, "produces"], `name each file, in place of "${glob}".`);
   return {
     command: String(written.command),
-    network: written.network ?? false,
+    network: written.network ?? hasNetwork ?? false,
     timeout: parseDuration(written.timeout ?? "") ?? COMMAND_TIMEOUT,
     server: start === undefined ? undefined : { start, ready },
     produces: listOf(written.produces).map((path) => insideWorkspace(path, [...at, "produces"])),
@@ -138,11 +138,11 @@ function insideWorkspace(path: string, at: Place): string {
   return steps.join("/");
 }
 
-function compileGrants({ read, write, env = [] }: GrantsDocument = {}): Grants {
+function compileGrants({ read, write, env }: GrantsDocument = {}): Grants {
+  return { read: listOf(read), write: listOf(write), env: compileVariables(env) };
+}
+
+export function compileVariables(env: GrantsDocument["env"] = []): Grants["env"] {
   const variables = Array.isArray(env) ? env.map((name) => [name, null] as const) : Object.entries(env);
-  return {
-    read: listOf(read),
-    write: listOf(write),
-    env: new Map(variables.map(([name, value]) => [name, value === null ? null : String(value)])),
-  };
+  return new Map(variables.map(([name, value]) => [name, value === null ? null : String(value)]));
 }

@@ -16,6 +16,7 @@ import {
 } from "./checks.ts";
 import { compileCommandSettings, withDeliveredTests } from "./commands.ts";
 import { listOf } from "./conditions.ts";
+import { compileMachine } from "./machine.ts";
 import { checkReferences, RESERVED_NAMES } from "./references.ts";
 import { compileRule } from "./rules.ts";
 import { compileScore } from "./score.ts";
@@ -43,13 +44,15 @@ export function compileContract(document: Fields): Contract {
   const checks = Array.isArray(written.done) ? written.done : [];
   const hasOutputs =
     [...checks, written.score].some((step) => step?.produces) && !sources.some(({ name }) => name === OUTPUTS);
+  const machine = compileMachine(written);
   const scope = {
     params,
+    hasNetwork: machine?.network.checks,
     sources: hasOutputs ? [...sources, ANY_OUTPUTS] : sources,
     rows: boundNames(checks, params),
   };
   const score = compileScore(written, scope);
-  const settings = compileCommandSettings(written, { params });
+  const settings = compileCommandSettings(written, scope);
   const done = [
     ...compileChecks(checks, scope).map((check) =>
       check.kind === "command" ? withDeliveredTests(check, settings.deliver) : check,
@@ -65,6 +68,7 @@ export function compileContract(document: Fields): Contract {
     params: new Map(Object.entries(written.params ?? {})),
     variants: new Map(Object.entries((written.variants ?? {}) as Record<string, Fields>)),
     workspace: written.workspace,
+    machine,
     sources,
     outputs: hasOutputs
       ? compileOutputs(done, [...done.filter(isRowCheck), ...never, ...(score?.query ? [score.query] : [])])

@@ -14,6 +14,8 @@ export interface Scope {
   readonly env?: boolean;
   /** `rows` are a rule's own row and its lists. */
   readonly isInRule?: boolean;
+  /** A command has the network unless it says otherwise. */
+  readonly hasNetwork?: boolean;
 }
 
 export const RESERVED_NAMES = ["run", "env"];

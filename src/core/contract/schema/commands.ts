@@ -35,10 +35,12 @@ const setup = section({
   mend: optional(z.boolean(), "It fails at first, and mending that is the task."),
 });
 
+export const variables = z.union([z.array(identifier), z.record(identifier, scalar.nullable())]);
+
 const grants = section({
   read: optional(oneOrMore(text), "More paths to read."),
   write: optional(oneOrMore(text), "More paths to read and write."),
-  env: optional(z.union([z.array(identifier), z.record(identifier, scalar.nullable())]), "Variables to pass or set."),
+  env: optional(variables, "Variables to pass or set."),
 });
 
 const sandbox = section({

@@ -4,6 +4,7 @@ import { stringifyJson } from "../../values/json.ts";
 import type { Value } from "../../values/value.ts";
 import { ContractProblem, type Place } from "../problem.ts";
 import { commandKeys, commandSettingKeys } from "./commands.ts";
+import { machine } from "./machine.ts";
 import {
   conditions,
   duration,
@@ -63,6 +64,7 @@ export const contractSchema = section({
   rules: optional(z.array(rule).nullable(), "What must be true of whatever the run changed."),
   reported: optional(z.enum(["check", "ignore"]), "Whether what the agent reports is held against the record."),
   user: optional(user, "A simulated customer, for rehearsal: a script, or a persona that a model plays."),
+  machine: optional(machine, "A container on which the agent works, and which is then checked as it was left."),
   ...commandSettingKeys,
   ...scoreKeys,
   other_changes: optional(z.enum(["forbid", "allow"]), "Whether a change that nothing explains fails the run."),

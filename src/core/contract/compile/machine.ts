@@ -1,0 +1,72 @@
+import { parseDuration } from "../../values/time.ts";
+import type { MachineSettings } from "../machine.ts";
+import { ContractProblem } from "../problem.ts";
+import type { ContractDocument } from "../schema/contract.ts";
+import type { MachineDocument } from "../schema/machine.ts";
+import { compileVariables } from "./commands.ts";
+
+const BUILD_TIMEOUT = 600_000;
+const READY_TIMEOUT = 60_000;
+const READY_INTERVAL = 1000;
+const UNITS = "KMGT";
+// Podman and Docker refuse less.
+const LEAST_MEMORY = 6 * 2 ** 20;
+
+export function compileMachine({ machine: written, sandbox, hidden }: ContractDocument): MachineSettings | undefined {
+  if (written === undefined) return undefined;
+  const { image, dockerfile, context, cpus, gpus, network = {}, user = {}, ready } = written;
+  if (image === undefined && dockerfile === undefined) {
+    throw new ContractProblem(["machine"], "a machine needs a dockerfile or an image.");
+  }
+  if (context !== undefined && dockerfile === undefined) {
+    throw new ContractProblem(["machine", "context"], "context is what a Dockerfile is built from. Add dockerfile.");
+  }
+  if (sandbox?.image !== undefined) {
+    throw new ContractProblem(["sandbox", "image"], "the commands run on the machine. Name the image under machine.");
+  }
+  if (written.hidden_at !== undefined && hidden === undefined) {
+    throw new ContractProblem(["machine", "hidden_at"], "this says where commands find `hidden`. Add hidden.");
+  }
+  const { agent = true, checks = false } = typeof network === "boolean" ? { agent: network, checks: network } : network;
+  return {
+    image,
+    dockerfile,
+    context,
+    buildTimeout: parseDuration(written.build_timeout ?? "") ?? BUILD_TIMEOUT,
+    workdir: onMachine(written, "workdir"),
+    copiesWorkspace: written.copy_workspace ?? true,
+    cpus: cpus === undefined ? undefined : Number(cpus),
+    memory: written.memory === undefined ? undefined : bytesOf(written.memory),
+    gpus: gpus === "all" ? gpus : Number(gpus ?? 0) || undefined,
+    network: { agent, checks },
+    env: compileVariables(written.env),
+    user: { agent: user.agent?.toString(), checks: user.checks?.toString() },
+    ready: ready && {
+      command: String(ready.command),
+      timeout: parseDuration(ready.timeout ?? "") ?? READY_TIMEOUT,
+      interval: parseDuration(ready.interval ?? "") ?? READY_INTERVAL,
+    },
+    hiddenAt: onMachine(written, "hidden_at"),
+    logs: onMachine(written, "logs"),
+  };
+}
+
+function onMachine(written: MachineDocument, key: "workdir" | "hidden_at" | "logs"): string | undefined {
+  const path = written[key];
+  if (path === undefined) return undefined;
+  const steps = path.split("/").filter((step) => step !== "" && step !== ".");
+  if (!path.startsWith("/") || steps.includes("..") || (steps.length === 0 && key !== "workdir")) {
+    throw new ContractProblem(
+      ["machine", key],
+      `${key} takes a folder on the machine by its whole path, such as /app.`,
+    );
+  }
+  return `/${steps.join("/")}`;
+}
+
+function bytesOf(size: string): number {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([KMGT])(?:i?B)?$/i.exec(size) ?? [];
+  const bytes = Math.round(Number(amount) * 1024 ** (UNITS.indexOf(unit.toUpperCase()) + 1));
+  if (bytes >= LEAST_MEMORY) return bytes;
+  throw new ContractProblem(["machine", "memory"], "write a size of at least 6M with its unit, such as 512M or 2G.");
+}
