@@ -7,6 +7,7 @@ import { CODING } from "./examples/coding.ts";
 import { CONTRACTS } from "./examples/contracts.ts";
 import { EVALS } from "./examples/evals.ts";
 import { FOLDERS } from "./examples/folders.ts";
+import { GUIDES } from "./examples/guides.ts";
 import { NOT_RUN, RUN_ELSEWHERE } from "./examples/not-run.ts";
 import { RUNS } from "./examples/runs.ts";
 import { SERVICE } from "./examples/service.ts";
@@ -15,7 +16,17 @@ import { TAGGING } from "./examples/tagging.ts";
 import { blocksIn, blockWith, readPage, WRITTEN_PAGES } from "./pages.ts";
 
 // An example names each of its page's `blocks` by words that only that block holds, and `run` is given their code.
-const EXAMPLES = [...RUNS, ...CODING, ...CONTRACTS, ...SOURCES, ...EVALS, ...SERVICE, ...TAGGING, ...FOLDERS];
+const EXAMPLES = [
+  ...GUIDES,
+  ...RUNS,
+  ...CODING,
+  ...CONTRACTS,
+  ...SOURCES,
+  ...EVALS,
+  ...SERVICE,
+  ...TAGGING,
+  ...FOLDERS,
+];
 const codeOf = ({ page, blocks }) => blocks.map((words) => blockWith(page, words));
 
 for (const example of EXAMPLES) {
