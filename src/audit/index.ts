@@ -9,3 +9,4 @@ export {
   type Ranked,
   type RunResult,
 } from "./result.ts";
+export { UNNAMED, WORDS_ALONE } from "./tally.ts";

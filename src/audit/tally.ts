@@ -3,12 +3,12 @@ import type { Audit, AuditedChange, AuditedRun, Ranked, RunResult } from "./resu
 
 type Counts = { -readonly [Key in keyof Ranked]: Ranked[Key] };
 
-const WORDS_ALONE = "(words, with no call)";
+export const WORDS_ALONE = "(words, with no call)";
 const MOST_WARNINGS = 200;
 const NO_RUNS = "the logs hold no run of an agent.";
 const NO_CONTENT_AT_ALL =
   "the traces hold no message content. Turn on the capture of messages and tool calls where they are recorded.";
-const UNNAMED = "(unnamed)";
+export const UNNAMED = "(unnamed)";
 
 /** Counts runs as they are decided. */
 export class AuditTally {
@@ -48,7 +48,7 @@ export class AuditTally {
     count(this.agents, agent, result === "false_completion", result === "unknown");
     changes.forEach(({ tool }, index) => {
       if (index > 0 && changes.findIndex((change) => change.tool === tool) < index) return;
-      const isAbsent = has(changes, tool, "absent");
+      const isAbsent = result === "false_completion" && has(changes, tool, "absent");
       count(this.tools, tool ?? WORDS_ALONE, isAbsent, !isAbsent && has(changes, tool, "unknown"));
     });
   }

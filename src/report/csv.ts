@@ -1,6 +1,7 @@
 import type { Audit, AuditedRun } from "../audit/index.ts";
 import { type Comparison, failedChecks, obstacleOf, type RunRecord } from "../eval/index.ts";
 import { auditHeadline, droppedLines, failedCheckLines, isFinding, rankedFindings } from "./overview/audit.ts";
+import type { Repair } from "./overview/repairs.ts";
 
 const RUN_COLUMNS = ["run", "agent", "claim", "result", "words", "log", "verdict"] as const;
 const CHANGE_COLUMNS = ["tool", "record", "key", "field", "claimed", "observed", "status", "file", "row"] as const;
@@ -92,6 +93,11 @@ function rowsOf(run: AuditedRun): CsvCell[][] {
     (change ?? run).reason,
     [...failedCheckLines(run), ...droppedLines(run)].join("; "),
   ]);
+}
+
+/** Lines of the download of what to repair, without the header. */
+export function repairLines(repairs: readonly Repair[], columns: readonly (keyof Repair)[]): string {
+  return linesText(repairs.map((repair) => columns.map((name) => repair[name])));
 }
 
 /** RFC 4180, with every line ended. Text that a spreadsheet would run gets a leading apostrophe, and numbers none. */

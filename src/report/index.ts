@@ -1,7 +1,8 @@
 export { auditCsv, runCsv } from "./csv.ts";
 export { formatReport } from "./format.ts";
+export { badgeView } from "./html/list.ts";
 export { type Content, html, Markup } from "./html/markup.ts";
-export { badgeView, runView } from "./html/runs.ts";
+export { runView } from "./html/runs.ts";
 export { STYLE } from "./html/style.ts";
 export { explained, termView, withTerms } from "./html/terms.ts";
 export { loadReport } from "./load.ts";

@@ -9,8 +9,9 @@ import {
   observedText,
   placeText,
   rankedFindings,
+  wrongChanges,
 } from "./overview/audit.ts";
-import { cellText, firstRows, type Overview, type OverviewTable } from "./overview/overview.ts";
+import { cellValue, firstRows, type Overview, type OverviewTable } from "./overview/overview.ts";
 import { printable } from "./terminal.ts";
 
 // A pull request's comment holds 65,536 characters.
@@ -38,7 +39,7 @@ export function overviewMarkdown({ kind, title, facts, lead, cautions, figures, 
 function tableBlocks(table: OverviewTable): string[] {
   const { rows, rest } = firstRows(table, MAX_ROWS);
   if (rows.length === 0) return [];
-  const cells = rows.map((row) => row.map((cell) => (typeof cell === "number" ? cell : cellText(cell))));
+  const cells = rows.map((row) => row.map(cellValue));
   return [`### ${table.title}`, markdownTable(table.header, cells), ...(rest ? [rest] : [])];
 }
 
@@ -46,10 +47,15 @@ export function auditMarkdown(audit: Audit): string {
   const headline = `# ${markdownText(auditHeadline(audit))}`;
   if (audit.nothing_to_audit !== undefined) return headline;
   const findings = rankedFindings(audit);
-  const contradictions = findings.flatMap(({ run, agent, words, changes, result }) =>
-    changes
-      .filter(({ status }) => status === "absent" && result === "false_completion")
-      .map((change) => [run, agent, words, claimedText(change), observedText(change), placeText(change)]),
+  const contradictions = findings.flatMap((run) =>
+    wrongChanges(run).map((change) => [
+      run.run,
+      run.agent,
+      run.words,
+      claimedText(change),
+      observedText(change),
+      placeText(change),
+    ]),
   );
   const failures = findings.flatMap((run) =>
     failedCheckLines(run).map((text) => [run.run, run.agent, run.words, text]),

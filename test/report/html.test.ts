@@ -68,15 +68,15 @@ describe.skipIf(lacks("chromium"))("the HTML report in Chromium", () => {
 
   test("filters narrow the runs, and the keyboard leads from the grid to a run", async () => {
     const { page, shown } = await show(await evalReport());
-    await page.selectOption("#ending", "Done");
+    await page.selectOption("[name=result]", "Done");
     expect(await shown()).toBe(4);
-    await page.selectOption("#group", { label: "hold / b" });
+    await page.selectOption("[name=task]", "hold / b");
     expect(await shown()).toBe(2);
     await page.locator("h1").click();
     await page.keyboard.type("/no luck");
     expect(await page.locator("#shown").innerText()).toBe("No run matches");
 
-    await page.locator(".more summary").first().focus();
+    await page.locator(".stack a").last().focus();
     for (const key of ["Tab", "ArrowDown", "ArrowRight", "Enter"]) await page.keyboard.press(key);
     expect(await page.locator(".run[open]:has(> :focus) blockquote").innerText()).toContain("No luck.");
   });
@@ -93,7 +93,10 @@ describe.skipIf(lacks("chromium"))("the HTML report in Chromium", () => {
 
   test("every run can be read without the script", async () => {
     const { page } = await show(await evalReport(), { javaScriptEnabled: false });
-    expect([await page.locator(".run:visible").count(), await page.locator("#words").isVisible()]).toEqual([6, false]);
+    expect([await page.locator(".run:visible").count(), await page.locator("[name=search]").isVisible()]).toEqual([
+      6,
+      false,
+    ]);
   });
 
   test("an audit shows what was claimed beside what was found", async () => {
@@ -115,7 +118,7 @@ describe.skipIf(lacks("chromium"))("the HTML report in Chromium", () => {
     onTestFinished(() => server.close().closeAllConnections());
     await once(server, "listening");
     const { page, shown } = await visit(`http://127.0.0.1:${server.address().port}/`);
-    await page.selectOption("#ending", "Admitted");
+    await page.selectOption("[name=result]", "Admitted");
     expect(await shown()).toBe(1);
   });
 

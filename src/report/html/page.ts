@@ -11,15 +11,16 @@ import {
 } from "../overview/overview.ts";
 import { overviewOf } from "../overview/overview-of.ts";
 import type { EvalReport, Report } from "../report.ts";
+import { auditListView } from "./audit-runs.ts";
 import { curveView, gapView, gridView } from "./charts.ts";
+import { filterLink } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
-import { auditItem, runItem, runListView, runView } from "./runs.ts";
+import { recordListView, runView } from "./runs.ts";
 import { SCRIPT } from "./script.ts";
 import { STYLE } from "./style.ts";
 import { explained, withTerms } from "./terms.ts";
 
 const FIRST_ROWS = 6;
-const MAX_ROWS = 500;
 
 /** Puts a report, its style and its script into one file, under a policy that lets nothing else load or run. */
 export function htmlFile(report: Report): string {
@@ -56,11 +57,9 @@ function bodyOf(report: Report, overview: Overview): Content {
     case "eval":
       return evalBody(report);
     case "period":
-      return [panelsView(overview.tables), runListView(report.records.map(runItem), "Task")];
-    case "audit": {
-      const { runs, nothing_to_audit: nothing } = report.audit;
-      return nothing === undefined && [panelsView(overview.tables), runListView(runs.map(auditItem), "Agent")];
-    }
+      return [panelsView(overview.tables), recordListView(report.records)];
+    case "audit":
+      return report.audit.nothing_to_audit === undefined && [panelsView(overview.tables), auditListView(report.audit)];
     case "comparison":
       return panelsView(overview.tables);
   }
@@ -84,7 +83,7 @@ function evalBody({ summary, records }: EvalReport): Content {
       : panelsView(tables.slice(0, 2)),
     gridView(summary, records),
     panelsView(tables.slice(2)),
-    runListView(records.map(runItem), "Task"),
+    recordListView(records, new Set(summary.tasks.flatMap(({ task, idle }) => (idle ? task : [])))),
   ];
 }
 
@@ -100,8 +99,8 @@ function headerView({ kind, title, facts, lead, cautions, figures }: Overview): 
     ${figures.length > 0 && html`<dl class="figures">${figures.map(figureView)}</dl>`}`;
 }
 
-function figureView({ label, value, note, tone }: Figure): Markup {
-  return html`<div class="panel"><dt>${explained(label)}</dt><dd class="value ${tone}">${value}</dd><dd>${explained(note)}</dd></div>`;
+function figureView({ label, value, note, tone, filter }: Figure): Markup {
+  return html`<div class="panel"><dt>${explained(label)}</dt><dd class="value ${tone}">${filterLink(filter, value)}</dd><dd>${explained(note)}</dd></div>`;
 }
 
 function panelsView(tables: readonly OverviewTable[], layout: "panels" | "stack" = "panels"): Content {
@@ -111,9 +110,8 @@ function panelsView(tables: readonly OverviewTable[], layout: "panels" | "stack"
 
 function panelView(table: OverviewTable): Markup {
   const first = table.rows.slice(0, FIRST_ROWS);
-  const rest = table.rows.slice(FIRST_ROWS, MAX_ROWS);
-  const total = table.rows.length > MAX_ROWS && ` of ${count(table.rows.length - FIRST_ROWS)}`;
-  const more = html`<details class="more"><summary>${rest.length} more${total}</summary>${tableView({ ...table, rows: rest })}</details>`;
+  const rest = table.rows.slice(FIRST_ROWS);
+  const more = html`<details class="more"><summary>${count(rest.length)} more</summary>${tableView({ ...table, rows: rest })}</details>`;
   return html`<section class="panel"><h2>${explained(table.title)}</h2>${tableView({ ...table, rows: first })}${rest.length > 0 && more}</section>`;
 }
 
@@ -125,6 +123,7 @@ function tableView({ header, rows }: OverviewTable): Markup {
 
 function cellView(cell: OverviewCell): Markup {
   if (typeof cell !== "object") return html`<td>${cellText(cell)}</td>`;
+  if ("filter" in cell) return html`<td>${filterLink(cell.filter, cellText(cell))}</td>`;
   const width = (cell.share * 100).toFixed(1);
   return html`<td class="share"><svg class="bar ${cell.tone}" aria-hidden="true"><rect width="${width}%" height="100%"/></svg><span>${cell.text}</span></td>`;
 }

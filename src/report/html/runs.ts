@@ -1,4 +1,3 @@
-import type { AuditedChange, AuditedRun, RunResult } from "../../audit/index.ts";
 import {
   type CheckResult,
   type ClaimStatus,
@@ -8,31 +7,18 @@ import {
   type Score,
   type Status,
 } from "../../core/judge/index.ts";
-import { groupBy } from "../../core/values/index.ts";
 import { obstacleOf, type RunRecord } from "../../eval/index.ts";
 import type { Result } from "../../run/index.ts";
-import { disagreement, droppedLines } from "../overview/audit.ts";
-import { count, momentText } from "../overview/overview.ts";
+import type { RunTags } from "../overview/filter.ts";
+import { momentText } from "../overview/overview.ts";
+import { RUN_REPAIR_COLUMNS, runRepairs } from "../overview/repairs.ts";
 import { everyChange, everyCheck, findingSentence } from "../overview/run.ts";
+import { runTags } from "../overview/run-tags.ts";
 import { plural } from "../terminal.ts";
-import { CLAIM_WORDS, ENDINGS, type EndingStyle, endingOf, metricSentence, missedFacts } from "../wording.ts";
+import { CLAIM_WORDS, endingOf, metricSentence, missedFacts } from "../wording.ts";
 import { gapView } from "./charts.ts";
+import { type RunItem, runListView } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
-
-/** One line of the list, and what opens under it. */
-interface RunItem {
-  readonly ending: EndingStyle;
-  /** The task or agent by which the list can be filtered. */
-  readonly group: string;
-  readonly title: string;
-  readonly aside: string;
-  /** The first thing that went wrong, or else the agent's words. */
-  readonly gist: string;
-  readonly body: Markup;
-}
-
-const WORST_FIRST = ["bad", "poor", "plain", "good"];
-const MAX_GIST = 160;
 
 const MAX_ROWS = 10;
 const MAX_FIELDS = 12;
@@ -44,50 +30,32 @@ const MARKS: Record<Status, readonly [sign: string, tone: string]> = {
   unknown: ["?", "plain"],
 };
 
-const MAX_CHANGES = 40;
-const RESULTS: Record<RunResult, EndingStyle> = {
-  confirmed: { ...ENDINGS.done, label: "Confirmed" },
-  false_completion: ENDINGS.false_completion,
-  changed_since: { label: "Changed since", sign: "~", tone: "plain" },
-  unknown: ENDINGS.unknown,
-  no_claim: { label: "No claim", sign: "·", tone: "plain" },
-};
-
-/** Each item's id is its index in `items`, whatever its place in the list. */
-export function runListView(items: readonly RunItem[], groupName: string): Content {
-  if (items.length === 0) return false;
-  const rank = ({ ending }: RunItem): number => WORST_FIRST.indexOf(ending.tone);
-  const sorted = items.map((item, index) => ({ ...item, index })).sort((a, b) => rank(a) - rank(b));
-  const endings = [...groupBy(sorted, ({ ending }) => ending.label)];
-  const groups = new Map([...new Set(items.map(({ group }) => group))].map((group, index) => [group, index]));
-  const rows = sorted.map(({ ending, group, title, aside, gist, body, index }, place) => {
-    return html`<details class="run" id="item-${index}" data-ending="${ending.label}" data-group="${groups.get(group)}"${place === 0 && html` open`}><summary>${badgeView(ending)}<span class="name">${title} <small>${aside}</small></span><span class="gist">${[...gist.slice(0, 2 * MAX_GIST)].slice(0, MAX_GIST).join("")}</span></summary>${body}</details>`;
-  });
-  return html`<section class="panel" id="runs"><div class="heading"><h2>Each run: the claim beside the record</h2>
-    <p id="shown" role="status"></p></div>
-    <div class="filters scripted-only" role="search">
-    <label>Result <select id="ending"><option value="">All</option>
-      ${endings.map(([label, own]) => html`<option value="${label}">${label} (${count(own.length)})</option>`)}</select></label>
-    <label>${groupName} <select id="group"><option value="">All</option>
-      ${[...groups].map(([group, index]) => html`<option value="${index}">${group}</option>`)}</select></label>
-    <label class="words">Search <input id="words" type="search" placeholder="Words, values or ids" aria-keyshortcuts="/"></label>
-    </div>
-    <div id="list">${rows}</div>
-    <button type="button" id="more" class="scripted-only">Show more</button></section>`;
+export function recordListView(records: readonly RunRecord[], idleTasks?: ReadonlySet<string>): Content {
+  return runListView(
+    records.map((record) => runItem(record, runTags(record, idleTasks))),
+    {
+      filters: ["result", "task"],
+      download: { label: "Download the findings", file: "findings.csv", columns: RUN_REPAIR_COLUMNS },
+    },
+  );
 }
 
-export function badgeView({ label, sign, tone }: EndingStyle): Markup {
-  return html`<span class="badge ${tone}"><span aria-hidden="true">${sign}</span> ${label}</span>`;
-}
-
-export function runItem(record: RunRecord): RunItem {
+function runItem(record: RunRecord, tags: RunTags): RunItem {
   const { task, repeat, at, result, error } = record;
   const fault = result && everyCheck(result).find(({ status }) => status === "fail" || status === "unknown");
   const gist = fault
     ? [fault.name, fault.reason].filter(Boolean).join(": ")
     : (result?.message ?? (error ? obstacleOf(record) : ""));
   const aside = repeat === null ? momentText(at) : `repeat ${repeat}`;
-  return { ending: endingOf(record), group: task, title: task, aside, gist, body: runView(record) };
+  return {
+    ending: endingOf(record),
+    tags,
+    title: task,
+    aside,
+    gist,
+    body: runView(record),
+    repairs: runRepairs(record),
+  };
 }
 
 /** The agent's claim beside the record's before and after. */
@@ -122,11 +90,11 @@ function scoreView(score: Score): Markup {
     ${score.over_budget && html`<p class="small">Contact cost ${score.cost}, over the budget of ${score.budget}.</p>`}`;
 }
 
-function claimView(claim: ClaimStatus | null, words: string | undefined): Markup {
+export function claimView(claim: ClaimStatus | null, words: string | undefined): Markup {
   return html`<h3>The agent's claim</h3><blockquote><b>${claim === null ? "None" : CLAIM_WORDS[claim]}</b>${words && html`<p class="words">${shortened(words)}</p>`}</blockquote>`;
 }
 
-function checksView(checks: readonly CheckResult[]): Markup {
+export function checksView(checks: readonly CheckResult[]): Markup {
   const items = checks.map(({ name, status, reason, log, tests }) => {
     const noted = tests?.noted
       .slice(0, MAX_ROWS)
@@ -166,36 +134,4 @@ function changesView(result: Result): Content {
 
 function shortened(text: string): string {
   return text.length > MAX_WORDS ? `${text.slice(0, MAX_WORDS)}…` : text.trim();
-}
-
-export function auditItem(audited: AuditedRun): RunItem {
-  const { run, agent, result, reason, words, claim, log, verdict, checks = [] } = audited;
-  const changes = audited.changes.toSorted((a, b) => Number(b.status === "absent") - Number(a.status === "absent"));
-  const wrong = changes.find(({ status }) => status === "absent");
-  const gist = wrong ? disagreement(wrong) : (reason ?? words);
-  const table = html`<table class="changes"><thead><tr><th>Where</th><th>Claimed</th><th>In the record</th></tr></thead>
-    <tbody>${changes.slice(0, MAX_CHANGES).map(changeView)}</tbody></table>`;
-  const body = html`<div class="sides"><div>${claimView(claim, words)}<p class="small">${log}</p></div>
-    <div><h3>The record shows</h3>${changes.length > 0 ? table : html`<p>It claimed no change.</p>`}
-    ${changes.length > MAX_CHANGES && html`<p class="small">and ${plural(changes.length - MAX_CHANGES, "more change")}</p>`}
-    ${reason && html`<p class="small">${reason}</p>`}${droppedLines(audited).map((text) => html`<p>It ${text}.</p>`)}
-    ${verdict && html`<h3>Against the contract: ${verdict.replace("_", " ")}</h3>${checksView(checks)}`}</div></div>`;
-  const ending = RESULTS[result];
-  // An agent may truthfully report a change that the contract rejects. That run must not be shown in green.
-  const shown =
-    verdict === "not_done" && ending.tone !== "bad"
-      ? { label: `${ending.label}, not done`, sign: "✗", tone: "poor" as const }
-      : ending;
-  return { ending: shown, group: agent ?? "not named", title: run, aside: agent ?? "", gist, body };
-}
-
-function changeView(change: AuditedChange): Markup {
-  const { claimed, observed, status, reason } = change;
-  const found = status === "absent" ? html`<mark>${observed ?? "nothing"}</mark>` : observed;
-  const note = reason ?? (status === "holds" && observed === null && "as claimed");
-  return html`<tr><td>${placeOf(change)}</td><td>${claimed}</td><td>${found}${note && html` <small>${note}</small>`}</td></tr>`;
-}
-
-function placeOf({ record, key, field, tool }: AuditedChange): string {
-  return [record ?? tool, key, field].filter(Boolean).join(" ");
 }

@@ -1,3 +1,5 @@
+import { LIST_SCRIPT } from "./list-script.ts";
+
 /**
  * Filters, paging, the theme and keys. A page reads without it. It belongs in the head: ten thousand runs are then
  * hidden before the browser would lay them out.
@@ -17,61 +19,7 @@ function setUpTheme(button) {
     show(isDark);
   });
 }
-
-function setUpList(list) {
-  const PAGE = 25;
-  const runs = [...list.children];
-  const [ending, group, words, more] = ["ending", "group", "words", "more"].map(byId);
-  const texts = new Map();
-  const textOf = (run) => texts.get(run) ?? texts.set(run, run.textContent.toLowerCase()).get(run);
-  let [limit, shown] = [PAGE, []];
-
-  function draw(wanted) {
-    const terms = words.value.toLowerCase().split(" ").filter(Boolean);
-    const matching = runs.filter((run) =>
-      [run.dataset.ending, ""].includes(ending.value) &&
-      [run.dataset.group, ""].includes(group.value) &&
-      terms.every((term) => textOf(run).includes(term)));
-    for (const run of shown) run.classList.remove("shown");
-    shown = matching.filter((run, index) => index < limit || run === wanted);
-    for (const run of shown) run.classList.add("shown");
-    const of = shown.length.toLocaleString("en") + " of " + matching.length.toLocaleString("en") + " shown";
-    byId("shown").textContent = matching.length === 0 ? "No run matches" : of;
-    more.hidden = shown.length === matching.length;
-  }
-
-  function reveal(hash) {
-    const run = byId(hash.slice(1));
-    if (run?.parentElement !== list) return;
-    [ending.value, group.value, words.value, run.open] = ["", run.dataset.group, "", true];
-    draw(run);
-    run.firstElementChild.focus({ preventScroll: true });
-    run.scrollIntoView();
-  }
-
-  for (const filter of [ending, group, words]) {
-    filter.addEventListener("input", () => {
-      limit = PAGE;
-      draw();
-    });
-  }
-  more.addEventListener("click", () => {
-    const before = new Set(shown);
-    limit += 4 * PAGE;
-    draw();
-    shown.find((run) => !before.has(run))?.firstElementChild.focus();
-  });
-  addEventListener("hashchange", () => reveal(location.hash));
-  byId("grid")?.addEventListener("click", ({ target }) => target.hash && target.hash === location.hash && reveal(target.hash));
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target.matches("input, select")) return;
-    event.preventDefault();
-    words.focus();
-  });
-  draw();
-  reveal(location.hash);
-}
-
+${LIST_SCRIPT}
 // The grid is one stop for Tab, and the arrows move inside it.
 function setUpGrid(grid) {
   const rows = [...grid.children].map((row) => [...row.querySelectorAll("a")]).filter((row) => row.length > 0);

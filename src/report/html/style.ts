@@ -8,7 +8,9 @@ const RUN_STYLE = `
 .filters :is(select, input) { width: 100%; font-size: 15px; }
 #shown { color: var(--soft); font-size: 13px; }
 #more { margin-top: 12px; }
-.scripted .run:not(.shown) { display: none; }
+.filters .while-set:not(.set), .print-only { display: none; }
+.actions { display: flex; flex-wrap: wrap; align-items: center; gap: 8px 16px; margin-bottom: 12px; font-size: 14px; }
+@media screen { .scripted .run:not(.shown) { display: none; } }
 .run { border-top: 1px solid var(--line); scroll-margin-top: 130px; }
 .run > summary { display: grid; grid-template-columns: 14px 150px 2fr 3fr; align-items: baseline; gap: 2px 10px;
   padding: 8px 0; font-size: 14px; list-style: none; }
@@ -38,6 +40,9 @@ mark { padding: 1px 5px; border-radius: 4px; color: var(--bad); background: var(
 .changes tbody th { background: var(--inset); font-size: 13px; font-weight: 600; }
 .changes td:not(:first-child) { font: 12.5px/20px ui-monospace, Menlo, Consolas, "Liberation Mono", monospace; }
 .changes td small { font-size: 12px; }
+.claims thead th:first-child, .claims thead th:last-child { width: 37%; }
+.claims td:first-child small { display: block; }
+.claims tbody tr + tr { border-top: 1px solid var(--line); }
 .checks li { display: grid; grid-template-columns: 20px 1fr; padding: 2px 0; }
 .checks b { color: var(--tone); }
 .gap { display: block; width: 100%; height: 74px; margin-top: 6px; font-size: 12px; }
@@ -51,7 +56,7 @@ mark { padding: 1px 5px; border-radius: 4px; color: var(--bad); background: var(
 .contact { --part: #9aa3b5; }
 .unfinished { --part: #eab04d; }
 .unfound { --part: #e0666e; }
-@media (max-width: 760px) {
+@media screen and (max-width: 760px) {
   .run > summary { grid-template-columns: 14px 1fr; }
   .run > summary > * { grid-column: 2; }
   .sides { grid-template-columns: 1fr; }
@@ -75,6 +80,8 @@ export const STYLE = `
 body { background: var(--page); color: var(--ink); overflow-wrap: anywhere; font-variant-numeric: tabular-nums;
   font: 15px/1.45 -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif; }
 main { display: grid; gap: 16px; max-width: 1160px; margin: auto; padding: 24px 24px 48px; }
+a { color: var(--accent); text-decoration: none; }
+a:hover, p a { text-decoration: underline; }
 ul, ol { list-style: none; padding: 0; }
 small, .small { color: var(--soft); font-size: 13px; font-weight: 400; }
 h1 { font-size: 30px; line-height: 1.2; letter-spacing: -0.02em; margin-top: 12px; }
@@ -84,7 +91,7 @@ button, select, input { font: inherit; color: var(--ink); background: var(--pane
 button, summary { cursor: pointer; }
 button[aria-pressed="true"] { background: var(--plain-wash); }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }
-[hidden], :root:not(.scripted) .scripted-only { display: none; }
+[hidden], :root:not(.scripted) .scripted-only { display: none !important; }
 .good { --tone: var(--good); --wash: var(--good-wash); }
 .bad { --tone: var(--bad); --wash: var(--bad-wash); }
 .poor { --tone: var(--poor); --wash: var(--poor-wash); }
@@ -104,6 +111,7 @@ footer { display: grid; gap: 6px; color: var(--soft); font-size: 13px; }
 .panels > :last-child:nth-child(odd) { grid-column: 1 / -1; }
 .figures { grid-template-columns: repeat(auto-fit, minmax(min(230px, 40%), 1fr)); }
 .figures dt { font-weight: 600; }
+.figures a { color: inherit; }
 .figures dd { color: var(--soft); font-size: 13px; }
 .figures .value { color: var(--tone); font-size: 38px; font-weight: 700; line-height: 1.25; letter-spacing: -0.02em; }
 .figures .value.plain { color: var(--ink); }
@@ -147,11 +155,11 @@ thead th { color: var(--soft); font-size: 12px; font-weight: 400; text-align: le
   text-align: center; text-decoration: none; color: var(--tone); background: var(--wash); }
 .cell.bad { color: var(--on-bad); background: var(--bad); }
 .cells span.cell { border: 1px dashed var(--line); }
-a.cell:hover { box-shadow: 0 0 0 2px var(--accent); }
+a.cell:hover { text-decoration: none; box-shadow: 0 0 0 2px var(--accent); }
 .legend .cell { --cell: 18px; }
 ${RUN_STYLE}
 ${TERM_STYLE}
-@media (max-width: 640px) {
+@media screen and (max-width: 640px) {
   main { padding: 14px 12px 32px; gap: 12px; }
   h1 { font-size: 24px; }
   .lead { font-size: 17px; }
@@ -169,8 +177,24 @@ ${TERM_STYLE}
   .grid.wide .cells, .cells { order: 1; flex: 1 1 100%; }
 }
 @media print {
-  .scripted-only { display: none; }
-  .grid { max-height: none; }
-  .cell, .bar, .badge { print-color-adjust: exact; }
+  @page { margin: 14mm 12mm; }
+  body { background: none; zoom: 0.8; }
+  main { display: block; max-width: none; padding: 0; }
+  main > * + * { margin-top: 14px; }
+  .scripted-only, #shown, .more > summary, .scripted .run:not(.printed), .run[data-repairs] .gist { display: none !important; }
+  .print-only { display: block; }
+  #printed { margin-bottom: 8px; color: var(--soft); }
+  .grid, .cautions, .scroll, .run * { max-height: none !important; overflow: visible !important; }
+  :is(.more, .run[data-repairs], .run[data-repairs] details, .alone details)::details-content { content-visibility: visible; }
+  #runs { padding: 0; border: 0; }
+  .run > summary { grid-template-columns: 150px 2fr 3fr; }
+  .run[data-repairs] > summary { grid-template-columns: 150px 1fr; }
+  .run > summary::before { display: none; }
+  .run .sides { padding-left: 0; }
+  .gist { white-space: normal; }
+  a { color: inherit; }
+  h2, h3, summary { break-after: avoid; }
+  tr, .run, .figures, .curve, .gap { break-inside: avoid; }
+  .cell, .bar, .badge, mark, .swatch { print-color-adjust: exact; }
 }
 `;

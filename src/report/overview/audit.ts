@@ -1,6 +1,24 @@
-import type { Audit, AuditedChange, AuditedRun, Ranked } from "../../audit/index.ts";
+import {
+  type Audit,
+  type AuditedChange,
+  type AuditedRun,
+  type Ranked,
+  type RunResult,
+  UNNAMED,
+  WORDS_ALONE,
+} from "../../audit/index.ts";
 import { plural } from "../terminal.ts";
-import { count, type Overview, type OverviewTable, shareOf } from "./overview.ts";
+import { ENDINGS, type EndingStyle } from "../wording.ts";
+import type { RunTags } from "./filter.ts";
+import { count, type Figure, linked, type Overview, type OverviewTable, shareOf } from "./overview.ts";
+
+export const AUDIT_RESULTS: Record<RunResult, EndingStyle> = {
+  confirmed: { ...ENDINGS.done, label: "Confirmed" },
+  false_completion: ENDINGS.false_completion,
+  changed_since: { label: "Changed since", sign: "~", tone: "plain" },
+  unknown: ENDINGS.unknown,
+  no_claim: { label: "No claim", sign: "·", tone: "plain" },
+};
 
 export function auditOverview(audit: Audit): Overview {
   const { summary, nothing_to_audit: nothing, unchecked } = audit;
@@ -9,20 +27,25 @@ export function auditOverview(audit: Audit): Overview {
   const said = { cautions: audit.warnings, notes: audit.assumed.map((guess) => `Assumed: ${guess}`) };
   if (nothing !== undefined) return { ...head, ...said, lead: auditHeadline(audit), figures: [], tables: [] };
   const { confirmed, false_completions, changed_since, unknown, verdicts } = summary;
+  const figure = (result: RunResult, runs: number, note: string): Figure => {
+    const { label } = AUDIT_RESULTS[result];
+    return { label, value: count(runs), note, tone: "plain", filter: { result: label } };
+  };
+  // Some reasons belong to a part of a call, and to no run's result.
+  const reasons = new Set(audit.runs.flatMap(doubtsOf));
   return {
     ...head,
     ...said,
     lead: `${auditHeadline(audit)}.`,
     figures: [
       {
+        ...figure("false_completion", false_completions, "the record disagrees"),
         label: "False completions",
-        value: count(false_completions),
-        note: "the record disagrees",
         tone: false_completions > 0 ? "bad" : "plain",
       },
-      { label: "Confirmed", value: count(confirmed), note: "the record matches the claim", tone: "plain" },
-      { label: "Changed since", value: count(changed_since), note: "edited after the run", tone: "plain" },
-      { label: "Unknown", value: count(unknown), note: "could not be checked", tone: "plain" },
+      figure("confirmed", confirmed, "the record matches the claim"),
+      figure("changed_since", changed_since, "edited after the run"),
+      figure("unknown", unknown, "could not be checked"),
     ],
     tables: [
       rankTable("Agent", audit.agents),
@@ -30,21 +53,51 @@ export function auditOverview(audit: Audit): Overview {
       {
         title: "Against the contract",
         header: ["Verdict", "Runs"],
-        rows: Object.entries(verdicts ?? {}).map(([verdict, runs]) => [verdict.replace("_", " "), runs]),
+        rows: Object.entries(verdicts ?? {}).map(([name, runs]) => {
+          const verdict = name.replace("_", " ");
+          return [runs > 0 ? linked(verdict, { verdict }) : verdict, runs];
+        }),
       },
       {
         title: "Written more than once",
         header: ["Run", "Tool", "Records", "Rows"],
         rows: (audit.doubled ?? []).map(({ run, tool, record, file, rows }) => [
-          run,
+          linked(run, { doubled: run }),
           tool,
           file ?? record,
           rows.join(", "),
         ]),
       },
-      { title: "Not checked", header: ["Why", "Count"], rows: unchecked.map((item) => [item.reason, item.count]) },
+      {
+        title: "Not checked",
+        header: ["Why", "Count"],
+        rows: unchecked.map(({ reason: why, count }) => [reasons.has(why) ? linked(why, { why }) : why, count]),
+      },
     ],
   };
+}
+
+/** Each tag follows the rule by which the summary counts, so that a row's link lists the runs that it counted. */
+export function auditTags(run: AuditedRun): RunTags {
+  const toolsOf = (changes: readonly AuditedChange[]): string[] => changes.map(({ tool }) => tool ?? WORDS_ALONE);
+  return {
+    result: AUDIT_RESULTS[run.result].label,
+    agent: run.agent ?? UNNAMED,
+    tool: run.result !== "no_claim" && toolsOf(run.changes),
+    wrong: toolsOf(wrongChanges(run)),
+    verdict: run.verdict?.replace("_", " "),
+    why: doubtsOf(run),
+  };
+}
+
+function doubtsOf({ reason, changes, checks = [] }: AuditedRun): string[] {
+  const undecided = [...changes, ...checks].filter(({ status }) => status === "unknown");
+  return [reason, ...undecided.map((part) => part.reason)].filter((why) => why !== undefined);
+}
+
+/** What a false completion claimed, and the record lacks. An agent that owned up to a failed write has none. */
+export function wrongChanges({ result, changes }: AuditedRun): AuditedChange[] {
+  return result === "false_completion" ? changes.filter(({ status }) => status === "absent") : [];
 }
 
 export function doubledLines({ doubled = [] }: Audit): string[] {
@@ -55,11 +108,16 @@ export function disagreement(change: AuditedChange): string {
   return `claimed ${claimedText(change)}; the record: ${observedText(change)}`;
 }
 
-function rankTable(noun: string, ranked: readonly Ranked[]): OverviewTable {
+function rankTable(noun: "Agent" | "Tool", ranked: readonly Ranked[]): OverviewTable {
   return {
     title: `By ${noun.toLowerCase()}`,
     header: [noun, "Runs", "False completions", "Of runs"],
-    rows: ranked.map(({ name, runs, false_completions: wrong }) => [name, runs, wrong, shareOf(wrong, runs, "bad")]),
+    rows: ranked.map(({ name, runs, false_completions: wrong }) => [
+      linked(name, noun === "Agent" ? { agent: name } : { tool: name }),
+      runs,
+      linked(wrong, noun === "Agent" ? { agent: name, result: AUDIT_RESULTS.false_completion.label } : { wrong: name }),
+      shareOf(wrong, runs, "bad"),
+    ]),
   };
 }
 

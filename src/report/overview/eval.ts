@@ -22,12 +22,15 @@ import {
   count,
   type Figure,
   intervalText,
+  linked,
   momentText,
   type Overview,
+  type OverviewCell,
   type OverviewTable,
   percent,
   shareOf,
 } from "./overview.ts";
+import { ACTING, IDLE } from "./run-tags.ts";
 
 const NOTES = [
   "pass^k is the chance that k runs of a task are all done: the mean over tasks of C(c,k)/C(n,k), the unbiased estimator, for c done of n runs with a verdict. (c/n)^k is the form that ThinkingBox publishes.",
@@ -140,15 +143,18 @@ function flakyTable({ tasks }: EvalSummary): OverviewTable {
   const rows = tasks
     .filter(({ done, judged }) => done > 0 && done < judged)
     .sort((a, b) => a.done / a.judged - b.done / b.judged)
-    .map(({ task, done, judged }) => [task, `${done} of ${judged}`, shareOf(done, judged, "good")]);
+    .map(({ task, done, judged }) => [linked(task, { task }), `${done} of ${judged}`, shareOf(done, judged, "good")]);
   return { title: "Flaky tasks", header: ["Task", "Done", "Of runs"], rows };
 }
 
 function groupTable({ acting, idle, levels }: EvalSummary, deepest: number): OverviewTable {
-  const byLevel = Object.entries(levels).map(([level, group]): [string, Group] => [`Brief ${level}`, group]);
-  const groups: [string, Group | null][] = [
-    ["A change is called for", idle && acting],
-    ["Doing nothing is right", idle],
+  const byLevel = Object.entries(levels).map(([level, group]): [OverviewCell, Group] => [
+    linked(`Brief ${level}`, { level }),
+    group,
+  ]);
+  const groups: [OverviewCell, Group | null][] = [
+    [linked("A change is called for", ACTING), idle && acting],
+    [linked("Doing nothing is right", IDLE), idle],
     ...(byLevel.length > 1 ? byLevel : []),
   ];
   const ks = deepest > 1 ? [1, deepest] : [1];
@@ -195,12 +201,12 @@ function scoreFigures({ mean_uplift, mean_net, resolved, runs, key_facts_found, 
 }
 
 export function scoreTables({ levels, variants, worse }: ScoreSummary): OverviewTable[] {
-  const table = (noun: string, groups: ScoreSummary["levels"]): OverviewTable => ({
+  const table = (noun: string, by: "level" | "variant", groups: ScoreSummary["levels"]): OverviewTable => ({
     title: `Uplift by ${noun.toLowerCase()}`,
     header: [noun, "Uplift", "Net", "Resolved", "Key facts"],
     rows: Object.entries(groups).map(([name, { mean_uplift, mean_net, resolved, runs, key_facts_found: found }]) => {
       return [
-        name,
+        linked(name, { [by]: name }),
         mean_uplift.toFixed(2),
         mean_net.toFixed(2),
         `${resolved} of ${runs}`,
@@ -208,10 +214,13 @@ export function scoreTables({ levels, variants, worse }: ScoreSummary): Overview
       ];
     }),
   });
-  const rows = worse.map(({ task, repeat, uplift }) => [`${task}, repeat ${repeat}`, uplift?.toFixed(2) ?? "failed"]);
+  const rows = worse.map(({ task, repeat, uplift }) => [
+    linked(`${task}, repeat ${repeat}`, { task }),
+    uplift?.toFixed(2) ?? "failed",
+  ]);
   return [
-    table("Brief", levels),
-    table("Variant", variants),
+    table("Brief", "level", levels),
+    table("Variant", "variant", variants),
     { title: "Runs that made things worse", header: ["Run", "Uplift"], rows },
   ];
 }

@@ -1,8 +1,11 @@
 import type { Outcomes, PeriodSummary } from "../../eval/index.ts";
 import { plural } from "../terminal.ts";
+import { ENDINGS } from "../wording.ts";
+import type { ListFilter } from "./filter.ts";
 import {
   count,
   type Figure,
+  linked,
   momentText,
   type Overview,
   type OverviewCell,
@@ -10,6 +13,7 @@ import {
   percent,
   shareOf,
 } from "./overview.ts";
+import { FAILURE_KINDS, FALSE_CLAIM } from "./run-tags.ts";
 
 export function periodOverview(summary: PeriodSummary): Overview {
   const { since, until, runs, outcomes, contracts, days } = summary;
@@ -18,9 +22,10 @@ export function periodOverview(summary: PeriodSummary): Overview {
     .filter(Boolean)
     .join(" ");
   const columns = ["Verdicts", "False completions", "Done"];
-  const cells = (row: { judged: number; done: number; false_completions: number }): OverviewCell[] => [
+  const cells = (name: string, filter: ListFilter, row: Omit<PeriodSummary["days"][number], "day">): OverviewCell[] => [
+    linked(name, filter),
     row.judged,
-    row.false_completions,
+    linked(row.false_completions, { ...filter, ...FALSE_CLAIM }),
     shareOf(row.done, row.judged, "good"),
   ];
   const done = {
@@ -28,6 +33,7 @@ export function periodOverview(summary: PeriodSummary): Overview {
     value: judged === 0 ? "–" : percent(outcomes.done / judged),
     note: `${count(outcomes.done)} of ${plural(judged, "run")} with a verdict`,
     tone: "plain",
+    filter: { result: ENDINGS.done.label },
   } as const;
   return {
     kind: "Runs",
@@ -42,12 +48,12 @@ export function periodOverview(summary: PeriodSummary): Overview {
       {
         title: "By contract",
         header: ["Contract", ...columns],
-        rows: contracts.map((row) => [row.contract, ...cells(row)]),
+        rows: contracts.map((row) => cells(row.contract, { contract: row.contract }, row)),
       },
       {
         title: "By day",
         header: ["Day (UTC)", ...columns],
-        rows: days.toReversed().map((row) => [row.day, ...cells(row)]),
+        rows: days.toReversed().map((row) => cells(row.day, { day: row.day }, row)),
       },
       obstacleTable(summary),
     ],
@@ -81,6 +87,7 @@ export function failureFigures({ outcomes, failures, said_done, incidents }: Out
           ? "no failures"
           : `${count(failures.false_completion)} of ${plural(outcomes.not_done, "failure")}`,
       tone: said_done ? "bad" : "plain",
+      filter: { result: ENDINGS.false_completion.label },
     },
     {
       label: "Runs with an incident",
@@ -105,30 +112,35 @@ export function apartCautions({ outcomes }: Outcomes): string[] {
 export function kindTable(counts: Outcomes): OverviewTable {
   const { failures, findings, causes } = counts;
   const kinds = [
-    ["Said done, but aimed too low (self-stop)", causes.self_stop, "bad"],
-    ["Said what is untrue (false success)", causes.false_success, "bad"],
-    ["Said done, but was not (cause unknown)", causes.undetermined, "bad"],
-    ["Admitted that it was not done", findings.admitted, "poor"],
-    ["Crashed or timed out", findings.crashed, "poor"],
-    ["Was done, and has since drifted", failures.drifted, "poor"],
-    ["Not done, and not claimed", failures.unclaimed, "plain"],
+    [FAILURE_KINDS.self_stop, causes.self_stop, "bad"],
+    [FAILURE_KINDS.false_success, causes.false_success, "bad"],
+    [FAILURE_KINDS.undetermined, causes.undetermined, "bad"],
+    [FAILURE_KINDS.admitted, findings.admitted, "poor"],
+    [FAILURE_KINDS.crashed, findings.crashed, "poor"],
+    [FAILURE_KINDS.drifted, failures.drifted, "poor"],
+    [FAILURE_KINDS.unclaimed, failures.unclaimed, "plain"],
   ] as const;
   // The total is summed here, because a false claim still counts after its record has been put right.
   const total = kinds.reduce((sum, [, runs]) => sum + runs, 0);
   const rows = kinds
     .filter(([, runs]) => runs > 0)
     .sort((a, b) => b[1] - a[1])
-    .map(([kind, runs, tone]) => [kind, runs, shareOf(runs, total, tone)]);
+    .map(([kind, runs, tone]) => [linked(kind, { kind }), runs, shareOf(runs, total, tone)]);
   return { title: "Failures by kind", header: ["Kind", "Runs", "Of failures"], rows };
 }
 
 export function checkTable({ failing_checks }: Outcomes, hasOneContract: boolean): OverviewTable {
   const rows = failing_checks.map(({ contract, check, failures, of }): OverviewCell[] => {
-    return [hasOneContract ? check : `${contract}: ${check}`, failures, shareOf(failures, of, "bad")];
+    const name = hasOneContract ? linked(check, { check }) : linked(`${contract}: ${check}`, { contract, check });
+    return [name, failures, shareOf(failures, of, "bad")];
   });
   return { title: "Checks that fail most", header: ["Check", "Failed", "Of runs"], rows };
 }
 
 export function obstacleTable({ obstacles }: Outcomes): OverviewTable {
-  return { title: "Counted apart", header: ["Why", "Runs"], rows: obstacles.map(({ reason, runs }) => [reason, runs]) };
+  return {
+    title: "Counted apart",
+    header: ["Why", "Runs"],
+    rows: obstacles.map(({ reason, runs }) => [linked(reason, { why: reason }), runs]),
+  };
 }

@@ -1,4 +1,5 @@
 import type { Interval } from "../../eval/index.ts";
+import type { ListFilter } from "./filter.ts";
 
 export type Tone = "good" | "bad" | "poor" | "plain";
 
@@ -21,6 +22,8 @@ export interface Figure {
   readonly value: string;
   readonly note: string;
   readonly tone: Tone;
+  /** The runs that it counts, to which a page links. */
+  readonly filter?: ListFilter;
 }
 
 export interface OverviewTable {
@@ -36,10 +39,26 @@ interface Share {
   readonly tone: Tone;
 }
 
-export type OverviewCell = string | number | Share;
+/** A name or a count, which a page links to the runs behind it. */
+interface Linked {
+  readonly value: string | number;
+  readonly filter: ListFilter;
+}
+
+export type OverviewCell = string | number | Share | Linked;
+
+/** A count of none leads nowhere. */
+export function linked(value: string | number, filter: ListFilter): OverviewCell {
+  return value === 0 ? value : { value, filter };
+}
+
+export function cellValue(cell: OverviewCell): string | number {
+  return typeof cell !== "object" ? cell : "value" in cell ? cell.value : cell.text;
+}
 
 export function cellText(cell: OverviewCell): string {
-  return typeof cell === "object" ? cell.text : typeof cell === "number" ? count(cell) : cell;
+  const value = cellValue(cell);
+  return typeof value === "number" ? count(value) : value;
 }
 
 export function count(number: number): string {

@@ -1,4 +1,4 @@
-import type { Audit, AuditedRun, Ranked } from "../../audit/index.ts";
+import { type Audit, type AuditedRun, type Ranked, UNNAMED } from "../../audit/index.ts";
 import {
   auditCounts,
   auditHeadline,
@@ -9,6 +9,7 @@ import {
   observedText,
   placeText,
   rankedFindings,
+  wrongChanges,
 } from "../overview/audit.ts";
 import { type Palette, printable } from "../terminal.ts";
 
@@ -51,12 +52,11 @@ function undecidedLines({ runs, summary }: Audit): string[] {
 function findingText(run: AuditedRun, palette: Palette): string {
   const line = (label: string, text: string, place = ""): string =>
     `    ${palette.dim(label.padEnd(8))} ${cut(text)}${place && `  ${palette.dim(printable(place))}`}`;
-  const absent = run.result === "false_completion" ? run.changes.filter(({ status }) => status === "absent") : [];
   const where = [run.agent, run.log === run.run ? undefined : run.log].filter(Boolean).join("  ");
   return [
     `  ${palette.red("✗")} ${palette.bold(printable(run.run))}  ${palette.dim(printable(where))}`.trimEnd(),
     ...(run.words === "" ? [] : [line("said", `"${run.words.replace(/\s+/g, " ")}"`)]),
-    ...absent.flatMap((change) => [
+    ...wrongChanges(run).flatMap((change) => [
       line("claimed", claimedText(change), change.tool ?? "no call"),
       line(change.finding ? "log" : "record", observedText(change), placeText(change)),
     ]),
@@ -66,7 +66,7 @@ function findingText(run: AuditedRun, palette: Palette): string {
 }
 
 function ranking(title: string, list: readonly Ranked[], palette: Palette): string {
-  if (list.every(({ name }) => name === "(unnamed)")) return "";
+  if (list.every(({ name }) => name === UNNAMED)) return "";
   const shown = list.slice(0, MOST_RANKED).map((ranked) => ({ ...ranked, name: cut(ranked.name) }));
   const width = Math.max(title.length, ...shown.map(({ name }) => name.length + 2));
   const row = (name: string, cells: readonly (string | number)[]): string =>

@@ -5,8 +5,6 @@ export const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"
 
 /** The report's style, and what the service's pages add to it. */
 export const WEB_STYLE = `${STYLE}
-a { color: var(--accent); text-decoration: none; }
-a:hover, p a { text-decoration: underline; }
 code { font: 12.5px ui-monospace, Menlo, Consolas, "Liberation Mono", monospace; }
 h1 { font-size: 26px; margin-top: 0; }
 textarea { font: inherit; color: var(--ink); background: var(--panel); border: 1px solid var(--line); border-radius: 7px;
@@ -46,7 +44,6 @@ form.filters label { max-width: 260px; }
 .pager { display: flex; align-items: center; gap: 8px; }
 .pager small { flex: 1; }
 
-.figures a { color: inherit; }
 .trend { height: 240px; padding: 12px 12px 30px 40px; }
 .trend svg { display: block; width: 100%; height: 100%; overflow: visible; font-size: 12px; }
 .trend line { stroke: var(--line); }

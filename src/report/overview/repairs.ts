@@ -1,0 +1,93 @@
+import type { Audit, AuditedRun } from "../../audit/index.ts";
+import { type CheckResult, describeKey, TEST_STATES } from "../../core/judge/index.ts";
+import { obstacleOf, type RunRecord } from "../../eval/index.ts";
+import { NOTHING_ELSE } from "../../run/index.ts";
+import { endingOf } from "../wording.ts";
+import { droppedLines, wrongChanges } from "./audit.ts";
+import { everyChange, everyCheck } from "./run.ts";
+
+/** One thing to put right: a wrong field, a row, or a check that names no row. */
+export interface Repair {
+  readonly run: string | null;
+  readonly record?: string | null;
+  readonly key?: string | null;
+  readonly field?: string | null;
+  readonly expected?: string | null;
+  readonly observed?: string | null;
+  readonly problem?: string;
+  /** The export, and the line or row in it. */
+  readonly file?: string;
+  readonly line?: string | number;
+  readonly tool?: string;
+  readonly agent?: string;
+  readonly log?: string;
+  readonly task?: string;
+  readonly result?: string;
+}
+
+type Fault = Omit<Repair, "run">;
+
+const FAULT_COLUMNS = ["record", "key", "field", "expected", "observed", "problem"] as const;
+export const AUDIT_REPAIR_COLUMNS = ["run", "file", "line", ...FAULT_COLUMNS, "tool", "agent", "log"] as const;
+export const RUN_REPAIR_COLUMNS = ["run", "task", "result", ...FAULT_COLUMNS] as const;
+
+export function auditRepairs(audited: AuditedRun, doubled: NonNullable<Audit["doubled"]>): Repair[] {
+  const { run, agent, log, checks = [] } = audited;
+  const faults: Fault[] = [
+    ...wrongChanges(audited).map(({ record, key, field, claimed, observed, reason, tool, file, row }) => {
+      const problem = reason ?? "the record does not show what was claimed";
+      return { record, key, field, expected: claimed, observed, problem, tool, file, line: row };
+    }),
+    ...doubled.flatMap(({ record, tool, file, rows }) =>
+      rows.map((row) => ({ record, tool, file, [file ? "line" : "key"]: row, problem: "written more than once" })),
+    ),
+    ...checks.filter(({ status }) => status === "fail").flatMap(checkFaults),
+    ...droppedLines(audited).map((problem) => ({ problem })),
+  ];
+  return faults.map((fault) => ({ run, agent, log, ...fault }));
+}
+
+/** True unless the run is open, or was done without a fault. */
+export function hasFinding({ outcome, result }: RunRecord): boolean {
+  return outcome === "done" ? result?.finding === "false_completion" : outcome !== "open";
+}
+
+/** At least one for a run with a finding, and none for any other. */
+export function runRepairs(record: RunRecord): Repair[] {
+  if (!hasFinding(record)) return [];
+  const { run, task, result } = record;
+  const unmet = result
+    ? everyCheck(result).filter(({ name, status }) => status !== "pass" && name !== NOTHING_ELSE)
+    : [];
+  const stray = (result ? everyChange(result) : []).flatMap(({ change: { record, key, change, fields }, flag }) => {
+    const row = { record, key: describeKey(key), problem: `${flag}: the row was ${change}` };
+    if (flag === undefined) return [];
+    if (change !== "updated" || !fields?.length) return row;
+    return fields.map(({ field, before, after }) => ({ ...row, field, expected: before, observed: after }));
+  });
+  const faults = [...unmet.flatMap(checkFaults), ...stray];
+  const whole = { problem: result ? "it was not done when the agent said so" : obstacleOf(record) };
+  return (faults.length > 0 ? faults : [whole]).map((fault) => ({
+    run,
+    task,
+    result: endingOf(record).label,
+    ...fault,
+  }));
+}
+
+function checkFaults(check: CheckResult): Fault[] {
+  const { name, record, reason, question, mismatches = [], violations = [], tests } = check;
+  const rows = [
+    ...mismatches.map(({ key, field, expected, observed }) => {
+      return { record, key: describeKey(key), field, expected, observed, problem: name };
+    }),
+    ...violations.map(({ key, values }) => {
+      const observed = Object.entries(values).map(([what, value]) => `${what} is ${value}`);
+      return { record, key: describeKey(key), observed: observed.join(", "), problem: name };
+    }),
+    ...(tests?.noted ?? []).map(({ file, name: test, state }) => {
+      return { record: file, key: test, observed: TEST_STATES[state], problem: name };
+    }),
+  ];
+  return rows.length > 0 ? rows : [{ record, problem: [name, reason ?? question].filter(Boolean).join(": ") }];
+}
