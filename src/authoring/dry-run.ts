@@ -34,6 +34,7 @@ import {
   type SealOptions,
   sealCopy,
   sealedFilesOf,
+  servicesOf,
   watchOriginal,
   withoutOwnersKeys,
   withWorkspaceCopy,
@@ -108,10 +109,12 @@ export function withDryRun<T>(plan: DryRunPlan, repeat: number, use: (dryRun: Dr
   const inCopy = (copy: string): Promise<T> =>
     owner.withScratch(async (scratch) => {
       const home = await owner.temporary(join(scratch, "home"));
+      const releases: Setting["releases"] = [];
       try {
         const run = await sealCopy(home, loaded, { ...options, allowAlreadyDone: true }, { copy, original });
-        return await use(await dryRunOf(home, run, { ...plan, original, env }));
+        return await use(await dryRunOf(home, run, { ...plan, original, env, releases }));
       } finally {
+        for (const release of releases) await release();
         await home.close();
       }
     });
@@ -129,6 +132,8 @@ export function repeatOf({ repeat }: RehearsalOptions, usual: number): number {
 interface Setting extends DryRunPlan {
   readonly original: string;
   readonly env: Readonly<Record<string, string>>;
+  /** Each ends what a worker has left running, which must answer for as long as its work is observed. */
+  readonly releases: (() => Promise<void>)[];
 }
 
 async function dryRunOf(home: Home, run: Run, setting: Setting): Promise<DryRun> {
@@ -176,9 +181,10 @@ async function prepareSources({ loaded, options, isRepeated }: DryRunPlan, works
 /** Gives a good run or a reference its one attempt. */
 async function runWorker(worker: Worker, job: Job): Promise<Claim> {
   const agent = await localRuns(job.home).agent(job.run);
-  const { isFinal, ...claim } = await (typeof worker === "function"
+  const { isFinal, release, ...claim } = await (typeof worker === "function"
     ? watched(job, () => guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker, agent))
     : launch(worker, job, agent));
+  if (release !== undefined) job.releases.push(release);
   if (!isFinal) return claim;
   const fault = claim.status === "timed_out" ? "ran past the contract's timeout" : "was interrupted";
   throw new DonewhenError("reference_failed", `The run ${fault}, so nothing can be learnt from it.`);
@@ -217,7 +223,7 @@ async function asOwner({ run, context, seal }: Job): Promise<Confinement> {
     ...grantedVariables(contract.sandbox.agent),
     ...paramVariables(params),
   } as Confinement["env"];
-  const isJournaled = hasJournal(contract);
+  const terms = { isJournaled: hasJournal(contract), services: servicesOf(context) };
   const found = fileWithOwnPath(context) === undefined ? undefined : await chooseSandbox(["bubblewrap"], { tools });
   if (mountedAt === undefined || found === undefined || "lack" in found) {
     return {
@@ -225,12 +231,12 @@ async function asOwner({ run, context, seal }: Job): Promise<Confinement> {
       workspace: run.workspace,
       mounts: [],
       env: activatedInCopy(env, context),
-      isJournaled,
+      ...terms,
     };
   }
   const leftOut = secrets.filter((path) => isWithin(path, mountedAt)).map((path): Mount => ({ path, access: "read" }));
   const mounts: Mount[] = [{ path: mountedAt, access: "write", from: run.workspace }, ...leftOut];
-  return { sandbox: found.sandbox, workspace: mountedAt, mounts, env, isJournaled };
+  return { sandbox: found.sandbox, workspace: mountedAt, mounts, env, ...terms };
 }
 
 function watched({ context, owner, warnings }: Job, work: () => Promise<AttemptEnd>): Promise<AttemptEnd> {

@@ -8,6 +8,7 @@ export {
   markedEncoding,
   textDecoder,
 } from "./decode-text.ts";
+export { isListening } from "./listening.ts";
 export { type PeriodFlags, periodOf } from "./period.ts";
 export { readAtMost, readGivenFile } from "./read-file.ts";
 export { retry } from "./retry.ts";

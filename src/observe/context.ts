@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { Contract, RunValues, Source } from "../core/contract/index.ts";
 import type { TokenStore } from "../sources/index.ts";
 
@@ -30,6 +31,8 @@ export interface RunContext extends RunValues {
   salt(): Uint8Array;
   readonly onProgress?: (progress: Progress) => void;
   readonly guard?: SourceGuard;
+  /** Makes a connection from inside the run's machine. */
+  readonly connect?: (host: string, port: number) => Promise<Duplex>;
 }
 
 /** Runs before each read and throws to refuse it. A service uses it to limit what a contract may reach. */

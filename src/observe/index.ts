@@ -1,3 +1,4 @@
+export { askUrls, listeningChecks } from "./ask-urls.ts";
 export type { Progress, RunContext, SourceGuard } from "./context.ts";
 export { gatherEvidence } from "./gather-evidence.ts";
 export type { CapturedStates, Gathering, SourceStates } from "./gathering.ts";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Contract, partsOf, type Source, splitReference } from "../core/contract/index.ts";
+import { type Contract, partsOf, type Source, splitReference, urlChecks } from "../core/contract/index.ts";
 import { isFields, mapFields, type Value } from "../core/values/index.ts";
 import { realPaths } from "../sandbox/index.ts";
 import {
@@ -47,7 +47,9 @@ const LARGEST_ENV_FILE = 2 ** 20;
  * Masks known credentials in what an agent said or a command printed, before it is judged and kept for ever: those that
  * the contract writes out, and those in the variables that it names.
  */
-export function withoutCredentials<Data>({ sources, sandbox, notify }: Contract, data: Data): Data {
+export function withoutCredentials<Data>(contract: Contract, data: Data): Data {
+  const { sandbox, notify } = contract;
+  const sources = [...contract.sources, ...urlChecks(contract).map(({ server }) => server)];
   const own = environment();
   const named = [...OWNERS_VARIABLES, "PGPASSWORD", "MYSQL_PWD", ...sources.flatMap(variablesOf)];
   const granted = [...sandbox.agent.env, ...sandbox.checks.env];

@@ -61,6 +61,8 @@ export interface RecordedClaim extends Claim {
   readonly checks?: readonly string[];
   /** The digest of the log that came with it. */
   readonly transcript?: string;
+  /** The `url` checks whose server donewhen ended with the agent. */
+  readonly stopped?: readonly string[];
   /** The owner checked, and named no claim. */
   readonly assumed?: true;
   /** How an agent that donewhen did not start made its claim on a run in this home. */

@@ -11,6 +11,7 @@ export { activatedInCopy, type Confinement, confineAgent } from "./agent/confine
 export type { Say } from "./agent/customer-line.ts";
 export { askThroughSocket, sayThroughSocket, turnThroughSocket } from "./agent/customer-socket.ts";
 export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
+export { servicesOf } from "./agent/services.ts";
 export { currentRun, hasJournal, tagged, withRun } from "./agent/tagging.ts";
 export { type CheckOptions, checkRun } from "./check.ts";
 export {

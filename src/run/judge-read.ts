@@ -75,7 +75,9 @@ function mayBeAnothersDoing({ result, contract }: JudgedRead): boolean {
   if (verdict === "unknown" || changes.length === 0 || contract.sources.every(({ journal }) => journal)) return false;
   // A rule's list of changes may take another run's too, and they could earn the pass.
   if (verdict !== "not_done") return contract.rules.some((rule) => rule.with.some(isUntied));
-  const failsOnRows = checks.some(({ status, command, question }) => status === "fail" && !command && !question);
+  const failsOnRows = checks.some(
+    (check) => check.status === "fail" && !(check.command || check.url || check.question),
+  );
   return unexpected.length > 0 || incidents.length > 0 || failsOnRows;
 }
 

@@ -129,6 +129,7 @@ async function localAgent(home: Home, id: string, { via, isolation, onProgress }
     async claim(account, millis) {
       const claim = {
         ...(await storableClaim(home, contract, await read(), account)),
+        stopped: account.stopped,
         via,
         isolation: isolation === "none" ? undefined : isolation,
       };

@@ -128,7 +128,7 @@ export async function peekContract(home: Home, input: string | object, options: 
     if (idle.verdict === "done" && contract.done.length > 0)
       warnings.push("It is already met, so seal would refuse it.");
     const checks = idle.checks.map((result, index) =>
-      contract.done[index]?.kind === "command" ? notRun(result) : result,
+      contract.done[index]?.kind === "command" || result.url ? notRun(result) : result,
     );
     return {
       contract: contract.name,
@@ -156,6 +156,6 @@ function rulePeek(rule: Rule, values: RunValues): RulePeek {
   };
 }
 
-function notRun({ name }: CheckResult): CheckResult {
-  return { name, status: "pending", reason: "peek runs no command checks" };
+function notRun({ name, url }: CheckResult): CheckResult {
+  return { name, status: "pending", reason: url ? "peek asks no URL" : "peek runs no command checks" };
 }

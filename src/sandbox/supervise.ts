@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { constants } from "node:os";
 import { messageOf, systemCodeOf } from "../core/errors.ts";
 import { within } from "../io/index.ts";
+import { type KeptCommand, keptCommand } from "./keep-running.ts";
 import type { RunningJob, Sandbox, SandboxJob } from "./sandbox.ts";
 
 interface Supervision {
@@ -11,6 +12,8 @@ interface Supervision {
   readonly uncounted?: () => number;
   stdout(chunk: Buffer): void;
   stderr(chunk: Buffer): void;
+  /** Lets what the job has started outlive it, if it exits by itself. Gets the function that ends all that. */
+  keep?(end: () => Promise<void>): void;
 }
 
 export type Ended =
@@ -26,8 +29,9 @@ const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 // The job cannot remove the byte, so it cannot pass off its own failure as the sandbox's.
 const FOUND = "+";
 const NOT_FOUND = "-";
-const ANNOUNCE = `p=$(command -v -- "$1") && { [ "$p" = "\${p#*/}" ] || [ -f "$p" -a -x "$p" ]; } || { printf %s ${NOT_FOUND}; exit; }; printf ${FOUND}; exec "$@"`;
+const ANNOUNCE = `p=$(command -v -- "$1") && { [ "$p" = "\${p#*/}" ] || [ -f "$p" -a -x "$p" ]; } || { printf %s ${NOT_FOUND}; exit; }; printf ${FOUND}; shift; exec "$@"`;
 const START_TIMEOUT = 300_000;
+const PIPE_MILLIS = 1000;
 const KEPT_START_ERROR = 1000;
 
 /** Runs a job until it, and all that it started, have ended. */
@@ -40,9 +44,11 @@ export async function supervise(sandbox: Sandbox, job: SandboxJob, supervision: 
   });
   for (const signal of INTERRUPTS) process.on(signal, interrupt);
   try {
-    started = sandbox.start(hasShell ? { ...job, command: ["/bin/sh", "-c", ANNOUNCE, "sh", ...job.command] } : job);
+    const kept = hasShell && supervision.keep ? keptCommand(job.command, sandbox.kind) : undefined;
+    const announced = ["/bin/sh", "-c", ANNOUNCE, "sh", job.command[0] ?? "", ...(kept ?? job).command];
+    started = sandbox.start(hasShell ? { ...job, command: announced } : job);
     await once(started.child, "spawn");
-    return await watch(started, supervision, hasShell, interrupted);
+    return await watch(started, supervision, { announces: hasShell, kept }, interrupted);
   } catch (error) {
     await started?.end();
     return !hasShell && systemCodeOf(error) === "ENOENT"
@@ -58,10 +64,25 @@ export function passOnInterrupt(ended: Ended): void {
   if (ended.how === "interrupted" && process.listenerCount(ended.signal) === 0) process.kill(process.pid, ended.signal);
 }
 
+/** What is kept running is in a process group of its own, which Ctrl-C does not reach. */
+function endingOnInterrupt(end: () => Promise<void>): () => Promise<void> {
+  let ending: Promise<void> | undefined;
+  const endOnce = (): Promise<void> => {
+    ending ??= end().finally(() => {
+      for (const signal of INTERRUPTS) process.off(signal, interrupt);
+    });
+    return ending;
+  };
+  const interrupt = (signal: NodeJS.Signals): void =>
+    void endOnce().then(() => passOnInterrupt({ how: "interrupted", signal }));
+  for (const signal of INTERRUPTS) process.on(signal, interrupt);
+  return endOnce;
+}
+
 async function watch(
   { child, end }: RunningJob,
-  { input = "", timeout, uncounted, stdout, stderr }: Supervision,
-  announces: boolean,
+  { input = "", timeout, uncounted, stdout, stderr, keep }: Supervision,
+  { announces, kept }: { readonly announces: boolean; readonly kept?: KeptCommand },
   interrupted: Promise<Ended>,
 ): Promise<Ended> {
   let announced = announces ? "" : FOUND;
@@ -69,7 +90,8 @@ async function watch(
   child.stdout.on("data", (chunk: Buffer) => {
     const rest = announced === "" ? chunk.subarray(1) : chunk;
     announced ||= chunk.toString("latin1", 0, 1);
-    if (rest.length > 0) stdout(rest);
+    const own = kept?.read(rest) ?? rest;
+    if (own.length > 0) stdout(own);
   });
   child.stderr.on("data", (chunk: Buffer) => {
     if (announced === "") startError = (startError + chunk.toString()).slice(-KEPT_START_ERROR);
@@ -85,13 +107,20 @@ async function watch(
     // On Windows a missing program shows only once cmd.exe has looked for it, as an error in place of the exit.
     child.on("error", (error) => systemCodeOf(error) === "ENOENT" && resolve({ how: "not_found" }));
   });
-  const over = Promise.race([exited, interrupted]);
+  const marked = kept?.exit.then((code): Ended => ({ how: "exited", code }));
+  // Without a sandbox the shell exits after the mark, which may still be in the pipe.
+  const finished = marked ? Promise.race([marked, exited.then((own) => within(PIPE_MILLIS, marked, own))]) : exited;
+  const over = Promise.race([finished, interrupted]);
   // The time that a container takes to start is not the job's.
   if (announces) await within<unknown>(START_TIMEOUT, Promise.race([over, once(child.stdout, "data")]), undefined);
   const ended = await within(timeout, over, { how: "timed_out" }, uncounted);
-  await end();
-  await within(1000, closed, []);
-  for (const stream of child.stdio) stream?.destroy();
+  const endAll = async (): Promise<void> => {
+    await end();
+    await within(PIPE_MILLIS, closed, []);
+    for (const stream of child.stdio) stream?.destroy();
+  };
+  if (keep !== undefined && ended.how === "exited" && announced === FOUND) keep(endingOnInterrupt(endAll));
+  else await endAll();
   if (announced === FOUND || ended.how === "interrupted") return ended;
   if (announced === NOT_FOUND) return { how: "not_found" };
   // Docker ends each error by pointing to its help.

@@ -8,7 +8,7 @@ export { SharedState } from "./http/shared-state.ts";
 export { allStoredTokens, localTokenStore, NO_TOKENS, type StoredTokens, type TokenStore } from "./http/token-store.ts";
 export type { Journal, JournaledTable, PastRuns, Period, Write } from "./journal.ts";
 export { isServer, type Location, locationOf } from "./location.ts";
-export { CONNECTION_LOST, networkFailure, sentence } from "./network.ts";
+export { CONNECTION_LOST, LONGEST_TIMER, networkFailure, sentence } from "./network.ts";
 export { journalSql, openJournal, openSource, picksOf } from "./open-source.ts";
 export { connectPostgres, explainPostgres, postgresConfigs } from "./postgres/connection.ts";
 export {

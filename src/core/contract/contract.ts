@@ -7,6 +7,7 @@ import type { Rule } from "./rule.ts";
 import { GRADE_ID, type ScoreCheck, SYSTEM_ID } from "./score.ts";
 import type { Condition, RecordSelector, Selector, SqlSelector } from "./selector.ts";
 import type { Source } from "./source.ts";
+import type { UrlCheck } from "./url.ts";
 import type { User } from "./user.ts";
 export const LEVELS = ["L0", "L1", "L2", "L3"] as const;
 type Level = (typeof LEVELS)[number];
@@ -41,6 +42,8 @@ export interface Contract extends CommandSettings {
   readonly holdsFor: number;
   readonly notify: readonly string[];
   readonly timeout?: number;
+  /** What a launched agent leaves running is ended after the verdict, and not before the check. */
+  readonly keepsRunning: boolean;
   /** Absent where the front end chooses. */
   readonly attempts?: number;
   readonly feedback: Feedback;
@@ -62,7 +65,7 @@ export interface ReviewCheck {
   readonly at: Place;
 }
 
-export type Check = RowCheck | CommandCheck | ReviewCheck | ScoreCheck;
+export type Check = RowCheck | CommandCheck | UrlCheck | ReviewCheck | ScoreCheck;
 
 export type Allowance = RecordSelector & { readonly fields?: readonly string[] };
 
@@ -80,6 +83,10 @@ export function rowChecks(contract: Contract): RowCheck[] {
 
 export function commandChecks(contract: Contract): CommandCheck[] {
   return contract.done.filter((check) => check.kind === "command");
+}
+
+export function urlChecks(contract: Contract): UrlCheck[] {
+  return contract.done.filter((check) => check.kind === "url");
 }
 
 /** The commands that judge a delivery, each with the name of its result in the evidence. */

@@ -6,6 +6,7 @@ export { compileContract } from "./compile/contract.ts";
 export { RESERVED_NAMES } from "./compile/references.ts";
 export { patternIn, scoreWarnings } from "./compile/score.ts";
 export { compileSource } from "./compile/sources.ts";
+export { isWebUrl } from "./compile/url.ts";
 export {
   type Check,
   type Contract,
@@ -22,6 +23,7 @@ export {
   scoreOf,
   sqlSelectors,
   stepsOf,
+  urlChecks,
 } from "./contract.ts";
 export { fromJavaScript } from "./from-javascript.ts";
 export { isLookup, isSliced, isUntied, lookupsOf } from "./lookups.ts";
@@ -111,5 +113,6 @@ export {
   splitReference,
 } from "./template.ts";
 export { mayRunTests, programsOf, runsTests } from "./test-command.ts";
+export { readsJson, type UrlCheck } from "./url.ts";
 export type { PlayedUser, User } from "./user.ts";
 export { LARGEST_YAML_FILE, readStoredYaml, readYaml, refuseCutText, type YamlFile } from "./yaml.ts";

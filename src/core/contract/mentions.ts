@@ -1,5 +1,5 @@
 import { memoize } from "../values/collections.ts";
-import { type Contract, commandChecks, recordSelectors, rowChecks, sqlSelectors } from "./contract.ts";
+import { type Contract, commandChecks, recordSelectors, rowChecks, sqlSelectors, urlChecks } from "./contract.ts";
 import type { Place } from "./problem.ts";
 import { fieldsOfRules } from "./rule.ts";
 import type { Condition } from "./selector.ts";
@@ -65,7 +65,7 @@ export function fieldsReferredTo(contract: Contract, name: string): Mention[] {
   const conditions = [
     // In a rule, `row` and `old` are its own.
     ...recordSelectors({ ...contract, rules: [] }).flatMap((selector) => selector.where.flat()),
-    ...commandChecks(contract).flatMap((check) => check.expect),
+    ...[...commandChecks(contract), ...urlChecks(contract)].flatMap((check) => check.expect),
     ...rowChecks(contract).flatMap((check) => [...check.expect, { matcher: check.count, at: [...check.at, "count"] }]),
   ];
   const uses = [

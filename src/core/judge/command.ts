@@ -2,7 +2,7 @@ import type { CommandCheck, CommandSettings, Step } from "../contract/command.ts
 import { fillText, type Lookup } from "../contract/template.ts";
 import { Decimal } from "../values/decimal.ts";
 import type { Matcher } from "../values/matcher.ts";
-import { isUndecided } from "../values/truth.ts";
+import { isUndecided, type Truth } from "../values/truth.ts";
 import type { CommandEvidence, CommandResult } from "./command-result.ts";
 import { describeMismatch, mismatchSentence } from "./describe.ts";
 import { diagnosis } from "./diagnosis.ts";
@@ -164,8 +164,8 @@ function testExpectations(
       const row = rowOf(result, condition.matcher);
       const truth = holds(condition, row, NO_ROW);
       const isCut = (field === "stdout" || field === "stderr") && result[field].cut;
-      const isFound = truth === true && condition.matcher.every(({ operator }) => operator === "contains");
-      if (isCut && !isFound) doubts.push(`${field} is too long to test whole: have the command write less`);
+      if (isCut && !isFoundInPart(truth, condition.matcher))
+        doubts.push(`${field} is too long to test whole: have the command write less`);
       else if (isUndecided(truth)) doubts.push(truth.why);
       else if (!truth) mismatches.push(describeMismatch({}, field, condition.matcher, row, NO_ROW));
     }
@@ -173,21 +173,27 @@ function testExpectations(
   return { faults, mismatches, doubts };
 }
 
+/** Only `contains` can be settled by a part of a text. */
+export function isFoundInPart(truth: Truth, matcher: Matcher): boolean {
+  return truth === true && matcher.every(({ operator }) => operator === "contains");
+}
+
 /** As in a shell's $(…), closing line breaks are dropped, unless the expected text has one too. */
+export function withoutLastBreaks(text: string, matcher: Matcher): string {
+  if (matcher.some((test) => "operand" in test && String(test.operand).endsWith("\n"))) return text;
+  let end = text.length;
+  while (text[end - 1] === "\n" || text[end - 1] === "\r") end--;
+  return text.slice(0, end);
+}
+
 function rowOf({ exit, stdout, stderr, json = null, tests }: CommandResult, matcher: Matcher): Row {
-  const wantsBreak = matcher.some((test) => "operand" in test && String(test.operand).endsWith("\n"));
-  const trimmed = (text: string): string => {
-    let end = text.length;
-    while (!wantsBreak && (text[end - 1] === "\n" || text[end - 1] === "\r")) end--;
-    return text.slice(0, end);
-  };
   const counts = Object.entries(tests ?? {}).flatMap(([name, count]) =>
     typeof count === "number" ? [[name, Decimal.of(count)]] : [],
   );
   return plainRow({
     exit: exit === null ? null : Decimal.of(exit),
-    stdout: trimmed(stdout.text),
-    stderr: trimmed(stderr.text),
+    stdout: withoutLastBreaks(stdout.text, matcher),
+    stderr: withoutLastBreaks(stderr.text, matcher),
     json,
     tests: Object.fromEntries(counts),
   });

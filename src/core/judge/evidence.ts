@@ -4,6 +4,7 @@ import type { Finding, Incident, Judgement, Note, Reported, RowChange } from "./
 import type { ReviewEvidence } from "./review.ts";
 import type { Contact, ScoreBounds } from "./score.ts";
 import type { Answers, ListEvidence, QueryEvidence, TableEvidence } from "./table-evidence.ts";
+import type { UrlEvidence } from "./url.ts";
 
 /** An agent has `stopped` if it ended its turn in words that say nothing readable of the work. */
 export const CLAIM_STATUSES = ["done", "partial", "gave_up", "crashed", "timed_out", "stopped"] as const;
@@ -84,6 +85,7 @@ export interface Observation extends RunValues, Delivery {
   readonly yardstick?: ScoreBounds;
   readonly tables: readonly TableEvidence[];
   readonly queries: readonly QueryEvidence[];
+  readonly urls?: readonly UrlEvidence[];
   /** The rows of each `with` that names no `change`. Rows that changed are in `tables`. */
   readonly lists?: readonly ListEvidence[];
   /** How each rule without `each` came out, by its id, where it read something that was then hidden. */

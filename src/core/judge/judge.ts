@@ -15,6 +15,7 @@ import { evaluateReview } from "./review.ts";
 import { evaluateCheck } from "./row-check.ts";
 import { evaluateRules } from "./rules.ts";
 import { evaluateScore } from "./score.ts";
+import { evaluateUrl } from "./url.ts";
 import { World } from "./world.ts";
 
 interface DoneOutcome {
@@ -47,7 +48,8 @@ export function judge(sealed: Contract, evidence: Evidence): Judgement {
   ];
   const outcomes = withConversation(contract, evidence, { done: { ...done, checks }, never, changes });
   const verdict = decideVerdict(outcomes);
-  const finding = classifyClaim(contract, verdict, outcomes.done.checks, evidence, world);
+  const isUnharmed = changes.unexpected.length === 0 && never.every(({ result }) => result.status !== "fail");
+  const finding = classifyClaim(contract, verdict, { checks: outcomes.done.checks, isUnharmed }, evidence, world);
   return assembleJudgement(verdict, finding, outcomes, evidence);
 }
 
@@ -85,6 +87,7 @@ function evaluate(
   world: World,
 ): CheckResult {
   if (check.kind === "command") return evaluateCommand(check, contract, evidence, world.lookup);
+  if (check.kind === "url") return evaluateUrl(check, evidence.urls ?? [], world.lookup);
   if (check.kind === "review") return evaluateReview(check, evidence.reviews ?? [], world.lookup);
   const result = unlessContested(evaluateCheck(check, world), check, evidence);
   const readsOutputs = check.kind === "record" ? check.source === OUTPUTS : check.sources.includes(OUTPUTS);

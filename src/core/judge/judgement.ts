@@ -59,6 +59,8 @@ export interface CheckResult {
   /** How many of those the list leaves out. */
   readonly more?: number;
   readonly command?: string;
+  /** It asked a URL. */
+  readonly url?: true;
   /** A guess from a failed command's log. It never bears on the verdict. */
   readonly class?: FailureClass;
   /** The last lines that a failed command printed. */

@@ -7,6 +7,7 @@ import { judge } from "../judge/judge.ts";
 import type { Judgement, Note, Verdict } from "../judge/judgement.ts";
 import { observe } from "../judge/row.ts";
 import type { QueryResult, RowVersions, TableEvidence } from "../judge/table-evidence.ts";
+import type { UrlEvidence } from "../judge/url.ts";
 import { type RowHistory, WatchedTable } from "../judge/watched-table.ts";
 import { type Difference, fieldsFingerprint } from "../values/differences.ts";
 import { stringifyJson } from "../values/json.ts";
@@ -97,7 +98,8 @@ function* tableDivergences(contract: Contract, then: Evidence, now: Evidence): G
 }
 
 /**
- * Compares the commands and queries of two reads. What a command prints is left out, because it often holds timings.
+ * Compares the commands, queries and URLs of two reads. What a command prints or a server sends is left out, because
+ * it often holds times.
  */
 function compareSteps(contract: Contract, then: Evidence, now: Evidence): StepComparison {
   const found: StepComparison = { divergences: [], unknowns: [], identical: [] };
@@ -115,7 +117,17 @@ function compareSteps(contract: Contract, then: Evidence, now: Evidence): StepCo
     else if (old && "files" in old && "files" in step) compareCommand(name, old, step, found);
     else found.divergences.push({ where: name, receipt: "could not be run", now: "ran" });
   }
+  for (const answer of now.urls ?? []) {
+    const where = checks.find((check) => "id" in check && check.id === answer.id)?.name ?? answer.id;
+    const receipt = answered(then.urls?.find(({ id }) => id === answer.id));
+    if ("error" in answer) found.unknowns.push({ record: where, reason: answer.error });
+    else if (receipt !== answered(answer)) found.divergences.push({ where, receipt, now: answered(answer) });
+  }
   return found;
+}
+
+function answered(answer: UrlEvidence | undefined): string {
+  return answer !== undefined && "status" in answer ? `status ${answer.status}` : "no answer";
 }
 
 function compareCommand(name: string, old: CommandResult, current: CommandResult, found: StepComparison): void {

@@ -1,4 +1,11 @@
-import { type Contract, type RowCheck, recordSelectors, rowChecks, sourceNamed } from "../contract/contract.ts";
+import {
+  type Contract,
+  type RowCheck,
+  recordSelectors,
+  rowChecks,
+  sourceNamed,
+  urlChecks,
+} from "../contract/contract.ts";
 import { isLookup } from "../contract/lookups.ts";
 import { fieldsReferredTo, mentionsOf } from "../contract/mentions.ts";
 import { type Condition, queryReads, type SqlSelector } from "../contract/selector.ts";
@@ -7,6 +14,7 @@ import { referencesOf, splitReference } from "../contract/template.ts";
 import type { Observation } from "../judge/evidence.ts";
 import { type Filled, fill, holds, meets, NO_ROW, observe, plainRow, type Row } from "../judge/row.ts";
 import type { Answers, QueryEvidence, RowVersions, TableEvidence } from "../judge/table-evidence.ts";
+import type { UrlEvidence } from "../judge/url.ts";
 import type { RowHistory, WatchedTable } from "../judge/watched-table.ts";
 import { rowTest, World } from "../judge/world.ts";
 import { type Difference, fingerprint } from "../values/differences.ts";
@@ -80,10 +88,20 @@ export function trimEvidence<Found extends Observation>(
   const tables = [...world.tables.values()].map((table) => trimTable(table, trimming));
   const queries = found.queries.map((query) => trimQuery(query, trimming));
   const writes = found.writes && { writes: world.writes.map((table) => trimTable(table, trimming)) };
-  const trimmed = { ...found, ...writes, tables, queries, trimmed: true };
+  const urls = found.urls && { urls: found.urls.map((answer) => trimAnswer(answer, contract)) };
+  const trimmed = { ...found, ...writes, ...urls, tables, queries, trimmed: true };
   if (contract.rules.length === 0) return trimmed;
   const lists = trimLists(contract, found.lists ?? [], trimming.hideAt);
   return hasHidden ? withRuleAnswers(contract, { ...trimmed, lists }, found, world) : { ...trimmed, lists };
+}
+
+/** Of an answer's JSON, only the paths that its check reads are kept. */
+function trimAnswer(answer: UrlEvidence, contract: Contract): UrlEvidence {
+  if (!("status" in answer) || answer.json === undefined) return answer;
+  const fields = { json: answer.json };
+  const expect = urlChecks(contract).find(({ id }) => id === answer.id)?.expect ?? [];
+  const kept = expect.flatMap(({ field }) => stepsTo(plainRow(fields), field));
+  return { ...answer, json: fieldOf(onlyFields(fields, kept), "json") };
 }
 
 function trimTable(table: WatchedTable, trimming: Trimming): TableEvidence {
@@ -193,7 +211,11 @@ function readsOf(
   const { contract } = trimming;
   const referred = checks.flatMap(({ as }) => (as === undefined ? [] : fieldsReferredTo(contract, as)));
   const outside = contract.done.flatMap((check) =>
-    check.kind === "command" ? check.expect.map(({ matcher }) => matcher) : "count" in check ? [check.count] : [],
+    check.kind === "command" || check.kind === "url"
+      ? check.expect.map(({ matcher }) => matcher)
+      : "count" in check
+        ? [check.count]
+        : [],
   );
   const inClear = outside
     .flatMap(referencesOf)

@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import { readdirSync, statSync } from "node:fs";
 import { BlockList, isIPv6 } from "node:net";
 import { dirname, join, relative, sep } from "node:path";
-import type { Place, Source, SourceKind } from "../../core/contract/index.ts";
+import { type Place, type Source, type SourceKind, urlChecks } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import type { LoadedContract } from "../../io/load-contract.ts";
 import type { RunContext, SourceGuard } from "../../observe/index.ts";
@@ -107,7 +107,7 @@ export async function validateAccess(
     const advice = "Rehearse with donewhen eval or run on your own machine, and store the contract without user.";
     throw new DonewhenError("contract_refused", `${locate(["user"])}: the service plays no customer. ${advice}`);
   }
-  for (const source of contract.sources) {
+  for (const source of [...contract.sources, ...urlChecks(contract).map(({ server }) => server)]) {
     const isFixed = !/\$\{(?!\s*env\.)/.test(source.location);
     await at(source.at, () => (isFixed ? guard(source, context) : admitVariables(settings, source)));
   }

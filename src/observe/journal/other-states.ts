@@ -38,7 +38,7 @@ export async function withJournals(
     );
   };
   const { contract } = context;
-  const done = contract.done.filter(({ kind }) => kind !== "command" && kind !== "review");
+  const done = contract.done.filter(({ kind }) => kind !== "command" && kind !== "url" && kind !== "review");
   const observeIf = async (name: keyof Others) =>
     states.some(({ journal }) => journal?.[name])
       ? observe({ ...contract, done, never: [] }, ({ journal }) => journal?.[name])

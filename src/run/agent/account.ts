@@ -11,6 +11,8 @@ export interface Account extends Claim {
   readonly checks?: readonly string[];
   readonly trajectory?: Trajectory;
   readonly exit?: AgentExit;
+  /** The `url` checks whose server donewhen ended with the agent. */
+  readonly stopped?: readonly string[];
 }
 
 /** How a launched agent's process ended, if not with code 0. */
@@ -32,6 +34,8 @@ export interface Attempt {
 export interface AttemptEnd extends Account {
   /** The agent must not be started again: the owner has interrupted it, or it may still be running. */
   readonly isFinal?: boolean;
+  /** Ends what the agent has left running. The caller must call it, once the work is judged. */
+  readonly release?: () => Promise<void>;
 }
 
 /** How an agent's process ended. */

@@ -53,8 +53,11 @@ export async function attemptUntilDone(
   // A run that was sealed again under its idempotency key may be under way, or over.
   if (before.attempts_left === 0 || (before.attempt > 0 && before.verdict !== "not_done")) return runs.result(run.id);
   for (;;) {
-    const { isFinal, ...claim } = await work({ attempt: before.attempt + 1, feedback: before.feedback }, agent);
-    const { result, after } = await track(() => judgeAttempt(runs, agent, before, claim));
+    const { isFinal, release, ...claim } = await work(
+      { attempt: before.attempt + 1, feedback: before.feedback },
+      agent,
+    );
+    const { result, after } = await track(() => judgeAttempt(runs, agent, before, claim)).finally(release);
     const mayRetry = after.attempts_left > 0 && after.attempt > before.attempt;
     if (result.verdict !== "not_done" || isFinal || !mayRetry) return result;
     before = after;

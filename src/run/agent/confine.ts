@@ -25,6 +25,7 @@ import {
 import { isServer, locationOf } from "../../sources/index.ts";
 import { credentialsOf } from "../credentials.ts";
 import type { Seal } from "../history.ts";
+import { type Services, servicesOf } from "./services.ts";
 import { hasJournal } from "./tagging.ts";
 
 /** Where an agent runs, and what it finds there. */
@@ -37,6 +38,7 @@ export interface Confinement {
   readonly withheld?: readonly string[];
   /** A source has a journal, so the agent's connections must name its run. */
   readonly isJournaled: boolean;
+  readonly services?: Services;
 }
 
 let hasWarned = false;
@@ -68,7 +70,7 @@ export async function confineAgent(
     ...grantedVariables(contract.sandbox.agent),
   };
   const withheld = [...new Set(credentials.variables)].filter((name) => process.env[name] && !(name in env));
-  const place = { sandbox, workspace, env, withheld, isJournaled: hasJournal(contract) };
+  const place = { sandbox, workspace, env, withheld, isJournaled: hasJournal(contract), services: servicesOf(context) };
   if (sandbox.kind === "none") return { ...place, env: activatedInCopy(env, context), mounts: [] };
 
   const secrets = realPaths([context.home, ...(seal.premises?.secrets ?? []), ...hide]);

@@ -61,7 +61,7 @@ const AGENTS_COMMANDS = `case "$1" in customer | turn | mcp | help | -h | --help
 *) echo "error: an agent's donewhen has three commands: customer, turn and mcp." >&2; exit 2 ;;
 esac`;
 
-/** Runs an agent in the workspace until it and all that it started have ended, and gives its claim. */
+/** Runs an agent in the workspace until it has ended, and gives its claim. What it started is ended too, unless that is kept. */
 export async function launchAgent(
   run: Run & Attempt,
   launch: Launch,
@@ -82,6 +82,14 @@ export async function launchAgent(
     return lastTurn;
   };
   let shut: (() => Promise<void>) | undefined;
+  let endLeftovers: (() => Promise<void>) | undefined;
+  let isKept = false;
+  const release = async (): Promise<void> => {
+    await endLeftovers?.();
+    for (const path of undoPlanted()) launch.warn(`The agent's ${path} would run as part of donewhen, and is undone.`);
+    removeTree(folder);
+  };
+  const { services } = confinement;
   try {
     shut = await serveCustomer(socket, (request) => answer(request, customer, line, turn)).catch((error: unknown) => {
       // A run with no customer goes on without the socket, whose path may be too long.
@@ -115,6 +123,11 @@ export async function launchAgent(
       input: run.task,
       timeout: run.timeout,
       uncounted: line.timeWaited,
+      keep:
+        services &&
+        ((end) => {
+          endLeftovers = end;
+        }),
       stderr(chunk) {
         stderr.add(chunk);
         launch.output(chunk);
@@ -130,12 +143,20 @@ export async function launchAgent(
     const message = isEcho(claim.message, line.replies) ? undefined : claim.message;
     const exit = { code: ended.how === "exited" ? ended.code : undefined, stderr: stderr.output.text };
     const hasCrashed = exit.code !== 0;
-    return { ...claim, message, ...(hasCrashed && { exit }), isFinal: ended.how === "interrupted" };
+    const stopped = endLeftovers && typeof services === "function" ? await services() : [];
+    isKept = services === "kept";
+    return {
+      ...claim,
+      message,
+      ...(hasCrashed && { exit }),
+      ...(stopped.length > 0 && { stopped }),
+      ...(isKept && { release }),
+      isFinal: ended.how === "interrupted",
+    };
   } finally {
     await line.close();
     await shut?.();
-    for (const path of undoPlanted()) launch.warn(`The agent's ${path} would run as part of donewhen, and is undone.`);
-    removeTree(folder);
+    if (!isKept) await release();
   }
 }
 

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import { runsCommands } from "../../core/contract/index.ts";
+import { runsCommands, urlChecks } from "../../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import type { Note, Observation, TableEvidence } from "../../core/judge/index.ts";
 import { type Fields, parseJson } from "../../core/values/index.ts";
 import {
+  askUrls,
   type CapturedStates,
   captureRun,
   captureSource,
@@ -14,6 +15,7 @@ import {
   withJournals,
 } from "../../observe/index.ts";
 import type { Home } from "../../store/index.ts";
+import { withoutCredentials } from "../credentials.ts";
 import type { RunHistory } from "../history.ts";
 import { readySource } from "../owner-commands.ts";
 import { redactionSalt, restoreContract } from "../seal/stored-contract.ts";
@@ -131,7 +133,7 @@ async function observeInto(
   );
   const work = await observeWork(
     context,
-    { ...sealedFilesOf(home, seal.body, scratch), ownEdits, failedTests },
+    { ...sealedFilesOf(home, seal.body, scratch), ownEdits, failedTests, stopped: history.claims.at(-1)?.body.stopped },
     gathering,
   );
   const observed = { ...(await withJournals(context, gathering, work)), ...(writes.length > 0 && { writes }) };
@@ -150,8 +152,19 @@ const captureWhole: typeof captureRun = async (context, source, file, beforeFile
   return { source, beforeFile, afterFile: snapshot.file, snapshot, reader: snapshot.reader };
 };
 
-/** Adds what the workspace shows to what the sources do. */
+/** Adds what the workspace and the URLs show to what the sources do. */
 export async function observeWork(
+  context: RunContext,
+  files: SealedFiles,
+  gathering: Gathering,
+  atSeal?: SealPlan,
+): Promise<Observation> {
+  const observed = await observeFiles(context, files, gathering, atSeal);
+  if (urlChecks(context.contract).length === 0) return observed;
+  return { ...observed, urls: withoutCredentials(context.contract, await askUrls(context, files.stopped)) };
+}
+
+async function observeFiles(
   context: RunContext,
   files: SealedFiles,
   gathering: Gathering,

@@ -28,6 +28,8 @@ export interface SealedFiles {
   readonly ownEdits?: readonly OwnEdit[];
   /** The tests that the run's verdicts so far have named as failed. */
   readonly failedTests?: readonly NotedTest[];
+  /** The `url` checks whose server donewhen has ended since. */
+  readonly stopped?: readonly string[];
   archive(name: ArchiveName): Promise<string | undefined>;
 }
 

@@ -8,6 +8,7 @@ import {
   runsCommands,
   scoreOf,
   scoreWarnings,
+  urlChecks,
 } from "../../core/contract/index.ts";
 import {
   type CommandEvidence,
@@ -73,11 +74,13 @@ export async function dryRun(
   };
   const hasBaseline = checks.some(isTestCheck) || (checks.length > 0 && contract.setup !== undefined);
   const needsCommands = (needsRed && runsCommands(contract)) || hasBaseline;
-  const whole = needsCommands ? await observeWork(context, files, gathering, plan) : observed;
+  const whole =
+    needsCommands || urlChecks(contract).length > 0 ? await observeWork(context, files, gathering, plan) : observed;
   if (mustBeRed && idleVerdict(contract, { ...whole, yardstick: bounds }) === "done") {
-    const tighten = runsCommands(contract)
-      ? "Add a check that fails now"
-      : "Tighten a check (change: created or updated)";
+    const tighten =
+      runsCommands(contract) || whole.urls
+        ? "Add a check that fails now"
+        : "Tighten a check (change: created or updated)";
     const advice = `${tighten}, write done: nothing, or pass --allow-already-done.`;
     const message = `this contract is already met, so an agent that does nothing would pass. ${advice}`;
     throw new ContractProblem(["done"], message, "already_done");

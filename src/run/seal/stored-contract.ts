@@ -93,7 +93,7 @@ function maskOf(sources: readonly Source[], [section, name, ...rest]: readonly s
   // The path of a webhook's URL is often all that is needed to post to it.
   if (section === "notify") return `${new URL(text).origin}/${MASK}`;
   const isModelUrl = (section === "topic_model" && name === "url") || (section === "user" && rest[0] === "url");
-  if (isModelUrl) return replaceInText(text, hide);
+  if (isModelUrl || (section === "done" && rest.join() === "url")) return replaceInText(text, hide);
   if (section === "sandbox" && rest[0] === "env" && rest.length === 2) {
     return holdsCredential(rest[1] ?? "") || HAS_LOGIN.test(text) || replaceInText(text, hide) !== text ? MASK : value;
   }

@@ -1,9 +1,8 @@
-import { once } from "node:events";
 import { closeSync, fstatSync, mkdtempSync, openSync, readSync } from "node:fs";
-import { connect } from "node:net";
 import { delimiter, join } from "node:path";
 import type { Step } from "../../core/contract/index.ts";
 import type { StepOutcome, TestCase } from "../../core/judge/index.ts";
+import { isListening } from "../../io/index.ts";
 import { grantedMounts, grantedVariables, movedMounts } from "../mounts.ts";
 import type { RunnerWatch } from "../runners/runner.ts";
 import { watchTests } from "../runners/watch.ts";
@@ -42,7 +41,6 @@ const FETCH = `if command -v node; then node -e 'fetch(process.argv[1]).then((r)
   elif command -v curl; then curl -fs "$3"; else wget -qO- "$3"; fi`;
 
 const LOOPBACK = /\b(localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{2,5})\b/;
-const CONNECT_MILLIS = 1000;
 
 /** Runs one command in the sandbox, on a copy of the workspace. Gives its exit code, output, files and test counts. */
 export async function runStep(
@@ -223,13 +221,5 @@ run "$1"`;
 async function busyPort(ready: string): Promise<string | undefined> {
   const [, host, port] = LOOPBACK.exec(ready) ?? [];
   if (host === undefined || Number(port) >= 2 ** 16) return undefined;
-  const socket = connect({ host, port: Number(port), autoSelectFamily: true });
-  try {
-    await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_MILLIS) });
-    return `${host}:${port}`;
-  } catch {
-    return undefined;
-  } finally {
-    socket.destroy();
-  }
+  return (await isListening(host, Number(port))) ? `${host}:${port}` : undefined;
 }

@@ -15,6 +15,7 @@ import { referencesOf, splitReference } from "../template.ts";
 import { compileCommandCheck } from "./commands.ts";
 import { compileConditions, compileMatcher, compileWhere, listOf, usesWas } from "./conditions.ts";
 import { checkReferences, compileSql, RESERVED_NAMES, type Scope } from "./references.ts";
+import { compileUrlCheck } from "./url.ts";
 
 // SQLite attaches ten files, and each source takes two.
 const MAX_SQL_SOURCES = 5;
@@ -27,6 +28,7 @@ const KEYS: Record<Kind, readonly string[]> = {
   record: ROW_KEYS,
   sql: ROW_KEYS,
   command: ["expect", "timeout", "network", "start", "ready", "produces", "junit", "tests", "deliver"],
+  url: ["expect", "timeout"],
   review: [],
 };
 
@@ -72,6 +74,7 @@ export function compileChecks(checks: readonly CheckDocument[], scope: CheckScop
       checkReferences(written[key], [...at, key], { params: scope.params });
     }
     if (kind === "command") return compileCommandCheck(written, at, scope);
+    if (kind === "url") return compileUrlCheck(written, at, scope);
     const { name, review: question = "", hint } = written;
     return { kind, name: name ?? question.trim(), question, hint, at };
   });
@@ -81,7 +84,7 @@ function kindOf(written: CheckDocument, at: Place): Kind {
   const kinds = Object.keys(KEYS) as Kind[];
   const [kind, other] = kinds.filter((key) => written[key] !== undefined);
   if (kind === undefined || other !== undefined) {
-    throw new ContractProblem(at, "this needs exactly one of record, sql, command and review.");
+    throw new ContractProblem(at, "this needs exactly one of record, sql, command, url and review.");
   }
   const stray = Object.keys(written).find((key) => ![kind, "name", "hint", ...KEYS[kind]].includes(key));
   if (stray === undefined) return kind;

@@ -21,6 +21,7 @@ import { checkReferences, RESERVED_NAMES } from "./references.ts";
 import { compileRule } from "./rules.ts";
 import { compileScore } from "./score.ts";
 import { compileSource } from "./sources.ts";
+import { isWebUrl } from "./url.ts";
 import { compileUser } from "./user.ts";
 
 /**
@@ -86,6 +87,7 @@ export function compileContract(document: Fields): Contract {
     holdsFor: parseDuration(written.holds_for ?? "") ?? 0,
     notify: compileNotify(written.notify),
     timeout: parseDuration(written.timeout ?? ""),
+    keepsRunning: written.keep_running === true,
     attempts: written.attempts === undefined ? undefined : Number(written.attempts),
     feedback: written.feedback ?? "hints",
     ...settings,
@@ -128,7 +130,7 @@ function compileNotify(written: string | string[] | undefined): readonly string[
   for (const [index, url] of urls.entries()) {
     if (url.includes("${"))
       throw new ContractProblem(["notify", index], "notify takes no references. Write the URL out.");
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+    if (!isWebUrl(url)) {
       throw new ContractProblem(["notify", index], "notify takes URLs such as https://example.com/hook.");
     }
   }

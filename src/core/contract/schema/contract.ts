@@ -27,16 +27,17 @@ const selector = {
   name: optional(text, "What this says, in the owner's words."),
   ...recordSelector,
   sql: optional(text, "A read-only SQLite query over SOURCE.TABLE and SOURCE_before.TABLE."),
-  timeout: optional(duration, "How long it may run. Default: 30s for a query, 10m for a command."),
+  timeout: optional(duration, "How long it may run. Default: 30s for a query or a URL, 10m for a command."),
   hint: optional(text, "What the agent is told before its next attempt, if this fails."),
 };
 
 const check = section({
   ...selector,
   ...commandKeys,
+  url: optional(text, "A URL that must answer a GET. By default with a status from 200 to 299."),
   review: optional(text, "A question that a person answers, with donewhen review."),
   count: optional(z.union([z.int().min(0), z.string(), operators]), "How many rows are selected. Default: 1."),
-  expect: optional(conditions, "What each selected row, or a command's result, must meet."),
+  expect: optional(conditions, "What each selected row, a command's result or a URL's answer must meet."),
   as: optional(identifier, "Binds the one selected row, for ${NAME.field}."),
 });
 
@@ -73,6 +74,7 @@ export const contractSchema = section({
   holds_for: optional(duration, "How long the service checks `done` and `never` again, and may withdraw the verdict."),
   notify: optional(oneOrMore(text), "URLs to which the service posts each verdict, as a signed webhook."),
   timeout: optional(duration, "How long the agent may work on one attempt."),
+  keep_running: optional(z.boolean(), "Lets what a launched agent has started live until the verdict."),
   attempts: optional(z.int().min(1), "How often the agent may claim. Default: 1, and 3 under a stop hook."),
   feedback: optional(z.enum(["hints", "names", "full"]), "What it learns after a red attempt. Default: hints."),
 }).meta({ title: "donewhen contract" });
