@@ -6,32 +6,46 @@ import * as library from "../../src/index.ts";
 import { project, ROOT } from "../support/project.ts";
 import { PAGES } from "./pages.ts";
 
-function* commandsOf(parent, path = "donewhen") {
+const HEAD = `# Command reference
+
+Generated from the program. Every command also takes \`--help\`, and \`--json\` to print one object. Results go to stdout,
+and progress, warnings and an agent's output to stderr. Colour follows the terminal, \`NO_COLOR\` and \`FORCE_COLOR\`.
+
+The exit code is 0 for done or success, 1 for not done, 2 for bad usage or input, 3 for needs review, and 4 for unknown or
+a fault in donewhen. \`DONEWHEN_DEBUG=1\` prints a fault's stack.`;
+
+function* commandsOf(parent, path = []) {
   for (const command of parent.commands) {
-    const name = `${path} ${command.name()}`;
-    if (command.commands.length > 0) yield* commandsOf(command, name);
-    else yield { name, command };
+    const words = [...path, command.name()];
+    if (command.commands.length > 0) yield* commandsOf(command, words);
+    else yield { name: words.join(" "), command };
   }
 }
 
-function section({ name, command }) {
+/** `describedIn` has the first command that described each flag, so that a shared flag is described once. */
+function section({ name, command }, describedIn) {
   const help = command.createHelp();
-  const cell = (text) => text.replaceAll("|", "\\|");
   const options = help.visibleOptions(command).filter(({ long }) => long !== "--help" && long !== "--json");
-  const rows = options.map((option) => `| \`${cell(option.flags)}\` | ${cell(help.optionDescription(option))} |`);
+  const own = [];
+  const shared = new Map();
+  for (const option of options) {
+    const line = `- \`${option.flags}\`: ${help.optionDescription(option)}`;
+    const first = describedIn.get(line);
+    if (first === undefined) {
+      describedIn.set(line, name);
+      own.push(line);
+    } else shared.set(first, [...(shared.get(first) ?? []), `\`${option.long}\``]);
+  }
+  const usage = `${name} ${command.usage()}`.replace(" [options]", "");
   const description = command.description().replace(/^./, (first) => first.toUpperCase());
-  return [
-    `## ${name.replace("donewhen ", "")}`,
-    `    ${name} ${command.usage()}`,
-    `${description}.`,
-    ...(rows.length > 0 ? [["| Flag | Meaning |", "|---|---|", ...rows].join("\n")] : []),
-  ].join("\n\n");
+  const borrowed = [...shared].map(([first, flags]) => ` Takes \`${first}\`'s ${flags.join(", ")}.`);
+  return [`## \`${usage}\``, `${description}.${borrowed.join("")}`, own.join("\n")].join("\n\n").trimEnd();
 }
 
 test("the reference lists every command and flag", async () => {
-  const head = "# Command reference\n\nGenerated from the program. Every command also takes `--json` and `--help`.";
-  const page = [head, ...[...commandsOf(createProgram())].map(section)].join("\n\n");
-  await expect(`${page}\n`).toMatchFileSnapshot("../../docs/reference.md");
+  const describedIn = new Map();
+  const sections = [...commandsOf(createProgram())].map((command) => section(command, describedIn));
+  await expect(`${[HEAD, ...sections].join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference.md");
 });
 
 test("the library's names change only on purpose", async () => {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { project, ROOT } from "../support/project.ts";
 
 const FOLDER = join(ROOT, "docs/receipt-vectors");
-const ROW = /^\| \[([\w-]+\.json)\]\S+ +\| (\d) +\|[^|]+\| `([^`]+)`/gm;
+const ROW = /^- `([\w-]+\.json)` exits (\d): `([^`]+)`/gm;
 const vectors = [...readFileSync(join(ROOT, "docs/receipts.md"), "utf8").matchAll(ROW)].map((row) => row.slice(1));
 
 test("the manual lists every vector", () => {

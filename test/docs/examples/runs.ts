@@ -43,6 +43,15 @@ export const RUNS = [
   },
   {
     page: "docs/commands.md",
+    name: "the careful agent is done",
+    blocks: ["donewhen run"],
+    async run(command) {
+      const { shell } = await readerOfDemo();
+      expect(await shell(command)).toMatch(/^DONE/m);
+    },
+  },
+  {
+    page: "docs/commands.md",
     name: "the claim file is read, and the result is as shown",
     blocks: ['"The tests pass."', '"unwatched"'],
     async run(claim, result) {

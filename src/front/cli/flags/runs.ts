@@ -15,7 +15,7 @@ export function declareRuns(program: Command): void {
 
   command(program, "check <run>", "read the record and judge a run now")
     .addOption(
-      new Option("--claim <status>", "how the agent ended (default: the last claim, else done)").choices(
+      new Option("--claim <status>", "how the agent ended (default: the log's, the last claim, or done)").choices(
         CLAIM_STATUSES,
       ),
     )

@@ -24,7 +24,7 @@ export function declareSources(program: Command): void {
   const journal = program
     .command("journal")
     .description("the journal of a PostgreSQL source, which tells whose write it was");
-  command(journal, "sql <contract>", "print the SQL that installs, upgrades or mends it")
+  command(journal, "sql <contract>", "print the SQL that installs, upgrades or mends the journal")
     .option("--remove", "print the SQL that removes it")
     .option("--source <name>", "which source, if several have a journal")
     .option("--reader <role>", "a role that may read it (default: the user in the source's URL)", repeated)
