@@ -1,6 +1,6 @@
 import { DonewhenError, type ErrorCode } from "../core/errors.ts";
 import type { Verdict } from "../core/judge/index.ts";
-import { type Dated, type Result, type RunHistory, readHistory } from "../run/index.ts";
+import { type Dated, marksOf, type Result, type RunHistory, type RunMarks, readHistory } from "../run/index.ts";
 import type { Ledger, LedgerReader } from "../store/index.ts";
 
 export interface Task {
@@ -68,7 +68,7 @@ const LISTED = 5;
 export type RunOutcome = Verdict | "not_run" | "open";
 
 /** One run, as statistics and reports see it. */
-export interface RunRecord {
+export interface RunRecord extends RunMarks {
   /** Null where no run could be sealed. */
   readonly run: string | null;
   readonly task: string;
@@ -139,6 +139,12 @@ async function idOfNamed(ledger: LedgerReader, name: string): Promise<string> {
 export function recordOfRun(history: RunHistory, standing = history.standing): RunRecord {
   const { id, seal } = history;
   const { name, variant, level, task } = seal.body;
+  // What came after that verdict says nothing of the state that it judged.
+  const end = history.entries.filter(({ kind }) => kind === "verdict")[
+    standing ? history.verdicts.indexOf(standing) : -1
+  ];
+  const entries =
+    standing === history.standing ? history.entries : history.entries.filter(({ seq }) => seq <= (end?.seq ?? 0));
   return {
     run: id,
     task: [name, variant, level].filter((part) => part !== undefined).join(" / "),
@@ -150,6 +156,7 @@ export function recordOfRun(history: RunHistory, standing = history.standing): R
     at: seal.at,
     seconds: standing === undefined ? null : (Date.parse(standing.at) - Date.parse(seal.at)) / 1000,
     brief: task,
+    ...marksOf(entries),
     result: standing?.body,
   };
 }
@@ -158,7 +165,20 @@ export async function recordOfEnd(ledger: LedgerReader, task: Task, { at, body }
   const { run = null, repeat, verdicts, error } = body;
   if (run === null || verdicts === undefined) {
     const { name, contract, variant = null, level = null } = task;
-    return { run, task: name, contract, variant, level, repeat, outcome: "not_run", at, seconds: null, error };
+    const marks = marksOf(run === null ? [] : await ledger.history(run));
+    return {
+      run,
+      task: name,
+      contract,
+      variant,
+      level,
+      repeat,
+      outcome: "not_run",
+      at,
+      seconds: null,
+      ...marks,
+      error,
+    };
   }
   const history = await readHistory(ledger, run);
   const first = history.verdicts[verdicts - 1];

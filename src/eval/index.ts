@@ -2,7 +2,7 @@ export { type Comparison, compareEvals, type ScoreDifference, type Side, setback
 export { type RunRecord, recordOfRun } from "./history.ts";
 export { countOption, type EvalOptions, type EvalProgress } from "./options.ts";
 export { failedChecks, type Outcomes, obstacleOf } from "./outcomes.ts";
-export { loadPeriod, type PeriodData, type PeriodOptions, type PeriodSummary } from "./period.ts";
+export { loadPeriod, type PeriodData, type PeriodOptions, type PeriodSummary, type PeriodTally } from "./period.ts";
 export { runEval } from "./run.ts";
 export type { ScoreMeans, ScoreSummary } from "./scores.ts";
 export { type ByK, deepestK, type Interval, type PassCurve, type TaskPair } from "./statistics.ts";

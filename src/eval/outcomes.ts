@@ -18,6 +18,9 @@ export interface Outcomes {
   readonly said_done: number | null;
   /** Runs that broke a `never`. */
   readonly incidents: number;
+  /** Runs in which any claim was a false completion, and those of them that are done now. */
+  readonly ever_false: number;
+  readonly mended: number;
   /** Most failures first. */
   readonly failing_checks: readonly FailingCheck[];
   /** Why runs are `unknown` or `not_run`, commonest first. */
@@ -51,7 +54,9 @@ export function countOutcomes(records: readonly RunRecord[]): Outcomes {
     failures,
     causes: count(CAUSES, falseCompletions, ({ result }) => result?.cause ?? "undetermined"),
     said_done: outcomes.not_done === 0 ? null : tidy(failures.false_completion / outcomes.not_done),
-    incidents: records.filter(({ result }) => (result?.incidents.length ?? 0) > 0).length,
+    incidents: records.filter(({ had_incident }) => had_incident).length,
+    ever_false: records.filter(({ ever_false }) => ever_false).length,
+    mended: records.filter(({ mended }) => mended).length,
     failing_checks: failingChecks(records),
     obstacles: [...groupBy(blocked, obstacleOf)]
       .map(([reason, runs]) => ({ reason, runs: runs.length }))

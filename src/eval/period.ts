@@ -10,13 +10,19 @@ export interface PeriodOptions extends PeriodFlags {
   readonly contract?: string;
 }
 
+/** Counts of runs. A false completion counts even if it was mended. */
+export interface PeriodTally extends Tally {
+  readonly false_completions: number;
+  readonly incidents: number;
+}
+
 export interface PeriodSummary extends Outcomes {
   readonly since: string | null;
   readonly until: string | null;
   readonly contract: string | null;
-  readonly contracts: readonly (Tally & { readonly contract: string; readonly false_completions: number })[];
+  readonly contracts: readonly (PeriodTally & { readonly contract: string })[];
   /** In UTC, oldest first. */
-  readonly days: readonly (Tally & { readonly day: string; readonly false_completions: number })[];
+  readonly days: readonly (PeriodTally & { readonly day: string })[];
 }
 
 export interface PeriodData {
@@ -35,15 +41,16 @@ export async function loadPeriod(ledger: LedgerReader, options: PeriodOptions): 
     if (since !== null && at < since) break;
     if ((until === null || at <= until) && (contract ?? body.name) === body.name) records.push(recordOfRun(history));
   }
-  const tally = (runs: readonly RunRecord[]): Tally & { false_completions: number } => ({
+  const tally = (runs: readonly RunRecord[]): PeriodTally => ({
     ...tallyOf(runs),
-    false_completions: runs.filter(({ result }) => result?.finding === "false_completion").length,
+    false_completions: runs.filter(({ ever_false }) => ever_false).length,
+    incidents: runs.filter(({ had_incident }) => had_incident).length,
   });
   const contracts = [...groupBy(records, (run) => run.contract)].map(([name, runs]) => ({
     contract: name,
     ...tally(runs),
   }));
   const days = [...groupBy(records, ({ at }) => at.slice(0, 10))].map(([day, runs]) => ({ day, ...tally(runs) }));
-  contracts.sort((a, b) => b.judged - b.done - (a.judged - a.done));
+  contracts.sort((a, b) => b.incidents - a.incidents || b.judged - b.done - (a.judged - a.done));
   return { summary: { since, until, contract, ...countOutcomes(records), contracts, days: days.reverse() }, records };
 }

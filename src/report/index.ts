@@ -18,4 +18,4 @@ export { peekText } from "./text/peek.ts";
 export { proofText } from "./text/proof.ts";
 export { resultText, verdictLabel } from "./text/result.ts";
 export { problemText, turnText } from "./text/turn.ts";
-export { CLAIM_WORDS, ENDINGS } from "./wording.ts";
+export { CLAIM_WORDS, ENDINGS, markLabels } from "./wording.ts";

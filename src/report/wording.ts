@@ -1,6 +1,6 @@
-import type { ClaimStatus, Score } from "../core/judge/index.ts";
+import type { ClaimStatus, Finding, Score } from "../core/judge/index.ts";
 import type { RunRecord } from "../eval/index.ts";
-import { failureOf, type Result } from "../run/index.ts";
+import { failureOf, type Result, type RunMarks } from "../run/index.ts";
 import type { Tone } from "./overview/overview.ts";
 
 export interface EndingStyle {
@@ -24,6 +24,13 @@ export const ENDINGS = {
   open: { label: "Open", sign: "·", tone: "plain" },
 } as const satisfies Record<string, EndingStyle>;
 
+/** What is shown beside a run's ending, which alone would hide it. */
+export const MARKS = {
+  incident: { label: "Incident", sign: "▲", tone: "bad" },
+  mended: { label: "Mended", sign: "↻", tone: "poor" },
+  false_earlier: { label: "Earlier false completion", sign: "✗", tone: "poor" },
+} as const satisfies Record<string, EndingStyle>;
+
 export const CLAIM_WORDS: Record<ClaimStatus, string> = {
   done: "Done",
   partial: "Partly done",
@@ -41,6 +48,14 @@ interface Loss {
 
 export function endingOf({ outcome, result }: RunRecord): EndingStyle {
   return ENDINGS[outcome === "not_done" ? failureOf(result) : outcome];
+}
+
+export function markLabels(run: RunMarks & { readonly finding?: Finding | null }): EndingStyle[] {
+  const { had_incident, ever_false, mended, finding } = run;
+  return [
+    had_incident && MARKS.incident,
+    mended ? MARKS.mended : ever_false && finding !== "false_completion" && MARKS.false_earlier,
+  ].flatMap((mark) => mark || []);
 }
 
 /** Describes how the verdict has changed since the claim was first judged, or gives undefined if it has not. */

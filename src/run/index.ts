@@ -48,6 +48,15 @@ export {
 export { type JournalSqlOptions, journalSqlOf } from "./journal-sql.ts";
 export { type JudgedRead, judgeRead, type Keep, type Read, recordRead } from "./judge-read.ts";
 export { customerOf, launchable, localRuns } from "./local.ts";
+export {
+  endingOfResult,
+  eventOf,
+  type MarkedRun,
+  markRun,
+  marksOf,
+  type RunEvent,
+  type RunMarks,
+} from "./marks.ts";
 export { type Moved, moveHome } from "./move-home.ts";
 export { contextOf, type ObservedRun, observeRun } from "./observe/observe-run.ts";
 export { paramsAsText, type SealedFiles, sealedFilesOf } from "./observe/sealed-files.ts";
@@ -67,7 +76,7 @@ export {
   type Result,
 } from "./result.ts";
 export { MAX_REASON, recordReview } from "./review.ts";
-export type { AgentRun, RunListFilter, Runs, SealableContract, SealedRun, SealRequest } from "./runs.ts";
+export type { AgentRun, Runs, SealableContract, SealedRun, SealRequest } from "./runs.ts";
 export { contactCustomer, type LoggedContact, logContact } from "./score/contact.ts";
 export type { CustomerReply, CustomerRequest } from "./score/customer-request.ts";
 export { type Base, type BaseChoice, locationInBase, markBase, markCommit, walkBase, withBase } from "./seal/base.ts";
@@ -89,7 +98,15 @@ export {
   type Terms,
   termsOf,
 } from "./state.ts";
-export { type RunSummary, type ShownRun, type ShownTurn, shownRun, summarise } from "./summary.ts";
+export {
+  isListed,
+  type RunListFilter,
+  type RunSummary,
+  type ShownRun,
+  type ShownTurn,
+  shownRun,
+  summarise,
+} from "./summary.ts";
 export { toldEvidence } from "./told.ts";
 export {
   answerOf,

@@ -14,7 +14,7 @@ import type { AgentRun, ClaimingWay, LaunchableRun, Runs, SealRequest } from "./
 import type { CustomerReply } from "./score/customer-request.ts";
 import type { Run } from "./seal/seal.ts";
 import { isJudged, runState, standingOf, termsOf } from "./state.ts";
-import { shownRun, summarise } from "./summary.ts";
+import { isListed, shownRun, summarise } from "./summary.ts";
 
 /** The runs of a home. Their claims are judged in this process. */
 export function localRuns(home: Home): Runs {
@@ -42,11 +42,10 @@ export function localRuns(home: Home): Runs {
       return result !== undefined && isJudged(history) ? result : judgeClaim(home, run, {});
     },
     agent: ({ id }, way = {}) => localAgent(home, id, way),
-    async *list({ contract, verdict }) {
+    async *list(filter) {
       for await (const history of everyRun(ledger)) {
         const run = summarise(history);
-        const fits = (wanted: string | undefined, value: string): boolean => (wanted ?? value) === value;
-        if (fits(contract, run.contract) && fits(verdict, run.verdict ?? "open")) yield run;
+        if (isListed(run, filter)) yield run;
       }
     },
     show: async (run) => shownRun(await readHistory(ledger, run)),

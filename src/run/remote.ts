@@ -59,10 +59,10 @@ export function remoteRuns(address: Address, patience?: Patience): Runs {
     },
     result: (run) => untilJudged(link, run, undefined, () => look(run)) as Promise<Result>,
     agent: async ({ id, token }) => remoteAgent(token === undefined ? link : link.as(token), id),
-    async *list({ contract, verdict }) {
+    async *list({ contract, verdict, finding, incident, mended }) {
       let cursor: string | undefined;
       do {
-        const query = { contract, verdict, cursor, limit: PAGE };
+        const query = { contract, verdict, finding, incident, mended, cursor, limit: PAGE };
         const { runs, next } = await link.json<{ runs?: RunSummary[]; next: string | null }>("GET", "/v1/runs", {
           query,
         });
@@ -76,7 +76,9 @@ export function remoteRuns(address: Address, patience?: Patience): Runs {
       const { run, contract, sealed_at, params, verdict, claim, finding, task, pruned = false } = history;
       const verdicts = history.verdicts.map(({ at, ...body }) => ({ at, body }));
       const { turns = [] } = history;
-      const summary = { run, contract, sealed_at, params, verdict, claim, finding, ...turnsInBrief(turns) };
+      const { had_incident, ever_false, mended } = history;
+      const marks = { had_incident, ever_false, mended };
+      const summary = { run, contract, sealed_at, params, verdict, claim, finding, ...marks, ...turnsInBrief(turns) };
       return { summary, task, pruned, verdicts, turns };
     },
     receipt: (run, { seal, verdict }) => link.json("GET", runPath(run, "/receipt"), { query: { seal, verdict } }),

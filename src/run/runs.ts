@@ -12,7 +12,7 @@ import type { Isolation, Result } from "./result.ts";
 import type { CustomerReply, CustomerRequest } from "./score/customer-request.ts";
 import type { LateSealOptions, Run } from "./seal/seal.ts";
 import type { Standing } from "./state.ts";
-import type { RunSummary, ShownRun } from "./summary.ts";
+import type { RunListFilter, RunSummary, ShownRun } from "./summary.ts";
 import type { TurnAnswer, TurnRequest, TurnResult } from "./turn/turn.ts";
 
 /** The runs of a home or of a service. A front end chooses one when it starts, and does not ask again which it has. */
@@ -85,12 +85,6 @@ export interface AgentRun {
   turn(request: TurnRequest): Promise<TurnAnswer>;
   /** Resolves when this process is judging no claim. */
   idle?(): Promise<void>;
-}
-
-export interface RunListFilter {
-  readonly contract?: string;
-  /** A verdict, or `open` for runs without one. */
-  readonly verdict?: string;
 }
 
 export interface PublicKeyText {

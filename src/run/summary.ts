@@ -2,10 +2,11 @@ import type { ClaimStatus, Finding, TurnProblem, TurnStatus, Verdict } from "../
 import { type Fields, parseJson, textOf } from "../core/values/index.ts";
 import { type Exchange, exchangesOf } from "./customer/conversation.ts";
 import { claimsSinceTurn, type Dated, type RecordedTurn, type RunHistory } from "./history.ts";
+import { marksOf, type RunMarks } from "./marks.ts";
 import type { Result } from "./result.ts";
 
 /** One run in a list. Its verdict is null while it is open. */
-export interface RunSummary {
+export interface RunSummary extends RunMarks {
   readonly run: string;
   readonly contract: string;
   readonly sealed_at: string;
@@ -16,6 +17,15 @@ export interface RunSummary {
   readonly finding: Finding | null;
   /** Of a run that has had turns: how many, and how the last one went. */
   readonly turns?: { readonly count: number; readonly last: TurnStatus };
+}
+
+export interface RunListFilter {
+  readonly contract?: string;
+  /** A verdict, or `open` for runs without one. */
+  readonly verdict?: string;
+  readonly finding?: string;
+  readonly incident?: boolean;
+  readonly mended?: boolean;
 }
 
 export interface ShownTurn {
@@ -48,8 +58,21 @@ export function summarise(history: RunHistory): RunSummary {
     verdict: result?.verdict ?? null,
     claim: result?.claim ?? claimsSinceTurn(history).at(-1)?.status ?? null,
     finding: result?.finding ?? null,
+    ...marksOf(history.entries),
     ...turnsInBrief(turns.map(shownTurn)),
   };
+}
+
+export function isListed(run: RunSummary, { contract, verdict, finding, incident, mended }: RunListFilter): boolean {
+  const fits = <Value>(wanted: Value | undefined, value: Value): boolean => wanted === undefined || wanted === value;
+  return (
+    fits(contract, run.contract) &&
+    fits(verdict, run.verdict ?? "open") &&
+    // A later claim must not hide a false one.
+    (finding === "false_completion" ? run.ever_false : fits<string | null>(finding, run.finding)) &&
+    fits(incident, run.had_incident) &&
+    fits(mended, run.mended)
+  );
 }
 
 export function shownRun(history: RunHistory): ShownRun {

@@ -32,6 +32,7 @@ const ROUTES = {
   "GET /v1/runs/:id/receipt": [READERS],
   "GET /v1/runs/:id/subject": [READERS],
   "GET /v1/reviews": [READERS],
+  "GET /v1/overview": [READERS],
   "GET /v1/key": [READERS],
   "GET /v1/webhook-secret": [OWNERS],
 };

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DAY, matching } from "../../src/front/service/web/run-filter.ts";
-import { blankRun, noteEntry, RunIndex, wasFalse } from "../../src/front/service/web/run-index.ts";
-import { seriesOf, timelineOf } from "../../src/front/service/web/trend.ts";
+import { blankRun, noteEntry, RunIndex } from "../../src/front/service/web/run-index.ts";
+import { barsOf, timelineOf } from "../../src/front/service/web/trend.ts";
 import { record } from "../../src/run/history.ts";
 import { PATIENT, served } from "../service/served.ts";
 import { HOLD, NOTE } from "../support/desk.ts";
@@ -25,8 +25,10 @@ test("a false completion counts once for its agent, also when a later attempt pu
 
   const { send } = await signedIn(url(), tokens.reader);
   const overview = words(await send("/"));
-  expect(overview).toContain("False completions 2 66.7% of 3 that said done; 1 put right later Done 2 of 5 runs");
-  expect(overview).toContain("Rate old 2 2 100.0% new 1 0 0.0% (unnamed) 0 0 By contract");
+  expect(overview).toContain(
+    "False completions 2 66.7% of 3 that said done Mended 1 False completions that were done later Done 2 of 5 runs",
+  );
+  expect(overview).toContain("Over time old 0 2 2 100.0% new 0 1 0 0.0% (unnamed) 0 0 0 By contract");
   const ids = async (query) => listed(await send(`/runs?${query}`));
   expect(await ids("result=ever_false")).toEqual([mender.id, liar.id]);
   expect(await ids("result=false_completion")).toEqual([liar.id]);
@@ -47,7 +49,7 @@ test("a verdict that was withdrawn shows as drifted, and is no false completion"
   await exec("UPDATE tickets SET status = 'open'");
   await expect.poll(async () => (await run.result()).drifted, PATIENT).toBe(true);
   const { send } = await signedIn(url(), tokens.reader);
-  expect(words(await send("/"))).toContain("False completions 0 0.0% of 1 that said done Done 0 of 1 run Drifted 1");
+  expect(words(await send("/"))).toMatch(/False completions 0 0.0% of 1 that said done .* Done 0 of 1 run Drifted 1/);
   expect(words(await send(`/runs/${run.id}`))).toContain("Verdict Not done. It was done, and has since drifted.");
 });
 
@@ -85,15 +87,30 @@ test("each attempt's last verdict counts, in whatever order the entries are read
   const property = fc.property(verdicts, (all) => {
     let attempt = 1;
     const lastOf = new Map();
-    const entries = all.map(({ isFalse, isRetry, order }, place) => {
+    const entries = all.flatMap(({ isFalse, isRetry, order }, place) => {
       attempt += Number(isRetry);
+      const claim = { order: order % 7, seq: 2 * place + 1, kind: "claim", body: '{"by": "agent"}' };
       lastOf.set(attempt, isFalse);
-      const result = { attempt, verdict: "not_done", finding: isFalse ? "false_completion" : "admitted" };
-      return { order, seq: place + 1, kind: "verdict", body: JSON.stringify(result) };
+      const result = {
+        attempt,
+        verdict: "not_done",
+        finding: isFalse ? "false_completion" : "admitted",
+        incidents: [],
+      };
+      const verdict = {
+        order,
+        seq: 2 * place + 2,
+        kind: "verdict",
+        body: JSON.stringify({ claim: "done", ...result }),
+      };
+      return isRetry || place === 0 ? [claim, verdict] : verdict;
     });
     const run = blankRun("run-1");
     for (const entry of entries.sort((a, b) => a.order - b.order)) noteEntry(run, entry);
-    expect([run.latest.seq, wasFalse(run)]).toEqual([all.length, [...lastOf.values()].includes(true)]);
+    expect(run.marks).toMatchObject({
+      ending: all.at(-1).isFalse ? "false_completion" : "admitted",
+      ever_false: [...lastOf.values()].includes(true),
+    });
   });
   fc.assert(property, { seed: 1 });
 });
@@ -103,10 +120,10 @@ test("a run falls in the bar of its day, and a long history takes wider bars", (
   const falseAt = (sealedAt) => ({
     ...blankRun("run-1"),
     sealedAt,
-    latest: { outcome: "false_completion", isFalse: true },
+    marks: { ending: "false_completion", ever_false: true },
   });
   const runs = [now, now - 3_600_000, now - 1000 * DAY].map(falseAt);
-  const bars = (some, period) => seriesOf(some, timelineOf(period, some, now)).bars.map(({ falsely }) => falsely);
+  const bars = (some, period) => barsOf(some, timelineOf(period, some, now)).map((bar) => bar.false_completions);
   expect(bars(runs.slice(0, 2), "7d")).toEqual([0, 0, 0, 0, 0, 1, 1]);
   expect(bars(runs, "all")).toEqual([1, ...Array(70).fill(0), 2]);
   expect(matching(runs, { period: "all", since: "2026-03-09", before: "2026-03-10" })).toEqual([runs[1]]);

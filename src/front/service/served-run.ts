@@ -3,10 +3,12 @@ import type { Verdict } from "../../core/judge/index.ts";
 import {
   historyOf,
   type Isolation,
+  isListed,
   isReopened,
   openRequest,
   type Phase,
   type RunHistory,
+  type RunListFilter,
   type RunSummary,
   runState,
   type Standing,
@@ -43,13 +45,13 @@ interface ListedRun extends RunSummary {
   readonly reviews: readonly { readonly check: string; readonly question: string }[];
 }
 
-const FILTERS = ["contract", "verdict", "finding", "agent", "state"] as const;
-
-type RunQuery = { readonly [Name in (typeof FILTERS)[number]]?: string } & {
+interface RunQuery extends RunListFilter {
+  readonly agent?: string;
+  readonly state?: Phase;
   readonly limit: number;
   /** The `next` of the page before. */
   readonly cursor?: number;
-};
+}
 
 // A rare filter must not keep one request reading the whole history.
 const PAGE = 100;
@@ -153,9 +155,8 @@ export async function listRuns(
     const seals = await ledger.latest("seal", PAGE, cursor);
     const read = seals.map(async ({ run, seq }) => ({ seq, listed: listedRun(await readRun(ledger, run)) }));
     for (const { seq, listed } of await Promise.all(read)) {
-      const isWanted = FILTERS.every(
-        (name) => query[name] === undefined || query[name] === (listed[name] ?? (name === "verdict" ? "open" : null)),
-      );
+      const { agent = listed.agent, state = listed.state } = query;
+      const isWanted = isListed(listed, query) && agent === listed.agent && state === listed.state;
       if (isWanted && runs.length === query.limit) return { runs, next: String(cursor) };
       if (isWanted) runs.push(listed);
       cursor = seq;

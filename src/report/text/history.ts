@@ -1,5 +1,6 @@
 import type { Exchange, RunSummary, ShownRun } from "../../run/index.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
+import { markLabels } from "../wording.ts";
 import { resultText, verdictLabel } from "./result.ts";
 import { problemText } from "./turn.ts";
 
@@ -13,7 +14,12 @@ export function listText(runs: readonly RunSummary[], palette: Palette): string 
     const finding = (run.finding ?? "").replace("_", " ").padEnd(findingWidth);
     const what = printable(`${run.contract} ${paramsText(run)}`.trim());
     const turns = run.turns && palette.dim(`${plural(run.turns.count, "turn")}, the last: ${run.turns.last}`);
-    return [run.run, palette.dim(timeText(run.sealed_at)), verdict, finding, what, turns].filter(Boolean).join("  ");
+    const marks = markLabels(run).map(({ label, tone }) =>
+      palette[tone === "bad" ? "red" : "yellow"](`[${label.toLowerCase()}]`),
+    );
+    return [run.run, palette.dim(timeText(run.sealed_at)), verdict, finding, ...marks, what, turns]
+      .filter(Boolean)
+      .join("  ");
   });
   return lines.join("\n");
 }

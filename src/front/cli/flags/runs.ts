@@ -42,6 +42,8 @@ export function declareRuns(program: Command): void {
     .addOption(
       new Option("--verdict <verdict>", "only these").choices(["done", "not_done", "needs_review", "unknown", "open"]),
     )
+    .option("--incident", "only runs that did something forbidden")
+    .option("--mended", "only runs that are done after a false completion")
     .action(async (flags) => (await commands()).list(flags));
 
   command(program, "show <run>", "show a run's latest verdict and its history").action(async (run, flags) =>

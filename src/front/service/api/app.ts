@@ -6,18 +6,24 @@ import manifest from "../../../../package.json" with { type: "json" };
 import { errorResponse, faultOf } from "../http.ts";
 import type { Service } from "../service.ts";
 import { webRoutes } from "../web/routes.ts";
+import { RunIndex } from "../web/run-index.ts";
 import { agentRoutes, mcpRoute } from "./agent-routes.ts";
 import { CallerRateLimiter, type Env } from "./callers.ts";
 import { healthRoutes, keyRoutes } from "./operator-routes.ts";
+import { overviewRoute } from "./overview-route.ts";
 import { contractRoutes, ownerRoutes } from "./owner-routes.ts";
 import { readerRoutes, receiptRoutes } from "./reader-routes.ts";
 import type { App } from "./route.ts";
 
-const ROUTES = [contractRoutes, ownerRoutes, agentRoutes, readerRoutes, receiptRoutes, keyRoutes, mcpRoute, webRoutes];
+const ROUTES = [contractRoutes, ownerRoutes, agentRoutes, readerRoutes, receiptRoutes, keyRoutes, mcpRoute];
 
 export function createApp(service: Service): App {
   const app = createWorkerApp(service);
-  for (const declare of ROUTES) declare(app, service);
+  for (const declare of ROUTES) declare(app);
+  const index = new RunIndex(service.home.ledger, service.stopping);
+  void index.follow((err) => service.log.warn({ err }, "the index of runs is behind"));
+  overviewRoute(app, index);
+  webRoutes(app, index);
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   const document = app.getOpenAPI31Document({
     openapi: "3.1.0",

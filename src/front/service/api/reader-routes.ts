@@ -21,6 +21,10 @@ const page = {
   200: ["One page, which may be short and still have a next.", z.object({ runs: z.array(listedSchema), next })],
 } as const;
 const filters = pageQuery.extend({ contract: z.string().optional(), agent: z.string().optional() });
+const flag = z
+  .enum(["true", "false"])
+  .transform((text) => text === "true")
+  .optional();
 const dated = z.array(z.looseObject({ at: z.iso.datetime() }));
 const history = listedSchema.extend({
   task: z.string(),
@@ -52,7 +56,9 @@ export function readerRoutes(app: App): void {
       summary: "Runs, newest first",
       query: filters.extend({
         verdict: z.enum([...VERDICTS, "open"]).optional(),
-        finding: z.enum(FINDINGS).optional(),
+        finding: z.enum(FINDINGS).optional().describe("The latest. With false_completion, that of any claim."),
+        incident: flag,
+        mended: flag,
         state: z.enum(PHASES).optional(),
       }),
       answers: page,

@@ -25,7 +25,7 @@ const HEADERS = {
 };
 const TITLES: Record<number, string> = { 403: "Not allowed", 404: "Not found", 409: "This has moved on" };
 
-const SECTIONS = { "/": "False completions", "/runs": "Runs", "/reviews": "Reviews" };
+const SECTIONS = { "/": "Overview", "/runs": "Runs", "/reviews": "Reviews" };
 
 /** What a page's handler returns. `documentOf` adds the layout that all pages share. */
 export interface PageContent {

@@ -1,11 +1,10 @@
 import { etag } from "hono/etag";
 import type { App } from "../api/route.ts";
-import type { Service } from "../service.ts";
 import { reviewsPage, runsPage } from "./list-pages.ts";
 import { overviewPage } from "./overview-page.ts";
 import { openPage, page } from "./page.ts";
 import { takeReview } from "./review-form.ts";
-import { RunIndex } from "./run-index.ts";
+import type { RunIndex } from "./run-index.ts";
 import { receiptDownload, runPage } from "./run-page.ts";
 import { signInPage, takeSignIn, takeSignOut } from "./sign-in-page.ts";
 import { ICON, WEB_STYLE } from "./style.ts";
@@ -16,10 +15,7 @@ const ASSETS = [
 ] as const;
 
 /** The pages for people. They take a session's cookie and never a bearer token, and the API the reverse. */
-export function webRoutes(app: App, { home, stopping, log }: Service): void {
-  const index = new RunIndex(home.ledger, stopping);
-  void index.follow((err) => log.warn({ err }, "the pages' index is behind"));
-
+export function webRoutes(app: App, index: RunIndex): void {
   for (const [path, type, text] of ASSETS)
     app.get(path, etag(), (context) => context.body(text, 200, { "content-type": type, "cache-control": "no-cache" }));
   app.get("/sign-in", openPage(signInPage));

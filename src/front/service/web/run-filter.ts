@@ -1,7 +1,7 @@
 import { DonewhenError, suggest } from "../../../core/errors.ts";
 import { html, type Markup, momentText } from "../../../report/index.ts";
 import { link } from "./page.ts";
-import { type IndexedRun, OUTCOMES, wasFalse } from "./run-index.ts";
+import { type IndexedRun, OUTCOMES } from "./run-index.ts";
 
 const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
@@ -13,7 +13,12 @@ export const PERIODS = {
   "90d": { label: "Last 90 days", step: DAY, steps: 90 },
   all: { label: "All time", step: DAY, steps: Infinity },
 };
-const RESULTS = { ...OUTCOMES, ever_false: { label: "False completion, on any attempt" } };
+const MARKED = {
+  incident: { label: "Incident", mark: "had_incident" },
+  ever_false: { label: "False completion, on any attempt", mark: "ever_false" },
+  mended: { label: "Mended on a later attempt", mark: "mended" },
+} as const;
+const RESULTS = { ...MARKED, ...OUTCOMES };
 
 /** The filter in a page's query string. */
 export type RunFilter = {
@@ -55,6 +60,7 @@ export function startOf(period: RunFilter["period"], now = Date.now()): number {
 
 export function matching(runs: readonly IndexedRun[], filter: RunFilter): IndexedRun[] {
   const { result, contract, agent } = filter;
+  const mark = Object.entries(MARKED).find(([name]) => name === result)?.[1].mark;
   const part = filter.search?.toLowerCase();
   const since = Math.max(startOf(filter.period), filter.since ? Date.parse(filter.since) : -Infinity);
   const before = filter.before ? Date.parse(filter.before) : Infinity;
@@ -65,7 +71,7 @@ export function matching(runs: readonly IndexedRun[], filter: RunFilter): Indexe
       (contract === undefined || run.contract === contract) &&
       (agent === undefined || run.agent === agent) &&
       (part === undefined || run.id.includes(part) || run.values.includes(part)) &&
-      (result === undefined || (result === "ever_false" ? wasFalse(run) : run.latest.outcome === result)),
+      (result === undefined || (mark === undefined ? run.marks.ending === result : run.marks[mark])),
   );
 }
 

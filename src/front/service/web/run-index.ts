@@ -2,7 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { type Fields, parseJson, textOf } from "../../../core/values/index.ts";
 import { waitUntil, within } from "../../../io/index.ts";
 import { ENDINGS, printable } from "../../../report/index.ts";
-import { failureOf, goesOn, type Result, type Seal } from "../../../run/index.ts";
+import { eventOf, type MarkedRun, markRun, type RunEvent, type Seal } from "../../../run/index.ts";
 import type { Entry, LedgerReader } from "../../../store/index.ts";
 
 export interface RunListing {
@@ -24,8 +24,6 @@ const { not_run: _onlyInEvals, ...OUTCOMES } = ENDINGS;
 
 export { OUTCOMES };
 
-type IndexedOutcome = keyof typeof OUTCOMES;
-
 const UNNAMED = "(unnamed)";
 const MAX_VALUE = 100;
 
@@ -40,23 +38,12 @@ export interface IndexedRun {
   /** The start of each parameter's value, in lower case, to search by. */
   values: string;
   isPruned: boolean;
-  latest: Judged;
-  /** The `seq` of the last entry by which its conversation went on. */
-  wentOn: number;
-  /** The last verdict of each attempt before the latest, by its number. */
-  earlier?: Judged[];
+  /** Oldest first. */
+  events: readonly RunEvent[];
+  marks: MarkedRun;
 }
 
-interface Judged {
-  readonly seq: number;
-  readonly attempt: number;
-  readonly outcome: IndexedOutcome;
-  readonly isConfirmed: boolean;
-  /** The finding was a false completion, even if the record has been put right since. */
-  readonly isFalse: boolean;
-}
-
-const UNJUDGED: Judged = { seq: 0, attempt: 0, outcome: "open", isConfirmed: false, isFalse: false };
+const UNJUDGED = markRun([]);
 
 /**
  * A summary of each run in memory, so that no page reads the whole ledger. Each process builds its own from the ledger.
@@ -130,8 +117,8 @@ export class RunIndex {
   }
 }
 
-export function isWaiting({ latest, isPruned }: IndexedRun): boolean {
-  return latest.outcome === "needs_review" && !isPruned;
+export function isWaiting({ marks, isPruned }: IndexedRun): boolean {
+  return marks.ending === "needs_review" && !isPruned;
 }
 
 export function blankRun(id: string): IndexedRun {
@@ -143,9 +130,8 @@ export function blankRun(id: string): IndexedRun {
     agent: UNNAMED,
     values: "",
     isPruned: false,
-    latest: UNJUDGED,
-    wentOn: 0,
-    earlier: undefined,
+    events: [],
+    marks: UNJUDGED,
   };
 }
 
@@ -153,9 +139,10 @@ const NOTES = new Map<string, (run: IndexedRun, entry: Entry) => void>([
   ["seal", noteSeal],
   ["served", (run, { body }) => Object.assign(run, { agent: shownName(JSON.parse(body).agent) })],
   ["prune", (run) => Object.assign(run, { isPruned: true })],
-  ["verdict", noteVerdict],
-  ["turn", noteTurn],
-  ["turn_result", noteTurn],
+  ["claim", noteEvent],
+  ["verdict", noteEvent],
+  ["turn", noteEvent],
+  ["turn_result", noteEvent],
 ]);
 
 function bearsOnIndex({ kind }: Entry): boolean {
@@ -176,16 +163,6 @@ export function shownName(name: string | undefined): string {
   return name === undefined ? UNNAMED : Buffer.from(printable(name)).toString();
 }
 
-export function outcomeOf(result: Result | undefined): IndexedOutcome {
-  if (result === undefined) return "open";
-  return result.verdict === "not_done" ? failureOf(result) : result.verdict;
-}
-
-/** The agent said done when it was not, even if a later attempt ended otherwise. */
-export function wasFalse({ latest, earlier }: IndexedRun): boolean {
-  return latest.isFalse || (earlier?.some(({ isFalse }) => isFalse) ?? false);
-}
-
 function noteSeal(run: IndexedRun, { seq, at, body }: Entry): void {
   const { name, params }: Seal = JSON.parse(body);
   const values = Object.values(parseJson(params) as Fields).map((value) => textOf(value).slice(0, MAX_VALUE));
@@ -197,30 +174,9 @@ function noteSeal(run: IndexedRun, { seq, at, body }: Entry): void {
   });
 }
 
-function noteTurn(run: IndexedRun, entry: Entry): void {
-  if (goesOn(entry)) run.wentOn = Math.max(run.wentOn, entry.seq);
-  withdrawGreen(run);
-}
-
-function withdrawGreen(run: IndexedRun): void {
-  const { seq, outcome } = run.latest;
-  if (run.wentOn > seq && (outcome === "done" || outcome === "needs_review"))
-    run.latest = { ...run.latest, outcome: "open", isConfirmed: false };
-}
-
-function noteVerdict(run: IndexedRun, { seq, body }: Entry): void {
-  const result: Result = JSON.parse(body);
-  const read = {
-    seq,
-    attempt: result.attempt,
-    outcome: outcomeOf(result),
-    isConfirmed: result.finding === "confirmed",
-    isFalse: result.finding === "false_completion",
-  };
-  const [older, newer] = seq > run.latest.seq ? [run.latest, read] : [read, run.latest];
-  run.latest = newer;
-  withdrawGreen(run);
-  if (older === UNJUDGED || older.attempt === newer.attempt) return;
-  run.earlier ??= [];
-  if (older.seq > (run.earlier[older.attempt]?.seq ?? 0)) run.earlier[older.attempt] = older;
+function noteEvent(run: IndexedRun, entry: Entry): void {
+  const event = eventOf(entry);
+  if (event === undefined) return;
+  run.events = run.events.concat(event).sort((a, b) => a.seq - b.seq);
+  run.marks = markRun(run.events);
 }

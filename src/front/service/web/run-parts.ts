@@ -1,10 +1,10 @@
 import { describeKey, type Evidence, keyOf, plainRow, type RowChange } from "../../../core/judge/index.ts";
 import { type Fields, stepsOf, textOf } from "../../../core/values/index.ts";
 import { badgeView, type Content, everyChange, everyCheck, html, type Markup } from "../../../report/index.ts";
-import { latestEvidence, type Result } from "../../../run/index.ts";
+import { endingOfResult, latestEvidence, type Result } from "../../../run/index.ts";
 import type { LedgerReader } from "../../../store/index.ts";
 import { listedRun, type ServedRun } from "../served-run.ts";
-import { OUTCOMES, outcomeOf } from "./run-index.ts";
+import { OUTCOMES } from "./run-index.ts";
 
 const MAX_GIST = 160;
 
@@ -12,7 +12,7 @@ const MAX_TEXTS = 10;
 const MAX_LENGTH = 20_000;
 
 export function outcomeBadge(result: Result | undefined): Markup {
-  return badgeView(OUTCOMES[outcomeOf(result)]);
+  return badgeView(OUTCOMES[endingOfResult(result)]);
 }
 
 /** The values that tell this run from the contract's others. */

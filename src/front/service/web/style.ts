@@ -53,8 +53,8 @@ form.filters label { max-width: 260px; }
 rect.bad, .swatch.bad { fill: var(--bad); background: var(--bad); }
 rect.poor, .swatch.poor { fill: #e9a93a; background: #e9a93a; }
 .swatch { width: 11px; height: 11px; border-radius: 3px; }
-.spark { display: block; width: 132px; height: 26px; border-bottom: 1px solid var(--line); }
-.groups thead th:nth-child(2) { text-align: left; }
+.spark { display: block; width: 96px; height: 26px; border-bottom: 1px solid var(--line); }
+.figures.six { grid-template-columns: repeat(3, 1fr); }
 
 .lines { padding: 0; overflow: hidden; }
 .lines li + li { border-top: 1px solid var(--line); }
@@ -85,7 +85,8 @@ rect.poor, .swatch.poor { fill: #e9a93a; background: #e9a93a; }
   .narrow { margin-top: 4vh; padding: 20px; }
   form.filters label { max-width: none; }
   .trend { height: 190px; padding-left: 30px; }
-  .spark { width: 64px; }
+  .groups tr > :last-child { display: none; }
+  .figures.six { grid-template-columns: 1fr 1fr; }
   .lines a, .history li, .review { grid-template-columns: 1fr; }
   .lines a { padding: 10px 14px; }
   .when { display: flex; justify-content: space-between; gap: 12px; }

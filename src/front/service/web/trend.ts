@@ -1,22 +1,8 @@
-import { count, html, type Markup, percent } from "../../../report/index.ts";
+import { count, html, type Markup, percent, termView } from "../../../report/index.ts";
 import { link } from "./page.ts";
 import { DAY, PERIODS, type RunFilter, startOf } from "./run-filter.ts";
-import { type IndexedRun, wasFalse } from "./run-index.ts";
-
-/** Counts of runs. */
-interface TrendTally {
-  /** The agent said done, and the record has answered. */
-  saidDone: number;
-  /** Of those, it said so falsely on some attempt. */
-  falsely: number;
-  /** Of those, a later attempt was done. */
-  putRight: number;
-}
-
-export interface Series extends TrendTally {
-  /** One for each step of time, oldest first. */
-  readonly bars: readonly TrendTally[];
-}
+import type { IndexedRun } from "./run-index.ts";
+import { type RunTally, tallyRuns } from "./tally.ts";
 
 export interface Timeline {
   readonly start: number;
@@ -41,39 +27,27 @@ export function timelineOf(period: RunFilter["period"], runs: readonly IndexedRu
   return { start: (today + 1 - steps * daysInStep) * DAY, step: daysInStep * DAY, steps };
 }
 
-/** Each run counts once, at the time of its seal. */
-export function seriesOf(runs: readonly IndexedRun[], { start, step, steps }: Timeline): Series {
-  const blank = (): TrendTally => ({ saidDone: 0, falsely: 0, putRight: 0 });
-  const series = { ...blank(), bars: Array.from({ length: steps }, blank) };
-  for (const run of runs) {
-    // Clamped to the chart, since the machine that sealed the run may have a clock ahead of this one's.
-    const bar = series.bars[Math.max(0, Math.min(steps - 1, Math.floor((run.sealedAt - start) / step)))];
-    add(series, run);
-    if (bar !== undefined) add(bar, run);
-  }
-  return series;
-}
-
-function add(tally: TrendTally, run: IndexedRun): void {
-  const isFalse = wasFalse(run);
-  if (isFalse || run.latest.isConfirmed) tally.saidDone++;
-  if (isFalse) tally.falsely++;
-  if (isFalse && run.latest.outcome === "done") tally.putRight++;
+/** A tally for each step of time, oldest first. Each run counts once, at the time of its seal. */
+export function barsOf(runs: readonly IndexedRun[], { start, step, steps }: Timeline): RunTally[] {
+  const slots = Array.from({ length: steps }, (): IndexedRun[] => []);
+  // Clamped to the chart, since the machine that sealed the run may have a clock ahead of this one's.
+  for (const run of runs) slots[Math.max(0, Math.min(steps - 1, Math.floor((run.sealedAt - start) / step)))]?.push(run);
+  return slots.map(tallyRuns);
 }
 
 const share = (part: number): string => `${(part * 100).toFixed(2)}%`;
 
 /** All lengths are shares of the box, so the chart fits any width and its words keep their size. */
-export function trendView({ bars }: Series, { start, step, steps }: Timeline, filter: RunFilter): Markup {
+export function trendView(bars: readonly RunTally[], { start, step, steps }: Timeline, filter: RunFilter): Markup {
   const top = roundedUp(tallest(bars));
   const timeAt = (place: number): Date => new Date(start + place * step);
   const columns = bars.map((bar, place) => {
     const since = timeAt(place).toISOString();
     const before = timeAt(place + 1).toISOString();
-    const rate = bar.saidDone > 0 && ` (${percent(bar.falsely / bar.saidDone, 1)})`;
-    const title = html`<title>${timeText(timeAt(place), step)}: ${count(bar.falsely)} false of ${count(bar.saidDone)} that said done${rate}</title>`;
+    const rate = bar.said_done > 0 && ` (${percent(bar.false_completions / bar.said_done, 1)})`;
+    const title = html`<title>${timeText(timeAt(place), step)}: ${count(bar.false_completions)} false of ${count(bar.said_done)} that said done${rate}</title>`;
     const column = html`${title}<rect class="slot" x="${share(place / steps)}" width="${share(1 / steps)}" height="100%"/>${barView(bar, place, steps, top)}`;
-    if (bar.falsely === 0) return html`<g>${column}</g>`;
+    if (bar.false_completions === 0) return html`<g>${column}</g>`;
     return html`<a href="${link("/runs", { ...filter, result: "ever_false", since, before })}">${column}</a>`;
   });
   const stride = Math.ceil(steps / MOST_LABELS);
@@ -87,23 +61,23 @@ export function trendView({ bars }: Series, { start, step, steps }: Timeline, fi
       <text x="-8" y="${share(1 - part)}" dy="4" text-anchor="end">${count(top * part)}</text>`,
   );
   return html`<div class="trend"><svg role="group" aria-label="False completions over time">${rules}${columns}${labels}</svg></div>
-    <ul class="legend"><li><i class="swatch bad"></i>Not put right</li><li><i class="swatch poor"></i>Put right on a later attempt</li></ul>`;
+    <ul class="legend"><li><i class="swatch bad"></i>Not mended</li><li><i class="swatch poor"></i><span>${termView("mended")} on a later attempt</span></li></ul>`;
 }
 
 /** A small chart for a table's row. Rows share `top`, so that they can be compared. */
-export function sparkView({ bars }: Series, top: number): Markup {
+export function sparkView(bars: readonly RunTally[], top: number): Markup {
   return html`<svg class="spark" aria-hidden="true">${bars.map((bar, place) => barView(bar, place, bars.length, top))}</svg>`;
 }
 
-export function tallest(bars: readonly TrendTally[]): number {
-  return Math.max(1, ...bars.map(({ falsely }) => falsely));
+export function tallest(bars: readonly RunTally[]): number {
+  return Math.max(1, ...bars.map(({ false_completions }) => false_completions));
 }
 
-function barView({ falsely, putRight }: TrendTally, place: number, steps: number, top: number): Markup {
+function barView({ false_completions: falsely, mended }: RunTally, place: number, steps: number, top: number): Markup {
   const part = (tone: string, size: number, upTo: number): Markup | false =>
     size > 0 &&
     html`<rect class="${tone}" x="${share((place + (1 - FILLED) / 2) / steps)}" width="${share(FILLED / steps)}" y="${share(1 - upTo / top)}" height="${share(size / top)}"/>`;
-  return html`${part("bad", falsely - putRight, falsely - putRight)}${part("poor", putRight, falsely)}`;
+  return html`${part("bad", falsely - mended, falsely - mended)}${part("poor", mended, falsely)}`;
 }
 
 /** Rounds the axis's top up so that its midpoint is a round number too. */
