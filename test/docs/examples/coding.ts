@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { BREAK, tenTests, WEAKEN } from "../../commands/ten-tests.ts";
-import { reader } from "../reader.ts";
+import { freePort } from "../../support/server-process.ts";
+import { reader, swap } from "../reader.ts";
 import { shownText } from "../shown.ts";
 
 /** A reader in a repository with ten tests, of which those above `upTo` fail. */
@@ -63,6 +64,18 @@ export const CODING = [
       contract("c", code);
       const verdict = async (work) => (await json(["run", "c.done.yaml", "--", "sh", "-c", work])).verdict;
       expect([await verdict("true"), await verdict("sed -i s/8/9/ lib.js")]).toEqual(["not_done", "done"]);
+    },
+  },
+  {
+    page: "docs/command-checks.md",
+    name: "the server that an agent leaves running is asked for its version",
+    blocks: ["keep_running"],
+    async run(code) {
+      const port = await freePort();
+      const server = `require("http").createServer((_, r) => r.end('{"version": "2.0.0"}')).listen(${port}, "127.0.0.1")`;
+      const { contract, json } = reader({ "server.cjs": server });
+      contract("c", swap(code, { 8080: `${port}` }));
+      expect((await json(["run", "c.done.yaml", "--", "sh", "-c", "node server.cjs &"])).verdict).toBe("done");
     },
   },
 ];
