@@ -20,6 +20,7 @@ const BUNDLED = [
   "@marcbachmann/cel-js",
   "big.js",
   "commander",
+  "eslint-visitor-keys",
   "fzstd",
   "is-network-error",
   "p-limit",
@@ -27,6 +28,7 @@ const BUNDLED = [
   "picocolors",
   "stream-chain",
   "stream-json",
+  "toml-eslint-parser",
   "yocto-queue",
   ...CROSS_SPAWN,
 ];

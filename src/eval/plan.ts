@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { briefOf, type Contract, LEVELS, resolveParams } from "../core/contract/index.ts";
 import { DonewhenError, suggest } from "../core/errors.ts";
 import { type Fields, isFields, parseJson, stringifyJson, type Value } from "../core/values/index.ts";
-import { type LoadedContract, loadContract } from "../io/load-contract.ts";
+import { isTaskFolder, type LoadedContract, loadContract } from "../io/load-contract.ts";
 import { type OutsideSource, outsideSources, type SealOptions, secretsOf, workspaceOf } from "../run/index.ts";
 import { realPath } from "../sandbox/index.ts";
 import { isServer, withVariables } from "../sources/index.ts";
@@ -96,12 +96,13 @@ function findContracts(paths: readonly string[]): string[] {
     if (!isFolder(path)) return path;
     const found = contractsBelow(path);
     if (found.length > 0) return found;
-    throw new DonewhenError("contract_not_found", `The folder ${path} holds no *.done.yaml file.`);
+    throw new DonewhenError("contract_not_found", `The folder ${path} holds no *.done.yaml file and no task folder.`);
   });
   return [...new Map(files.map((file) => [realPath(file), file])).values()];
 }
 
 function contractsBelow(folder: string): string[] {
+  if (isTaskFolder(folder)) return [folder];
   return readdirSync(folder, { withFileTypes: true })
     .filter(({ name }) => !name.startsWith(".") && name !== "node_modules")
     .sort((a, b) => byName(a.name, b.name))

@@ -1,8 +1,10 @@
 import { DonewhenError } from "../core/errors.ts";
+import type { Reward } from "../core/judge/index.ts";
 import { groupBy } from "../core/values/index.ts";
 import type { LedgerReader } from "../store/index.ts";
 import { type RunRecord, readEval, recordsOfEval, type Task } from "./history.ts";
 import { countOutcomes, type Outcomes, tallyOf } from "./outcomes.ts";
+import { meanReward } from "./rewards.ts";
 import { type ScoreSummary, scoreMeans, summariseScores } from "./scores.ts";
 import { mean, type PassCurve, passCurve, passHatK, type Tally, tidy } from "./statistics.ts";
 
@@ -17,6 +19,7 @@ export interface TaskSummary extends Tally {
   readonly apart: number;
   readonly mean_uplift?: number;
   readonly mean_net?: number;
+  readonly mean_reward?: Reward;
 }
 
 export type Group = PassCurve & { readonly tasks: number };
@@ -41,6 +44,8 @@ export interface EvalSummary extends Outcomes, PassCurve {
   readonly mean_net?: number | null;
   readonly resolved?: number;
   readonly scores?: ScoreSummary | null;
+  /** By name, once a run has given a reward. */
+  readonly mean_reward?: Reward;
 }
 
 export interface EvalData {
@@ -88,6 +93,7 @@ export function summariseEval(
       apart: runs.length - tally.judged,
       mean_uplift,
       mean_net,
+      mean_reward: meanReward(runs),
     };
   });
   const group = (members: readonly TaskSummary[]): Group => ({
@@ -106,6 +112,7 @@ export function summariseEval(
     planned: planned.length * head.repeat,
     ...passCurve(tasks, head.repeat),
     ...(planned.some(({ scored }) => scored) && { mean_uplift, mean_net, resolved, scores }),
+    mean_reward: meanReward(records),
     ...outcomes,
     tasks,
     flaky: tasks.filter(({ done, judged }) => done > 0 && done < judged).map(({ task }) => task),

@@ -1,20 +1,22 @@
-import { basename, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import {
   type Contract,
   ContractProblem,
   compileContract,
   describePlace,
   fromJavaScript,
-  LARGEST_YAML_FILE,
   type Place,
   readYaml,
   validateShape,
   type YamlFile,
 } from "../core/contract/index.ts";
-import { DonewhenError, messageOf, systemCodeOf } from "../core/errors.ts";
+import { DonewhenError } from "../core/errors.ts";
 import { type Fields, isFields } from "../core/values/index.ts";
-import { decodeText, EncodingFault } from "./decode-text.ts";
-import { readAtMost } from "./read-file.ts";
+import { readContractText } from "./contract-text.ts";
+import type { TaskSolution } from "./task-folder/index.ts";
+
+export { readContractText, type TaskSolution };
 
 export interface LoadedContract {
   readonly contract: Contract;
@@ -22,12 +24,25 @@ export interface LoadedContract {
   readonly document: Fields;
   /** Absent for a contract given as an object. */
   readonly file?: string;
+  /** A task folder's own solution. */
+  readonly reference?: TaskSolution;
+  /** Of a task folder's settings that have no effect. */
+  readonly warnings?: readonly string[];
   locate(at: Place): string;
 }
 
 export async function loadContract(input: string | object): Promise<LoadedContract> {
   if (typeof input !== "string") return contractFromYaml(readObject(input));
-  return contractFromYaml(readYaml(await readContractText(input), input), input);
+  const folder = basename(input) === "task.toml" ? dirname(input) : input;
+  if (!isTaskFolder(folder)) return contractFromYaml(readYaml(await readContractText(input), input), input);
+  const { document, file, locate, ...rest } = await (await import("./task-folder/index.ts")).readTaskFolder(folder);
+  return { ...contractFromYaml({ document: fromJavaScript(document, []), locate }, file), ...rest };
+}
+
+/** Whether this is a task in Harbor's form, or in Terminal-Bench's older one. */
+export function isTaskFolder(path: string): boolean {
+  const has = (name: string): boolean => existsSync(join(path, name));
+  return has("task.toml") || (has("task.yaml") && has("run-tests.sh"));
 }
 
 export function contractFromYaml({ document: written, locate }: YamlFile, path?: string): LoadedContract {
@@ -57,25 +72,4 @@ export function located(error: unknown, locate: YamlFile["locate"]): unknown {
   return error instanceof ContractProblem
     ? new DonewhenError(error.code, `${locate(error.at)}: ${error.message}`)
     : error;
-}
-
-function readBytes(file: string): Buffer {
-  try {
-    return readAtMost(file, LARGEST_YAML_FILE);
-  } catch (error) {
-    if (error instanceof RangeError) throw new DonewhenError("invalid_contract", `${file}: ${error.message}.`);
-    const causes: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
-    const cause = causes[systemCodeOf(error) ?? ""] ?? messageOf(error);
-    throw new DonewhenError("contract_not_found", `Cannot read the contract ${file}: ${cause}.`);
-  }
-}
-
-export async function readContractText(file: string): Promise<string> {
-  const bytes = readBytes(file);
-  try {
-    return decodeText(bytes);
-  } catch (error) {
-    if (!(error instanceof EncodingFault)) throw error;
-    throw new DonewhenError("invalid_contract", `${file}:${error.line}: ${error.message}. Save the file as UTF-8.`);
-  }
 }

@@ -80,7 +80,10 @@ export function grantedMounts(grants: Grants, workspace: string): Mount[] {
 }
 
 export function grantedVariables({ env }: Grants): Record<string, string> {
-  const variables = [...env].map(([name, value]) => [name, value ?? process.env[name]]);
+  const variables = [...env].map(([name, value]) => {
+    const owners = value === null ? name : /^\$\{env\.([^{}]+)\}$/.exec(value)?.[1];
+    return [name, owners === undefined ? value : process.env[owners]];
+  });
   return Object.fromEntries(variables.filter(([, value]) => value !== undefined));
 }
 

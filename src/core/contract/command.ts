@@ -4,6 +4,9 @@ import type { Condition } from "./selector.ts";
 /** The source through which checks read what commands produced. */
 export const OUTPUTS = "outputs";
 
+/** A reward that is 1 where pytest's summary shows no failure, and otherwise 0. */
+export const PYTEST_REWARD = "pytest";
+
 /** The parts of a contract that say where commands run, and what they and the agent may see. */
 export interface CommandSettings {
   /** Globs for the agent's files that count. Absent where the whole workspace does. */
@@ -28,6 +31,8 @@ export interface Step {
   /** Paths in the workspace, with `/` between folders. */
   readonly produces: readonly string[];
   readonly junit?: string;
+  /** The folder in which the command writes its reward, or `PYTEST_REWARD`. */
+  readonly reward?: string;
 }
 
 export interface CommandCheck extends Step {

@@ -8,6 +8,8 @@ export interface MachineSettings {
   readonly dockerfile?: string;
   readonly context?: string;
   readonly buildTimeout: number;
+  /** Given to the image's entrypoint. Without it, the entrypoint does not run. */
+  readonly command?: readonly string[];
   /** Absent for the image's own. */
   readonly workdir?: string;
   readonly copiesWorkspace: boolean;
@@ -18,7 +20,7 @@ export interface MachineSettings {
   /** `checks` is already part of each step's own `network`. */
   readonly network: { readonly agent: boolean; readonly checks: boolean };
   readonly env: Grants["env"];
-  /** Absent for root. */
+  /** Absent for root, and "image" for the image's own user. */
   readonly user: { readonly agent?: string; readonly checks?: string };
   readonly ready?: { readonly command: string; readonly timeout: number; readonly interval: number };
   readonly hiddenAt?: string;

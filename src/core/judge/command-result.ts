@@ -1,4 +1,5 @@
 import type { Value } from "../values/value.ts";
+import type { RewardEvidence } from "./reward.ts";
 import type { TestFacts } from "./tests.ts";
 
 /** `error` says why the command could not be run, which is no fault of the delivery. */
@@ -26,6 +27,7 @@ export interface CommandResult extends TestFacts {
   readonly testsFailed?: string;
   /** A program that the command needs, which the machine lacks and no delivery could bring. */
   readonly lacks?: string;
+  readonly reward?: RewardEvidence;
 }
 
 export interface Output {

@@ -8,6 +8,7 @@ import { describeMismatch, mismatchSentence } from "./describe.ts";
 import { diagnosis } from "./diagnosis.ts";
 import type { CheckResult, Mismatch } from "./judgement.ts";
 import { answerTo, type ReviewEvidence } from "./review.ts";
+import { isRewardField, judgeReward, rewardValue } from "./reward.ts";
 import { fill, holds, NO_ROW, plainRow, type Row } from "./row.ts";
 import { judgeTests, type TestFindings } from "./tests.ts";
 
@@ -22,6 +23,8 @@ export function evaluateCommand(
   const head = { name: fillText(check.name, lookup), command: check.command };
   const result = commands.find(({ id }) => id === check.id) ?? { error: "the command was not run" };
   if ("error" in result) return { ...head, status: "unknown", reason: result.error };
+  if (check.reward !== undefined && result.stage === "command")
+    return { ...head, ...evaluateReward(check, result, lookup) };
 
   const { failures, doubts, questions, report } = findFaults(check, result, lookup);
   const found = { ...head, ...(report && { tests: report }) };
@@ -40,6 +43,38 @@ export function evaluateCommand(
   const question = `Did the task call for this? ${reason}`;
   const answer = answerTo({ name: head.name, question }, reviews);
   return { ...found, ...answer, ...(answer.status === "pending" && { reason }) };
+}
+
+/** The reward decides, and not the exit code. A script that gave none has said nothing of the work. */
+function evaluateReward(check: CommandCheck, result: CommandResult, lookup: Lookup): Omit<CheckResult, "name"> {
+  const { reward = { fault: "its reward was not read" } } = result;
+  const { tests, toolFailure } = reward;
+  const { log } = diagnosis(result);
+  const noTools = toolFailure && `its tests did not run, for want of their tools ("${toolFailure}")`;
+  const unknown = (reason: string) => ({ status: "unknown", reason, ...(log && { log }) }) as const;
+  const stopped = cutShort(result, check);
+  if (stopped !== undefined) return unknown(`${stopped}, so there is no reward`);
+  if ("fault" in reward) return unknown(noTools ?? reward.fault);
+
+  const expected = testExpectations(check.expect, result, lookup);
+  const full = check.expect.some(isRewardField) ? { failures: [], doubts: [] } : judgeReward(reward.values, tests);
+  const failures = [
+    ...full.failures,
+    ...stepFaults(result, check, true),
+    ...expected.faults,
+    ...expected.mismatches.map(mismatchSentence),
+  ];
+  if (failures.length > 0 && noTools) return unknown(noTools);
+  const found = { reward: reward.values, ...(tests && { tests }) };
+  if (failures.length > 0) {
+    const hint = check.hint && { hint: fillText(check.hint, lookup) };
+    return { ...found, status: "fail", reason: failures.join("; "), ...hint, ...diagnosis(result) };
+  }
+  const [doubt] = [...full.doubts, ...expected.doubts];
+  if (doubt !== undefined) return { ...found, status: "unknown", reason: doubt };
+  // A script may give full reward although some of its tests fail.
+  const noted = tests?.noted.map((test) => ({ ...test, state: "known_failure" as const })) ?? [];
+  return { ...found, status: "pass", ...(tests && { tests: { ...tests, noted } }) };
 }
 
 function findFaults(
@@ -161,7 +196,7 @@ function testExpectations(
     if ("why" in condition) doubts.push(condition.why);
     else if (field.startsWith("json") && result.json === undefined) faults.push("it printed no line of JSON");
     else if (!(field.startsWith("tests") && result.tests && "fault" in result.tests)) {
-      const row = rowOf(result, condition.matcher);
+      const row = rowOf(result, field, condition.matcher);
       const truth = holds(condition, row, NO_ROW);
       const isCut = (field === "stdout" || field === "stderr") && result[field].cut;
       if (isCut && !isFoundInPart(truth, condition.matcher))
@@ -186,7 +221,11 @@ export function withoutLastBreaks(text: string, matcher: Matcher): string {
   return text.slice(0, end);
 }
 
-function rowOf({ exit, stdout, stderr, json = null, tests }: CommandResult, matcher: Matcher): Row {
+function rowOf(
+  { exit, stdout, stderr, json = null, tests, reward }: CommandResult,
+  field: string,
+  matcher: Matcher,
+): Row {
   const counts = Object.entries(tests ?? {}).flatMap(([name, count]) =>
     typeof count === "number" ? [[name, Decimal.of(count)]] : [],
   );
@@ -196,6 +235,7 @@ function rowOf({ exit, stdout, stderr, json = null, tests }: CommandResult, matc
     stderr: withoutLastBreaks(stderr.text, matcher),
     json,
     tests: Object.fromEntries(counts),
+    reward: rewardValue(reward, field),
   });
 }
 

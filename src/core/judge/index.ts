@@ -53,6 +53,7 @@ export {
 export { allowancesOn, checksOn, type Explainer, irrelevanceTest, otherChanges, unexplained } from "./other-changes.ts";
 export { REPORTED_CHECK } from "./reported.ts";
 export type { Review, ReviewEvidence } from "./review.ts";
+export { describeReward, type Reward, type RewardEvidence } from "./reward.ts";
 export {
   type Filled,
   type FilledWhere,

@@ -69,6 +69,8 @@ export interface CheckResult {
   readonly question?: string;
   /** Of a command that ran tests by name. */
   readonly tests?: TestReport;
+  /** The numbers that a command with `reward` gave, by name. */
+  readonly reward?: Readonly<Record<string, number>>;
 }
 
 export interface TestReport {

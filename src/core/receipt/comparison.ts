@@ -5,6 +5,7 @@ import { describeChange, describeKey, keyOf } from "../judge/describe.ts";
 import type { Evidence } from "../judge/evidence.ts";
 import { judge } from "../judge/judge.ts";
 import type { Judgement, Note, Verdict } from "../judge/judgement.ts";
+import { describeReward } from "../judge/reward.ts";
 import { observe } from "../judge/row.ts";
 import type { QueryResult, RowVersions, TableEvidence } from "../judge/table-evidence.ts";
 import type { UrlEvidence } from "../judge/url.ts";
@@ -141,7 +142,8 @@ function compareCommand(name: string, old: CommandResult, current: CommandResult
   }
 }
 
-function ending({ stage, exit, tests }: CommandResult): string {
+function ending({ stage, exit, tests, reward }: CommandResult): string {
+  if (reward !== undefined && exit !== null) return "values" in reward ? describeReward(reward.values) : "no reward";
   const counts = tests && "total" in tests ? `, ${tests.passed} of ${tests.total} tests passed` : "";
   return `${exit === null ? "timed out" : `exit ${exit}`}${stage === "command" ? "" : ` in ${stage}`}${counts}`;
 }

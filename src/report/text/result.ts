@@ -3,6 +3,7 @@ import {
   type CheckResult,
   type ClaimStatus,
   describeKey,
+  describeReward,
   describeTest,
   gapSentence,
   type Note,
@@ -136,12 +137,13 @@ function reportedLines({ reported = [] }: Result, palette: Palette): string[] {
   return lines.length === 0 ? [] : ["", palette.dim("  What the agent reported:"), ...aligned(lines, palette), ...rest];
 }
 
-function commandLine({ name, status, reason, command = "", class: likely, log, tests }: CheckResult): Line {
+function commandLine({ name, status, reason, command = "", class: likely, log, tests, reward }: CheckResult): Line {
   // A test's own failure says more than the end of the runner's log.
   const isExplained = tests?.noted.some(({ state, message }) => state === "failed" && message !== undefined);
   const guess = likely === undefined || isExplained ? "" : ` (${likely.replaceAll("_", " ")})`;
   const details = [
     ...(reason === undefined ? [] : [reason + guess]),
+    ...(reward === undefined || (reason && Object.keys(reward).length === 1) ? [] : [describeReward(reward)]),
     ...(status === "fail" && command !== name ? [`$ ${shortened(command)}`] : []),
     ...(tests === undefined ? [] : testLines(tests)),
     ...(isExplained ? [] : quotedLines(log?.split("\n").slice(-MAX_LOG_LINES) ?? [])),

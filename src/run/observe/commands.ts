@@ -60,7 +60,7 @@ async function editedInstalls(
 
 function examiner(context: RunContext, environment: CommandEnvironment, suite?: SealedSuite): Examiner {
   return async (check, first, again) => {
-    if (!hasEnded(first)) return first.outcome;
+    if (!hasEnded(first) || (check.reward !== undefined && first.outcome.stage === "command")) return first.outcome;
     const sealed = suite?.baseline.commands[check.id];
     const facts = {
       atSeal: sealed && endingOf(sealed, suite?.baseline),

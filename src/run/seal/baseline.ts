@@ -44,6 +44,7 @@ const LOCK_FILE =
   /(?:^|\/)(?:package-lock\.json|yarn\.lock|pnpm-lock\.yaml|bun\.lockb?|(?:poetry|uv|pdm|Pipfile)\.lock|requirements[^/]*\.txt)$/;
 
 export function isTestCheck(check: CommandCheck): boolean {
+  if (check.reward !== undefined) return false;
   return check.junit !== undefined || hasTestPolicy(check) || mayRunTests(check.command);
 }
 

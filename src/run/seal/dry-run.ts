@@ -77,6 +77,10 @@ export async function dryRun(
   const whole =
     needsCommands || urlChecks(contract).length > 0 ? await observeWork(context, files, gathering, plan) : observed;
   if (mustBeRed && idleVerdict(contract, { ...whole, yardstick: bounds }) === "done") {
+    if (checks.length === contract.done.length && checks.every(({ reward }) => reward !== undefined)) {
+      const message = "the untouched task gets full reward, so an agent that does nothing would pass.";
+      throw new ContractProblem(["done"], `${message} Mend its tests, or pass --allow-already-done.`, "already_done");
+    }
     const tighten =
       runsCommands(contract) || whole.urls
         ? "Add a check that fails now"

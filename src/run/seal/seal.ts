@@ -139,6 +139,7 @@ export async function sealLoaded(
       const said = [...warnings, ...doubts, ...(alongside ? [] : needsService(contract))].map(({ at, message }) =>
         at.length > 0 ? `${locate(at)}: ${message}` : message,
       );
+      said.unshift(...(loaded.warnings ?? []));
       await home.ledger.transaction(async (ledger) => {
         await recordSeal(home, ledger, run, { ...seal, snapshots: await keep(ledger) });
         if (facts.length > 0) await record(ledger, run, "contact", { kind: "brief", cost: "0", facts, clock: 0 });

@@ -14,6 +14,7 @@ import { realPaths } from "../workspace/paths.ts";
 import type { CommandEnvironment, SandboxCopy } from "./copy.ts";
 import { lastJson, OutputTail, shorten } from "./output.ts";
 import { producedFile } from "./produced-files.ts";
+import { watchReward } from "./reward.ts";
 import { runnerSummary } from "./runner-summary.ts";
 import { readReports, reportPaths, withReported } from "./test-reports.ts";
 
@@ -60,20 +61,29 @@ export async function runStep(
   const log = step.server && openServerLog(environment.scratch);
   let isReady = step.server === undefined;
   const plainJob = withOwnersTools(environment, copy, jobOf(environment, copy, step, options, log?.path));
-  const { job, watch } = options.onTests ? withTestWatch(environment, copy, step, plainJob) : { job: plainJob };
-  const ended = await supervise(environment.sandbox, job, {
-    timeout: step.timeout,
-    stderr(chunk) {
-      stderr.add(chunk);
-      watch?.onOutput?.(chunk, "stderr");
+  const { job, watch } =
+    options.onTests && step.reward === undefined ? withTestWatch(environment, copy, step, plainJob) : { job: plainJob };
+  const reward = step.reward === undefined ? undefined : watchReward(step.reward, environment.scratch);
+  const mounts = [...job.mounts, ...(reward?.mounts ?? [])];
+  const ended = await supervise(
+    environment.sandbox,
+    { ...job, mounts },
+    {
+      timeout: step.timeout,
+      stderr(chunk) {
+        stderr.add(chunk);
+        watch?.onOutput?.(chunk, "stderr");
+        reward?.onOutput(chunk, "stderr");
+      },
+      stdout(chunk) {
+        const own = isReady ? chunk : chunk.subarray(READY.length);
+        stdout.add(own);
+        watch?.onOutput?.(own, "stdout");
+        reward?.onOutput(own, "stdout");
+        isReady = true;
+      },
     },
-    stdout(chunk) {
-      const own = isReady ? chunk : chunk.subarray(READY.length);
-      stdout.add(own);
-      watch?.onOutput?.(own, "stdout");
-      isReady = true;
-    },
-  });
+  );
   const serverLog = log?.close();
   passOnInterrupt(ended);
   if (ended.how === "interrupted") return { error: "the check was interrupted" };
@@ -99,6 +109,7 @@ export async function runStep(
     serverLog,
     files: step.produces.map((path) => producedFile(copy.workspace, path)),
     tests: reports?.counts,
+    reward: reward?.collect(),
     ...runnerSummary(step.command, `${out.text}\n${err.text}`),
   };
 }

@@ -27,7 +27,7 @@ const ROW_KEYS = ["where", "change", "count", "expect", "as", "timeout"];
 const KEYS: Record<Kind, readonly string[]> = {
   record: ROW_KEYS,
   sql: ROW_KEYS,
-  command: ["expect", "timeout", "network", "start", "ready", "produces", "junit", "tests", "deliver"],
+  command: ["expect", "timeout", "network", "start", "ready", "produces", "junit", "reward", "tests", "deliver"],
   url: ["expect", "timeout"],
   review: [],
 };

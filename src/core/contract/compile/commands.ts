@@ -1,7 +1,14 @@
 import { suggest } from "../../errors.ts";
 import { compileGlob } from "../../values/pattern.ts";
 import { parseDuration } from "../../values/time.ts";
-import type { CommandCheck, CommandSettings, Grants, Step, TestPolicy } from "../command.ts";
+import {
+  type CommandCheck,
+  type CommandSettings,
+  type Grants,
+  PYTEST_REWARD,
+  type Step,
+  type TestPolicy,
+} from "../command.ts";
 import { ContractProblem, type Place } from "../problem.ts";
 import type { GrantsDocument } from "../schema/commands.ts";
 import type { CheckDocument, ContractDocument } from "../schema/contract.ts";
@@ -35,7 +42,7 @@ export function compileCommandSettings(written: ContractDocument, scope: Scope):
 }
 
 export function compileCommandCheck(written: CheckDocument, at: Place, scope: Scope): CommandCheck {
-  const step = compileStep(written, at, scope);
+  const step = { ...compileStep(written, at, scope), reward: compileReward(written, at) };
   const expect = compileConditions(written.expect, [...at, "expect"], scope);
   for (const condition of expect) validateExpectation(condition, step);
   const [firstLine = ""] = step.command.trim().split("\n");
@@ -43,6 +50,16 @@ export function compileCommandCheck(written: CheckDocument, at: Place, scope: Sc
   const deliver = compileGlobs(written.deliver, [...at, "deliver"]);
   const tests = compileTestPolicy(written.tests);
   return { ...step, kind: "command", id: at.join("."), name, hint: written.hint, deliver, expect, tests, at };
+}
+
+function compileReward(written: CheckDocument, at: Place): string | undefined {
+  const { reward } = written;
+  if (reward === undefined) return undefined;
+  const rival = (["junit", "tests"] as const).find((key) => written[key] !== undefined);
+  if (rival !== undefined) throw new ContractProblem([...at, rival], `the reward decides this check. Remove ${rival}.`);
+  if (reward === PYTEST_REWARD || /^(?:\/(?!\.\.?(?:\/|$))[^/]+)+\/?$/.test(reward)) return reward.replace(/\/$/, "");
+  const message = "reward takes a folder by its whole path, such as /logs/verifier, or the word pytest.";
+  throw new ContractProblem([...at, "reward"], message);
 }
 
 function compileTestPolicy(written: CheckDocument["tests"] = {}): TestPolicy {
@@ -105,9 +122,10 @@ export function compileMeasurement(written: StepDocument & { grade?: string }, a
   };
 }
 
-function validateExpectation({ field, matcher, at }: Condition, { junit }: Step): void {
+function validateExpectation({ field, matcher, at }: Condition, { junit, reward }: Step): void {
   if (usesWas(matcher)) throw new ContractProblem(at, "a command's result has no before, so it takes no was.");
   if (RESULT_FIELDS.includes(field) || field.startsWith("json.")) return;
+  if (reward !== undefined && /^reward(?:\.|$)/.test(field)) return;
   if (!TEST_FIELDS.includes(field)) {
     const known = [...RESULT_FIELDS, ...TEST_FIELDS];
     throw new ContractProblem(at, `a command's result has no "${field}".${suggest(field, known)}`, "unknown_field");

@@ -33,6 +33,7 @@ export function compileMachine({ machine: written, sandbox, hidden }: ContractDo
     dockerfile,
     context,
     buildTimeout: parseDuration(written.build_timeout ?? "") ?? BUILD_TIMEOUT,
+    command: written.command,
     workdir: onMachine(written, "workdir"),
     copiesWorkspace: written.copy_workspace ?? true,
     cpus: cpus === undefined ? undefined : Number(cpus),

@@ -24,6 +24,7 @@ export const commandKeys = {
   command: optional(shellCommand, "Runs in a sandbox, on a throw-away copy of the workspace."),
   ...stepKeys,
   junit: optional(text, "The JUnit report that the command writes. Zero tests never pass."),
+  reward: optional(text, "The folder for its reward.txt or reward.json, or `pytest`. A reward of 1 passes."),
   tests: optional(tests, "What may become of the command's tests. By default each must still run, and pass unedited."),
   deliver,
 };

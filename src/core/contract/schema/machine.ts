@@ -10,8 +10,8 @@ const network = section({
 });
 
 const user = section({
-  agent: optional(account, "A name or a number. Default: root."),
-  checks: optional(account, "A name or a number. Default: root."),
+  agent: optional(account, "A name, a number, or `image` for the image's own. Default: root."),
+  checks: optional(account, "As `agent`."),
 });
 
 const ready = section({
@@ -25,6 +25,7 @@ export const machine = section({
   context: optional(text, "Its build context, relative to this file. Default: the Dockerfile's folder."),
   image: optional(text, "An image. With a Dockerfile too, that is built where the image cannot be had."),
   build_timeout: optional(duration, "Default: 10m."),
+  command: optional(z.array(z.string()).min(1), "Words for the image's entrypoint, which then runs. It must not end."),
   workdir: optional(text, "Where the agent and the commands start. Default: the image's."),
   copy_workspace: optional(z.boolean(), "Whether a copy of the workspace is laid over `workdir`. Default: true."),
   cpus: optional(z.number().min(0.01), "How many processors it may use."),
