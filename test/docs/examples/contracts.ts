@@ -24,8 +24,16 @@ const DEPOT = {
 
 export const CONTRACTS = [
   {
+    page: "docs/contracts.md",
+    name: "the whole contract is the demo's",
+    blocks: ["name: late-delivery"],
+    async run(contract) {
+      expect(parse(contract)).toEqual(parse((await readerOfDemo()).read("late-delivery.done.yaml")));
+    },
+  },
+  {
     page: "docs/rules.md",
-    name: "the policy stops a ticket that is solved too soon, and passes a refund that is booked and told",
+    name: "the policy stops a ticket that is solved too soon, and passes a refund that is told",
     blocks: ["name: support-policy", "exceptions[id=3].state"],
     async run(policy, line) {
       const { sql, write, shell } = reader({ "policy.done.yaml": policy });
@@ -33,38 +41,15 @@ export const CONTRACTS = [
         "shop.db",
         `CREATE TABLE tickets (id PRIMARY KEY, order_id, status); INSERT INTO tickets VALUES (20, 'A-1', 'open');
         CREATE TABLE carrier_exceptions (id PRIMARY KEY, order_id, state); INSERT INTO carrier_exceptions VALUES (3, 'A-1', 'open');
-        CREATE TABLE accounts (id PRIMARY KEY, balance); INSERT INTO accounts VALUES (1, 10);
         CREATE TABLE refunds (id PRIMARY KEY, account_id, amount)`,
       );
       write("check.sh", "donewhen check $1 --claim done --message 'You get $4.99 back.'");
       await shell("donewhen seal policy.done.yaml");
       sql("shop.db", "UPDATE tickets SET status = 'solved'");
       expect(await shell("bash check.sh RUN\n", { exits: [1] })).toContain(line.trim());
-      sql("shop.db", "UPDATE tickets SET status = 'hold'; UPDATE accounts SET balance = 5.01");
+      sql("shop.db", "UPDATE tickets SET status = 'hold'");
       sql("shop.db", "INSERT INTO refunds VALUES (1, 1, 4.99)");
       await shell("bash check.sh RUN\n");
-    },
-  },
-  {
-    page: "docs/rules.md",
-    name: "the loop sends the reply that was put right, and hands over when none is",
-    blocks: ["async function answer"],
-    async run(loop) {
-      const { program } = reader({ "shop.json": { refunds: [{ id: 1 }] } });
-      const rules = [{ name: "nothing is promised", require: '!said.contains("guarantee")' }];
-      const policy = { donewhen: 1, sources: { shop: { export: "shop.json", refresh: "none" } }, rules };
-      const printed = await program(`const donewhen = await (await import("donewhen")).open();
-        const drafts = ["I guarantee it.", "It should come on Friday."];
-        const myAgent = (messages) => messages.push({ role: "assistant", content: drafts.shift() ?? "I guarantee it." });
-        ${loop}
-        const run = await donewhen.seal(${JSON.stringify(policy)});
-        const messages = [];
-        for (const content of ["When?", "Are you sure?"]) {
-          messages.push({ role: "user", content });
-          console.log(await answer(run, messages));
-        }
-        console.log((await donewhen.check(run.id, { claim: "done", messages })).verdict);`);
-      expect(printed).toBe("It should come on Friday.\nA colleague will take this over.\ndone\n");
     },
   },
   {
@@ -73,23 +58,6 @@ export const CONTRACTS = [
     blocks: ["yaml-language-server"],
     run(line) {
       expect(existsSync(reader().path(`../${line.trim().split("$schema=")[1]}`))).toBe(true);
-    },
-  },
-  {
-    page: "docs/contracts.md",
-    name: "new records that point at each other are done",
-    blocks: ["as: approval"],
-    async run(checks) {
-      const { sql, seal } = reader();
-      sql(
-        "desk.db",
-        "CREATE TABLE tickets (id PRIMARY KEY, approval_id); CREATE TABLE approvals (id PRIMARY KEY, ticket_id)",
-      );
-      const run = await seal({ sources: { desk: { sqlite: "desk.db" } }, ...parse(checks) });
-      sql("desk.db", "INSERT INTO tickets VALUES (7, 3); INSERT INTO approvals VALUES (3, 8)");
-      expect((await run.check()).verdict).toBe("not_done");
-      sql("desk.db", "UPDATE approvals SET ticket_id = 7");
-      expect((await run.check()).verdict).toBe("done");
     },
   },
   {

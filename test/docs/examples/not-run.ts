@@ -46,11 +46,6 @@ export const RUN_ELSEWHERE = [
 /** Blocks that no test runs. Where they have a syntax, `parse` checks it. */
 export const NOT_RUN = [
   {
-    page: "docs/journal.md",
-    blocks: ["drizzle-orm"],
-    reason: "Drizzle is no dependency. It was run with version 0.45",
-  },
-  {
     page: "README.md",
     blocks: ["npm ci &&"],
     reason: "It installs the package and starts these tests, as .ci/run does",
@@ -63,7 +58,6 @@ export const NOT_RUN = [
   { page: "docs/architecture.md", blocks: ["contract -> seal"], reason: "A diagram" },
   { page: "docs/conformance.md", blocks: ["thinkingbox/"], reason: "The layout of data that is not in the repository" },
   { page: "docs/scores.md", blocks: ["raw      ="], reason: "Formulas" },
-  { page: "docs/http.md", blocks: ["peek CONTRACT"], reason: "A synopsis, whose flags mentions.test.ts checks" },
   {
     page: "docs/isolation.md",
     blocks: ["image: node"],

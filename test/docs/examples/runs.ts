@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { run as logged } from "../../audit/audited.ts";
+import { readPage, spansIn } from "../pages.ts";
 import { LATE, reader, readerOfDemo, swap } from "../reader.ts";
 import { shownText, shownValue } from "../shown.ts";
 
@@ -135,15 +136,16 @@ export const RUNS = [
   },
   {
     page: "docs/audit.md",
-    name: "the demo's files give what is shown, and the map is accepted",
-    blocks: ["donewhen audit", "said     ", '"summary"', "tables:"],
-    async run(command, text, result, map) {
-      const { shell, json } = await readerOfDemo({ "map.yaml": map });
-      expect(await shell(command.replace("last-week/", "last-week.jsonl"), { exits: [1] })).toEqual(shownText(text));
-      const audit = ["audit", "--logs", "last-week.jsonl", "--records", "tickets.csv"];
-      const { agents, ...shown } = JSON.parse(result);
-      expect(await json(audit)).toEqual(shownValue(shown));
-      expect(await json([...audit, "--map", "map.yaml"])).toMatchObject({ summary: shown.summary });
+    name: "the result has only fields that the page names, and the map is accepted",
+    blocks: ["donewhen audit", "tables:"],
+    async run(command, map) {
+      const { shell } = await readerOfDemo({ "map.yaml": map });
+      const result = JSON.parse(await shell(command, { exits: [1] }));
+      const { summary, runs, tools } = result;
+      const fields = [result, summary, tools[0], runs[1], runs[1].changes[0]].flatMap(Object.keys);
+      expect(spansIn(readPage("docs/audit.md"))).toEqual(expect.arrayContaining(fields));
+      const mapped = await shell(`${command.trim()} --map map.yaml`, { exits: [1] });
+      expect(JSON.parse(mapped).summary).toEqual(summary);
     },
   },
   {

@@ -2,6 +2,7 @@ import { copyFileSync } from "node:fs";
 import { expect } from "vitest";
 import { serveApi } from "../../support/api.ts";
 import { mysql, postgres, sharedServer } from "../../support/systems.ts";
+import { readPage, spansIn } from "../pages.ts";
 import { reader, readerOfDemo, swap } from "../reader.ts";
 
 const IDLE = { params: { order: "string" }, done: "nothing" };
@@ -44,7 +45,6 @@ function helpDeskApi() {
     "/users/me": { user: { role: "agent" } },
     "/tickets": { tickets: [TICKET], links: { next: null }, next_page: null },
     "/tickets/20/comments": [{ id: 1 }, { id: 2 }],
-    "/bugs": { bugs: [] },
   };
   return serveApi(({ path, headers }) => (headers.authorization === "Bearer opensesame" ? answers[path] : undefined));
 }
@@ -173,14 +173,16 @@ export const SOURCES = [
   {
     page: "docs/http.md",
     name: "the contracts, and the one that init writes, read an API",
-    blocks: ["each: tickets", "get: /users/me", "donewhen init"],
-    async run(nested, probed, commands) {
+    blocks: ["each: tickets", "donewhen init"],
+    async run(nested, commands) {
       const place = reader();
       const { url } = await helpDeskApi();
       const local = { "https://desk.example.com/api/v2": url };
-      const variables = { DESK_URL: url, DESK_TOKEN: "opensesame", API_TOKEN: "opensesame" };
+      const variables = { DESK_TOKEN: "opensesame", API_TOKEN: "opensesame" };
       expect(await rowsRead(place, swap(nested, local), variables)).toEqual({ "desk.tickets": 1, "desk.comments": 2 });
-      expect(await rowsRead(place, probed, variables)).toEqual({ "desk.bugs": 0 });
+      const probe = spansIn(readPage("docs/http.md")).find((span) => span.startsWith("probe: {"));
+      const probed = swap(nested, { ...local, "probe: /me": probe });
+      expect(await rowsRead(place, probed, variables)).toEqual({ "desk.tickets": 1, "desk.comments": 2 });
       expect(await place.shell(swap(commands, local), { variables })).toMatch(/Wrote refund.*app\.tickets +1 row/s);
     },
   },
