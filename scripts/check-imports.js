@@ -3,7 +3,7 @@ import { posix, resolve } from "node:path";
 import ts from "typescript";
 
 // A folder imports only from those above it, and only through their entry files. An index.ts lists the names that
-// the rest may use. Any other entry file is loaded only when it is needed. docs/architecture.md says what each is for.
+// the rest may use. Any other entry file is loaded only when it is needed. docs/architecture.md describes each folder.
 const FOLDERS = {
   core: ["errors.ts", "values/index.ts", "contract/index.ts", "judge/index.ts", "receipt/index.ts"],
   io: ["index.ts", "load-contract.ts", "xml-reader.ts"],

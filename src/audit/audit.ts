@@ -67,6 +67,7 @@ export async function auditLogs(
       contract: loadedContract?.contract,
     });
 
+    // The logs come first, so that this one pass can note in which columns the calls' values are found.
     const tables = await readRecords(now, { store, examples, guesses, warn });
     mapFile?.validate(tables);
     const map = inferMap(examples, tables, guesses);

@@ -56,7 +56,8 @@ const RANK_DIGITS = 16;
 
 /**
  * SQLite orders text after every number and compares times as text, both in silence.
- * This sends such comparisons through functions that know better. Stored values stay as they are.
+ * This sends such comparisons through functions that know better. Rewriting the stored values instead would break
+ * `like`, JSON functions and `datetime()`.
  * `mixesZones` is true inside an expression that brings together times of different zones.
  */
 export function guardQuery(written: readonly SqlNode[], facts: QueryFacts, mixesZones = false): SqlNode[] {

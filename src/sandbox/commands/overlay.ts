@@ -35,6 +35,7 @@ const trials = new AsyncLocalStorage<Trial>();
 /**
  * Lets the copies that `work` makes be overlays. All of `work` is done again on real copies if an overlay got in a
  * command's way, or if the workspace changed meanwhile, since an overlay shows such changes to a running command.
+ * Repeating only the command would let an agent edit a protected file after it was compared.
  */
 export async function withOverlays<T>(work: () => Promise<T>): Promise<T> {
   const trial: Trial = { listings: new Map(), isSpoilt: false };

@@ -7,6 +7,7 @@ import { RowQueue } from "../sql/row-queue.ts";
 import { alreadyClosed } from "../unreadable.ts";
 import { mysqlConfigs, refusesTls } from "./connection.ts";
 
+// By default the driver rounds numbers and shifts times.
 const EXACT_VALUES: ConnectionOptions = {
   charset: "UTF8MB4_GENERAL_CI",
   rowsAsArray: true,

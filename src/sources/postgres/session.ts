@@ -10,6 +10,7 @@ import { BlockCutter } from "./copy-blocks.ts";
 
 const GOODBYE_MILLIS = 1000;
 
+// By default the driver rounds numbers and shifts times.
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
 
 // LOCAL, so that nothing outlives the transaction on a pooled connection.

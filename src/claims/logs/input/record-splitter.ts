@@ -46,6 +46,7 @@ const CLOSE_OBJECT = 125;
  * Cuts text into records: JSON lines, indented documents, and the items of a list of any size, amid other lines.
  * It only finds where each starts and ends, and JSON.parse does the rest. A streaming parser cannot take its place,
  * because it stops at the first fault without saying where, and a log must be read on past a damaged record.
+ * `node:readline` has no limit on a line, so an endless one would exhaust the heap.
  */
 export class RecordSplitter {
   /** How many characters have been dealt with. */

@@ -33,7 +33,10 @@ export interface Survey {
   readonly lost: bigint;
   /** By the oid of each table whose writes are all recorded: itself, and its partitions. */
   readonly families: ReadonlyMap<string, readonly SurveyedTable[]>;
-  /** What the fingerprint is made of: by name, the numbers of the transactions that last changed it. */
+  /**
+   * What the fingerprint is made of: by name, the numbers of the transactions that last changed it. These show that a
+   * trigger was disabled, even after it is enabled again.
+   */
   readonly parts: readonly Pick<SurveyedTable, "name" | "changedBy">[];
 }
 
