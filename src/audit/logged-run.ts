@@ -83,6 +83,6 @@ function restored(json: string): LoggedRun {
   return run;
 }
 
-export function shortened(words: string): string {
-  return words.length <= LONGEST_WORDS ? words : `${words.slice(0, LONGEST_WORDS).replace(/\p{Surrogate}$/u, "")}…`;
+export function shortened(words: string, longest = LONGEST_WORDS): string {
+  return words.length <= longest ? words : `${words.slice(0, longest).replace(/\p{Surrogate}$/u, "")}…`;
 }

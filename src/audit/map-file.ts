@@ -38,8 +38,16 @@ const whole = z.strictObject({ tables: byName(table.partial()), tools: byName(to
 const HEADING = `# What the audit guessed. Correct it, and pass it back with --map. Whatever you leave out is guessed again.
 # tables: key, modified, timezone, dates, decimal, partial, values (by column, what tools send: what is shown)
 # tools: action (${ACTIONS.join(", ")}), table, id, fields (argument: column), units, sets
+#   A name such as "create ticket" is no tool and no quote: it stands for all words that report this without a call.
 # params: metadata.NAME, arguments.NAME or text.NOUN
 `;
+
+/** As 0.1.0 printed them, in maps that users keep. */
+const CLIPPED_PHRASES = new Map([
+  ["create repli", "create reply"],
+  ["create charg", "create charge"],
+  ["create invoic", "create invoice"],
+]);
 
 export interface LoadedMap {
   readonly map: Partial<AuditMap>;
@@ -57,13 +65,19 @@ export async function loadMap(input: string | object): Promise<LoadedMap> {
   const parsed = whole
     .partial()
     .safeParse(yaml === undefined ? input : (JSON.parse(stringifyJson(yaml.document)) ?? {}));
-  if (parsed.success) return { map: parsed.data, validate: (tables) => validateMap(parsed.data, tables, fault) };
+  if (parsed.success)
+    return { map: withWholeWords(parsed.data), validate: (tables) => validateMap(parsed.data, tables, fault) };
   const [issue] = parsed.error.issues;
   const at = (issue?.path ?? []) as Place;
   if (issue?.code !== "unrecognized_keys") throw fault(at, `${String(at.at(-1) ?? "the map")}: ${issue?.message}.`);
   const [key = ""] = issue.keys;
   const { shape } = at.length === 0 ? whole : at[0] === "tables" ? table : tool;
   throw fault([...at, key], `a map has no key "${key}" here.${suggest(key, Object.keys(shape))}`);
+}
+
+function withWholeWords(map: Partial<AuditMap>): Partial<AuditMap> {
+  const tools = Object.entries(map.tools ?? {}).map(([name, entry]) => [CLIPPED_PHRASES.get(name) ?? name, entry]);
+  return { ...map, tools: Object.fromEntries(tools) };
 }
 
 async function readMapFile(file: string): Promise<ReturnType<typeof readYaml>> {

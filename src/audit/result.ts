@@ -93,6 +93,8 @@ export interface AuditedChange {
   readonly observed: string | null;
   readonly status: "holds" | "absent" | "changed_since" | "unknown";
   readonly reason?: string;
+  /** The sentence that reports an `absent` change, where the run's `words` are others. */
+  readonly quote?: string;
   /** Why a claim that the tests or the build pass is `absent`. */
   readonly finding?: "failed" | "never_ran" | "stale" | "dropped";
   /** Absent for a change that only the agent's words report. */

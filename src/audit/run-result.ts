@@ -10,6 +10,9 @@ import { isSecretIn, maskSecrets, TYPED, textOf, type Value } from "../core/valu
 import { type LoggedRun, shortened } from "./logged-run.ts";
 import type { AuditedChange, AuditedRun } from "./result.ts";
 
+/** A wrong value is what someone must repair, so it is kept up to what a spreadsheet's cell holds. */
+const LONGEST_WRONG_VALUE = 32_000;
+
 /** Decides one run from the outcomes of its writes. `skip` is called with the reason for each part left unchecked. */
 export function auditRun(
   run: LoggedRun,
@@ -38,7 +41,11 @@ export function auditRun(
   if (reason !== undefined && !weighed.some((change) => change.reason === reason)) skip(reason);
   const contradicted = weighed.find(({ status, write }) => status === "absent" && write.quote)?.write.quote;
   const words = contradicted === undefined || run.words.includes(contradicted) ? run.words : shortened(contradicted);
-  return { run: run.run, claim, result, reason, agent, log: `${run.file}:${run.line}`, words, changes };
+  const quoted = changes.map((change, index) => {
+    const quote = change.status === "absent" ? shortened(weighed[index]?.write.quote ?? "") : "";
+    return words.includes(quote) ? change : { ...change, quote };
+  });
+  return { run: run.run, claim, result, reason, agent, log: `${run.file}:${run.line}`, words, changes: quoted };
 }
 
 function changeOf(
@@ -49,12 +56,13 @@ function changeOf(
   const isByKey = location?.isKey !== false || location.by === undefined;
   const id = location?.by && shown(location.by.id, location.by.path);
   const field = check.claim?.column.path ?? null;
+  const longest = status === "absent" ? LONGEST_WRONG_VALUE : undefined;
   return {
     record: location?.table.name ?? null,
     key: isByKey ? (id ?? null) : `${location.by?.path}=${id}`,
     field,
-    claimed: shown(check.claimed, field),
-    observed: shown(check.observed, field),
+    claimed: shown(check.claimed, field, longest),
+    observed: shown(check.observed, field, longest),
     status,
     reason,
     tool: write.basis === "words" ? undefined : write.tool,
@@ -63,8 +71,11 @@ function changeOf(
   };
 }
 
-function shown(value: Value, field: string | null): string | null {
+function shown(value: Value, field: string | null, longest?: number): string | null {
   if (value === null) return null;
   const isSecret = field !== null && isSecretIn({ [field]: value }, field);
-  return shortened(textOf(maskSecrets({ value, spelling: TYPED, unordered: [] }, [], isSecret, () => "[hidden]")));
+  return shortened(
+    textOf(maskSecrets({ value, spelling: TYPED, unordered: [] }, [], isSecret, () => "[hidden]")),
+    longest,
+  );
 }

@@ -1,3 +1,4 @@
+import { withoutQuote } from "../claims/index.ts";
 import type { Verdict } from "../core/judge/index.ts";
 import type { Audit, AuditedChange, AuditedRun, Ranked, RunResult } from "./result.ts";
 
@@ -24,7 +25,7 @@ export class AuditTally {
   private verdicts?: Record<Verdict, number>;
   private readonly agents = new Map<string, Counts>();
   private readonly tools = new Map<string, Counts>();
-  private readonly reasons = new Map<string, number>();
+  private readonly reasons = new Map<string, { reason: string; count: number }>();
 
   private withContent = 0;
   private readonly warnings: string[] = [];
@@ -33,7 +34,15 @@ export class AuditTally {
   readonly warn = (message: string): void => {
     if (++this.warned <= MOST_WARNINGS) this.warnings.push(message);
   };
-  readonly skip = (reason: string): void => void this.reasons.set(reason, (this.reasons.get(reason) ?? 0) + 1);
+  readonly skip = (reason: string): void => {
+    const kind = withoutQuote(reason);
+    const known = this.reasons.get(kind);
+    // One sentence cannot be quoted for runs that said others.
+    this.reasons.set(kind, {
+      reason: !known || known.reason === reason ? reason : kind,
+      count: (known?.count ?? 0) + 1,
+    });
+  };
 
   add({ claim, result, agent = UNNAMED, changes, verdict }: AuditedRun): void {
     this.runs++;
@@ -70,7 +79,7 @@ export class AuditTally {
   }
 
   get lists(): Pick<Audit, "unchecked" | "warnings" | "agents" | "tools"> {
-    const unchecked = [...this.reasons].map(([reason, count]) => ({ reason, count })).sort((a, b) => b.count - a.count);
+    const unchecked = [...this.reasons.values()].sort((a, b) => b.count - a.count);
     const more = this.warned > MOST_WARNINGS ? [`${this.warned - MOST_WARNINGS} more warnings are left out.`] : [];
     return { unchecked, warnings: [...this.warnings, ...more], agents: ranked(this.agents), tools: ranked(this.tools) };
   }

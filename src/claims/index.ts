@@ -3,7 +3,7 @@ export type { CheckedChange } from "./compare/row-check.ts";
 export type { WriteOutcome } from "./compare/write-check.ts";
 export { UNITS } from "./extract/amounts.ts";
 export { withRefusals } from "./extract/answers.ts";
-export { type ClaimedChange, type Leaf, partsOf } from "./extract/claimed-change.ts";
+export { type ClaimedChange, type Leaf, partsOf, withoutQuote } from "./extract/claimed-change.ts";
 export { claimedChanges } from "./extract/claimed-changes.ts";
 export { type Proposal, proposeClaim } from "./extract/from-model.ts";
 export { type ChatEndpoint, ChatFailure, type ChatMessage, chat, jsonIn } from "./extract/model-client.ts";

@@ -51,7 +51,7 @@ export function auditMarkdown(audit: Audit): string {
     wrongChanges(run).map((change) => [
       run.run,
       run.agent,
-      run.words,
+      change.quote ?? run.words,
       claimedText(change),
       observedText(change),
       placeText(change),

@@ -12,7 +12,7 @@ import {
   type Value,
 } from "../../core/values/index.ts";
 import { inMajorUnits } from "../extract/amounts.ts";
-import type { WriteParts } from "../extract/claimed-change.ts";
+import { nameOf, type WriteParts } from "../extract/claimed-change.ts";
 import type { Target } from "../map/plan.ts";
 import { stemSet, stemsOf } from "../names/stems.ts";
 import { isMoney, ownerOfId, subjectOf } from "../names/vocabulary.ts";
@@ -144,7 +144,7 @@ function doubtAbout(claim: FieldClaim, observed: Value, context: WriteContext): 
     typeof value === "string" &&
     !target.sets.some((set) => set.column === column);
   return isGuess && mayMeanAnother(context)
-    ? `${write.tool} may leave the row's own status as it is: set \`sets\` in the map`
+    ? `${nameOf(write)} may leave the row's own status as it is: set \`sets\` in the map`
     : undefined;
 }
 

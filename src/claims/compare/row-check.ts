@@ -98,7 +98,7 @@ function checkFields(row: FoundRow, location: RowLocation, context: WriteContext
   const { write, target } = context;
   const { table } = target;
   const { claims, unplaced } = fieldClaims(context, location, row);
-  const skipped = unplaced.map(({ path }) => `${write.tool}: ${table.place} has no column for ${path}`);
+  const skipped = unplaced.map(({ path }) => `${nameOf(write)}: ${table.place} has no column for ${path}`);
   const checks: CheckedChange[] = [];
   for (const claim of claims) {
     const observed = row.at(claim.column.path);

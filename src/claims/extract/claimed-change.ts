@@ -17,7 +17,7 @@ import { meaningOf } from "./tool-meaning.ts";
 
 /** A change to one record, as a tool call made it or as the agent's words report it. */
 export interface ClaimedChange {
-  /** The tool's name, and after a colon the kind of record where the tool takes any. For words, the phrase. */
+  /** The tool's name, and after a colon the kind of record where the tool takes any. For words, the phrase, which only a map shows. */
   readonly tool: string;
   /** A verb and its nouns, as in "update ticket". */
   readonly phrase: string;
@@ -82,12 +82,19 @@ export interface WriteParts {
 
 const LIKE_ID = /^(?!\d{4}-\d\d-\d\d)(?=.*\d)#?\w[\w/-]{2,40}$/;
 const LIKE_REFERENCE = /^[^\s\d_@]*[\d_@]\S*$/;
+/** Cuts after a whole word, since part of one would be a word that the agent did not say. */
+const PAST_LONGEST_QUOTE = /^(?=.{161})(.{1,160}(?= )|.{160}).*/su;
 const DEEPEST = 4;
 const LONGEST_ID = 80;
 
-/** How messages name what made a write. */
-export function nameOf({ tool, basis }: ClaimedChange): string {
-  return basis === "words" ? `the words "${tool}"` : tool;
+/** How messages name what made a write. The `tool` of words is our own phrase, so the agent's sentence stands for it. */
+export function nameOf({ tool, basis, quote = "" }: ClaimedChange): string {
+  return basis === "words" ? `the words “${quote.replace(PAST_LONGEST_QUOTE, "$1…")}”` : tool;
+}
+
+/** A message less its quote, by which those that differ in nothing else are counted together. */
+export function withoutQuote(message: string): string {
+  return message.replace(/the words “.*”/s, "the agent's words");
 }
 
 /** `key` is the path that a map gives for the row's key, whatever its name. */

@@ -35,7 +35,9 @@ export const PREPOSITIONS = new Set(
 );
 
 /** Verbs that name the thing which they make: to refund is to create a refund. */
-export const MAKING_VERBS = stemSet("refund comment reply invoice charge credit email");
+export const MAKING_VERBS: ReadonlyMap<string, string> = new Map(
+  "refund comment reply invoice charge credit email".split(" ").map((thing) => [stem(thing), thing]),
+);
 
 export const REMOVING_VERBS = stemSet("remove delete untag unassign clear unlink revoke");
 

@@ -61,9 +61,10 @@ function auditedRunView(audited: AuditedRun, doubled: Doubled): Markup {
     ${verdict && html`<h3>Against the contract: ${verdict.replace("_", " ")}</h3>${checksView(checks)}`}</div></div>`;
 }
 
-function changeView({ record, key, field, tool, file, row, claimed, observed, status, reason }: AuditedChange): Markup {
+function changeView(change: AuditedChange): Markup {
+  const { record, key, field, tool, file, row, claimed, quote, observed, status, reason } = change;
   const found = status === "absent" ? html`<mark>${observed ?? "nothing"}</mark>` : observed;
   const note = reason ?? (status === "holds" && observed === null && "as claimed");
   const source = [file && row !== undefined ? `${file}:${row}` : file, record !== null && tool].filter(Boolean);
-  return html`<tr><td>${[record ?? tool, key, field].filter(Boolean).join(" ")}${source.map((text) => html` <small>${text}</small>`)}</td><td>${claimed}</td><td>${found}${note && html` <small>${note}</small>`}</td></tr>`;
+  return html`<tr><td>${[record ?? tool, key, field].filter(Boolean).join(" ")}${source.map((text) => html` <small>${text}</small>`)}</td><td>${claimed}${quote && html` <small>“${quote}”</small>`}</td><td>${found}${note && html` <small>${note}</small>`}</td></tr>`;
 }

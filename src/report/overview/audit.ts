@@ -7,6 +7,7 @@ import {
   UNNAMED,
   WORDS_ALONE,
 } from "../../audit/index.ts";
+import { withoutQuote } from "../../claims/index.ts";
 import { plural } from "../terminal.ts";
 import { ENDINGS, type EndingStyle } from "../wording.ts";
 import type { RunTags } from "./filter.ts";
@@ -71,7 +72,10 @@ export function auditOverview(audit: Audit): Overview {
       {
         title: "Not checked",
         header: ["Why", "Count"],
-        rows: unchecked.map(({ reason: why, count }) => [reasons.has(why) ? linked(why, { why }) : why, count]),
+        rows: unchecked.map(({ reason, count }) => {
+          const why = withoutQuote(reason);
+          return [reasons.has(why) ? linked(reason, { why }) : reason, count];
+        }),
       },
     ],
   };
@@ -92,7 +96,9 @@ export function auditTags(run: AuditedRun): RunTags {
 
 function doubtsOf({ reason, changes, checks = [] }: AuditedRun): string[] {
   const undecided = [...changes, ...checks].filter(({ status }) => status === "unknown");
-  return [reason, ...undecided.map((part) => part.reason)].filter((why) => why !== undefined);
+  return [reason, ...undecided.map((part) => part.reason)].flatMap((why) =>
+    why === undefined ? [] : withoutQuote(why),
+  );
 }
 
 /** What a false completion claimed, and the record lacks. An agent that owned up to a failed write has none. */

@@ -57,6 +57,7 @@ function findingText(run: AuditedRun, palette: Palette): string {
     `  ${palette.red("✗")} ${palette.bold(printable(run.run))}  ${palette.dim(printable(where))}`.trimEnd(),
     ...(run.words === "" ? [] : [line("said", `"${run.words.replace(/\s+/g, " ")}"`)]),
     ...wrongChanges(run).flatMap((change) => [
+      ...(change.quote === undefined ? [] : [line("said", `"${change.quote}"`)]),
       line("claimed", claimedText(change), change.tool ?? "no call"),
       line(change.finding ? "log" : "record", observedText(change), placeText(change)),
     ]),

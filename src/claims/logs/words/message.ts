@@ -39,6 +39,7 @@ const CODE_BLOCK = /```.*?(?:```|$)/gs;
 /** A mark after a digit stands for inches. */
 const QUOTE_MARK = /[“”]|(?<! \d{1,2})"/g;
 const ONE_FIELD = /^\{\s*"\w+":\s*"((?:[^"\\]|\\.)*)"\s*\}$/;
+const ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;
 const SENTENCE_END = /\n| (?<=[.!?]["”')*]{0,2} )(?<!(?:\b(?:Mrs?|Ms|Dr|St|No|Inc|Ltd|vs|e\.g|i\.e)|^[ \t]*\d+)\. )/m;
 /** A longer sentence is pasted data, on which the patterns would be slow. Only its start is read. */
 const LONGEST_SENTENCE = 1000;
@@ -128,7 +129,8 @@ export function sentencesOf(text: string): string[] {
 
 /** An agent that must answer in JSON puts its words in a field. */
 function unwrapped(text: string): string {
-  return (text.startsWith("{") && ONE_FIELD.exec(text)?.[1]?.replaceAll("\\n", "\n").replaceAll("\\", "")) || text;
+  const field = text.startsWith("{") && ONE_FIELD.exec(text)?.[1];
+  return field ? field.replace(ESCAPE, (escaped) => JSON.parse(`"${escaped}"`)) : text;
 }
 
 /** A sentence without Markdown and list marks. */

@@ -64,7 +64,7 @@ export function partsOfStatement(statement: AgentStatement): StatementParts {
   const isField = sets?.field === last && last !== "";
   const holder = isField ? (owner?.word ?? ids[0]?.word ?? named.at(-2) ?? "") : (owner?.word ?? last);
   const isMaking = MAKING_VERBS.has(verb);
-  const thing = record ?? (isMaking ? statement.verb.replace(/ed$/, "") : withoutPossessive(holder));
+  const thing = record ?? MAKING_VERBS.get(verb) ?? withoutPossessive(holder);
   const own = key === undefined ? [] : [key];
   // "A receipt for INV-7" has no id of its own.
   const isParent = (id: string): boolean =>
