@@ -37,6 +37,7 @@ const NOTES = [
   "pass@k is the chance that at least one of k runs is done. Intervals are 95%, over tasks, and need two tasks or more.",
 ];
 
+const SHOWN_REWARDS = 3;
 const ROUND_KS = [1, 2, 3, 4, 5, 10, 20, 50, 100, 200, 500, 1000];
 
 /** The parts of a run's score, or of an eval's mean score, that the gap chart needs. */
@@ -68,6 +69,7 @@ export function evalOverview(summary: EvalSummary, gate?: PassGate): Overview {
       ...(scores ? scoreFigures(scores) : []),
       passFigure(summary, 1, "Done in one run"),
       ...(deepest > 1 ? [passFigure(summary, deepest, `Done in all of ${deepest} runs`)] : []),
+      ...rewardFigures(summary),
       ...failureFigures(summary),
     ],
     tables: [...(scores ? scoreTables(scores) : []), ...Object.values(evalTables(summary))],
@@ -89,6 +91,18 @@ function passFigure({ pass_hat_k, intervals }: PassCurve, k: number, label: stri
     note: `pass^${k}${interval && `, likely ${interval}`}`,
     tone: "plain",
   };
+}
+
+function rewardFigures({ mean_reward: means = {} }: EvalSummary): Figure[] {
+  const { reward } = means;
+  return (reward === undefined ? Object.entries(means).slice(0, SHOWN_REWARDS) : [["reward", reward] as const]).map(
+    ([name, value]) => ({
+      label: `Mean ${name}`,
+      value: value.toFixed(2),
+      note: "of the runs that gave one",
+      tone: "plain",
+    }),
+  );
 }
 
 function cautionsOn(summary: EvalSummary, deepest: number): string[] {
