@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { reader, readerOfDemo, swap } from "../reader.ts";
+import { reader, readerOfDemo } from "../reader.ts";
 import { shownText } from "../shown.ts";
 
 const GIT_IDENTITY = {
@@ -9,7 +9,7 @@ const GIT_IDENTITY = {
 };
 
 /** A guide's first line lays out the demo. `readerOfDemo` has those files already, which saves running it for each guide. */
-const inDemo = (commands) => swap(commands, { "donewhen demo --dir desk && cd desk\n": "" });
+const inDemo = (commands) => commands.replace(/^donewhen demo --dir (\w+) && cd \1\n/, "");
 
 export const GUIDES = [
   {
@@ -19,9 +19,9 @@ export const GUIDES = [
     async run(sample, result, mapped, own) {
       const { shell, read } = reader();
       expect((await shell(sample, { exits: [1] })).split("Try next:")[1]).toEqual(shownText(result));
-      await shell(`cd desk\n${mapped}`, { exits: [1] });
-      expect(read("desk/audit.html")).toContain("chat-4");
-      await shell(`mkdir logs exports && cp desk/*.jsonl logs && cp desk/*.csv exports\n${own}`, { exits: [1] });
+      await shell(`cd sample\n${mapped}`, { exits: [1] });
+      expect(read("sample/audit.html")).toContain("chat-4");
+      await shell(`mkdir logs exports && cp sample/*.jsonl logs && cp sample/*.csv exports\n${own}`, { exits: [1] });
       expect(read("audit.html")).toContain("chat-2");
     },
   },
