@@ -73,10 +73,13 @@ function userFlags({ name, program }: Engine): string[] {
   return security.includes("name=userns") ? [...flags, "--userns", "host"] : flags;
 }
 
-function mountFlags({ path, access, from = path }: Mount, masks: Masks): string[] {
+export function mountFlags({ path, access, from = path }: Mount, masks: Masks): string[] {
   const source = access === "hidden" ? masks[statSync(from).isDirectory() ? "folder" : "file"] : from;
-  const fields = ["type=bind", `source=${source}`, `target=${path}`, ...(access === "write" ? [] : ["readonly"])];
-  // The flag's value is a line of CSV.
+  return csvFlag(["type=bind", `source=${source}`, `target=${path}`, ...(access === "write" ? [] : ["readonly"])]);
+}
+
+/** The value of --mount is a line of CSV. */
+export function csvFlag(fields: readonly string[]): string[] {
   return [
     "--mount",
     fields.map((field) => (/[",]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(","),

@@ -63,8 +63,8 @@ function enclosing(ordered: readonly Mount[], path: string): Mount | undefined {
   return ordered.findLast((mount) => isWithin(path, mount.path));
 }
 
-export function makeMasks(): Masks {
-  const root = mkdtempSync(join(tmpdir(), "donewhen-masks-"));
+export function makeMasks(scratch = tmpdir()): Masks {
+  const root = mkdtempSync(join(scratch, "donewhen-masks-"));
   const file = join(root, "file");
   const folder = join(root, "folder");
   writeFileSync(file, "");

@@ -5,7 +5,7 @@ export type SandboxKind = (typeof SANDBOX_KINDS)[number];
 
 export interface Sandbox {
   readonly kind: SandboxKind;
-  start(job: SandboxJob): RunningJob;
+  start(job: SandboxJob): RunningJob | Promise<RunningJob>;
   /** Runs a short script of donewhen's own in an overlay. False if that cannot be mounted here, or the script fails. */
   runInOverlay?(mount: Mount, script: string, args?: readonly string[]): boolean;
 }

@@ -46,7 +46,9 @@ export async function supervise(sandbox: Sandbox, job: SandboxJob, supervision: 
   try {
     const kept = hasShell && supervision.keep ? keptCommand(job.command, sandbox.kind) : undefined;
     const announced = ["/bin/sh", "-c", ANNOUNCE, "sh", job.command[0] ?? "", ...(kept ?? job).command];
-    started = sandbox.start(hasShell ? { ...job, command: announced } : job);
+    const starting = sandbox.start(hasShell ? { ...job, command: announced } : job);
+    // Awaiting a job that is already there would let its first event pass unheard.
+    started = starting instanceof Promise ? await starting : starting;
     await once(started.child, "spawn");
     return await watch(started, supervision, { announces: hasShell, kept }, interrupted);
   } catch (error) {

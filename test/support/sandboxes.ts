@@ -1,6 +1,15 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
@@ -9,6 +18,7 @@ import { lacks } from "./programs.ts";
 import { findProgram } from "./server-process.ts";
 
 const IMAGE = "localhost/donewhen-test";
+export const MACHINE_IMAGE = "localhost/donewhen-machine";
 const PROGRAMS = ["cat", "env", "ls", "mkdir", "mv", "rm", "setsid", "sleep", "umount"];
 
 const starts = (program, args) => process.env.CI === "true" || spawnSync(program, args).status === 0;
@@ -21,32 +31,67 @@ export const lacksPodman = lacks("podman", "runc", "ldd") || process.getuid?.() 
 
 /** Imports a root file system made of this machine's shell and a few tools, into a store that goes with the tests. */
 export function useTestImage(...more) {
+  return useImage(IMAGE, "vfs", (root) => {
+    addPrograms(root, [...["sh", ...PROGRAMS].map((name) => findProgram(name)), ...more]);
+    mkdirSync(join(root, "tmp"));
+    writeFileSync(join(root, "in-the-image"), "yes\n");
+  });
+}
+
+export const lacksMachines = lacksPodman || lacks("busybox");
+
+/** The same for machines: BusyBox (with httpd, wget and nc), the users root and `guest`, and any `programs` of the host. */
+export function useMachineImage({ programs = [], driver = "overlay" } = {}) {
+  return useImage(MACHINE_IMAGE, driver, (root) => fillMachine(root, programs));
+}
+
+export function fillMachine(root, programs = []) {
+  for (const folder of ["bin", "etc", "root", "home/guest", "run", "tmp", "usr", "var/log"]) {
+    mkdirSync(join(root, folder), { recursive: true });
+  }
+  chmodSync(join(root, "tmp"), 0o1777);
+  symlinkSync("../bin", join(root, "usr/bin"));
+  writeFileSync(join(root, "etc/passwd"), "root:x:0:0::/root:/bin/sh\nguest:x:1000:1000::/home/guest:/bin/sh\n");
+  writeFileSync(join(root, "etc/group"), "root:x:0:\nguest:x:1000:\n");
+  const busybox = findProgram("busybox");
+  addPrograms(root, [busybox, ...programs.map((name) => findProgram(name))]);
+  for (const name of execFileSync(busybox, ["--list"], { encoding: "utf8" }).trim().split("\n")) {
+    if (!existsSync(join(root, "bin", name))) symlinkSync("busybox", join(root, "bin", name));
+  }
+}
+
+function addPrograms(root, files) {
+  const place = (from, to) => {
+    mkdirSync(dirname(join(root, to)), { recursive: true });
+    copyFileSync(from, join(root, to));
+  };
+  for (const file of files) {
+    place(file, `bin/${basename(file)}`);
+    const libraries = spawnSync("ldd", [file], { encoding: "utf8" }).stdout.match(/\/\S+/g) ?? [];
+    for (const library of libraries) place(library, library);
+  }
+}
+
+function useImage(name, driver, fill) {
   let folder = "";
   beforeAll(() => {
     folder = mkdtempSync(join(tmpdir(), "donewhen-podman-"));
     const root = join(folder, "root");
-    const place = (from, to) => {
-      mkdirSync(dirname(join(root, to)), { recursive: true });
-      copyFileSync(from, join(root, to));
-    };
-    for (const file of [...["sh", ...PROGRAMS].map((name) => findProgram(name)), ...more]) {
-      place(file, `bin/${basename(file)}`);
-      for (const library of execFileSync("ldd", [file], { encoding: "utf8" }).match(/\/\S+/g)) place(library, library);
-    }
-    mkdirSync(join(root, "tmp"));
-    writeFileSync(join(root, "in-the-image"), "yes\n");
-    const store = `[storage]\ndriver = "vfs"\ngraphroot = "${folder}/store"\nrunroot = "${folder}/run"\n`;
+    fill(root);
+    const store = `[storage]\ndriver = "${driver}"\ngraphroot = "${folder}/store"\nrunroot = "${folder}/run"\n`;
     writeFileSync(join(folder, "storage.conf"), store);
     vi.stubEnv("CONTAINERS_STORAGE_CONF", join(folder, "storage.conf"));
     execFileSync("tar", ["-C", root, "-cf", join(folder, "root.tar"), "."]);
     const flags = ["--cgroup-manager", "cgroupfs", "--events-backend", "none"];
-    execFileSync("podman", [...flags, "import", "--quiet", join(folder, "root.tar"), IMAGE], { stdio: "pipe" });
+    execFileSync("podman", [...flags, "import", "--quiet", join(folder, "root.tar"), name], { stdio: "pipe" });
   });
   afterAll(() => {
     vi.unstubAllEnvs();
+    // Podman mounts this folder onto itself.
+    spawnSync("umount", [join(folder, "store/overlay")]);
     rmSync(folder, { recursive: true, force: true });
   });
-  return IMAGE;
+  return name;
 }
 
 /** A long sleep that can be told from every other, because process ids mean nothing outside a sandbox. */

@@ -1,0 +1,158 @@
+import { chmodSync, lstatSync } from "node:fs";
+import { join } from "node:path";
+import { csvFlag, mountFlags } from "../container.ts";
+import { makeMasks, orderMounts } from "../mounts.ts";
+import type { Mount } from "../sandbox.ts";
+import { copyTree, removeTree, walkTree } from "../workspace/tree.ts";
+import { askEngine, callEngine, engineError, type MachineEngine } from "./engine.ts";
+import type { MachineImage } from "./image.ts";
+import { type Leftovers, removalFlags } from "./leftovers.ts";
+import type { MachineOptions } from "./machine.ts";
+import type { Nest } from "./nest.ts";
+
+/** A container's mounts, ready for the engine. */
+export interface PlacedMounts {
+  readonly flags: readonly string[];
+  /** Call it once the container has gone. */
+  release(): Promise<void>;
+}
+
+const HOSTNAME = "machine";
+// Podman's default, which it applies wherever it can.
+const MOST_PROCESSES = 2048;
+
+/** What a machine shares with its copies and helpers: the engine, the sealed image, the limits and the network. */
+export class Site {
+  readonly engine: MachineEngine;
+  readonly image: MachineImage;
+  readonly options: MachineOptions;
+  readonly leftovers: Leftovers;
+  readonly nest: Nest | undefined;
+  /** True from the start of a copy until the nest is aligned again. */
+  hasDrifted = false;
+  private isConnected: boolean;
+  private switching: Promise<unknown> = Promise.resolve();
+
+  constructor(engine: MachineEngine, image: MachineImage, options: MachineOptions, leftovers: Leftovers, nest?: Nest) {
+    this.engine = engine;
+    this.image = image;
+    this.options = options;
+    this.leftovers = leftovers;
+    this.nest = nest;
+    this.isConnected = options.network !== "never";
+  }
+
+  get workdir(): string {
+    return this.options.workdir ?? this.image.workdir;
+  }
+
+  /** A copy that is laid on a folder has no image to take its variables from. */
+  get env(): Record<string, string> {
+    return { ...this.image.env, ...this.options.env };
+  }
+
+  /** The start of the call that runs a shell in a new container. */
+  run(name: string): string[] {
+    return [
+      ...["run", ...this.engine.runFlags, "--rm", "--interactive", "--pull", "never", "--log-driver", "none"],
+      ...["--name", name, "--label", this.leftovers.label, "--entrypoint", "/bin/sh", "--no-healthcheck"],
+      // SELinux would keep a container from its mounts, and MKNOD would let it leave devices in them.
+      ...["--security-opt", "label=disable", "--cap-drop", "MKNOD"],
+      ...(this.engine.name === "podman" ? ["--image-volume", "ignore", "--systemd", "false"] : []),
+    ];
+  }
+
+  /** Runs a script in the sealed image, where the agent has changed nothing. */
+  runSealed(name: string, flags: readonly string[], script: string, args: readonly string[]): string[] {
+    return [...this.run(name), "--user", "0", ...flags, "--", this.image.id, "-c", script, "sh", ...args];
+  }
+
+  limitFlags(): string[] {
+    const { cpus, memory, gpus } = this.options;
+    const isPodman = this.engine.name === "podman";
+    const devices = gpus === "all" ? [gpus] : Array.from({ length: gpus ?? 0 }, (_, index) => index);
+    return [
+      // Docker refuses more processors than there are.
+      ...(cpus === undefined ? [] : ["--cpus", `${Math.min(cpus, this.engine.cpus)}`]),
+      ...(memory === undefined ? [] : ["--memory", `${memory}`, "--memory-swap", `${memory}`]),
+      ...(isPodman ? devices.flatMap((device) => ["--device", `nvidia.com/gpu=${device}`]) : []),
+      ...(isPodman ? [] : ["--pids-limit", `${MOST_PROCESSES}`, ...(gpus ? ["--gpus", `${gpus}`] : [])]),
+    ];
+  }
+
+  /** For the machine itself. Its name is on loopback, so that it still resolves once the network is off. */
+  ownNetworkFlags(): string[] {
+    const network = this.isConnected ? "bridge" : "none";
+    return ["--network", network, "--hostname", HOSTNAME, "--add-host", `${HOSTNAME}:127.0.1.1`];
+  }
+
+  /** Docker shares the name along with the network. */
+  sharedNetworkFlags(): string[] {
+    const name = this.engine.name === "podman" ? ["--hostname", HOSTNAME] : [];
+    return ["--network", `container:${this.leftovers.name}`, ...name];
+  }
+
+  /** Costs nothing where nothing changes. */
+  switchNetwork(isOn: boolean): Promise<void> {
+    const switched = this.switching.then(async () => {
+      if (isOn === this.isConnected) return;
+      const doing = `switch the machine's network ${isOn ? "on" : "off"}`;
+      if (this.options.network === "never") throw engineError(this.engine, `${doing}: it was started without one`, "");
+      const network = this.engine.name === "podman" ? "podman" : "bridge";
+      await callEngine(this.engine, doing, ["network", isOn ? "connect" : "disconnect", network, this.leftovers.name]);
+      this.isConnected = isOn;
+    });
+    this.switching = switched.catch(() => {});
+    return switched;
+  }
+
+  async removeContainer(name: string): Promise<void> {
+    await askEngine(this.engine, ["rm", "--force", "--volumes", ...removalFlags(this.engine), name]);
+  }
+
+  /** An overlay is given as a copy, which any user of the machine can write to. */
+  placeMounts(mounts: readonly Mount[]): PlacedMounts {
+    const scratch = this.leftovers.newFolder();
+    const masks = makeMasks(scratch);
+    const placed = orderMounts(mounts).map((mount, index): Mount => {
+      if (mount.access !== "overlay") return mount;
+      const from = join(scratch, `${index}`);
+      copyTree(mount.from ?? mount.path, from);
+      chmodSync(from, 0o777);
+      for (const { kind, location, mode } of walkTree(from)) {
+        if (kind !== "link") chmodSync(location, mode & 0o100 ? 0o777 : 0o666);
+      }
+      return { path: mount.path, access: "write", from };
+    });
+    const written = placed.filter(({ access }) => access === "write").map(({ path, from = path }) => from);
+    return {
+      flags: placed.flatMap((mount) => mountFlags(mount, masks)),
+      release: async () => {
+        await this.takeBack(written.filter(holdsStrangersFiles));
+        removeTree(scratch);
+      },
+    };
+  }
+
+  /** This user must read and remove what the container's users wrote, and only a container may change its owner. */
+  private async takeBack(paths: readonly string[]): Promise<void> {
+    if (paths.length === 0) return;
+    const owner = this.engine.isRootless ? "0:0" : `${process.getuid?.()}:${process.getgid?.()}`;
+    const mounts = paths.flatMap((path, index) => csvFlag(["type=bind", `source=${path}`, `target=/.mine/${index}`]));
+    const script = 'chown -hR "$1" /.mine && chmod -R u+rwX,ug-s /.mine';
+    const args = this.runSealed(this.leftovers.newName(), ["--network", "none", ...mounts], script, [owner]);
+    await callEngine(this.engine, "hand back the files that the machine wrote", args);
+  }
+}
+
+function holdsStrangersFiles(path: string): boolean {
+  const user = process.getuid?.();
+  if (user === 0) return false;
+  try {
+    const own = lstatSync(path);
+    const entries = own.isDirectory() ? [...walkTree(path)] : [];
+    return own.uid !== user || entries.some(({ location }) => lstatSync(location).uid !== user);
+  } catch {
+    return true;
+  }
+}
