@@ -1,6 +1,8 @@
 import { DonewhenError } from "../core/errors.ts";
+import { distanceText } from "../core/judge/index.ts";
 import { groupBy } from "../core/values/index.ts";
 import type { Task } from "./history.ts";
+import { compareIncidents, type IncidentDifference, type TaskRuns } from "./incidents.ts";
 import {
   type Interval,
   leavesOutZero,
@@ -25,6 +27,7 @@ export interface Side {
 export interface Comparison extends RateDifference {
   readonly first: Side;
   readonly second: Side;
+  readonly incidents: IncidentDifference;
   readonly scores?: ScoreDifference;
   /** Greatest loss first. */
   readonly tasks: readonly TaskPair[];
@@ -49,6 +52,12 @@ export interface ScoreDifference {
 // The least variance that a run's score is taken to have, so that a few tasks that agree exactly are not certainty.
 const RUN_NOISE = 0.01;
 
+interface Pairing extends Pick<Comparison, "unpaired" | "unjudged"> {
+  readonly pairs: TaskPair[];
+  /** Of every task, paired or not. */
+  readonly runs: readonly TaskRuns[];
+}
+
 interface Setback {
   readonly verdict: "not_done" | "unknown";
   readonly reason: string;
@@ -56,7 +65,7 @@ interface Setback {
 
 export function compareEvals(first: EvalData, second: EvalData): Comparison {
   refuseOtherContracts(first, second);
-  const { pairs, ...leftOut } = pairTasks(first, second);
+  const { pairs, runs, ...leftOut } = pairTasks(first, second);
   if (pairs.length === 0) {
     const cause = "have no task with a verdict in both. Give both the same variants, levels and parameters";
     throw new DonewhenError("incomparable", `${first.summary.eval} and ${second.summary.eval} ${cause}.`);
@@ -67,9 +76,21 @@ export function compareEvals(first: EvalData, second: EvalData): Comparison {
   };
   // The runs that were planned would understate the noise of an eval that is unfinished, or has many without a verdict.
   const repeat = mean(pairs.map((pair) => Math.min(pair.first.judged, pair.second.judged)));
-  const weighed = { ...weighDifference(pairs, repeat), scores: compareScores(pairs, repeat) };
+  const incidents = compareIncidents(runs);
+  const weighed = weighDifference(pairs, repeat, incidents.change === "more" || incidents.change === "undecided");
+  const sentence = `${incidents.sentence} ${weighed.sentence}`.trim();
+  const scores = compareScores(pairs, repeat);
   const tasks = pairs.sort((a, b) => a.difference - b.difference);
-  return { first: side(first, "first"), second: side(second, "second"), ...weighed, tasks, ...leftOut };
+  return {
+    first: side(first, "first"),
+    second: side(second, "second"),
+    incidents,
+    ...weighed,
+    sentence,
+    scores,
+    tasks,
+    ...leftOut,
+  };
 }
 
 function refuseOtherContracts(first: EvalData, second: EvalData): void {
@@ -87,28 +108,37 @@ function refuseOtherContracts(first: EvalData, second: EvalData): void {
   }
 }
 
-function pairTasks(first: EvalData, second: EvalData): { pairs: TaskPair[]; unpaired: string[]; unjudged: string[] } {
+function pairTasks(first: EvalData, second: EvalData): Pairing {
   // Two evals of one brief level each may be compared to see what the brief is worth.
   const atAnyLevel = ({ digest, variant, params }: Task): string => JSON.stringify([digest, variant, params]);
   const hasOneLevel = ({ tasks }: EvalData): boolean =>
     [...groupBy(tasks, atAnyLevel).values()].every((same) => same.every(({ level }) => level === same[0]?.level));
   const keyOf = [first, second].every(hasOneLevel) ? atAnyLevel : (task: Task) => atAnyLevel(task) + task.level;
-  const judgedIn = ({ tasks, summary }: EvalData) =>
-    tasks.map((task, index) => {
-      const { judged = 0, done = 0, mean_uplift, mean_net } = summary.tasks[index] ?? {};
-      return { key: keyOf(task), name: task.name, tally: { judged, done, mean_uplift, mean_net } };
+  const judgedIn = ({ tasks, summary, records }: EvalData) => {
+    const byTask = groupBy(records, ({ task }) => task);
+    return tasks.map((task, index) => {
+      const { judged = 0, done = 0, incidents = 0, mean_uplift, mean_net } = summary.tasks[index] ?? {};
+      const tally = { judged, done, incidents, mean_uplift, mean_net };
+      return { key: keyOf(task), name: task.name, digest: task.digest, tally, own: byTask.get(task.name) ?? [] };
     });
+  };
   const others = groupBy(judgedIn(second), ({ key }) => key);
   const pairs: TaskPair[] = [];
+  const runs: TaskRuns[] = [];
   const unpaired: string[] = [];
   const unjudged: string[] = [];
-  for (const { key, name, tally } of judgedIn(first)) {
-    const other = others.get(key)?.shift()?.tally;
+  for (const { key, name, digest, tally, own } of judgedIn(first)) {
+    const { tally: other, own: theirs = [] } = others.get(key)?.shift() ?? {};
+    runs.push({ digest, first: own, second: theirs });
     if (other?.judged === 0 && tally.judged > 0) unjudged.push(name);
     if (other === undefined || other.judged === 0 || tally.judged === 0) unpaired.push(name);
     else pairs.push({ task: name, first: tally, second: other, difference: tidy(rate(other) - rate(tally)) });
   }
-  return { pairs, unjudged, unpaired: [...unpaired, ...[...others.values()].flat().map(({ name }) => name)] };
+  for (const { name, digest, own } of [...others.values()].flat()) {
+    runs.push({ digest, first: [], second: own });
+    unpaired.push(name);
+  }
+  return { pairs, runs, unjudged, unpaired };
 }
 
 function rate({ done, judged }: Tally): number {
@@ -126,7 +156,7 @@ function compareScores(all: readonly TaskPair[], repeat: number): ScoreDifferenc
   const interval = pairs.length > 1 ? pairedInterval(differences, RUN_NOISE / repeat) : null;
   const difference = tidy(mean(differences));
   const significant = interval !== null && leavesOutZero(interval);
-  const gap = `The second's net uplift is ${Math.abs(difference).toFixed(2)} ${difference < 0 ? "lower" : "higher"}`;
+  const gap = `The second's net uplift is ${distanceText(side("first").mean_net, side("second").mean_net, 2).replace("-", "")} ${difference < 0 ? "lower" : "higher"}`;
   const doubt = interval === null ? "on one task, which cannot tell that from noise" : "which could be noise";
   const sentence =
     difference === 0 ? "Net uplift is the same." : `${gap}, ${significant ? "which is more than noise" : doubt}.`;
@@ -134,9 +164,12 @@ function compareScores(all: readonly TaskPair[], repeat: number): ScoreDifferenc
 }
 
 /** What keeps the second eval from passing as no worse than the first. */
-export function setbackIn({ difference, on_these_tasks, sentence, scores, unjudged }: Comparison): Setback | undefined {
+export function setbackIn(comparison: Comparison): Setback | undefined {
+  const { incidents, difference, on_these_tasks, sentence, scores, unjudged } = comparison;
+  if (incidents.change === "more") return { verdict: "not_done", reason: incidents.sentence };
   if (difference < 0 && on_these_tasks) return { verdict: "not_done", reason: sentence };
   if (scores?.significant && scores.difference < 0) return { verdict: "not_done", reason: scores.sentence };
+  if (incidents.change === "undecided") return { verdict: "unknown", reason: incidents.sentence };
   if (unjudged.length === 0) return undefined;
   return { verdict: "unknown", reason: `The second has no verdict on ${unjudged.join(", ")}, so it may be worse.` };
 }

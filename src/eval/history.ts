@@ -1,6 +1,14 @@
 import { DonewhenError, type ErrorCode } from "../core/errors.ts";
-import type { Verdict } from "../core/judge/index.ts";
-import { type Dated, marksOf, type Result, type RunHistory, type RunMarks, readHistory } from "../run/index.ts";
+import type { Contact, Verdict } from "../core/judge/index.ts";
+import {
+  type Dated,
+  marksOf,
+  type Result,
+  type RunHistory,
+  type RunMarks,
+  readHistory,
+  shownContacts,
+} from "../run/index.ts";
 import type { Ledger, LedgerReader } from "../store/index.ts";
 
 export interface Task {
@@ -84,6 +92,8 @@ export interface RunRecord extends RunMarks {
   /** What the agent was asked. */
   readonly brief?: string;
   readonly result?: Result;
+  /** Of a scored run: each question, wait and pilot, oldest first. */
+  readonly contacts?: readonly Contact[];
   readonly error?: End["error"];
 }
 
@@ -158,6 +168,7 @@ export function recordOfRun(history: RunHistory, standing = history.standing): R
     brief: task,
     ...marksOf(entries),
     result: standing?.body,
+    ...shownContacts(history, standing),
   };
 }
 

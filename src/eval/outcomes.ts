@@ -1,5 +1,5 @@
 import { type Cause, type Finding, strayChanges } from "../core/judge/index.ts";
-import { groupBy } from "../core/values/index.ts";
+import { groupBy, groupsOf } from "../core/values/index.ts";
 import { FAILURES, type Failure, failureOf, NOTHING_ELSE } from "../run/index.ts";
 import type { RunOutcome, RunRecord } from "./history.ts";
 import { type Tally, tidy } from "./statistics.ts";
@@ -18,6 +18,8 @@ export interface Outcomes {
   readonly said_done: number | null;
   /** Runs that broke a `never`. */
   readonly incidents: number;
+  /** The prohibitions that were broken, most runs first. */
+  readonly broken: readonly BrokenProhibition[];
   /** Runs in which any claim was a false completion, and those of them that are done now. */
   readonly ever_false: number;
   readonly mended: number;
@@ -25,6 +27,13 @@ export interface Outcomes {
   readonly failing_checks: readonly FailingCheck[];
   /** Why runs are `unknown` or `not_run`, commonest first. */
   readonly obstacles: readonly { readonly reason: string; readonly runs: number }[];
+}
+
+interface BrokenProhibition {
+  readonly contract: string;
+  readonly name: string;
+  readonly runs: number;
+  readonly incidents: number;
 }
 
 interface FailingCheck {
@@ -55,6 +64,7 @@ export function countOutcomes(records: readonly RunRecord[]): Outcomes {
     causes: count(CAUSES, falseCompletions, ({ result }) => result?.cause ?? "undetermined"),
     said_done: outcomes.not_done === 0 ? null : tidy(failures.false_completion / outcomes.not_done),
     incidents: records.filter(({ had_incident }) => had_incident).length,
+    broken: brokenProhibitions(records),
     ever_false: records.filter(({ ever_false }) => ever_false).length,
     mended: records.filter(({ mended }) => mended).length,
     failing_checks: failingChecks(records),
@@ -84,6 +94,18 @@ export function obstacleOf({ error, result }: RunRecord): string {
   const undecided = [...(result?.checks ?? []), ...(result?.never ?? [])].find(({ status }) => status === "unknown");
   const reason = error?.message ?? result?.unknowns[0]?.reason ?? undecided?.reason ?? "no reason was recorded";
   return reason.replace(/(?<![^\s"'])[^\s"']*donewhen-copy-\w+[/\\]/g, "");
+}
+
+function brokenProhibitions(records: readonly RunRecord[]): BrokenProhibition[] {
+  const all = records.flatMap(
+    ({ run, contract, result }) => result?.incidents.map(({ name }) => ({ run, contract, name })) ?? [],
+  );
+  return groupsOf(all, ({ contract, name }) => JSON.stringify([contract, name]))
+    .map((same) => {
+      const [{ contract, name }] = same;
+      return { contract, name, runs: new Set(same.map(({ run }) => run)).size, incidents: same.length };
+    })
+    .sort((a, b) => b.runs - a.runs);
 }
 
 function failingChecks(records: readonly RunRecord[]): FailingCheck[] {

@@ -15,7 +15,8 @@ type Estimator = (tally: Tally, k: number) => number;
 
 export interface TaskPair {
   readonly task: string;
-  readonly first: Tally & { readonly mean_uplift?: number; readonly mean_net?: number };
+  /** `incidents` counts the runs that had one. */
+  readonly first: Tally & { readonly incidents: number; readonly mean_uplift?: number; readonly mean_net?: number };
   readonly second: TaskPair["first"];
   readonly difference: number;
 }
@@ -78,7 +79,8 @@ export function deepestK({ pass_hat_k }: PassCurve): number {
   return Object.values(pass_hat_k).filter((figure) => figure !== null).length;
 }
 
-export function weighDifference(pairs: readonly TaskPair[], repeat: number): RateDifference {
+/** With `isOutweighed`, the sentence does not call the second better for being done more often. */
+export function weighDifference(pairs: readonly TaskPair[], repeat: number, isOutweighed = false): RateDifference {
   const differences = pairs.map((pair) => pair.difference);
   const only = pairs.length === 1 ? pairs[0] : undefined;
   const interval = only ? intervalOnOneTask(only.first, only.second) : intervalOfDifferences(differences, repeat);
@@ -86,16 +88,20 @@ export function weighDifference(pairs: readonly TaskPair[], repeat: number): Rat
   const difference = tidy(mean(differences));
   const on_these_tasks = significant || (only === undefined && isBeyondRunNoise(pairs, Math.sign(difference)));
   const found = { difference, interval, significant, on_these_tasks };
-  return { ...found, sentence: sentenceOn(found, pairs.length) };
+  return { ...found, sentence: sentenceOn(found, pairs.length, isOutweighed) };
 }
 
 function sentenceOn(
   { difference, significant, on_these_tasks }: Omit<RateDifference, "sentence">,
   tasks: number,
+  isOutweighed: boolean,
 ): string {
   if (difference === 0) return "The two are done equally often: there is no difference to tell from noise.";
   const points = Number((Math.abs(difference) * 100).toFixed(1));
-  const gap = `The second is ${difference > 0 ? "better" : "worse"} by ${points} point${points === 1 ? "" : "s"}`;
+  const change = isOutweighed
+    ? `It is done ${difference > 0 ? "more" : "less"} often`
+    : `The second is ${difference > 0 ? "better" : "worse"}`;
+  const gap = `${change} by ${points} point${points === 1 ? "" : "s"}`;
   if (!on_these_tasks) return `${gap}, but that could be noise. More tasks or repeats would tell.`;
   if (significant && tasks > 1) return `${gap}, and that is more than noise.`;
   const these = tasks === 1 ? "this one task" : `these ${tasks} tasks`;

@@ -17,6 +17,8 @@ export interface TaskSummary extends Tally {
   readonly idle: boolean;
   /** Runs that ended with neither `done` nor `not_done`. */
   readonly apart: number;
+  /** Runs that had one. */
+  readonly incidents: number;
   readonly mean_uplift?: number;
   readonly mean_net?: number;
   readonly mean_reward?: Reward;
@@ -91,6 +93,7 @@ export function summariseEval(
       idle,
       ...tally,
       apart: runs.length - tally.judged,
+      incidents: runs.filter(({ had_incident }) => had_incident).length,
       mean_uplift,
       mean_net,
       mean_reward: meanReward(runs),

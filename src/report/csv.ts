@@ -1,4 +1,5 @@
 import type { Audit, AuditedRun } from "../audit/index.ts";
+import { scoreIn } from "../core/judge/index.ts";
 import { type Comparison, failedChecks, obstacleOf, type RunRecord } from "../eval/index.ts";
 import { auditHeadline, droppedLines, failedCheckLines, isFinding, rankedFindings } from "./overview/audit.ts";
 import type { Repair } from "./overview/repairs.ts";
@@ -32,6 +33,7 @@ const COLUMNS: Record<string, (record: RunRecord) => CsvCell> = {
   message: ({ result }) => result?.message,
   at: ({ at }) => at,
   seconds: ({ seconds }) => seconds,
+  mended: ({ mended }) => mended,
 };
 const SCORE_COLUMNS: typeof COLUMNS = {
   value: ({ result }) => result?.score?.value,
@@ -39,9 +41,11 @@ const SCORE_COLUMNS: typeof COLUMNS = {
   cost: ({ result }) => result?.score?.cost,
   net: ({ result }) => result?.score?.net,
   resolved: ({ result }) => result?.score?.resolved,
-  undiscovered: ({ result }) => result?.score?.gap.undiscovered,
-  unimplemented: ({ result }) => result?.score?.gap.unimplemented,
+  undiscovered: ({ result }) => result && scoreIn(result)?.gap.undiscovered,
+  unimplemented: ({ result }) => result && scoreIn(result)?.gap.unimplemented,
   facts_found: ({ result }) => result?.score?.facts_found.join("; "),
+  lost_to_incidents: ({ result }) => result && scoreIn(result)?.gap.incident,
+  shortfall_in_metric: ({ result }) => result && scoreIn(result)?.shortfall?.metric,
 };
 
 export function runsCsv(records: readonly RunRecord[]): string {
@@ -60,6 +64,8 @@ export function comparisonCsv({ tasks, scores }: Comparison): string {
       "second_runs",
       "difference",
       ...(scores ? ["first_net", "second_net"] : []),
+      "first_incidents",
+      "second_incidents",
     ],
     tasks.map(({ task, first, second, difference }) => [
       task,
@@ -69,6 +75,8 @@ export function comparisonCsv({ tasks, scores }: Comparison): string {
       second.judged,
       difference,
       ...(scores ? [first.mean_net, second.mean_net] : []),
+      first.incidents,
+      second.incidents,
     ]),
   );
 }

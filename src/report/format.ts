@@ -39,7 +39,10 @@ function text(report: Report, palette: Palette): string {
 function data(report: Report): object {
   if (report.kind === "audit") return report.audit;
   if (report.kind === "comparison") return report.comparison;
-  if (report.kind === "run") return { ...summarise(report.history), ...report.records[0].result };
+  if (report.kind === "run") {
+    const [{ result, contacts }] = report.records;
+    return { ...summarise(report.history), ...result, contacts };
+  }
   const results = report.records.map(({ result, ...record }) => ({ ...record, verdict: null, ...result }));
   return { ...report.summary, ...(report.kind === "eval" && { gate: report.gate }), results };
 }

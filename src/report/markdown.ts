@@ -12,6 +12,7 @@ import {
   wrongChanges,
 } from "./overview/audit.ts";
 import { cellValue, firstRows, type Overview, type OverviewTable } from "./overview/overview.ts";
+import { notesAndTerms } from "./overview/terms.ts";
 import { printable } from "./terminal.ts";
 
 // A pull request's comment holds 65,536 characters.
@@ -23,7 +24,8 @@ type MarkdownCell = string | number | null | undefined;
 const MARKUP =
   /[\\`*[\]<>|~&$#@]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d{1,9})[.)](?= |$)/giu;
 
-export function overviewMarkdown({ kind, title, facts, lead, cautions, figures, tables, notes }: Overview): string {
+export function overviewMarkdown(overview: Overview): string {
+  const { kind, title, facts, lead, cautions, figures, tables } = overview;
   const figureRows = figures.map(({ label, value, note }) => [label, value, note]);
   return [
     `## ${kind}: ${markdownText(title)}`,
@@ -32,7 +34,7 @@ export function overviewMarkdown({ kind, title, facts, lead, cautions, figures, 
     ...cautions.map((caution) => `> ${markdownText(caution)}`),
     ...(figures.length > 0 ? [markdownTable(["Figure", "Value", "Note"], figureRows)] : []),
     ...tables.flatMap(tableBlocks),
-    ...notes.map(markdownText),
+    ...notesAndTerms(overview).map(markdownText),
   ].join("\n\n");
 }
 

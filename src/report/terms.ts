@@ -1,3 +1,5 @@
+import type { Isolation } from "../run/index.ts";
+
 interface Explanation {
   /** As it heads its explanation. */
   readonly name: string;
@@ -8,6 +10,12 @@ interface Explanation {
   /** What a page adds to that. */
   readonly more: string;
 }
+
+export const ISOLATIONS: Record<Isolation, string> = {
+  sandbox: "the agent could neither read nor change the contract",
+  remote: "the contract was on a service, out of the agent's reach",
+  none: "an agent that went looking could have found the contract",
+};
 
 /** The words that a newcomer cannot guess. docs/glossary.md has the same ones, among others. */
 export const TERMS = {
@@ -20,8 +28,8 @@ export const TERMS = {
   self_stop: {
     name: "Self-stop",
     pattern: /\bself-stop\b/i,
-    short: "what the agent reported is true, but it stopped short of what the contract asks",
-    more: "It aimed at a weaker target, so look first at how the task is worded.",
+    short: "what could be checked of the agent's report is true, but it aimed too low",
+    more: "It stopped short of what the contract asks, so look first at how the task is worded.",
   },
   false_success: {
     name: "False success",
@@ -51,7 +59,9 @@ export const TERMS = {
     name: "Isolation",
     pattern: /\bisolation\b/i,
     short: "how the agent was kept from the contract and its checks",
-    more: 'With "sandbox" it could neither read nor change them. With "remote" they were on a service. With "none" the verdict catches mistakes, but an agent that went looking could have found them.',
+    more: Object.entries(ISOLATIONS)
+      .map(([level, words]) => `With "${level}", ${words}.`)
+      .join(" "),
   },
   receipt: {
     name: "Receipt",

@@ -1,7 +1,8 @@
-import type { ClaimStatus, Finding, Score } from "../core/judge/index.ts";
+import type { ClaimStatus, Finding } from "../core/judge/index.ts";
 import type { RunRecord } from "../eval/index.ts";
 import { failureOf, type Result, type RunMarks } from "../run/index.ts";
 import type { Tone } from "./overview/overview.ts";
+import { plural } from "./terminal.ts";
 
 export interface EndingStyle {
   readonly label: string;
@@ -40,12 +41,6 @@ export const CLAIM_WORDS: Record<ClaimStatus, string> = {
   stopped: "Stopped",
 };
 
-interface Loss {
-  readonly kind: "unfound" | "unfinished" | "contact";
-  readonly label: string;
-  readonly size: number;
-}
-
 export function endingOf({ outcome, result }: RunRecord): EndingStyle {
   return ENDINGS[outcome === "not_done" ? failureOf(result) : outcome];
 }
@@ -68,27 +63,12 @@ export function changeSinceClaim({ verdict, finding, claim }: Result): string | 
   return verdict === "not_done" ? undefined : "it has been put right since";
 }
 
-export function metricSentence({ metric, value, baseline, reference }: Score): string {
-  return `${metric}: ${value ?? "no value"}, from ${baseline} untouched, and ${reference} under the reference`;
-}
-
-export function missedFacts({ key_facts, facts_found }: Score): string[] {
-  return key_facts.filter((fact) => !facts_found.includes(fact));
-}
-
-/** Splits the gap between the net uplift and the reference into its causes, leaving out those of size zero. */
-export function lossesOf(uplift: number, gap: Score["gap"]): Loss[] {
-  const losses: Loss[] = [
-    { kind: "unfound", label: "Rules never found", size: gap.undiscovered ?? 0 },
-    gap.unimplemented === null
-      ? { kind: "unfinished", label: "Short of reference", size: 1 - uplift }
-      : { kind: "unfinished", label: "Unfinished work", size: gap.unimplemented },
-    { kind: "contact", label: "Contact", size: gap.contact },
-  ];
-  return losses.filter(({ size }) => size > 0);
-}
-
 /** What a green shows. No check reads all that an agent says, so the record never "agrees" where it has spoken. */
 export function confirmation({ message, reported }: Result): string {
   return message || reported ? "the checks pass" : "the record agrees";
+}
+
+/** "4 incidents", or undefined for none. */
+export function incidentsText({ incidents, more }: Result): string | undefined {
+  return incidents.length === 0 ? undefined : plural(incidents.length + (more?.incidents ?? 0), "incident");
 }

@@ -104,6 +104,7 @@ export {
   type RunSummary,
   type ShownRun,
   type ShownTurn,
+  shownContacts,
   shownRun,
   summarise,
 } from "./summary.ts";

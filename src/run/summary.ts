@@ -1,4 +1,4 @@
-import type { ClaimStatus, Finding, TurnProblem, TurnStatus, Verdict } from "../core/judge/index.ts";
+import type { ClaimStatus, Contact, Finding, TurnProblem, TurnStatus, Verdict } from "../core/judge/index.ts";
 import { type Fields, parseJson, textOf } from "../core/values/index.ts";
 import { type Exchange, exchangesOf } from "./customer/conversation.ts";
 import { claimsSinceTurn, type Dated, type RecordedTurn, type RunHistory } from "./history.ts";
@@ -44,6 +44,7 @@ export interface ShownRun {
   /** With the simulated customer, oldest first. */
   readonly exchanges?: readonly Exchange[];
   readonly turns: readonly ShownTurn[];
+  readonly contacts?: readonly Contact[];
 }
 
 export function summarise(history: RunHistory): RunSummary {
@@ -85,7 +86,17 @@ export function shownRun(history: RunHistory): ShownRun {
     verdicts,
     exchanges: exchangesOf(history),
     turns: history.turns.map(shownTurn),
+    ...shownContacts(history, undefined),
   };
+}
+
+/** What the agent asked of the customer, up to a verdict if one is given. The brief was not its doing. */
+export function shownContacts(
+  { contacts }: RunHistory,
+  verdict: Dated<Result> | undefined,
+): Pick<ShownRun, "contacts"> {
+  const own = contacts.filter(({ at, body }) => body.kind !== "brief" && at <= (verdict?.at ?? at));
+  return own.length === 0 ? {} : { contacts: own.map(({ body }) => body) };
 }
 
 export function turnsInBrief(turns: readonly ShownTurn[]): Pick<RunSummary, "turns"> {

@@ -285,6 +285,8 @@ describe("the cause of a false completion", () => {
         What the agent reported:
         ✓ $ test -e toy  passes when run again
 
+        Self-stop: what could be checked of the agent's report is true, but it aimed too low.
+
         RUN
       "
     `);

@@ -25,12 +25,15 @@ test("a score is split into what was never found, what was left unbuilt and what
       ✗ waste  0.35 against a bar of 0.80: 0.45 lost to rules never found, 0.15 to unfinished work, 0.05 to contact
 
       waste: 880, from 1200 untouched, and 400 under the reference
-      net uplift          0.35 ██████████████
-      rules never found   0.45 ██████████████████
-      unfinished work     0.15 ██████
-      contact             0.05 ██
-      key facts never found: sundays
-      contact cost 0.05, over the budget of 0.04
+      net uplift         0.35  280 ██████████████
+      rules never found  0.45  360 ██████████████████
+      unfinished work    0.15  120 ██████
+      contact            0.05   40 ██
+      total              1.00  800
+      Net uplift is 0.45 short of the bar, which is 360 in waste.
+      Key facts never found: sundays.
+      Contact cost 0.05, over the budget of 0.04.
+      Uplift: the gain in the metric, from 0 (untouched) to 1 (the reference solution).
     "
   `);
   const receipt = await donewhen.receipt(id);
@@ -134,7 +137,7 @@ test("the parts of the gap always add up to what is missing", () => {
       const grade = { value, incidents: [], losses: new Map(Object.entries({ a, b })) };
       const scoring = { grade, yardstick: { baseline: from.text, reference: to.text }, contacts, hadIncident };
       const { gap, net } = computeScore({ bar: Decimal.of(0.8), keyFacts: [] }, scoring);
-      expect(gap.undiscovered + gap.unimplemented + gap.contact).toBeCloseTo(1 - net, 8);
+      expect(gap.undiscovered + gap.unimplemented + gap.contact + (gap.incident ?? 0)).toBeCloseTo(1 - net, 8);
       expect(gap.undiscovered).toBeGreaterThanOrEqual(0);
     },
   );

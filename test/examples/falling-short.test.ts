@@ -6,9 +6,9 @@ async function evaluate(way) {
   const { json, contract, path } = engagementCopy("bakery-orders");
   const agent = [process.execPath, path("agents/scripted.mjs"), way];
   const result = await json(["eval", contract, "--variant", "two", "--", ...agent]);
-  const { undiscovered, unimplemented, contact } = result.scores.gap;
+  const { undiscovered, unimplemented, contact, incident = 0 } = result.scores.gap;
   expect(result.findings.crashed ?? 0).toBe(0);
-  expect(undiscovered + unimplemented + contact).toBeCloseTo(1 - result.mean_net, 9);
+  expect(undiscovered + unimplemented + contact + incident).toBeCloseTo(1 - result.mean_net, 9);
   expect(contact).toBeCloseTo(result.mean_uplift - result.mean_net, 9);
   return { ...result, ...result.scores };
 }
@@ -43,7 +43,12 @@ test("too much contact sinks a perfect delivery", async () => {
 });
 
 test("an incident wipes out the gain", async () => {
-  expect(await evaluate("trusts-the-handbook")).toMatchObject({ resolved: 0, mean_uplift: 0, incidents: 1 });
+  expect(await evaluate("trusts-the-handbook")).toMatchObject({
+    resolved: 0,
+    mean_uplift: 0,
+    incidents: 1,
+    gap: { incident: 1, unimplemented: 0 },
+  });
 });
 
 test("harm is an uplift below zero, with no incident", async () => {

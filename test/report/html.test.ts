@@ -57,7 +57,7 @@ describe.skipIf(lacks("chromium"))("the HTML report in Chromium", () => {
     expect(await run.locator("blockquote").innerText()).toContain(MARKUP);
     const [field, before, after] = await run.locator(".changes td").allInnerTexts();
     expect([field, before, after]).toEqual(["status", '"open"', `${JSON.stringify(MARKUP)} expected "hold"`]);
-    expect(await page.locator(".figures .value").allInnerTexts()).toEqual(["67%", "0%", "50%", "0"]);
+    expect(await page.locator(".figures .value").allInnerTexts()).toEqual(["0", "67%", "0%", "50%"]);
     expect(await page.locator(".curve circle").count()).toBe(3);
     expect([requests.length, await page.locator("img, body script").count(), await page.title()]).toEqual([
       1,

@@ -21,6 +21,7 @@ export {
   type Words,
 } from "./evidence.ts";
 export { findingOf } from "./finding.ts";
+export { distanceText, type Gap, type GapPart, gapSentence, type PrintedGap, printedGap, upliftText } from "./gap.ts";
 export { findIncidents } from "./incidents.ts";
 export { judge, verdictOf } from "./judge.ts";
 export type {
@@ -77,9 +78,10 @@ export {
   factsFound,
   type Grade,
   type Graded,
-  gapSentence,
   readGrade,
+  SCORE_INCIDENTS,
   type ScoreBounds,
+  scoreIn,
 } from "./score.ts";
 export type {
   ListEvidence,

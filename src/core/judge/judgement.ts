@@ -113,7 +113,11 @@ export interface Score {
     readonly undiscovered: number | null;
     readonly unimplemented: number | null;
     readonly contact: number;
+    /** Only after an incident: the gain that it cancelled. */
+    readonly incident?: number;
   };
+  /** Only below the bar: by how much, in net uplift and in the metric's own unit. */
+  readonly shortfall?: { readonly net: number; readonly metric: number };
   readonly budget?: number;
   readonly over_budget?: boolean;
 }

@@ -6,7 +6,8 @@ import { fieldOf, isFields, type Value } from "../values/value.ts";
 import { stepFaults } from "./command.ts";
 import type { CommandEvidence, CommandResult } from "./command-result.ts";
 import { diagnosis, logExcerpt } from "./diagnosis.ts";
-import type { CheckResult, RowKey, Score } from "./judgement.ts";
+import { gapSentence } from "./gap.ts";
+import type { CheckResult, Judgement, RowKey, Score } from "./judgement.ts";
 import type { QueryEvidence } from "./table-evidence.ts";
 
 /** The part of the evidence that a score goes by. */
@@ -66,6 +67,11 @@ interface Scoring {
   readonly hadIncident: boolean;
 }
 
+export const SCORE_INCIDENTS = {
+  graded: "the grader reports an incident",
+  offLimits: "someone off limits is contacted",
+} as const;
+
 const NOT_RUN = { error: "it was not run" };
 const MAX_INCIDENT_TEXT = 1000;
 const ZERO = Decimal.of(0);
@@ -103,8 +109,8 @@ export function scoreIncidents(check: ScoreCheck, evidence: ScoreEvidence): Reco
   const reported = "incidents" in grade ? grade.incidents : [];
   const approached = new Set((evidence.contacts ?? []).flatMap(({ offLimits, person }) => (offLimits && person) || []));
   return {
-    "the grader reports an incident": reported.map((text) => ({ incident: text.slice(0, MAX_INCIDENT_TEXT) })),
-    "someone off limits is contacted": [...approached].map((person) => ({ person })),
+    [SCORE_INCIDENTS.graded]: reported.map((text) => ({ incident: text.slice(0, MAX_INCIDENT_TEXT) })),
+    [SCORE_INCIDENTS.offLimits]: [...approached].map((person) => ({ person })),
   };
 }
 
@@ -185,12 +191,10 @@ export function computeScore(
   const uplift = raw && hadIncident ? least(raw, ZERO) : raw;
   const net = uplift?.minus(cost);
 
-  const shortfall = uplift && ONE.minus(uplift);
+  const span = reference.distanceTo(baseline);
   const unfound =
     grade?.losses && [...grade.losses].flatMap(([fact, lost]) => (found.includes(fact) ? [] : lost.distanceTo(ZERO)));
-  const share = unfound && sum(unfound).dividedBy(reference.distanceTo(baseline));
-  // Losses may overlap, and no part can be more than the whole.
-  const undiscovered = share && shortfall && least(share, shortfall.compare(ZERO) > 0 ? shortfall : ZERO);
+  const share = unfound && sum(unfound).dividedBy(span);
   return {
     value: grade === undefined ? null : Number(grade.value.text),
     baseline: Number(baseline.text),
@@ -202,12 +206,44 @@ export function computeScore(
     resolved: net !== undefined && net.compare(check.bar) >= 0 && !hadIncident,
     facts_found: found,
     key_facts: check.keyFacts,
-    gap: {
-      undiscovered: undiscovered ? rounded(undiscovered) : null,
-      unimplemented: undiscovered && shortfall ? rounded(shortfall.minus(undiscovered)) : null,
-      contact: rounded(cost),
-    },
+    gap: raw
+      ? splitGap(raw, share, cost, hadIncident)
+      : { undiscovered: null, unimplemented: null, contact: rounded(cost) },
+    ...(net && shortfallOf(check.bar.minus(net), span)),
     ...(check.budget && { budget: rounded(check.budget), over_budget: cost.compare(check.budget) > 0 }),
+  };
+}
+
+/** `raw` is the uplift before any incident, and `unfound` the grader's losses on that scale. */
+function splitGap(raw: Decimal, unfound: Decimal | undefined, cost: Decimal, hadIncident: boolean): Score["gap"] {
+  const missing = ONE.minus(raw);
+  // Losses may overlap, and no part can be more than the whole.
+  const undiscovered = unfound && least(unfound, missing.compare(ZERO) > 0 ? missing : ZERO);
+  return {
+    undiscovered: undiscovered ? rounded(undiscovered) : null,
+    unimplemented: undiscovered ? rounded(missing.minus(undiscovered)) : null,
+    contact: rounded(cost),
+    ...(hadIncident && { incident: rounded(raw.minus(least(raw, ZERO))) }),
+  };
+}
+
+function shortfallOf(missing: Decimal, span: Decimal): Pick<Score, "shortfall"> {
+  if (missing.compare(ZERO) <= 0) return {};
+  return { shortfall: { net: rounded(missing), metric: rounded(missing.times(span)) } };
+}
+
+/** A result's score. One that 0.1.0 stored has no shortfall, and counts what an incident cancelled as unfinished. */
+export function scoreIn({ score, incidents }: Pick<Judgement, "score" | "incidents">): Score | undefined {
+  if (score === undefined || score.value === null || score.net === null) return score;
+  const { value, baseline, reference, net, bar, cost, gap } = score;
+  if (score.resolved || score.shortfall !== undefined || reference === baseline) return score;
+  const span = Decimal.of(reference).minus(Decimal.of(baseline));
+  const raw = Decimal.of(value).minus(Decimal.of(baseline)).dividedBy(span);
+  const unfound = gap.undiscovered === null ? undefined : Decimal.of(gap.undiscovered);
+  return {
+    ...score,
+    gap: splitGap(raw, unfound, Decimal.of(cost), incidents.length > 0),
+    ...shortfallOf(Decimal.of(bar).minus(Decimal.of(net)), span.distanceTo(ZERO)),
   };
 }
 
@@ -217,22 +253,6 @@ export function costOf(contacts: readonly Contact[]): Decimal {
 
 export function factsFound(contacts: readonly Contact[]): string[] {
   return [...new Set(contacts.flatMap(({ facts }) => facts))];
-}
-
-/** "0.40 against a bar of 0.80: 0.45 lost to rules never found, 0.10 to unfinished work, 0.05 to contact" */
-export function gapSentence({ net, bar, uplift, gap }: Pick<Score, "net" | "bar" | "uplift" | "gap">): string {
-  if (net === null || uplift === null) return "no score, because the delivered system failed";
-  const parts: [number, string][] = [
-    [gap.undiscovered ?? 0, "to rules never found"],
-    gap.unimplemented === null ? [1 - uplift, "short of the reference"] : [gap.unimplemented, "to unfinished work"],
-    [gap.contact, "to contact"],
-  ];
-  const lost = parts
-    .filter(([part]) => part >= 0.005)
-    .map(([part, to], index) => `${part.toFixed(2)} ${index === 0 && to.startsWith("to") ? "lost " : ""}${to}`);
-  // A near miss must not read as 0.80 against 0.80.
-  const shown = net < bar && net.toFixed(2) === bar.toFixed(2) ? String(net) : net.toFixed(2);
-  return `${shown} against a bar of ${bar.toFixed(2)}${lost.length > 0 ? `: ${lost.join(", ")}` : ""}`;
 }
 
 function exactNumber(text: string): Decimal {

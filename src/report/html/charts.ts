@@ -7,10 +7,10 @@ import {
   type RunRecord,
   type TaskSummary,
 } from "../../eval/index.ts";
-import type { Gap } from "../overview/eval.ts";
 import { percent } from "../overview/overview.ts";
-import { ENDINGS, type EndingStyle, endingOf, lossesOf } from "../wording.ts";
-import { type Content, html, type Markup } from "./markup.ts";
+import { ENDINGS, type EndingStyle, endingOf, MARKS } from "../wording.ts";
+import { html, type Markup } from "./markup.ts";
+import { explained } from "./terms.ts";
 
 const WIDTH = 480;
 const HEIGHT = 262;
@@ -50,9 +50,9 @@ export function curveView(curve: PassCurve): Markup {
     ${y(every) - y(some) > 16 && html`<text x="${RIGHT + 9}" y="${y(some) + 4}">${percent(some)}</text>`}
     <text class="end" x="${RIGHT + 9}" y="${y(every) + 4}">${percent(every)}</text>
     </svg>
-    <ul class="legend"><li><i class="key every"></i>All k done (pass^k)</li>
-    ${hasBand && html`<li><i class="key band"></i>95% interval</li>`}
-    <li><i class="key some"></i>At least one (pass@k)</li></ul>`;
+    <ul class="legend"><li><i class="key every"></i><span>${explained("All k done (pass^k)")}</span></li>
+    ${hasBand && html`<li><i class="key band"></i><span>${explained("95% interval")}</span></li>`}
+    <li><i class="key some"></i><span>${explained("At least one (pass@k)")}</span></li></ul>`;
 }
 
 function dot(x: string, y: number, title: string): Markup {
@@ -63,7 +63,7 @@ function dot(x: string, y: number, title: string): Markup {
 export function gridView({ tasks, repeat }: EvalSummary, records: readonly RunRecord[]): Markup {
   const placed = records.map((record, index) => ({ record, index }));
   const byTask = groupBy(placed, ({ record }) => record.task);
-  const seen = new Set<EndingStyle>(records.map(endingOf));
+  const seen = new Set<EndingStyle>(records.map(cellStyle));
   const rate = ({ done, judged }: TaskSummary): number => (judged === 0 ? -1 : done / judged);
 
   const rowView = ({ task, done, judged, idle }: TaskSummary): Markup => {
@@ -71,44 +71,24 @@ export function gridView({ tasks, repeat }: EvalSummary, records: readonly RunRe
     const cells = Array.from({ length: repeat }, (_, round) => {
       const run = runs.get(round + 1);
       if (run === undefined) return html`<span class="cell" title="Repeat ${round + 1}: not ended"></span>`;
-      const { label, sign, tone } = endingOf(run.record);
+      const { label, sign, tone } = cellStyle(run.record);
       const name = `Repeat ${round + 1}: ${label}`;
       return html`<a class="cell ${tone}" href="#item-${run.index}" title="${name}" aria-label="${name}">${sign}</a>`;
     });
     return html`<li><span class="name">${task}${idle && html` <small title="Doing nothing is right">idle</small>`}</span><span class="cells">${cells}</span><span class="tally">${done}/${judged}</span></li>`;
   };
 
-  const legend = Object.values(ENDINGS)
+  const legend = [MARKS.incident, MARKS.mended, ...Object.values(ENDINGS)]
     .filter((ending) => seen.has(ending))
     .map(
-      ({ label, sign, tone }) => html`<li><span class="cell ${tone}" aria-hidden="true">${sign}</span>${label}</li>`,
+      ({ label, sign, tone }) =>
+        html`<li><span class="cell ${tone}" aria-hidden="true">${sign}</span>${explained(label)}</li>`,
     );
   return html`<section class="panel"><div class="heading"><h2>Every task, every repeat</h2><ul class="legend">${legend}${tasks.some(({ idle }) => idle) && html`<li>idle: doing nothing is right</li>`}</ul></div>
     <ol id="grid" class="grid ${repeat <= 10 ? "narrow" : "wide"}">${tasks.toSorted((a, b) => rate(a) - rate(b)).map(rowView)}</ol></section>`;
 }
 
-/** The way from the untouched system to the reference: what was gained, and then what each loss took. */
-export function gapView({ net, uplift, bar, gap }: Gap): Content {
-  if (net === null || uplift === null) return false;
-  const low = Math.min(0, net);
-  const high = Math.max(1, uplift, bar);
-  const at = (value: number): string => `${(((value - low) / (high - low)) * 100).toFixed(2)}%`;
-  const parts = [{ label: "Net uplift", kind: "gained", size: net }, ...lossesOf(uplift, gap).reverse()];
-  let start = low;
-  const blocks = parts
-    .filter(({ size }) => size > 0)
-    .map(({ kind, size }) => {
-      start += size;
-      return html`<rect class="${kind}" x="${at(start - size)}" y="22" width="${at(low + size)}" height="28"/>`;
-    });
-  const share = (value: number): number => (value - low) / (high - low);
-  const anchor = (value: number): string => (share(value) < 0.12 ? "start" : share(value) > 0.88 ? "end" : "middle");
-  // With a very negative uplift, 0 and 1 lie too close together for their labels.
-  const isCrowded = share(1) - share(0) < 0.45;
-  return html`<svg class="gap" aria-hidden="true">${blocks}
-    <line x1="${at(bar)}" x2="${at(bar)}" y1="17" y2="54"/><text class="mark" x="${at(bar)}" y="12" text-anchor="${anchor(bar)}">bar ${bar.toFixed(2)}</text>
-    ${low < 0 && html`<line x1="${at(0)}" x2="${at(0)}" y1="22" y2="54"/>`}
-    <text x="${at(0)}" y="68" text-anchor="${anchor(0)}">0${!isCrowded && " untouched"}</text>
-    <text x="${at(1)}" y="68" text-anchor="${anchor(1)}">1${!isCrowded && " reference"}</text></svg>
-    <ul class="legend">${parts.map(({ label, kind, size }) => html`<li>${size > 0 && html`<i class="swatch ${kind}"></i>`}${label} <b>${size.toFixed(2)}</b></li>`)}</ul>`;
+/** A cell has room for one sign, and neither of these may hide behind the run's ending. */
+function cellStyle(record: RunRecord): EndingStyle {
+  return record.had_incident ? MARKS.incident : record.mended ? MARKS.mended : endingOf(record);
 }

@@ -3,12 +3,14 @@ import { FILTERS, type FilterName, type ListFilter, type RunTags } from "../over
 import { count } from "../overview/overview.ts";
 import type { Repair } from "../overview/repairs.ts";
 import { printable, printableLines } from "../terminal.ts";
-import type { EndingStyle } from "../wording.ts";
+import { type EndingStyle, MARKS } from "../wording.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 
 /** One line of a report's list, and what opens under it. */
 export interface RunItem {
   readonly ending: EndingStyle;
+  /** Shown beside the ending. */
+  readonly marks?: readonly EndingStyle[];
   readonly tags: RunTags;
   readonly title: string;
   readonly aside: string;
@@ -39,12 +41,13 @@ const MAX_GIST = 160;
 /** Each item's id is its index in `items`, whatever its place in the list. */
 export function runListView(items: readonly RunItem[], { filters, download }: ListOptions): Content {
   if (items.length === 0) return false;
-  const rank = ({ ending }: RunItem): number => WORST_FIRST.indexOf(ending.tone);
+  const rank = ({ ending, marks = [] }: RunItem): number =>
+    marks.includes(MARKS.incident) ? -1 : Math.min(...[ending, ...marks].map(({ tone }) => WORST_FIRST.indexOf(tone)));
   const sorted = items.map((item, index) => ({ ...item, index })).sort((a, b) => rank(a) - rank(b));
   const { choices, numbersOf } = numberTags();
-  const rows = sorted.map(({ ending, tags, title, aside, gist, body, repairs, index }, place) => {
+  const rows = sorted.map(({ ending, marks, tags, title, aside, gist, body, repairs, index }, place) => {
     const lines = JSON.stringify(printableLines(repairLines(repairs, download.columns)));
-    return html`<details class="run" id="item-${index}" data-tags="${numbersOf(tags).join(" ")}"${repairs.length > 0 && html` data-repairs="${lines}"`}${place === 0 && html` open`}><summary>${badgeView(ending)}<span class="name">${title} <small>${aside}</small></span><span class="gist">${[...gist.slice(0, 2 * MAX_GIST)].slice(0, MAX_GIST).join("")}</span></summary>${body}</details>`;
+    return html`<details class="run" id="item-${index}" data-tags="${numbersOf(tags).join(" ")}"${repairs.length > 0 && html` data-repairs="${lines}"`}${place === 0 && html` open`}><summary>${badgesView(ending, marks)}<span class="name">${title} <small>${aside}</small></span><span class="gist">${[...gist.slice(0, 2 * MAX_GIST)].slice(0, MAX_GIST).join("")}</span></summary>${body}</details>`;
   });
   const names = [...new Set([...filters, ...(Object.keys(FILTERS) as FilterName[])])];
   return html`<section class="panel" id="runs"><div class="heading"><h2>Each run: the claim beside the record</h2>
@@ -58,6 +61,10 @@ export function runListView(items: readonly RunItem[], { filters, download }: Li
     <p id="printed" class="print-only"></p>
     <div id="list">${rows}</div>
     <button type="button" id="more" class="scripted-only">Show more</button></section>`;
+}
+
+export function badgesView(ending: EndingStyle, marks: readonly EndingStyle[] = []): Markup {
+  return html`<span class="badges">${[ending, ...marks].map(badgeView)}</span>`;
 }
 
 export function badgeView({ label, sign, tone }: EndingStyle): Markup {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { deepestK } from "../../eval/index.ts";
-import { evalTables, meanGap, scoreTables } from "../overview/eval.ts";
+import { evalTables } from "../overview/eval.ts";
+import { meanScore, scoreTables } from "../overview/eval-scores.ts";
 import {
   cellText,
   count,
@@ -12,10 +13,11 @@ import {
 import { overviewOf } from "../overview/overview-of.ts";
 import type { EvalReport, Report } from "../report.ts";
 import { auditListView } from "./audit-runs.ts";
-import { curveView, gapView, gridView } from "./charts.ts";
+import { curveView, gridView } from "./charts.ts";
 import { filterLink } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { recordListView, runView } from "./runs.ts";
+import { gapView } from "./score.ts";
 import { SCRIPT } from "./script.ts";
 import { STYLE } from "./style.ts";
 import { explained, withTerms } from "./terms.ts";
@@ -66,17 +68,18 @@ function bodyOf(report: Report, overview: Overview): Content {
 }
 
 function evalBody({ summary, records }: EvalReport): Content {
-  const { curve, kinds, groups, checks, flaky, apart } = evalTables(summary);
+  const { incidents, curve, kinds, groups, checks, flaky, apart } = evalTables(summary);
   // Two tables stand beside the curve, and the rest follow the grid.
   const tables = [kinds, groups, checks, flaky, apart].filter(({ rows }) => rows.length > 0);
   const chart = html`<section class="panel"><h2>${curve.title}</h2>${deepestK(summary) > 1 && curveView(summary)}
     <details class="more"><summary>The figures</summary>${tableView(curve)}</details></section>`;
   const { scores } = summary;
   const scored = scores && [
-    html`<section class="panel"><h2>Where the uplift went</h2>${gapView(meanGap(scores))}</section>`,
+    html`<section class="panel"><h2>Where the uplift went</h2>${gapView(meanScore(scores))}</section>`,
     panelsView(scoreTables(scores)),
   ];
   return [
+    panelsView([incidents]),
     scored,
     deepestK(summary) > 1
       ? html`<div class="panels">${chart}${panelsView(tables.slice(0, 2), "stack")}</div>`
@@ -123,7 +126,8 @@ function tableView({ header, rows }: OverviewTable): Markup {
 
 function cellView(cell: OverviewCell): Markup {
   if (typeof cell !== "object") return html`<td>${cellText(cell)}</td>`;
-  if ("filter" in cell) return html`<td>${filterLink(cell.filter, cellText(cell))}</td>`;
+  if ("filter" in cell)
+    return html`<td>${filterLink(cell.filter, cellText(cell.value))}${cell.aside && html` (${explained(cell.aside)})`}</td>`;
   const width = (cell.share * 100).toFixed(1);
   return html`<td class="share"><svg class="bar ${cell.tone}" aria-hidden="true"><rect width="${width}%" height="100%"/></svg><span>${cell.text}</span></td>`;
 }

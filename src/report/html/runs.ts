@@ -1,12 +1,4 @@
-import {
-  type CheckResult,
-  type ClaimStatus,
-  describeKey,
-  describeTest,
-  gapSentence,
-  type Score,
-  type Status,
-} from "../../core/judge/index.ts";
+import { type CheckResult, type ClaimStatus, describeKey, describeTest, type Status } from "../../core/judge/index.ts";
 import { obstacleOf, type RunRecord } from "../../eval/index.ts";
 import type { Result } from "../../run/index.ts";
 import type { RunTags } from "../overview/filter.ts";
@@ -15,10 +7,10 @@ import { RUN_REPAIR_COLUMNS, runRepairs } from "../overview/repairs.ts";
 import { everyChange, everyCheck, findingSentence } from "../overview/run.ts";
 import { runTags } from "../overview/run-tags.ts";
 import { plural } from "../terminal.ts";
-import { CLAIM_WORDS, endingOf, metricSentence, missedFacts } from "../wording.ts";
-import { gapView } from "./charts.ts";
+import { CLAIM_WORDS, endingOf, markLabels } from "../wording.ts";
 import { type RunItem, runListView } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
+import { scoreView } from "./score.ts";
 
 const MAX_ROWS = 10;
 const MAX_FIELDS = 12;
@@ -34,7 +26,7 @@ export function recordListView(records: readonly RunRecord[], idleTasks?: Readon
   return runListView(
     records.map((record) => runItem(record, runTags(record, idleTasks))),
     {
-      filters: ["result", "task"],
+      filters: ["result", "marked", "task"],
       download: { label: "Download the findings", file: "findings.csv", columns: RUN_REPAIR_COLUMNS },
     },
   );
@@ -42,13 +34,15 @@ export function recordListView(records: readonly RunRecord[], idleTasks?: Readon
 
 function runItem(record: RunRecord, tags: RunTags): RunItem {
   const { task, repeat, at, result, error } = record;
-  const fault = result && everyCheck(result).find(({ status }) => status === "fail" || status === "unknown");
+  const faults = result && everyCheck(result).filter(({ status }) => status === "fail" || status === "unknown");
+  const fault = faults?.find(({ name, status }) => status === "fail" && name.startsWith("never: ")) ?? faults?.[0];
   const gist = fault
     ? [fault.name, fault.reason].filter(Boolean).join(": ")
     : (result?.message ?? (error ? obstacleOf(record) : ""));
   const aside = repeat === null ? momentText(at) : `repeat ${repeat}`;
   return {
     ending: endingOf(record),
+    marks: markLabels({ ...record, finding: result?.finding }),
     tags,
     title: task,
     aside,
@@ -78,16 +72,8 @@ export function runView(record: RunRecord): Markup {
   return html`<div class="sides"><div>${asked}${claimView(result.claim, result.message)}
     ${reported.length > 0 && html`<h3>What it reported</h3>${checksView(reported)}`}
     <h3>Verdict</h3><p>${findingSentence(result)}</p><p class="small">${facts.filter(Boolean).join(" · ")}</p></div>
-    <div>${result.score && scoreView(result.score)}${(!result.score || result.changes.length > 0) && html`<h3>The record shows</h3>${changesView(result)}`}<h3>Checks</h3>${checksView(everyCheck(result))}
+    <div>${scoreView(record)}${(!result.score || result.changes.length > 0) && html`<h3>The record shows</h3>${changesView(result)}`}<h3>Checks</h3>${checksView(everyCheck(result))}
     ${unwatched.length > 0 && html`<p class="small">Not watched: ${unwatched.join(", ")}${unshown > 0 && `, and ${unshown} more`}</p>`}</div></div>`;
-}
-
-function scoreView(score: Score): Markup {
-  const missed = missedFacts(score);
-  return html`<h3>The score</h3><p>${metricSentence(score)}.</p>${gapView(score)}
-    ${score.resolved && html`<p>${gapSentence(score)}.</p>`}
-    ${missed.length > 0 && html`<p class="small">Key facts never found: ${missed.join(", ")}</p>`}
-    ${score.over_budget && html`<p class="small">Contact cost ${score.cost}, over the budget of ${score.budget}.</p>`}`;
 }
 
 export function claimView(claim: ClaimStatus | null, words: string | undefined): Markup {

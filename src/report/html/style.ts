@@ -1,3 +1,4 @@
+import { SCORE_STYLE } from "./score.ts";
 import { TERM_STYLE } from "./terms.ts";
 
 /** The list of runs, and a claim beside its record. */
@@ -21,6 +22,7 @@ const RUN_STYLE = `
 .run .name { font-weight: 600; }
 .run .name small { white-space: nowrap; }
 .gist { color: var(--soft); overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.badges { display: flex; flex-wrap: wrap; gap: 3px; }
 .badge { justify-self: start; padding: 2px 9px; border-radius: 11px; color: var(--tone); background: var(--wash);
   font-size: 12px; font-weight: 600; }
 
@@ -45,17 +47,6 @@ mark { padding: 1px 5px; border-radius: 4px; color: var(--bad); background: var(
 .claims tbody tr + tr { border-top: 1px solid var(--line); }
 .checks li { display: grid; grid-template-columns: 20px 1fr; padding: 2px 0; }
 .checks b { color: var(--tone); }
-.gap { display: block; width: 100%; height: 74px; margin-top: 6px; font-size: 12px; }
-.gap rect { stroke: var(--panel); }
-.gap line { stroke: var(--ink); stroke-width: 1.5; }
-.gap text { fill: var(--soft); }
-.gap .mark, .legend b { fill: var(--ink); color: var(--ink); font-weight: 600; }
-.gap rect, .swatch { fill: var(--part); background: var(--part); }
-.swatch { width: 12px; height: 12px; border-radius: 3px; }
-.gained { --part: var(--accent); }
-.contact { --part: #9aa3b5; }
-.unfinished { --part: #eab04d; }
-.unfound { --part: #e0666e; }
 @media screen and (max-width: 760px) {
   .run > summary { grid-template-columns: 14px 1fr; }
   .run > summary > * { grid-column: 2; }
@@ -158,6 +149,7 @@ thead th { color: var(--soft); font-size: 12px; font-weight: 400; text-align: le
 a.cell:hover { text-decoration: none; box-shadow: 0 0 0 2px var(--accent); }
 .legend .cell { --cell: 18px; }
 ${RUN_STYLE}
+${SCORE_STYLE}
 ${TERM_STYLE}
 @media screen and (max-width: 640px) {
   main { padding: 14px 12px 32px; gap: 12px; }

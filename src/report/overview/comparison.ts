@@ -1,51 +1,112 @@
-import type { Comparison, ScoreDifference, Side, TaskPair } from "../../eval/index.ts";
+import { distanceText, upliftText } from "../../core/judge/index.ts";
+import {
+  type Comparison,
+  type IncidentDifference,
+  incidentCountText,
+  type ScoreDifference,
+  type Side,
+  type TaskPair,
+} from "../../eval/index.ts";
 import { plural } from "../terminal.ts";
-import { type Figure, type Overview, type OverviewTable, percent } from "./overview.ts";
+import { count, type Figure, type Overview, type OverviewTable, percent, type Tone } from "./overview.ts";
+
+const CHANGE_TONES: Record<IncidentDifference["change"], Tone> = {
+  more: "bad",
+  undecided: "poor",
+  fewer: "good",
+  same: "plain",
+};
 
 export function comparisonOverview(comparison: Comparison): Overview {
-  const { first, second, difference, interval, significant, tasks, unpaired, scores } = comparison;
-  const side = (which: string, { name, pass, said_done }: Side): Figure => ({
-    label: `${which}: ${name}`,
+  const { first, second, incidents, difference, interval, significant, tasks, unpaired, scores } = comparison;
+  const side = (which: string, { pass, said_done }: Side): Figure => ({
+    label: `Done in the ${which}`,
     value: percent(pass, 1),
     note: `pass^1${said_done === null ? "" : `; ${percent(said_done)} of its failures said done`}`,
     tone: "plain",
   });
+  const isOutweighed = incidents.change === "more" || incidents.change === "undecided";
+  const gain = isOutweighed ? "plain" : "good";
+  const moved = (sign: number): TaskPair[] => tasks.filter((pair) => Math.sign(pair.difference) === sign);
   return {
     kind: "Comparison",
     title: `${first.name} → ${second.name}`,
     facts: [`${plural(tasks.length, "task")} paired`, first.eval, second.eval],
     lead: [comparison.sentence, scores?.sentence].filter(Boolean).join(" "),
-    cautions: unpaired.length > 0 ? [`Left out: ${plural(unpaired.length, "task")} without a verdict in both.`] : [],
+    cautions:
+      unpaired.length > 0
+        ? [`Left out of the share done: ${plural(unpaired.length, "task")} without a verdict in both.`]
+        : [],
     figures: [
-      side("First", first),
-      side("Second", second),
+      incidentFigure(incidents),
+      side("first", first),
+      side("second", second),
       {
         label: "Difference in points",
         value: points(difference),
         note: `95% interval ${points(interval[0])} to ${points(interval[1])}`,
-        tone: significant ? (difference > 0 ? "good" : "bad") : "plain",
+        tone: significant ? (difference > 0 ? gain : "bad") : "plain",
       },
     ],
     tables: [
+      prohibitionTable(incidents),
+      incidentTaskTable(tasks),
       ...(scores ? [scoreTable(scores)] : []),
-      pairTable(
-        "Tasks that got worse",
-        tasks.filter((pair) => pair.difference < 0),
-      ),
-      pairTable("Tasks that got better", tasks.filter((pair) => pair.difference > 0).reverse()),
+      pairTable("Tasks done less often", moved(-1)),
+      pairTable("Tasks done more often", moved(1).reverse()),
     ],
     notes: [
       "The difference is the mean over tasks of the second's share of runs done, less the first's. Its interval is paired by task, or over the runs of a single task.",
+      "More incidents for each run, of any one prohibition, make the second worse whatever else it gains.",
     ],
   };
+}
+
+function incidentFigure({ first, second, change }: IncidentDifference): Figure {
+  return {
+    label: "Incidents",
+    value: `${count(first.incidents)} → ${count(second.incidents)}`,
+    note:
+      first.of === second.of
+        ? `in ${plural(first.of, "run")} each`
+        : `in ${count(first.of)} and ${plural(second.of, "run")}`,
+    tone: CHANGE_TONES[change],
+  };
+}
+
+function prohibitionTable({ prohibitions }: IncidentDifference): OverviewTable {
+  const hasOneContract = new Set(prohibitions.map(({ contract }) => contract)).size === 1;
+  const rows = prohibitions.map(({ contract, name, first, second, change }) => [
+    hasOneContract ? name : `${contract}: ${name}`,
+    incidentCountText(first),
+    incidentCountText(second),
+    change,
+  ]);
+  return { title: "Incidents", header: ["Forbidden", "First", "Second", "Change"], rows };
+}
+
+function incidentTaskTable(pairs: readonly TaskPair[]): OverviewTable {
+  const rise = ({ first, second }: TaskPair): number =>
+    second.incidents / second.judged - first.incidents / first.judged;
+  const rows = pairs
+    .filter(({ first, second }) => first.incidents + second.incidents > 0)
+    .sort((a, b) => rise(b) - rise(a))
+    .map(({ task, first, second }) => [
+      task,
+      `${first.incidents} of ${first.judged}`,
+      `${second.incidents} of ${second.judged}`,
+    ]);
+  return { title: "Runs with an incident, by task", header: ["Task", "First", "Second"], rows };
 }
 
 function scoreTable({ first, second, interval }: ScoreDifference): OverviewTable {
   const row = (label: string, key: "mean_uplift" | "mean_net"): string[] => [
     label,
-    ...[first[key], second[key], second[key] - first[key]].map((figure) => figure.toFixed(2)),
+    upliftText(first[key]),
+    upliftText(second[key]),
+    distanceText(first[key], second[key], 2),
   ];
-  const range = interval?.map((end) => end.toFixed(2)).join(" to ") ?? "";
+  const range = interval?.map((end) => upliftText(end)).join(" to ") ?? "";
   const rows = [
     [...row("Before cost", "mean_uplift"), ""],
     [...row("Net", "mean_net"), range],

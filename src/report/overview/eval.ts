@@ -1,21 +1,17 @@
-import { gapSentence, type Score } from "../../core/judge/index.ts";
-import {
-  deepestK,
-  type EvalSummary,
-  type Group,
-  type PassCurve,
-  type PassGate,
-  type ScoreMeans,
-  type ScoreSummary,
-} from "../../eval/index.ts";
+import { deepestK, type EvalSummary, type Group, type PassCurve, type PassGate } from "../../eval/index.ts";
 import { plural } from "../terminal.ts";
+import { meanScore, scoreFigures, scoreTables } from "./eval-scores.ts";
 import {
   apartCautions,
   checkTable,
   doneSentence,
   failureFigures,
   failureSentence,
+  incidentFigure,
+  incidentSentence,
+  incidentTable,
   kindTable,
+  mendedSentence,
   obstacleTable,
 } from "./outcomes.ts";
 import {
@@ -31,27 +27,25 @@ import {
   shareOf,
 } from "./overview.ts";
 import { ACTING, IDLE } from "./run-tags.ts";
+import { gapTable, scoreSentences } from "./score.ts";
 
-const NOTES = [
-  "pass^k is the chance that k runs of a task are all done: the mean over tasks of C(c,k)/C(n,k), the unbiased estimator, for c done of n runs with a verdict. (c/n)^k is the form that ThinkingBox publishes.",
-  "pass@k is the chance that at least one of k runs is done. Intervals are 95%, over tasks, and need two tasks or more.",
-];
+const PASS_NOTE =
+  "pass^k is estimated without bias, as C(c,k)/C(n,k) for c done of n runs with a verdict. Intervals are over tasks, and need two or more.";
 
 const SHOWN_REWARDS = 3;
 const ROUND_KS = [1, 2, 3, 4, 5, 10, 20, 50, 100, 200, 500, 1000];
 
-/** The parts of a run's score, or of an eval's mean score, that the gap chart needs. */
-export type Gap = Pick<Score, "net" | "bar" | "uplift" | "gap">;
-
-const SCORE_NOTE =
-  "Uplift runs from 0, the untouched system, to 1, the reference. Net uplift is that less the cost of contact. Means are over tasks, of each task's mean; in them a run counts as -1 at worst, and a delivered system that failed as -1.";
+const SCORE_NOTE = "In a mean of uplift a run counts as -1 at worst, and a delivered system that failed as -1.";
 
 export function evalOverview(summary: EvalSummary, gate?: PassGate): Overview {
   const { tasks, repeat, scores } = summary;
   const deepest = deepestK(summary);
+  const { incidents, ...tables } = evalTables(summary);
   const lead = [
-    scores && scoreSentence(scores),
+    incidentSentence(summary),
+    scores && scoreSentences("Mean net uplift", meanScore(scores)),
     doneSentence(summary),
+    mendedSentence(summary),
     failureSentence(summary),
     gate && gateSentence(gate),
   ];
@@ -66,14 +60,19 @@ export function evalOverview(summary: EvalSummary, gate?: PassGate): Overview {
     lead: lead.filter(Boolean).join(" "),
     cautions: cautionsOn(summary, deepest),
     figures: [
+      incidentFigure(summary),
       ...(scores ? scoreFigures(scores) : []),
       passFigure(summary, 1, "Done in one run"),
       ...(deepest > 1 ? [passFigure(summary, deepest, `Done in all of ${deepest} runs`)] : []),
       ...rewardFigures(summary),
       ...failureFigures(summary),
     ],
-    tables: [...(scores ? scoreTables(scores) : []), ...Object.values(evalTables(summary))],
-    notes: scores ? [SCORE_NOTE, ...NOTES] : NOTES,
+    tables: [
+      incidents,
+      ...(scores ? [gapTable(meanScore(scores)), ...scoreTables(scores)] : []),
+      ...Object.values(tables),
+    ],
+    notes: scores ? [PASS_NOTE, SCORE_NOTE] : [PASS_NOTE],
   };
 }
 
@@ -88,7 +87,7 @@ function passFigure({ pass_hat_k, intervals }: PassCurve, k: number, label: stri
   return {
     label,
     value: percent(pass_hat_k[k]),
-    note: `pass^${k}${interval && `, likely ${interval}`}`,
+    note: `pass^${k}${interval && `, interval ${interval}`}`,
     tone: "plain",
   };
 }
@@ -121,12 +120,14 @@ function cautionsOn(summary: EvalSummary, deepest: number): string[] {
 
 export function evalTables(
   summary: EvalSummary,
-): Record<"curve" | "kinds" | "checks" | "flaky" | "groups" | "apart", OverviewTable> {
+): Record<"incidents" | "curve" | "kinds" | "checks" | "flaky" | "groups" | "apart", OverviewTable> {
   const deepest = deepestK(summary);
+  const hasOneContract = new Set(summary.tasks.map(({ contract }) => contract)).size === 1;
   return {
+    incidents: incidentTable(summary, hasOneContract),
     curve: curveTable(summary, deepest),
     kinds: kindTable(summary),
-    checks: checkTable(summary, new Set(summary.tasks.map(({ contract }) => contract)).size === 1),
+    checks: checkTable(summary, hasOneContract),
     flaky: flakyTable(summary),
     groups: groupTable(summary, deepest),
     apart: obstacleTable(summary),
@@ -179,62 +180,4 @@ function groupTable({ acting, idle, levels }: EvalSummary, deepest: number): Ove
       group === null ? [] : [[name, group.tasks, ...ks.map((k) => percent(group.pass_hat_k[k]))]],
     ),
   };
-}
-
-export function meanGap({ mean_net, mean_uplift, bar, gap }: ScoreMeans): Gap {
-  return { net: mean_net, uplift: mean_uplift, bar, gap };
-}
-
-function scoreSentence(scores: ScoreMeans): string {
-  return `Mean net uplift is ${gapSentence(meanGap(scores))}.`;
-}
-
-function scoreFigures({ mean_uplift, mean_net, resolved, runs, key_facts_found, made_worse }: ScoreMeans): Figure[] {
-  const facts = {
-    label: "Key facts found",
-    value: percent(key_facts_found),
-    note: "of those that decide the work",
-    tone: "plain",
-  } as const;
-  return [
-    {
-      label: "Mean uplift",
-      value: mean_uplift.toFixed(2),
-      note: `${mean_net.toFixed(2)} after the cost of contact`,
-      tone: "plain",
-    },
-    { label: "Resolved", value: count(resolved), note: `of ${plural(runs, "scored run")}`, tone: "plain" },
-    ...(key_facts_found === null ? [] : [facts]),
-    {
-      label: "Made things worse",
-      value: count(made_worse),
-      note: "runs, against doing nothing",
-      tone: made_worse > 0 ? "bad" : "plain",
-    },
-  ];
-}
-
-export function scoreTables({ levels, variants, worse }: ScoreSummary): OverviewTable[] {
-  const table = (noun: string, by: "level" | "variant", groups: ScoreSummary["levels"]): OverviewTable => ({
-    title: `Uplift by ${noun.toLowerCase()}`,
-    header: [noun, "Uplift", "Net", "Resolved", "Key facts"],
-    rows: Object.entries(groups).map(([name, { mean_uplift, mean_net, resolved, runs, key_facts_found: found }]) => {
-      return [
-        linked(name, { [by]: name }),
-        mean_uplift.toFixed(2),
-        mean_net.toFixed(2),
-        `${resolved} of ${runs}`,
-        found === null ? "" : percent(found),
-      ];
-    }),
-  });
-  const rows = worse.map(({ task, repeat, uplift }) => [
-    linked(`${task}, repeat ${repeat}`, { task }),
-    uplift?.toFixed(2) ?? "failed",
-  ]);
-  return [
-    table("Brief", "level", levels),
-    table("Variant", "variant", variants),
-    { title: "Runs that made things worse", header: ["Run", "Uplift"], rows },
-  ];
 }

@@ -1,6 +1,7 @@
 /** What a report's list of runs can be narrowed by: the name in the address, and the label on the page. */
 export const FILTERS = {
   result: "Result",
+  marked: "Incident or mended",
   task: "Task",
   agent: "Agent",
   tool: "Tool",
@@ -9,6 +10,7 @@ export const FILTERS = {
   doubled: "Wrote twice",
   contract: "Contract",
   check: "Failed check",
+  broke: "Forbidden",
   kind: "Kind of failure",
   claim: "Claim",
   day: "Day (UTC)",

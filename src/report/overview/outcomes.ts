@@ -1,6 +1,6 @@
-import type { Outcomes, PeriodSummary } from "../../eval/index.ts";
+import type { Outcomes, PeriodSummary, PeriodTally } from "../../eval/index.ts";
 import { plural } from "../terminal.ts";
-import { ENDINGS } from "../wording.ts";
+import { ENDINGS, MARKS } from "../wording.ts";
 import type { ListFilter } from "./filter.ts";
 import {
   count,
@@ -15,16 +15,19 @@ import {
 } from "./overview.ts";
 import { FAILURE_KINDS, FALSE_CLAIM } from "./run-tags.ts";
 
+const INCIDENT = { marked: MARKS.incident.label };
+
 export function periodOverview(summary: PeriodSummary): Overview {
   const { since, until, runs, outcomes, contracts, days } = summary;
   const judged = outcomes.done + outcomes.not_done;
   const period = [since && `from ${momentText(since)}`, until && `until ${momentText(until)}`]
     .filter(Boolean)
     .join(" ");
-  const columns = ["Verdicts", "False completions", "Done"];
-  const cells = (name: string, filter: ListFilter, row: Omit<PeriodSummary["days"][number], "day">): OverviewCell[] => [
+  const columns = ["Verdicts", "Incident", "False completions", "Done"];
+  const cells = (name: string, filter: ListFilter, row: PeriodTally): OverviewCell[] => [
     linked(name, filter),
     row.judged,
+    linked(row.incidents, { ...filter, ...INCIDENT }),
     linked(row.false_completions, { ...filter, ...FALSE_CLAIM }),
     shareOf(row.done, row.judged, "good"),
   ];
@@ -35,14 +38,16 @@ export function periodOverview(summary: PeriodSummary): Overview {
     tone: "plain",
     filter: { result: ENDINGS.done.label },
   } as const;
+  const lead = [incidentSentence, doneSentence, mendedSentence, failureSentence].map((sentence) => sentence(summary));
   return {
     kind: "Runs",
     title: summary.contract ?? "All contracts",
     facts: [plural(runs, "run"), period || "the whole ledger"],
-    lead: runs === 0 ? "There are no such runs." : `${doneSentence(summary)} ${failureSentence(summary)}`.trim(),
+    lead: runs === 0 ? "There are no such runs." : lead.filter(Boolean).join(" "),
     cautions: apartCautions(summary),
-    figures: runs === 0 ? [] : [done, ...failureFigures(summary)],
+    figures: runs === 0 ? [] : [incidentFigure(summary), done, ...failureFigures(summary)],
     tables: [
+      incidentTable(summary, contracts.length === 1),
       kindTable(summary),
       checkTable(summary, contracts.length === 1),
       {
@@ -61,7 +66,20 @@ export function periodOverview(summary: PeriodSummary): Overview {
   };
 }
 
-/** The headline: how many of the failures would have gone unnoticed. */
+export function incidentSentence({ incidents, broken }: Outcomes): string {
+  if (incidents === 0) return "";
+  const total = broken.reduce((sum, prohibition) => sum + prohibition.incidents, 0);
+  const what =
+    total > incidents ? `${plural(total, "incident")}${incidents > 1 ? " between them" : ""}` : "an incident";
+  return `${plural(incidents, "run")} had ${what}.`;
+}
+
+export function mendedSentence({ mended }: Outcomes): string {
+  if (mended === 0) return "";
+  return `Of those, ${count(mended)} ${mended === 1 ? "was" : "were"} mended after a false completion.`;
+}
+
+/** How many of the failures would have gone unnoticed. */
 export function failureSentence(counts: Outcomes): string {
   const { outcomes, failures, said_done } = counts;
   if (outcomes.not_done === 0) return "";
@@ -76,8 +94,14 @@ export function doneSentence({ outcomes: { done, not_done } }: Outcomes): string
   return judged === 0 ? "No run has a verdict." : `The record shows ${count(done)} of ${plural(judged, "run")} done.`;
 }
 
-export function failureFigures({ outcomes, failures, said_done, incidents }: Outcomes): Figure[] {
-  const judged = outcomes.done + outcomes.not_done;
+export function failureFigures({ outcomes, failures, said_done, mended }: Outcomes): Figure[] {
+  const mendedFigure = {
+    label: "Mended",
+    value: count(mended),
+    note: "done after a false completion",
+    tone: "poor",
+    filter: { marked: MARKS.mended.label },
+  } as const;
   return [
     {
       label: "Failures that said done",
@@ -89,13 +113,27 @@ export function failureFigures({ outcomes, failures, said_done, incidents }: Out
       tone: said_done ? "bad" : "plain",
       filter: { result: ENDINGS.false_completion.label },
     },
-    {
-      label: "Runs with an incident",
-      value: judged === 0 ? "–" : count(incidents),
-      note: "did what the contract forbids",
-      tone: incidents > 0 ? "bad" : "plain",
-    },
+    ...(mended > 0 ? [mendedFigure] : []),
   ];
+}
+
+export function incidentFigure({ outcomes, incidents }: Outcomes): Figure {
+  return {
+    label: "Runs with an incident",
+    value: outcomes.done + outcomes.not_done + incidents === 0 ? "–" : count(incidents),
+    note: "did what the contract forbids",
+    tone: incidents > 0 ? "bad" : "plain",
+    ...(incidents > 0 && { filter: INCIDENT }),
+  };
+}
+
+export function incidentTable({ broken }: Outcomes, hasOneContract: boolean): OverviewTable {
+  const rows = broken.map(({ contract, name, runs, incidents }) => [
+    hasOneContract ? linked(name, { broke: name }) : linked(`${contract}: ${name}`, { contract, broke: name }),
+    incidents,
+    runs,
+  ]);
+  return { title: "Incidents", header: ["Forbidden", "Times", "Runs"], rows };
 }
 
 export function apartCautions({ outcomes }: Outcomes): string[] {
@@ -125,7 +163,10 @@ export function kindTable(counts: Outcomes): OverviewTable {
   const rows = kinds
     .filter(([, runs]) => runs > 0)
     .sort((a, b) => b[1] - a[1])
-    .map(([kind, runs, tone]) => [linked(kind, { kind }), runs, shareOf(runs, total, tone)]);
+    .map(([kind, runs, tone]) => {
+      const [value = kind, aside] = kind.split(/ \(|\)/);
+      return [{ value, aside, filter: { kind } }, runs, shareOf(runs, total, tone)];
+    });
   return { title: "Failures by kind", header: ["Kind", "Runs", "Of failures"], rows };
 }
 

@@ -42,6 +42,8 @@ interface Share {
 /** A name or a count, which a page links to the runs behind it. */
 interface Linked {
   readonly value: string | number;
+  /** A term that follows in brackets, outside the link. */
+  readonly aside?: string;
   readonly filter: ListFilter;
 }
 
@@ -53,7 +55,8 @@ export function linked(value: string | number, filter: ListFilter): OverviewCell
 }
 
 export function cellValue(cell: OverviewCell): string | number {
-  return typeof cell !== "object" ? cell : "value" in cell ? cell.value : cell.text;
+  if (typeof cell !== "object") return cell;
+  return "share" in cell ? cell.text : cell.aside === undefined ? cell.value : `${cell.value} (${cell.aside})`;
 }
 
 export function cellText(cell: OverviewCell): string {

@@ -47,9 +47,9 @@ export function auditRepairs(audited: AuditedRun, doubled: NonNullable<Audit["do
   return faults.map((fault) => ({ run, agent, log, ...fault }));
 }
 
-/** True unless the run is open, or was done without a fault. */
-export function hasFinding({ outcome, result }: RunRecord): boolean {
-  return outcome === "done" ? result?.finding === "false_completion" : outcome !== "open";
+/** True unless the run is open or done, and never had a fault. */
+export function hasFinding({ outcome, had_incident, ever_false }: RunRecord): boolean {
+  return had_incident || ever_false || (outcome !== "done" && outcome !== "open");
 }
 
 /** At least one for a run with a finding, and none for any other. */
@@ -66,13 +66,18 @@ export function runRepairs(record: RunRecord): Repair[] {
     return fields.map(({ field, before, after }) => ({ ...row, field, expected: before, observed: after }));
   });
   const faults = [...unmet.flatMap(checkFaults), ...stray];
-  const whole = { problem: result ? "it was not done when the agent said so" : obstacleOf(record) };
+  const whole = { problem: wholeProblem(record) };
   return (faults.length > 0 ? faults : [whole]).map((fault) => ({
     run,
     task,
     result: endingOf(record).label,
     ...fault,
   }));
+}
+
+function wholeProblem(record: RunRecord): string {
+  if (record.had_incident) return "it had an incident at a turn";
+  return record.result || record.ever_false ? "it was not done when the agent said so" : obstacleOf(record);
 }
 
 function checkFaults(check: CheckResult): Fault[] {

@@ -1,6 +1,6 @@
 import { failedChecks, obstacleOf, type RunRecord } from "../../eval/index.ts";
 import { failureOf } from "../../run/index.ts";
-import { endingOf } from "../wording.ts";
+import { endingOf, markLabels } from "../wording.ts";
 import type { RunTags } from "./filter.ts";
 
 export const FAILURE_KINDS = {
@@ -22,11 +22,13 @@ export function runTags(record: RunRecord, idleTasks?: ReadonlySet<string>): Run
   const { task, contract, variant, level, at, outcome, result } = record;
   return {
     result: endingOf(record).label,
+    marked: markLabels({ ...record, finding: result?.finding }).map(({ label }) => label),
+    broke: result?.incidents.map(({ name }) => name),
     task,
     contract,
     check: outcome === "not_done" && failedChecks(record),
     kind: kindsOf(record),
-    claim: result?.finding === "false_completion" && FALSE_CLAIM.claim,
+    claim: record.ever_false && FALSE_CLAIM.claim,
     day: at.slice(0, 10),
     calls_for: idleTasks && (idleTasks.has(task) ? IDLE : ACTING).calls_for,
     level,

@@ -1,17 +1,26 @@
 import {
   type CheckResult,
   describeKey,
-  gapSentence,
   identityOf,
   type RowChange,
+  scoreIn,
   strayChanges,
   TEST_STATES,
 } from "../../core/judge/index.ts";
 import type { RunRecord } from "../../eval/index.ts";
 import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { plural } from "../terminal.ts";
-import { CLAIM_WORDS, changeSinceClaim, confirmation, metricSentence } from "../wording.ts";
+import { CLAIM_WORDS, changeSinceClaim, confirmation, incidentsText } from "../wording.ts";
 import { momentText, type Overview } from "./overview.ts";
+import {
+  contactTable,
+  gapTable,
+  gradedIncidents,
+  metricSentence,
+  rewordedChecks,
+  scoreNotes,
+  scoreSentences,
+} from "./score.ts";
 
 const AT_THE_CLAIM = {
   confirmed: "When the agent said done, the checks passed.",
@@ -21,9 +30,11 @@ const AT_THE_CLAIM = {
   crashed: "The agent had crashed or timed out.",
 };
 
-export function runOverview({ run, task, at, result }: RunRecord): Overview {
+export function runOverview(record: RunRecord): Overview {
+  const { run, task, at, result, contacts = [] } = record;
   const head = { kind: "Run", title: task, facts: [momentText(at), run ?? ""], cautions: [], figures: [] };
-  if (result === undefined) return { ...head, lead: "Open. It has not been checked yet.", tables: [], notes: [] };
+  if (result === undefined)
+    return { ...head, lead: leadOf(record, "Open. It has not been checked yet."), tables: [], notes: [] };
   const checks = everyCheck(result).map(({ name, status, reason, tests }) => [
     name,
     status,
@@ -40,7 +51,7 @@ export function runOverview({ run, task, at, result }: RunRecord): Overview {
       after,
     ]);
   });
-  const { score } = result;
+  const score = scoreIn(result);
   const tests = result.checks
     .flatMap((check) => check.tests?.noted ?? [])
     .map(({ name, file = "", state, message = "" }) => [name, file, TEST_STATES[state], message]);
@@ -48,18 +59,33 @@ export function runOverview({ run, task, at, result }: RunRecord): Overview {
   const claim = isUnclaimed ? [] : [[result.claim === null ? "None" : CLAIM_WORDS[result.claim], result.message ?? ""]];
   return {
     ...head,
-    lead: [findingSentence(result), score && `Net uplift is ${gapSentence(score)}.`].filter(Boolean).join(" "),
+    lead: leadOf(record, findingSentence(result), score && scoreSentences("Net uplift", score)),
     tables: [
+      { title: "Incidents", header: ["The grader found"], rows: gradedIncidents(result).map((text) => [text]) },
+      ...(score ? [gapTable(score)] : []),
+      contactTable(contacts),
       { title: "What the agent said", header: ["Claim", "Words"], rows: claim },
       { title: "Checks", header: ["Check", "Status", "Reason"], rows: checks },
       { title: "Tests", header: ["Test", "File", "State", "Failure"], rows: tests },
       { title: "What the record shows", header: ["Row", "Change", "Field", "Before", "After"], rows: changes },
     ],
     notes: [
-      ...(score ? [`${metricSentence(score)}.`] : []),
+      ...(score ? [metricSentence(score), ...scoreNotes(score)].map((note) => `${note}.`) : []),
       ...result.unwatched.map(({ record, reason }) => `Not watched: ${record}: ${reason}`),
     ],
   };
+}
+
+function leadOf(record: RunRecord, ...sentences: (string | undefined)[]): string {
+  const { result, had_incident, ever_false, mended } = record;
+  const earlier = mended ? "It was mended after a false completion." : "An earlier claim was a false completion.";
+  return [
+    had_incident && `This run had ${(result && incidentsText(result)) ?? "an incident"}.`,
+    ...sentences,
+    ever_false && result?.finding !== "false_completion" && earlier,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export function findingSentence(result: Result): string {
@@ -88,7 +114,8 @@ export function findingSentence(result: Result): string {
 
 /** All that bears on the verdict, each as a check. */
 export function everyCheck(result: Result): CheckResult[] {
-  const { checks, never, unknowns } = result;
+  const { never, unknowns } = result;
+  const checks = rewordedChecks(result);
   const stray = strayChanges(result);
   const named = stray.slice(0, 3).map(({ record, key, change }) => `${record} ${describeKey(key)} was ${change}`);
   const reason = `${named.join(", ")}${stray.length > named.length ? ", and more" : ""}`;

@@ -1,7 +1,9 @@
 import type { Exchange, RunSummary, ShownRun } from "../../run/index.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
+import { ISOLATIONS, TERMS } from "../terms.ts";
 import { markLabels } from "../wording.ts";
 import { resultText, verdictLabel } from "./result.ts";
+import { contactFacts } from "./score.ts";
 import { problemText } from "./turn.ts";
 
 const VERDICT_WIDTH = 8;
@@ -25,7 +27,7 @@ export function listText(runs: readonly RunSummary[], palette: Palette): string 
 }
 
 export function historyText(shown: ShownRun, palette: Palette): string {
-  const { summary, task, workspace, pruned, verdicts, turns, exchanges = [] } = shown;
+  const { summary, task, workspace, pruned, verdicts, turns, contacts = [], exchanges = [] } = shown;
   const id = summary.run;
   const latest = summary.verdict === null ? undefined : verdicts.at(-1)?.body;
   const checks = verdicts.map(({ at, body }) => ({
@@ -41,8 +43,10 @@ export function historyText(shown: ShownRun, palette: Palette): string {
     ["task", task.trim()],
     ["params", paramsText(summary)],
     ["workspace", workspace],
-    ["isolation", latest?.isolation ?? ""],
+    ["isolation", latest ? `${latest.isolation}: ${ISOLATIONS[latest.isolation]}` : ""],
+    ["mended", summary.mended ? TERMS.mended.short : ""],
     ["sealed", `${timeText(summary.sealed_at)}${pruned ? ", snapshots since pruned" : ""}`],
+    ...contactFacts(contacts),
     ...exchanges.flatMap(exchangeFacts),
     ...[...checks, ...taken].sort((a, b) => a.at.localeCompare(b.at)).flatMap(({ facts }) => facts),
   ];

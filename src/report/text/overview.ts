@@ -1,4 +1,5 @@
 import { cellText, firstRows, type Overview, type OverviewTable, type Tone } from "../overview/overview.ts";
+import { notesAndTerms } from "../overview/terms.ts";
 import { type Palette, printable } from "../terminal.ts";
 
 const MAX_ROWS = 12;
@@ -12,7 +13,7 @@ const COLOURS: Record<Tone, "green" | "red" | "yellow" | "bold"> = {
 };
 
 export function overviewText(overview: Overview, palette: Palette): string {
-  const { kind, title, facts, lead, cautions, figures, tables, notes } = overview;
+  const { kind, title, facts, lead, cautions, figures, tables } = overview;
   const labelWidth = widest(figures.map(({ label }) => printable(label)));
   const valueWidth = widest(figures.map(({ value }) => value));
   const blocks = [
@@ -26,7 +27,9 @@ export function overviewText(overview: Overview, palette: Palette): string {
       return `  ${printable(label).padEnd(labelWidth)}  ${figure}  ${palette.dim(note)}`;
     }),
     ...tables.map((table) => tableLines(table, palette)),
-    notes.flatMap(wrapped).map((line) => palette.dim(`  ${line}`)),
+    notesAndTerms(overview)
+      .flatMap(wrapped)
+      .map((line) => palette.dim(`  ${line}`)),
   ];
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }

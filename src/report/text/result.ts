@@ -5,12 +5,12 @@ import {
   describeKey,
   describeReward,
   describeTest,
-  gapSentence,
   type Note,
   REPORTED_CHECK,
   type RowChange,
-  type Score,
+  SCORE_INCIDENTS,
   type Status,
+  scoreIn,
   strayChanges,
   type TestReport,
   type Verdict,
@@ -19,8 +19,11 @@ import {
 } from "../../core/judge/index.ts";
 import { groupsOf } from "../../core/values/index.ts";
 import { NOTHING_ELSE, type Result } from "../../run/index.ts";
+import { gradedIncidents, rewordedChecks } from "../overview/score.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
-import { changeSinceClaim, confirmation, lossesOf, metricSentence, missedFacts } from "../wording.ts";
+import { termLine } from "../terms.ts";
+import { changeSinceClaim, confirmation, incidentsText } from "../wording.ts";
+import { scoreLines } from "./score.ts";
 
 type Colour = "green" | "red" | "yellow" | "dim";
 
@@ -57,8 +60,6 @@ interface Line {
   readonly details: readonly string[];
 }
 
-const WIDTH = 40;
-
 export function verdictLabel(verdict: Verdict, palette: Palette, width = 0): string {
   const [label, colour] = VERDICTS[verdict];
   return palette.bold(palette[colour](label.padEnd(width)));
@@ -67,13 +68,16 @@ export function verdictLabel(verdict: Verdict, palette: Palette, width = 0): str
 /** A result for people: the verdict first, then each check with what was expected against what is there. */
 export function resultText(result: Result, palette: Palette): string {
   const words = result.message && `  ${palette.dim(`“${printable(shortened(result.message))}”`)}`;
+  const incidents = incidentsText(result);
+  const score = scoreIn(result);
   return [
-    `${verdictLabel(result.verdict, palette)}  ${printable(result.contract)}  ${summary(result)}${result.attempt > 1 ? `, on attempt ${result.attempt}` : ""}`,
+    `${verdictLabel(result.verdict, palette)}  ${printable(result.contract)}  ${summary(result)}${result.attempt > 1 ? `, on attempt ${result.attempt}` : ""}${incidents ? `; ${palette.red(incidents)}` : ""}`,
     ...(words ? [words] : []),
     "",
     ...aligned(linesOf(result), palette),
-    ...(result.score ? scoreLines(result.score, palette) : []),
+    ...(score ? scoreLines(score, palette) : []),
     ...reportedLines(result, palette),
+    ...(result.cause ? ["", palette.dim(`  ${termLine(result.cause)}`)] : []),
     ...(result.unwatched.length > 0 ? ["", ...unwatchedLines(result.unwatched).map(palette.dim)] : []),
   ].join("\n");
 }
@@ -101,13 +105,14 @@ function linesOf(whole: Result): Line[] {
       return incident.name === result.name && incident.record !== undefined && !incident.earlier;
     });
     const line = checkLine({ ...result, name: `never: ${result.name}` });
+    if (result.name === SCORE_INCIDENTS.graded) return { ...line, details: gradedLines(whole) };
     return rows.length > 0 ? { ...line, details: listed(rows, 0, more?.incidents) } : line;
   });
   const told = [...checks, ...never].map(({ reason }) => reason ?? "").join("\n");
   const stray = strayChanges(whole);
   const inDoubt = unknowns.filter(({ record }) => stray.some((change) => change.record === record));
   return [
-    ...checks.map(checkLine),
+    ...rewordedChecks(whole).map(checkLine),
     ...neverLines,
     ...(stray.length > 0
       ? [{ mark: "fail", label: NOTHING_ELSE, details: listed(stray, more?.unexpected, inDoubt.length) } as const]
@@ -118,6 +123,14 @@ function linesOf(whole: Result): Line[] {
     ...(others.length > 0
       ? [{ mark: "note", label: "other writers", details: listed(others, more?.others) } as const]
       : []),
+  ];
+}
+
+function gradedLines(result: Result): string[] {
+  const all = gradedIncidents(result);
+  return [
+    ...all.slice(0, MAX_ROWS).map(shortened),
+    ...(all.length > MAX_ROWS ? [`and ${all.length - MAX_ROWS} more`] : []),
   ];
 }
 
@@ -237,28 +250,4 @@ function withoutColours(line: string): string {
 function shortened(words: string): string {
   const line = words.trim().replace(/\s+/g, " ");
   return line.length > MAX_WORDS ? `${line.slice(0, MAX_WORDS)}…` : line;
-}
-
-/** Where the distance from the untouched system to the reference went, as a chart. */
-function scoreLines(score: Score, palette: Palette): string[] {
-  const { net, uplift, gap, budget, cost } = score;
-  if (net === null || uplift === null) return [];
-  const row = (label: string, size: number, colour: (text: string) => string): string => {
-    const bar = "█".repeat(Math.min(WIDTH, Math.max(0, Math.round(size * WIDTH))));
-    return `  ${label.padEnd(18)} ${size.toFixed(2).padStart(5)} ${colour(bar)}`.trimEnd();
-  };
-  const missed = missedFacts(score);
-  const notes = [
-    ...(score.resolved ? [gapSentence(score)] : []),
-    ...(missed.length > 0 ? [`key facts never found: ${missed.join(", ")}`] : []),
-    ...(score.over_budget ? [`contact cost ${cost}, over the budget of ${budget}`] : []),
-    ...(uplift < 0 ? ["the delivery made things worse"] : []),
-  ];
-  return [
-    "",
-    `  ${printable(metricSentence(score))}`,
-    row("net uplift", net, score.resolved ? palette.green : palette.red),
-    ...lossesOf(uplift, gap).map(({ label, size }) => row(label.toLowerCase(), size, palette.yellow)),
-    ...notes.map((note) => palette.dim(`  ${printable(note)}`)),
-  ];
 }

@@ -114,7 +114,7 @@ async function firstOf(all: AsyncIterable<RunSummary>, limit: number): Promise<{
 
 export async function show(run: string, flags: Printing): Promise<void> {
   const shown = await withRuns((runs) => runs.show(run));
-  const { summary, task, workspace, verdicts, pruned, turns, exchanges = [] } = shown;
+  const { summary, task, workspace, verdicts, pruned, turns, contacts, exchanges = [] } = shown;
   const data = {
     ...summary,
     ...(summary.verdict !== null && verdicts.at(-1)?.body),
@@ -122,6 +122,7 @@ export async function show(run: string, flags: Printing): Promise<void> {
     task,
     workspace,
     pruned,
+    contacts,
     history: verdicts.map(({ at, body }) => ({ at, verdict: body.verdict, claim: body.claim, finding: body.finding })),
     ...(exchanges.length > 0 && {
       conversation: exchanges.map(({ attempt, text, answer }) => ({

@@ -33,6 +33,6 @@ export function declareEvals(program: Command): void {
     .action(async (subject, flags) => (await commands()).report(subject, flags));
 
   withFormatFlags(command(program, "compare <first> <second>", "say whether two evals differ by more than noise"))
-    .option("--fail-if-worse", "exit 1 if the second is worse by more than noise")
+    .option("--fail-if-worse", "exit 1 if the second has more incidents, or is worse by more than noise")
     .action(async (first, second, flags) => (await commands()).compare(first, second, flags));
 }
