@@ -10,7 +10,7 @@ export const SEAL_TYPE = "urn:donewhen:seal:v1";
 export const VERDICT_TYPE = "urn:donewhen:verdict:v1";
 
 /** Goes up whenever the same evidence may be judged differently. */
-export const JUDGE_VERSION = 2;
+export const JUDGE_VERSION = 3;
 
 export interface SealPredicate {
   readonly run: string;
