@@ -26,7 +26,7 @@ export const RUN_ELSEWHERE = [
   {
     page: "docs/github-action.md",
     blocks: ["on: pull_request"],
-    file: "test/hooks/action.test.ts",
+    file: "test/hooks/action.slow.test.ts",
     name: "the documented workflow that uses it passes actionlint",
   },
   {
