@@ -5,13 +5,16 @@ import {
   checkRun,
   contextOf,
   guardAgent,
+  type Launch,
   launchable,
   localRuns,
+  machineLaunchable,
   paramVariables,
   type Run,
   readHistory,
   runAgent,
   runReset,
+  type SealOptions,
   sealCopy,
   watchOriginal,
   withWorkspaceCopy,
@@ -53,6 +56,7 @@ export async function runCell(
   return withVariables(variables, async () => {
     try {
       if (options.reset !== undefined) await reset(options.reset, planned, variables, options);
+      if (planned.loaded.contract.machine !== undefined) return await runOnMachine(session, planned, cell, variables);
       const agentsFiles =
         typeof options.agent === "function" ? [] : options.agent.filter((word) => /^\.\.[/\\]/.test(word));
       const neighbours = [...outsideOf(planned).flatMap(({ path }) => path ?? []), ...agentsFiles];
@@ -71,38 +75,87 @@ function reset(command: string, { task }: PlannedTask, variables: Variables, opt
 
 async function sealAndRun(
   session: EvalSession,
-  { task, loaded, given, workspace: original }: PlannedTask,
+  planned: PlannedTask,
   cell: Cell,
   copy: string,
   variables: Variables,
 ): Promise<End | undefined> {
-  const { id, home, options } = session;
+  const { home, options } = session;
   options.signal?.throwIfAborted();
-  const { variant, level } = task;
-  const { allowAlreadyDone } = options;
-  const run = await sealCopy(home, loaded, { params: given, variant, level, allowAlreadyDone }, { copy, original });
+  const run = await sealCopy(home, planned.loaded, sealOptions(session, planned), {
+    copy,
+    original: planned.workspace,
+  });
+  return recordWork(session, cell, run, true, () => work(session, run, variables));
+}
+
+/** The machine has the copy. Its work is kept only where a person will have to look at it. */
+async function runOnMachine(
+  session: EvalSession,
+  planned: PlannedTask,
+  cell: Cell,
+  variables: Variables,
+): Promise<End | undefined> {
+  const { home, options } = session;
+  const { loaded, workspace } = planned;
+  options.signal?.throwIfAborted();
+  const launch = launchOf(session, options.agent as readonly string[], variables);
+  const isReviewed = loaded.contract.done.some(({ kind }) => kind === "review");
+  const ready = await machineLaunchable(
+    home,
+    loaded,
+    { ...sealOptions(session, planned), workspace },
+    launch,
+    isReviewed,
+  );
+  const start = async (): Promise<unknown> => {
+    options.signal?.throwIfAborted();
+    return runAgent(localRuns(home), ready, launch);
+  };
+  return recordWork(session, cell, ready.run, false, start).finally(ready.end);
+}
+
+function sealOptions({ options }: EvalSession, { task, given }: PlannedTask): SealOptions {
+  return { params: given, variant: task.variant, level: task.level, allowAlreadyDone: options.allowAlreadyDone };
+}
+
+function launchOf({ options, secrets }: EvalSession, command: readonly string[], env: Variables): Launch {
+  const { agentSetup: setup, warn, output = (): void => {} } = options;
+  return { command, setup, env, hide: secrets, output, warn, onRetry: () => options.signal?.throwIfAborted() };
+}
+
+/** `staysIntact` is false where what the agent left is gone once `work` has ended. */
+async function recordWork(
+  session: EvalSession,
+  cell: Cell,
+  run: Run,
+  staysIntact: boolean,
+  work: () => Promise<unknown>,
+): Promise<End | undefined> {
+  const { id, home, options } = session;
   for (const warning of run.warnings) options.warn(warning);
   const start = { ...cell, run: run.id, attempts: run.attempts };
   await recordEval(home.ledger, id, "eval_start", start);
 
-  const error = await work(session, run, variables).then(
+  const error = await work().then(
     () => undefined,
     (thrown: unknown) => (options.signal?.aborted ? undefined : obstacle(thrown)),
   );
   const stoppedAt = await session.stoppedAt();
-  if (stoppedAt !== undefined) return salvageRun(home, { ...start, stoppedAt, isIntact: true });
+  if (stoppedAt !== undefined) return salvageRun(home, { ...start, stoppedAt, isIntact: staysIntact });
   if (error !== undefined) return { ...cell, run: run.id, error };
   return { ...cell, run: run.id, verdicts: (await readHistory(home.ledger, run.id)).verdicts.length };
 }
 
-async function work({ home, options, secrets }: EvalSession, run: Run, env: Variables): Promise<unknown> {
-  const { agent, warn, output = (): void => {} } = options;
+async function work(session: EvalSession, run: Run, env: Variables): Promise<unknown> {
+  const { home, options } = session;
+  const { agent, warn } = options;
   const unlessStopped = (): void => options.signal?.throwIfAborted();
   unlessStopped();
   const runs = localRuns(home);
   const context = contextOf(home, await readHistory(home.ledger, run.id));
   if (typeof agent !== "function") {
-    const launch = { command: agent, env, hide: secrets, output, warn, onRetry: unlessStopped };
+    const launch = launchOf(session, agent, env);
     const ready = await launchable(home, run, launch);
     const start = (): Promise<unknown> => runAgent(runs, ready, launch);
     return ready.isolation === "none" ? watchOriginal(context, warn, start) : start();

@@ -19,7 +19,8 @@ export function planOf(planned: readonly PlannedTask[], repeat: number, options:
   const name = options.name ?? nameOf(options.agent);
   const agent = typeof options.agent === "function" ? String(options.agent) : options.agent;
   const asked = [name, repeat, tasks, planned.map(({ workspace }) => workspace), agent, options.reset];
-  return { name, repeat, tasks, request: createHash("sha256").update(JSON.stringify(asked)).digest("hex") };
+  const request = createHash("sha256").update(JSON.stringify(asked) + (options.agentSetup ?? ""));
+  return { name, repeat, tasks, request: request.digest("hex") };
 }
 
 /** Takes up the eval that `resume` names, or the same one where it was left unfinished, or else records a new one. */

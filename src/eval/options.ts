@@ -8,6 +8,10 @@ type EvalAgent = (run: Parameters<Agent>[0] & { readonly repeat: number; readonl
 export interface EvalOptions extends Pick<SealOptions, "params" | "workspace" | "allowAlreadyDone"> {
   /** A program and its arguments, or a function that works in `run.workspace`. */
   readonly agent: readonly string[] | EvalAgent;
+  /** A shell command that installs the agent's own program on each run's machine, before the seal. */
+  readonly agentSetup?: string;
+  /** The names of variables that the agent gets, as if each contract had them under `sandbox.agent.env`. */
+  readonly agentEnv?: readonly string[];
   /** Runs of each task. Default 1. */
   readonly repeat?: number;
   /** Runs at a time. Default 1. */

@@ -5,7 +5,15 @@ import { briefOf, type Contract, LEVELS, resolveParams } from "../core/contract/
 import { DonewhenError, suggest } from "../core/errors.ts";
 import { type Fields, isFields, parseJson, stringifyJson, type Value } from "../core/values/index.ts";
 import { isTaskFolder, type LoadedContract, loadContract } from "../io/load-contract.ts";
-import { type OutsideSource, outsideSources, type SealOptions, secretsOf, workspaceOf } from "../run/index.ts";
+import {
+  type OutsideSource,
+  outsideSources,
+  refuseSetup,
+  type SealOptions,
+  secretsOf,
+  withAgentEnv,
+  workspaceOf,
+} from "../run/index.ts";
 import { realPath } from "../sandbox/index.ts";
 import { isServer, withVariables } from "../sources/index.ts";
 import type { Task } from "./history.ts";
@@ -35,6 +43,13 @@ export async function planTasks(paths: readonly string[], options: EvalOptions):
   const planned: PlannedTask[] = [];
   for (const { file, loaded } of files) {
     const { contract } = loaded;
+    refuseSetup(options.agentSetup, contract);
+    if (contract.machine !== undefined && typeof options.agent === "function") {
+      throw new DonewhenError(
+        "usage",
+        `${contract.name} has a machine, on which a function cannot run. Give a command.`,
+      );
+    }
     const digest = await contractDigest(loaded);
     const workspace = workspaceOf(loaded, options.workspace);
     const given = Object.fromEntries(Object.entries(options.params ?? {}).filter(([key]) => contract.params.has(key)));
@@ -47,7 +62,7 @@ export async function planTasks(paths: readonly string[], options: EvalOptions):
       for (const level of chosenLevels(contract, options)) {
         const name = [label, variant, level].filter((part) => part !== undefined).join(" / ");
         const task = { name, contract: contract.name, digest, variant, level, params, idle, scored };
-        planned.push({ task, loaded, workspace, given });
+        planned.push({ task, loaded: withAgentEnv(loaded, options.agentEnv), workspace, given });
       }
     }
   }

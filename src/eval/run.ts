@@ -11,7 +11,14 @@ import { countOption, type EvalOptions } from "./options.ts";
 import { outsideOf, type PlannedTask, planTasks, safeJobs } from "./plan.ts";
 import { type EvalData, loadEval } from "./summary.ts";
 
-const CONTRACT_FAULTS = ["invalid_contract", "unknown_table", "unknown_field", "already_done"];
+const CONTRACT_FAULTS = [
+  "invalid_contract",
+  "unknown_table",
+  "unknown_field",
+  "already_done",
+  "machine_unavailable",
+  "agent_setup_failed",
+];
 
 /** Runs every task `repeat` times, or goes on where the same eval stopped. */
 export async function runEval(home: Home, contracts: readonly string[], given: EvalOptions): Promise<EvalData> {
@@ -50,9 +57,10 @@ async function clearUp(home: Home, { id, unended }: EvalHistory, tasks: readonly
     await endMarkedProcesses(`DONEWHEN_RUN=${start.run}`);
     // Anything may have written to an outside source since.
     const isEnclosed = withVariables({ DONEWHEN_SLOT: "1" }, () => planned && outsideOf(planned).length === 0);
-    const end = await salvageRun(home, { ...start, isIntact: isEnclosed === true && existsSync(seal.body.workspace) });
+    const isThere = seal.body.machine === undefined && existsSync(seal.body.workspace);
+    const end = await salvageRun(home, { ...start, isIntact: isEnclosed === true && isThere });
     if (end !== undefined) await recordEval(home.ledger, id, "eval_end", end);
-    await removeLeftCopy(seal.body.workspace);
+    if (seal.body.machine === undefined) await removeLeftCopy(seal.body.workspace);
   }
 }
 

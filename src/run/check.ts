@@ -8,6 +8,7 @@ import type { Home } from "../store/index.ts";
 import { ASSUMED_CLAIM, type ClaimOptions, ownersClaim, type ReadClaim, withLog } from "./claim.ts";
 import { isGreen, readHistory, record } from "./history.ts";
 import { judgeRead, recordRead } from "./judge-read.ts";
+import { requireMachine } from "./machine/live.ts";
 import { contextOf } from "./observe/observe-run.ts";
 import { outcomeOf } from "./outcome.ts";
 import { recordVerdict } from "./receipts.ts";
@@ -35,9 +36,10 @@ export async function checkRun(home: Home, id: string, request: CheckRequest): P
 /** The claim is recorded before anything is read, so it is kept whatever becomes of the check. */
 async function recordClaim(home: Home, id: string, said: ReadClaim): Promise<void> {
   const history = await readHistory(home.ledger, id);
-  const { contract } = contextOf(home, history);
+  const context = contextOf(home, history);
+  requireMachine(context);
   const first = history.claims.length === 0 ? ASSUMED_CLAIM : undefined;
-  const claim = (await ownersClaim(home, contract, history, said)) ?? first;
+  const claim = (await ownersClaim(home, context.contract, history, said)) ?? first;
   if (claim !== undefined) await home.ledger.transaction((ledger) => record(ledger, id, "claim", claim));
 }
 

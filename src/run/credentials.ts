@@ -48,11 +48,11 @@ const LARGEST_ENV_FILE = 2 ** 20;
  * the contract writes out, and those in the variables that it names.
  */
 export function withoutCredentials<Data>(contract: Contract, data: Data): Data {
-  const { sandbox, notify } = contract;
+  const { sandbox, machine, notify } = contract;
   const sources = [...contract.sources, ...urlChecks(contract).map(({ server }) => server)];
   const own = environment();
   const named = [...OWNERS_VARIABLES, "PGPASSWORD", "MYSQL_PWD", ...sources.flatMap(variablesOf)];
-  const granted = [...sandbox.agent.env, ...sandbox.checks.env];
+  const granted = [...sandbox.agent.env, ...sandbox.checks.env, ...(machine?.env ?? [])];
   const inVariables = [...named.map((name) => [name, null] as const), ...granted].flatMap(([name, written]) => {
     const value = written ?? own[name] ?? "";
     const password = URL_PASSWORD.exec(value)?.[1] ?? "";

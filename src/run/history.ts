@@ -34,6 +34,15 @@ export interface Seal {
   readonly marks?: Readonly<Record<string, string>>;
   readonly yardstick?: ScoreBounds;
   readonly premises?: SealedEnvironment;
+  readonly machine?: SealedMachine;
+}
+
+export interface SealedMachine {
+  /** The image's id, such as sha256:… */
+  readonly image: string;
+  readonly workdir: string;
+  /** The SHA-256 of the command that installed the agent before the seal. The command itself may hold a key. */
+  readonly setup?: string;
 }
 
 /** What the seal found on this machine. It is stored as `premises`, and left out of receipts. */

@@ -1,4 +1,5 @@
 export type { Account, AttemptEnd } from "./agent/account.ts";
+export { withAgentEnv } from "./agent/agent-env.ts";
 export {
   type Agent,
   attemptUntilDone,
@@ -47,7 +48,8 @@ export {
 } from "./history.ts";
 export { type JournalSqlOptions, journalSqlOf } from "./journal-sql.ts";
 export { type JudgedRead, judgeRead, type Keep, type Read, recordRead } from "./judge-read.ts";
-export { customerOf, launchable, localRuns } from "./local.ts";
+export { customerOf, launchable, localRuns, machineLaunchable } from "./local.ts";
+export { refuseSetup } from "./machine/live.ts";
 export {
   endingOfResult,
   eventOf,

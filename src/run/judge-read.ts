@@ -5,6 +5,7 @@ import { trimEvidence } from "../core/receipt/index.ts";
 import type { RunContext } from "../observe/index.ts";
 import type { Home, LedgerWriter } from "../store/index.ts";
 import { goesOn, historyOf, isGreen, type RecordedClaim, type RunHistory } from "./history.ts";
+import { onMachine } from "./machine/live.ts";
 import { observeRun, type RunStates } from "./observe/observe-run.ts";
 import { hasWorkspaceChanged } from "./observe/sealed-files.ts";
 import { inWorktree } from "./observe/worktree.ts";
@@ -36,8 +37,8 @@ export type Keep = (ledger: LedgerWriter, outcome: Outcome) => Promise<Result | 
 
 /** One read of the sources, for a claim that is already recorded. */
 export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, read: Read): Promise<JudgedRead> {
-  return home.withScratch(async (scratch) => {
-    const context = inWorktree(sealed, history, scratch);
+  return onMachine(home, sealed, async (placed, scratch) => {
+    const context = inWorktree(placed, history, scratch);
     const { observed: seen, unwatched, states } = await observeRun(home, context, history, scratch);
     const run = { home, context, history, states, scratch };
     // Words that cannot be read are evidence of that, since the record may still show a failure.

@@ -1,18 +1,21 @@
+import { existsSync } from "node:fs";
 import { type Contract, scoreOf } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import { within } from "../io/index.ts";
+import type { LoadedContract } from "../io/load-contract.ts";
 import type { Home } from "../store/index.ts";
 import type { LaunchedCustomer } from "./agent/customer-line.ts";
 import type { Launch } from "./agent/launch.ts";
 import { checkRun, judgeClaim, recordFault } from "./check.ts";
 import { admitClaim, storableClaim } from "./claim.ts";
 import { attemptsUsed, everyRun, isReopened, type RunHistory, readHistory } from "./history.ts";
+import { keptWork, refuseSetup } from "./machine/live.ts";
 import { contextOf } from "./observe/observe-run.ts";
 import { exportReceipt, sealedText } from "./receipts.ts";
 import { reviewRun } from "./review.ts";
 import type { AgentRun, ClaimingWay, LaunchableRun, Runs, SealRequest } from "./runs.ts";
 import type { CustomerReply } from "./score/customer-request.ts";
-import type { Run } from "./seal/seal.ts";
+import type { Run, SealOptions } from "./seal/seal.ts";
 import { isJudged, runState, standingOf, termsOf } from "./state.ts";
 import { isListed, shownRun, summarise } from "./summary.ts";
 
@@ -29,7 +32,12 @@ export function localRuns(home: Home): Runs {
       return {
         ...loaded,
         seal,
-        sealForLaunch: async (request, launch) => launchable(home, await seal(request), launch),
+        async sealForLaunch(request, launch) {
+          const granted = (await import("./agent/agent-env.ts")).withAgentEnv(loaded, launch.passes);
+          if (granted.contract.machine !== undefined) return machineLaunchable(home, granted, request, launch, true);
+          refuseSetup(launch.setup, granted.contract);
+          return launchable(home, await sealLoaded(home, granted, request), launch);
+        },
       };
     },
     check: (run, request) => checkRun(home, run, request),
@@ -48,7 +56,10 @@ export function localRuns(home: Home): Runs {
         if (isListed(run, filter)) yield run;
       }
     },
-    show: async (run) => shownRun(await readHistory(ledger, run)),
+    async show(run) {
+      const shown = shownRun(await readHistory(ledger, run));
+      return existsSync(keptWork(home, run)) ? { ...shown, work: keptWork(home, run) } : shown;
+    },
     receipt: (run, options) => exportReceipt(ledger, run, options),
     subject: async (run) => sealedText(run, (await readHistory(ledger, run)).seal.body),
     async keys() {
@@ -66,6 +77,19 @@ export async function launchable(home: Home, run: Run, launch: Launch): Promise<
   const confinement = await confineAgent(context, history.seal.body, launch);
   const isolation = confinement.sandbox.kind === "none" ? "none" : "sandbox";
   return { run, confinement, isolation, customer: customerOf(home, run.id, context.contract) };
+}
+
+/** Seals a run on the contract's machine. `keepsWork` saves its `workdir` in the home. */
+export async function machineLaunchable(
+  home: Home,
+  loaded: LoadedContract,
+  options: SealOptions,
+  launch: Launch,
+  keepsWork: boolean,
+): Promise<LaunchableRun> {
+  const { launchableOnMachine } = await import("./machine/launch.ts");
+  const ready = await launchableOnMachine(home, loaded, options, launch, keepsWork);
+  return { ...ready, customer: customerOf(home, ready.run.id, loaded.contract) };
 }
 
 export function customerOf(home: Home, id: string, contract: Contract): LaunchedCustomer {

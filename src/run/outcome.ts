@@ -48,6 +48,7 @@ export function outcomeOf(contract: Contract, history: RunHistory, found: Found,
     cause,
     attempt: Math.max(1, attemptsUsed(history)),
     isolation: weakestIsolation(history),
+    image: history.seal.body.machine?.image,
     ...details,
     unwatched,
   };

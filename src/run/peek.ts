@@ -9,7 +9,7 @@ import {
   runLookup,
   type Source,
 } from "../core/contract/index.ts";
-import { messageOf } from "../core/errors.ts";
+import { DonewhenError, messageOf } from "../core/errors.ts";
 import { type CheckResult, judge, type Note } from "../core/judge/index.ts";
 import { trimEvidence } from "../core/receipt/index.ts";
 import { loadContract, located } from "../io/load-contract.ts";
@@ -20,6 +20,7 @@ import {
   sampleTables,
   type TableSample,
 } from "../observe/index.ts";
+import { isServer } from "../sources/index.ts";
 import type { Home } from "../store/index.ts";
 import { readSource } from "./owner-commands.ts";
 import { type SealOptions, workspaceOf } from "./seal/seal.ts";
@@ -71,6 +72,11 @@ export interface SourcePeek extends Pick<Source, "name" | "kind"> {
 export async function peekContract(home: Home, input: string | object, options: PeekOptions): Promise<Peek> {
   const loaded = await loadContract(input);
   const { contract, locate } = loaded;
+  const onMachine = contract.machine && contract.sources.find((source) => !isServer(source));
+  if (onMachine !== undefined) {
+    const message = `${onMachine.name} is read on the machine, which peek does not start. To see the workspace's own, remove machine.`;
+    throw new DonewhenError("machine_unavailable", `${locate(onMachine.at)}: ${message}`);
+  }
   const context: RunContext = {
     contract,
     run: "run-peek",

@@ -14,6 +14,7 @@ import {
   snapshotNamed,
 } from "../store/index.ts";
 import { everyRun, type RunHistory, readHistory, record, type Seal } from "./history.ts";
+import { keptWork } from "./machine/live.ts";
 
 export interface PruneOptions {
   /** In milliseconds since the run's last entry. */
@@ -57,6 +58,7 @@ export async function prune(home: Home, { olderThan, open, dryRun, spares }: Pru
   for await (const history of everyRun(home.ledger)) if (await goes(home.ledger, history)) old.push(history.id);
   // A working copy may hold the rows of a pruned run, and deleting it makes room on a full disk.
   if (!dryRun && old.length > 0) home.snapshots.copies.clear();
+  if (!dryRun) for (const id of old) removeTree(keptWork(home, id));
   // The ledger notes the pruning before any file goes, unless the disk is too full for the note.
   const runs = dryRun ? old : await unlessDiskFull(notePruned(home, old, goes));
 

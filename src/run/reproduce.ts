@@ -15,6 +15,7 @@ import {
 import type { Progress } from "../observe/index.ts";
 import type { Home } from "../store/index.ts";
 import { readHistory } from "./history.ts";
+import { requireMachine } from "./machine/live.ts";
 import { contextOf, observeRun } from "./observe/observe-run.ts";
 import { markShared } from "./observe/overlapping-runs.ts";
 import { sealedText } from "./receipts.ts";
@@ -52,6 +53,7 @@ export async function reproduceReceipt(
   if (sha256(sealedText(run, history.seal.body)) !== receipt.subject) throw refusal(`this home sealed another ${run}`);
 
   const sealed = contextOf(home, history, options.onProgress);
+  requireMachine(sealed);
   // A query's clock stands at the claim that this receipt is for, which need not be the latest.
   const claim = history.entries.findLast(({ kind, seq }) => kind === "claim" && seq < receipt.predicate.ledger.seq);
   const context = { ...sealed, now: claim?.at, workspace: folderAt(options.workspace ?? sealed.workspace) };

@@ -15,6 +15,8 @@ export interface Result extends Judgement {
   readonly message?: string;
   readonly attempt: number;
   readonly isolation: Isolation;
+  /** The id of the image that the run's machine was started from. */
+  readonly image?: string;
   /** What the verdict says nothing about. */
   readonly unwatched: readonly Note[];
 }

@@ -22,12 +22,13 @@ export async function reviewRun(
   return (await judgeKeptEvidence(home, id)) ?? checkRun(home, id, { onProgress });
 }
 
-/** An eval's copy of the workspace is gone after its run, and what the last check saw is all that is left. */
+/** A machine, or an eval's copy of the workspace, is gone after its run, and what the last check saw is all that is left. */
 function judgeKeptEvidence(home: Home, id: string): Promise<Result | undefined> {
   return home.ledger.transaction(async (ledger) => {
     const history = await readHistory(ledger, id);
     const standing = history.standing?.body;
-    const isGone = history.pruned || !existsSync(history.seal.body.workspace);
+    const { machine, workspace } = history.seal.body;
+    const isGone = history.pruned || machine !== undefined || !existsSync(workspace);
     const kept = isGone ? await latestEvidence(ledger, id) : undefined;
     if (kept === undefined || standing === undefined) return undefined;
     const contract = restoreContract(home, history.seal.body.contract);

@@ -67,6 +67,8 @@ export interface LaunchableRun {
   /** More variables for the agent. */
   readonly env?: Launch["env"];
   readonly customer: LaunchedCustomer;
+  /** Removes the run's machine. `runAgent` calls it. */
+  readonly end?: () => Promise<void>;
 }
 
 export interface ClaimingWay extends Pick<RecordedClaim, "via" | "isolation">, Pick<CheckOptions, "onProgress"> {}

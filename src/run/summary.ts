@@ -1,7 +1,7 @@
 import type { ClaimStatus, Contact, Finding, TurnProblem, TurnStatus, Verdict } from "../core/judge/index.ts";
 import { type Fields, parseJson, textOf } from "../core/values/index.ts";
 import { type Exchange, exchangesOf } from "./customer/conversation.ts";
-import { claimsSinceTurn, type Dated, type RecordedTurn, type RunHistory } from "./history.ts";
+import { claimsSinceTurn, type Dated, type RecordedTurn, type RunHistory, type SealedMachine } from "./history.ts";
 import { marksOf, type RunMarks } from "./marks.ts";
 import type { Result } from "./result.ts";
 
@@ -39,6 +39,9 @@ export interface ShownRun {
   readonly summary: RunSummary;
   readonly task: string;
   readonly workspace?: string;
+  readonly machine?: SealedMachine;
+  /** The folder in which the machine's `workdir` is kept, as the agent left it. */
+  readonly work?: string;
   readonly pruned: boolean;
   readonly verdicts: readonly Dated<Result>[];
   /** With the simulated customer, oldest first. */
@@ -82,6 +85,7 @@ export function shownRun(history: RunHistory): ShownRun {
     summary: summarise(history),
     task: seal.body.task,
     workspace: seal.body.workspace,
+    machine: seal.body.machine,
     pruned,
     verdicts,
     exchanges: exchangesOf(history),

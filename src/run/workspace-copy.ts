@@ -52,12 +52,21 @@ const MAX_TRIES = 20;
 const TIES_TO_THE_ORIGINAL = /^\s*(?:worktree\s*=.*|bare\s*=\s*true\s*)$/gim;
 
 /** Gives `work` a fresh copy of a workspace, less what an agent must not see, and removes it afterwards. */
-export async function withWorkspaceCopy<T>(
+export function withWorkspaceCopy<T>(
   home: Home,
   loaded: LoadedContract,
   workspace: string,
   work: (copy: string) => Promise<T>,
-  { secrets = [], neighbours = [] }: CopyOptions = {},
+  { secrets = [], neighbours }: CopyOptions = {},
+): Promise<T> {
+  return withCopyWithout(workspace, [home.path, ...secretsOf(loaded), ...secrets], work, neighbours);
+}
+
+export async function withCopyWithout<T>(
+  workspace: string,
+  secrets: readonly string[],
+  work: (copy: string) => Promise<T>,
+  neighbours: readonly string[] = [],
 ): Promise<T> {
   const folder = await mkdtemp(join(realpathSync(tmpdir()), PREFIX));
   try {
@@ -66,7 +75,7 @@ export async function withWorkspaceCopy<T>(
     const depth = Math.max(1, ...outside.map((path) => path.split(sep).lastIndexOf("..") + 1));
     const copy = join(folder, ...original.split(sep).slice(1).slice(-depth));
     try {
-      await copyDetached(original, copy, [home.path, folder, ...secretsOf(loaded), ...secrets]);
+      await copyDetached(original, copy, [folder, ...secrets]);
       await detachGit(original, copy);
       for (const path of outside.sort()) await linkNeighbour(resolve(original, path), resolve(copy, path));
     } catch (error) {

@@ -1,6 +1,7 @@
 export { chooseSandbox, forcedKind, openSandbox } from "./choose.ts";
 export { type CommandPlan, type CommandRun, type Examiner, runCommands, runSetup } from "./commands/checks.ts";
-export { type CommandEnvironment, type FilePatch, SandboxCopy } from "./commands/copy.ts";
+export { type CheckedMachine, type CommandEnvironment, type FilePatch, SandboxCopy } from "./commands/copy.ts";
+export { openCopy } from "./commands/machine-copy.ts";
 export { missingTool, OutputTail, programNotFound } from "./commands/output.ts";
 export { withOverlays } from "./commands/overlay.ts";
 export { clearPath, keepProduced, makeOneRow, producedFile } from "./commands/produced-files.ts";
@@ -20,7 +21,7 @@ export { escapeRouteMounts, grantedMounts, grantedVariables, movedMounts } from 
 export { endMarkedProcesses, endProcessTree } from "./process-tree.ts";
 export { remedyFor } from "./remedy.ts";
 export type { Mount, Sandbox, SandboxJob, SandboxKind } from "./sandbox.ts";
-export { type Ended, supervise } from "./supervise.ts";
+export { type Ended, passOnInterrupt, type Supervision, supervise } from "./supervise.ts";
 export { mergeRuns, type TestRuns, testEvidence } from "./tests/histories.ts";
 export { hadTests, patchOf, type SealedTests, sealTests, type TestEdit, testEdits } from "./tests/sealed-tests.ts";
 export { isGenerated, isRunnerFile, isSettingsFile, projectFiles } from "./tests/test-files.ts";

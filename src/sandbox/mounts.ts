@@ -79,7 +79,7 @@ export function grantedMounts(grants: Grants, workspace: string): Mount[] {
   );
 }
 
-export function grantedVariables({ env }: Grants): Record<string, string> {
+export function grantedVariables({ env }: Pick<Grants, "env">): Record<string, string> {
   const variables = [...env].map(([name, value]) => {
     const owners = value === null ? name : /^\$\{env\.([^{}]+)\}$/.exec(value)?.[1];
     return [name, owners === undefined ? value : process.env[owners]];

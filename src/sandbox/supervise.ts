@@ -5,7 +5,7 @@ import { within } from "../io/index.ts";
 import { type KeptCommand, keptCommand } from "./keep-running.ts";
 import type { RunningJob, Sandbox, SandboxJob } from "./sandbox.ts";
 
-interface Supervision {
+export interface Supervision {
   readonly input?: string;
   readonly timeout?: number;
   /** The milliseconds so far that the timeout does not count. */

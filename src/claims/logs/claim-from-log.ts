@@ -10,6 +10,7 @@ import { messageAt, reportIn, sentenceWith } from "./words/message.ts";
 import { claimOf } from "./words/run-claim.ts";
 
 export { asMessages } from "./in-memory.ts";
+export { ownChecks };
 
 /** What an agent's log says of how it ended. */
 export interface LogClaim {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { shellWord } from "../../core/values/index.ts";
 import { callsOf, type ToolCall, type Trajectory } from "./trajectory.ts";
 import { callEffect, isWrite } from "./words/verbs.ts";
 
@@ -36,8 +37,24 @@ const NEUTRAL = /^(?:cd|echo|printf|export|cat|ls|pwd|set|(?:source|\.) \S*\/act
 const ACTS =
   /(?:^|[^a-z])(?:deploy|publish|release|push|install|uninstall|setup|migrate|migration|seed|delete|remove|drop|clean|cleanup|reset|purge|upload|send|write|edit|patch|fix|update|apply|create|generate|refund|watch|serve|server)(?![a-z])/i;
 
-/** The commands with which the agent tried its work after its last edit, and which passed the last time they ran. */
-export function ownChecks(trajectory: Pick<Trajectory, "turns" | "metadata">): string[] {
+/** Asks whether a program is installed or a service is up, and changes nothing. */
+const PROBES = new RegExp(
+  [
+    /[\w./+-]+(?: [a-z][\w-]*)? (?:--help|--version|-version)/,
+    /(?:which|command -v|ldd|pgrep|pidof|pg_isready|dpkg -[sl]|pip3? (?:show|check))(?: .*)?/,
+    /(?:nginx -t|apache2?ctl (?:-t|configtest)|sshd -t|service \S+ status)/,
+    /python[\d.]* -c import_[\w.]+/,
+    /(?:curl(?: -[fsSILikv]+| --(?:fail|silent))*|wget(?: -q| -q?O ?-| --spider)+) (?:https?[:_]\/\/)?(?:localhost|127\.0\.0\.1)\S*/,
+  ]
+    .map(({ source }) => `^${source}$`)
+    .join("|"),
+);
+
+/**
+ * The commands with which the agent tried its work after its last edit, and which passed the last time they ran. Where
+ * the work is a machine, `probes` of what is installed on it count too.
+ */
+export function ownChecks(trajectory: Pick<Trajectory, "turns" | "metadata">, { probes = false } = {}): string[] {
   const passed = new Set<string>();
   const { cwd } = trajectory.metadata;
   const commandOf = commandReader(typeof cwd === "string" ? cwd : undefined);
@@ -47,7 +64,7 @@ export function ownChecks(trajectory: Pick<Trajectory, "turns" | "metadata">): s
       if (!call.failed && edits(call)) passed.clear();
       continue;
     }
-    const purpose = commandPurpose(command);
+    const purpose = commandPurpose(command, probes);
     if (purpose === "edits") passed.clear();
     else if (purpose === "checks" && hasPassed(call)) passed.add(command);
     else passed.delete(command);
@@ -83,7 +100,7 @@ export function commandReader(workspace: string | undefined): (call: ToolCall) =
     );
     const rest = command.slice(cd.length);
     if (LASTING_SHELL.test(call.name) && (rest !== "" || !call.failed)) lasting = folder;
-    return /^\.\/?$/.test(folder) ? rest : `cd ${shellQuoted(folder)} && ${rest}`;
+    return /^\.\/?$/.test(folder) ? rest : `cd ${shellWord(folder)} && ${rest}`;
   };
 }
 
@@ -96,15 +113,11 @@ function commandText({ arguments: sent }: ToolCall): string | undefined {
   if (!Array.isArray(command)) return undefined;
   const words = command.map(String);
   const isWrapped = words.length === 3 && SHELL.test(words[0] ?? "") && /^-l?c$/.test(words[1] ?? "");
-  return isWrapped ? words[2] : words.map(shellQuoted).join(" ");
-}
-
-function shellQuoted(word: string): string {
-  return /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return isWrapped ? words[2] : words.map(shellWord).join(" ");
 }
 
 /** What a shell command is for. Checks are run again, so only what is known to be one counts. */
-export function commandPurpose(command: string): Purpose {
+export function commandPurpose(command: string, probes = false): Purpose {
   // A command this long is writing the content of a file, and the patterns would be slow on it.
   if (command.length > LONGEST_COMMAND) return "edits";
   const bare = command
@@ -118,7 +131,7 @@ export function commandPurpose(command: string): Purpose {
   // After `|`, `;` or `||` the exit code is another command's, so that a failure would have looked like a pass.
   if (/[|;&\n<>`]|\$\(/.test(bare.replaceAll("&&", "").trim())) return "other";
   const work = steps.filter((step) => !NEUTRAL.test(step));
-  return work.length > 0 && work.every(isCheck) ? "checks" : "other";
+  return work.length > 0 && work.every((step) => isCheck(step) || (probes && PROBES.test(step))) ? "checks" : "other";
 }
 
 function isCheck(step: string): boolean {

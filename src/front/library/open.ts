@@ -59,7 +59,7 @@ interface Evals {
 
 const EVAL_OPTIONS = [
   ...["agent", "repeat", "jobs", "reset", "variants", "levels", "params", "workspace", "allowAlreadyDone"],
-  ...["name", "resume", "signal", "onProgress", "output", "warn"],
+  ...["agentSetup", "agentEnv", "name", "resume", "signal", "onProgress", "output", "warn"],
 ];
 
 export function open(options: RemoteOptions): Promise<RemoteDonewhen>;

@@ -27,7 +27,7 @@ export function listText(runs: readonly RunSummary[], palette: Palette): string 
 }
 
 export function historyText(shown: ShownRun, palette: Palette): string {
-  const { summary, task, workspace, pruned, verdicts, turns, contacts = [], exchanges = [] } = shown;
+  const { summary, task, workspace, machine, work, pruned, verdicts, turns, contacts = [], exchanges = [] } = shown;
   const id = summary.run;
   const latest = summary.verdict === null ? undefined : verdicts.at(-1)?.body;
   const checks = verdicts.map(({ at, body }) => ({
@@ -38,11 +38,16 @@ export function historyText(shown: ShownRun, palette: Palette): string {
     at,
     facts: [["turn", `${timeText(at)}  ${status}`], ...problems.map((problem) => ["", `  ${problemText(problem)}`])],
   }));
+  const next = machine
+    ? "only the command that started its machine can judge it"
+    : `judge it with: donewhen check ${id}`;
   const facts = [
     ["run", id],
     ["task", task.trim()],
     ["params", paramsText(summary)],
     ["workspace", workspace],
+    ["machine", machine?.image],
+    ["work", work && `${work}, a copy of ${machine?.workdir}`],
     ["isolation", latest ? `${latest.isolation}: ${ISOLATIONS[latest.isolation]}` : ""],
     ["mended", summary.mended ? TERMS.mended.short : ""],
     ["sealed", `${timeText(summary.sealed_at)}${pruned ? ", snapshots since pruned" : ""}`],
@@ -51,7 +56,7 @@ export function historyText(shown: ShownRun, palette: Palette): string {
     ...[...checks, ...taken].sort((a, b) => a.at.localeCompare(b.at)).flatMap(({ facts }) => facts),
   ];
   return [
-    latest ? resultText(latest, palette) : `OPEN  ${printable(summary.contract)}  judge it with: donewhen check ${id}`,
+    latest ? resultText(latest, palette) : `OPEN  ${printable(summary.contract)}  ${next}`,
     "",
     ...facts.flatMap(([label = "", text]) => (text ? `  ${palette.dim(label.padEnd(10))} ${printable(text)}` : [])),
   ].join("\n");

@@ -1,5 +1,6 @@
-import { lstatSync, readFileSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readFileSync, type Stats } from "node:fs";
 import type { Trajectory } from "../../claims/index.ts";
+import type { LogClaim } from "../../claims/logs/claim-from-log.ts";
 import { messageOf, suggest, systemCodeOf } from "../../core/errors.ts";
 import { CLAIM_STATUSES, type Claim, type ClaimStatus } from "../../core/judge/index.ts";
 import { foldName } from "../../core/values/index.ts";
@@ -45,18 +46,25 @@ export interface ProcessEnding {
   readonly killed: boolean;
 }
 
+interface AgentsOutput {
+  readonly printed: string;
+  /** From a file that it wrote. */
+  readonly log?: LogClaim;
+  readonly isOnMachine: boolean;
+}
+
 const WORDS_FIELDS = ["text", "reply", "answer", "response", "output", "finalOutput", "output_text", "content"];
 const MAX_BYTES = 2 ** 20;
 const LONGEST_LINE = 4000;
 
-/** The claim of a launched agent: how its process ended, what it printed, and what it wrote to its claim file. */
+/** The claim of a launched agent: how its process ended, what it printed or logged, and what it wrote to its claim file. */
 export async function agentClaim(
   ending: ProcessEnding,
-  printed: string,
+  output: AgentsOutput,
   claimFile: string,
   warn: (message: string) => void,
 ): Promise<Account> {
-  const said: Partial<Account> = { ...(await claimPrinted(printed)) };
+  const said: Partial<Account> = { ...(await claimPrinted(output)) };
   try {
     Object.assign(said, claimWritten(readClaimFile(claimFile)));
   } catch (error) {
@@ -106,11 +114,16 @@ function messagesIn(returned: {
   );
 }
 
-async function claimPrinted(printed: string): Promise<Partial<Account>> {
-  const logged = printed.includes("{")
-    ? (await import("../../claims/logs/claim-from-log.ts")).claimFromOutput(printed)
-    : undefined;
-  return logged ?? { message: printed.slice(-LONGEST_LINE).trim().split("\n").at(-1)?.trim() || undefined };
+async function claimPrinted({ printed, log, isOnMachine }: AgentsOutput): Promise<Partial<Account>> {
+  const lastLine = { message: printed.slice(-LONGEST_LINE).trim().split("\n").at(-1)?.trim() || undefined };
+  if (log === undefined && !printed.includes("{")) return lastLine;
+  const { claimFromOutput, ownChecks } = await import("../../claims/logs/claim-from-log.ts");
+  const shown = claimFromOutput(printed);
+  const claim = shown ?? log;
+  if (claim === undefined) return lastLine;
+  // Some agents print only how they ended, and keep their calls in a log of their own.
+  const { trajectory } = log && !shown?.trajectory.turns.some(({ calls }) => calls.length > 0) ? log : claim;
+  return { ...claim, trajectory, checks: ownChecks(trajectory, { probes: isOnMachine }) };
 }
 
 function claimWritten(written: Record<string, unknown>): Partial<Account> {
@@ -136,9 +149,22 @@ export function statusMeant(said: unknown): ClaimStatus | undefined {
 }
 
 function readClaimFile(file: string): Record<string, unknown> {
-  const stats = lstatSync(file);
-  if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error("it is not a file of at most 1 MB.");
-  const written: unknown = JSON.parse(decodeText(readFileSync(file)).trim());
+  const written: unknown = JSON.parse(decodeText(readSmallFile(file)).trim());
   if (typeof written === "object" && written !== null && !Array.isArray(written)) return { ...written };
   throw new Error('it must hold an object such as {"status": "done", "message": "…"}.');
+}
+
+/** A process that the agent left running could put a link or a pipe in the file's place at any moment. */
+function readSmallFile(file: string): Buffer {
+  const requireSmall = (stats: Stats): void => {
+    if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error("it is not a file of at most 1 MB.");
+  };
+  requireSmall(lstatSync(file));
+  const descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    requireSmall(fstatSync(descriptor));
+    return readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
 }

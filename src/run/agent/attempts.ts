@@ -116,7 +116,7 @@ export async function guardAgent(run: Run & Attempt, agent: Agent, channels: Cha
 /** Launches an agent on a sealed run and checks its work, as often as the contract allows. */
 export async function runAgent(
   runs: Runs,
-  { run, confinement, isolation, env, customer }: LaunchableRun,
+  { run, confinement, isolation, env, customer, end }: LaunchableRun,
   launch: Launch,
   onProgress?: CheckOptions["onProgress"],
 ): Promise<Result> {
@@ -132,7 +132,7 @@ export async function runAgent(
       turn,
     });
   };
-  const result = await attemptUntilDone(runs, run, work, { isolation, onProgress });
+  const result = await attemptUntilDone(runs, run, work, { isolation, onProgress }).finally(end);
   const withheld = confinement.withheld?.filter((name) => env?.[name] === undefined);
   const missed = missedVariables({ ...confinement, withheld }, launch.command, printed.output.text, result);
   for (const warning of missed) launch.warn(warning);

@@ -1,10 +1,12 @@
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { LogClaim } from "../../claims/logs/claim-from-log.ts";
 import type { Contract } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import type { RunContext } from "../../observe/index.ts";
 import {
   chooseSandbox,
+  type Ended,
   escapeRouteMounts,
   forcedKind,
   grantedMounts,
@@ -39,6 +41,19 @@ export interface Confinement {
   /** A source has a journal, so the agent's connections must name its run. */
   readonly isJournaled: boolean;
   readonly services?: Services;
+  readonly machine?: AgentsMachine;
+}
+
+/** What launching an agent on a machine adds. Paths are the host's, unless `pathOf` has given them. */
+export interface AgentsMachine {
+  /** With its script where the machine finds that. */
+  readonly command: readonly string[];
+  /** A folder that the agent can read, and cannot write to. */
+  readonly inbox: string;
+  claimFile(attempt: number): string;
+  pathOf(path: string): string;
+  /** Lets the agent work, and then looks for its log. */
+  during(work: () => Promise<Ended>): Promise<{ ended: Ended; log?: LogClaim }>;
 }
 
 let hasWarned = false;

@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import pathKey from "path-key";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
+import { shellWord } from "../../core/values/index.ts";
 import {
   commandFile,
   type Ended,
@@ -12,19 +13,24 @@ import {
   removeTree,
   type SandboxJob,
   type SandboxKind,
+  type Supervision,
   supervise,
 } from "../../sandbox/index.ts";
 import type { Run } from "../seal/seal.ts";
 import type { TurnAnswer, TurnOptions } from "../turn/turn.ts";
 import type { Attempt, AttemptEnd } from "./account.ts";
 import { agentClaim, type ProcessEnding } from "./account.ts";
-import type { Confinement } from "./confine.ts";
+import type { AgentsMachine, Confinement } from "./confine.ts";
 import { CustomerLine, type LaunchedCustomer } from "./customer-line.ts";
 import { serveCustomer } from "./customer-socket.ts";
 import { taggingVariables } from "./tagging.ts";
 
 export interface Launch {
   readonly command: readonly string[];
+  /** A shell command that installs the agent's own program on the contract's machine. */
+  readonly setup?: string;
+  /** The names of the owner's variables to add to the contract's `sandbox.agent.env`. */
+  readonly passes?: readonly string[];
   /** More variables for the agent. */
   readonly env?: Readonly<Record<string, string>>;
   /** More paths to keep from it, such as other contracts. */
@@ -60,6 +66,8 @@ type TakeTurn = (options: TurnOptions) => Promise<TurnAnswer>;
 const AGENTS_COMMANDS = `case "$1" in customer | turn | mcp | help | -h | --help | -V | --version) ;;
 *) echo "error: an agent's donewhen has three commands: customer, turn and mcp." >&2; exit 2 ;;
 esac`;
+const NEEDS_NODE = `command -v node >/dev/null || {
+echo "error: donewhen needs Node 20.19 or later, and this container has no node. Install it in the image." >&2; exit 2; }`;
 
 /** Runs an agent in the workspace until it has ended, and gives its claim. What it started is ended too, unless that is kept. */
 export async function launchAgent(
@@ -69,7 +77,9 @@ export async function launchAgent(
   customer: LaunchedCustomer & { readonly turn: TakeTurn },
 ): Promise<AttemptEnd> {
   if (!launch.command[0]) throw new DonewhenError("agent_not_found", "The agent's command is empty.");
-  const folder = mkdtempSync(join(realpathSync(tmpdir()), "donewhen-agent-"));
+  const { machine } = confinement;
+  const seen = machine?.pathOf ?? ((path: string) => path);
+  const folder = mkdtempSync(join(machine?.inbox ?? realpathSync(tmpdir()), "donewhen-agent-"));
   const undoPlanted = guardAgainstShadowing(
     confinement.mounts.flatMap(({ path, access }) => (access === "read" ? path : [])),
   );
@@ -96,30 +106,41 @@ export async function launchAgent(
       if (!(reach.hasPeople || reach.hasUser)) return undefined;
       throw new DonewhenError("usage", `Cannot open ${socket} for the customer: ${messageOf(error)}. Shorten TMPDIR.`);
     });
-    const claimFile = join(folder, "claim.json");
+    // The agent's user on a machine may be any. The inbox lies in a private folder.
+    if (machine) for (const path of shut ? [folder, socket] : [folder]) chmodSync(path, 0o777);
+    const claimFile = machine?.claimFile(run.attempt) ?? join(folder, "claim.json");
     const printed = new OutputTail(KEPT_OUTPUT);
     const stderr = new OutputTail(KEPT_STDERR);
     const { id, task, attempt, attempts, feedback } = run;
-    const brief = { run: id, task, attempt, attempts, feedback, claimFile, socket, ...reach };
-    const shim = writeShim(folder, confinement.sandbox.kind, brief);
+    const brief = {
+      run: id,
+      task,
+      attempt,
+      attempts,
+      feedback,
+      claimFile: seen(claimFile),
+      socket: seen(socket),
+      ...reach,
+    };
+    const shim = writeShim(folder, confinement.sandbox.kind, brief, seen);
     // Windows spells it Path.
     const { [pathKey({ env: confinement.env })]: PATH = "", ...env } = {
       ...confinement.env,
       ...variablesFor(run, launch),
       ...(confinement.isJournaled && taggingVariables(id)),
-      DONEWHEN_CLAIM: claimFile,
-      DONEWHEN_SOCKET: socket,
+      DONEWHEN_CLAIM: brief.claimFile,
+      DONEWHEN_SOCKET: brief.socket,
     } as SandboxJob["env"];
     const job: SandboxJob = {
-      command: launch.command,
+      command: machine?.command ?? launch.command,
       cwd: confinement.workspace,
       env,
-      tools: [shim.bin, ...PATH.split(delimiter).filter(Boolean)],
+      tools: [seen(shim.bin), ...PATH.split(delimiter).filter(Boolean)],
       view: "machine",
       network: true,
       mounts: [...confinement.mounts, ...shim.mounts, { path: folder, access: "write" }],
     };
-    const ended = await supervise(confinement.sandbox, job, {
+    const supervision: Supervision = {
       input: run.task,
       timeout: run.timeout,
       uncounted: line.timeWaited,
@@ -136,10 +157,17 @@ export async function launchAgent(
         printed.add(chunk);
         launch.output(chunk);
       },
-    });
+    };
+    const work = (): Promise<Ended> => supervise(confinement.sandbox, job, supervision);
+    const { ended, log } = machine ? await machine.during(work) : { ended: await work() };
     // A stray line of output must not pass for the reply that takes the place of a stopped one.
     const output = (lastTurn?.status ?? "pass") === "pass" ? printed.output.text : "";
-    const claim = await agentClaim(endingOf(ended, job), output, claimFile, launch.warn);
+    const claim = await agentClaim(
+      endingOf(ended, job, machine),
+      { printed: output, log, isOnMachine: machine !== undefined },
+      claimFile,
+      launch.warn,
+    );
     const message = isEcho(claim.message, line.replies) ? undefined : claim.message;
     const exit = { code: ended.how === "exited" ? ended.code : undefined, stderr: stderr.output.text };
     const hasCrashed = exit.code !== 0;
@@ -193,7 +221,7 @@ function variablesFor(run: Run & Attempt, launch: Launch): Record<string, string
   };
 }
 
-function endingOf(ended: Ended, { command, cwd }: SandboxJob): ProcessEnding {
+function endingOf(ended: Ended, { command, cwd }: SandboxJob, machine?: AgentsMachine): ProcessEnding {
   switch (ended.how) {
     case "exited":
       return { status: ended.code === 0 ? "done" : "crashed", killed: ended.code > 128 };
@@ -202,8 +230,10 @@ function endingOf(ended: Ended, { command, cwd }: SandboxJob): ProcessEnding {
     case "interrupted":
       return { status: "crashed", killed: true };
     case "not_found": {
-      const message = `Cannot start the agent "${command[0]}": it is not on PATH or in ${cwd}, or is not executable.`;
-      throw new DonewhenError("agent_not_found", message);
+      const why = machine
+        ? "it is not on the machine's PATH, or is not executable. Install it with --agent-setup COMMAND, or in the image"
+        : `it is not on PATH or in ${cwd}, or is not executable`;
+      throw new DonewhenError("agent_not_found", `Cannot start the agent "${command[0]}": ${why}.`);
     }
     case "not_started":
       throw new DonewhenError("isolation_unavailable", `The agent's sandbox could not start: ${ended.reason}`);
@@ -211,15 +241,25 @@ function endingOf(ended: Ended, { command, cwd }: SandboxJob): ProcessEnding {
 }
 
 /** Puts this installation on the agent's PATH as `donewhen`, however it was started. */
-function writeShim(folder: string, sandbox: SandboxKind, brief: Brief): { bin: string; mounts: Mount[] } {
+function writeShim(
+  folder: string,
+  sandbox: SandboxKind,
+  brief: Brief,
+  seen: (path: string) => string,
+): { bin: string; mounts: Mount[] } {
   const bin = join(folder, "bin");
   const briefFile = join(folder, "brief.json");
   const cli = commandFile();
-  const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
-  const node = sandbox === "container" ? "node" : quote(process.execPath);
+  const node = sandbox === "container" ? "node" : shellWord(process.execPath);
   // Hosts start an MCP server with little more than PATH, so the shim itself says where the brief is.
-  const start = `DONEWHEN_BRIEF=${quote(briefFile)} exec ${node} ${quote(cli)} "$@"`;
-  const lines = ["#!/bin/sh", ...(sandbox === "none" ? [] : [AGENTS_COMMANDS]), start, ""];
+  const start = `DONEWHEN_BRIEF=${shellWord(seen(briefFile))} exec ${node} ${shellWord(seen(cli))} "$@"`;
+  const lines = [
+    "#!/bin/sh",
+    ...(sandbox === "none" ? [] : [AGENTS_COMMANDS]),
+    ...(sandbox === "container" ? [NEEDS_NODE] : []),
+    start,
+    "",
+  ];
   mkdirSync(bin);
   writeFileSync(briefFile, JSON.stringify(brief));
   writeFileSync(join(bin, "donewhen"), lines.join("\n"), { mode: 0o755 });

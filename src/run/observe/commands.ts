@@ -32,7 +32,10 @@ export async function runAgainstSeal(
   const since = suite?.baseline.baseTime ?? Date.parse(context.sealedAt ?? "");
   const [commands, edited] = await Promise.all([
     runCommands(environment, { ...plan, examine: examiner(context, environment, suite) }),
-    suite ? editedInstalls(context, { workspace, tools, except, sealed, since, changed: suite.baseline.changed }) : [],
+    // On a machine, what is installed is the work.
+    suite && !environment.machine
+      ? editedInstalls(context, { workspace, tools, except, sealed, since, changed: suite.baseline.changed })
+      : [],
   ]);
   return commands.map((found) => {
     const check = plan.checks.find(({ id }) => id === found.id);
@@ -64,7 +67,7 @@ function examiner(context: RunContext, environment: CommandEnvironment, suite?: 
     const sealed = suite?.baseline.commands[check.id];
     const facts = {
       atSeal: sealed && endingOf(sealed, suite?.baseline),
-      lacks: lackedTool(context.contract, check, first, sealed, environment),
+      lacks: environment.machine ? undefined : lackedTool(context.contract, check, first, sealed, environment),
     };
     const isTests = (first.tests ?? sealed?.tests) !== undefined || hasTestPolicy(check) || runsTests(check.command);
     if (!isTests || first.outcome.stage !== "command") return { ...first.outcome, ...facts };

@@ -13,6 +13,7 @@ import {
   withOverlays,
 } from "../../sandbox/index.ts";
 import { withoutCredentials } from "../credentials.ts";
+import type { MachineContext } from "../machine/live.ts";
 import { measure } from "../score/measure.ts";
 import { runAgainstSeal } from "./commands.ts";
 import { isOwnEdit } from "./own-edits.ts";
@@ -46,8 +47,9 @@ async function observeOnce(
   return { ...outputs, delivery: { ...protection, commands, outputsFault } };
 }
 
-async function observeProtected(context: RunContext, files: SealedFiles): Promise<Delivery["protection"]> {
+async function observeProtected(context: MachineContext, files: SealedFiles): Promise<Delivery["protection"]> {
   try {
+    context.machine?.open();
     const workspace = realpathSync(context.workspace);
     const except = secretsOf(context, files.environment);
     const archive = (await files.archive(":protected")) ?? "";

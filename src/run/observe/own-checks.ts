@@ -2,7 +2,7 @@ import { stepsOf } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Reported, StepOutcome } from "../../core/judge/index.ts";
 import type { RunContext } from "../../observe/index.ts";
-import { missingTool, runStep, SandboxCopy, withOverlays } from "../../sandbox/index.ts";
+import { missingTool, openCopy, runStep, type SandboxCopy, withOverlays } from "../../sandbox/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import type { RecordedClaim, SealedEnvironment } from "../history.ts";
 import type { RunStates } from "./observe-run.ts";
@@ -32,7 +32,7 @@ async function rerunChecks(
   const untested = (reason: string): Reported[] =>
     commands.map((what) => ({ kind: "check", what, status: "unknown", reason }));
   if (commands.length === 0) return [];
-  const copy = new SandboxCopy({ scratch });
+  let copy: SandboxCopy | undefined;
   try {
     const environment = await openCommandEnvironment(
       context,
@@ -42,20 +42,22 @@ async function rerunChecks(
     // An agent without a sandbox has run these here already. A log that the owner hands in may come from anywhere.
     if (environment.sandbox.kind === "none" && by !== "agent")
       return untested("a log's commands run only in a sandbox");
+    copy = openCopy(environment);
     copy.populate(environment);
     const own = stepsOf(context.contract);
-    const network = own.some((check) => check.network);
+    const network = own.some((check) => check.network) || (context.contract.machine?.network.checks ?? false);
     const timeout = own.length > 0 ? Math.max(...own.map((check) => check.timeout)) : CHECK_TIMEOUT;
     const reported: Reported[] = [];
-    for (const command of commands) {
-      const outcome = await runStep(environment, copy, { command, network, timeout, produces: [] });
+    for (const [index, command] of commands.entries()) {
+      const isLast = index === commands.length - 1;
+      const outcome = await runStep(environment, copy, { command, network, timeout, produces: [] }, { isLast });
       reported.push({ kind: "check", what: command, ...statusOf(outcome) });
     }
     return reported;
   } catch (error) {
     return untested(messageOf(error));
   } finally {
-    copy.remove();
+    copy?.remove();
   }
 }
 

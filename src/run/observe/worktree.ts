@@ -14,8 +14,9 @@ import {
   TreeWriter,
   walkTree,
 } from "../../sandbox/index.ts";
-import { locationOf } from "../../sources/index.ts";
+import { isServer, locationOf } from "../../sources/index.ts";
 import type { OwnEdit, RunHistory } from "../history.ts";
+import type { MachineContext } from "../machine/live.ts";
 import { watchesFiles } from "./own-edits.ts";
 import { secretsOf } from "./sealed-files.ts";
 
@@ -41,7 +42,13 @@ export function inWorktree(context: RunContext, history: RunHistory, scratch: st
 }
 
 /** A source is read where it really is: in the worktree if that has its file, and otherwise where it was sealed. */
-export function contextForSource(context: RunContext, source: Source): RunContext {
+export function contextForSource(context: MachineContext, source: Source): RunContext {
+  const original = context.machine?.original;
+  if (original !== undefined) {
+    const isOnMachine =
+      !isServer(source) && isWithin(locationOf(source, context, context.workspace).target, context.workspace);
+    return isOnMachine ? context : { ...context, workspace: original };
+  }
   if (context.worktree === undefined) return context;
   const { path, of } = context.worktree;
   const { target } = locationOf(source, context, path);
@@ -57,7 +64,7 @@ export function asSeenIn({ workspace, worktree }: RunContext, edits: readonly Ow
 }
 
 /** A path that the contract grants its checks, such as `../data`, still starts at the workspace. */
-function withGrantsFrom(workspace: string, contract: Contract): Contract {
+export function withGrantsFrom(workspace: string, contract: Contract): Contract {
   const { sandbox } = contract;
   const anchored = (paths: readonly string[]): string[] => paths.map((path) => resolveWritten(workspace, path));
   const checks = { ...sandbox.checks, read: anchored(sandbox.checks.read), write: anchored(sandbox.checks.write) };

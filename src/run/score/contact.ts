@@ -6,6 +6,7 @@ import type { RunContext } from "../../observe/index.ts";
 import type { Home } from "../../store/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { type RunHistory, readHistory, record } from "../history.ts";
+import { onMachine } from "../machine/live.ts";
 import { contextOf } from "../observe/observe-run.ts";
 import { openCommandEnvironment, sealedFilesOf } from "../observe/sealed-files.ts";
 import { type CustomerReply, type CustomerRequest, simulatedTime, validateRequest } from "./customer-request.ts";
@@ -114,17 +115,11 @@ export async function runPilot(home: Home, context: RunContext, { seal }: RunHis
   const refuse = (why: string): DonewhenError =>
     new DonewhenError("pilot_refused", `The pilot could not be run: ${why}.`);
   if (pilot === undefined) throw refuse("there is none");
-  const evidence = await home
-    .withScratch(async (scratch) => {
-      const environment = await openCommandEnvironment(context, sealedFilesOf(home, seal.body, scratch), scratch);
-      return measure(environment, {
-        ...pilot,
-        deliver,
-        setup,
-        hidden: environment.folders.shadow ?? environment.folders.hidden,
-      });
-    })
-    .catch((error: unknown) => [{ error: messageOf(error) }]);
+  const evidence = await onMachine(home, context, async (seen, scratch) => {
+    const environment = await openCommandEnvironment(seen, sealedFilesOf(home, seal.body, scratch), scratch);
+    const hidden = environment.folders.shadow ?? environment.folders.hidden;
+    return measure(environment, { ...pilot, deliver, setup, hidden });
+  }).catch((error: unknown) => [{ error: messageOf(error) }]);
   const last = evidence.at(-1);
   if (last === undefined || "error" in last) throw refuse(last?.error ?? "it has no command");
   const faults = stepFaults(last, (last.id === GRADE_ID && pilot.grade) || pilot.system);

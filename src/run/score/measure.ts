@@ -5,6 +5,7 @@ import {
   type CommandEnvironment,
   clearPath,
   keepProduced,
+  openCopy,
   producedFile,
   runSetup,
   runStep,
@@ -30,7 +31,7 @@ export interface Solution {
 /** Runs the delivered system on the traffic, then the grader in a sandbox that holds only the system's output. */
 export async function measure(environment: CommandEnvironment, measuring: Measuring): Promise<CommandEvidence[]> {
   const { system, grade, hidden } = measuring;
-  const systemCopy = new SandboxCopy(environment);
+  const systemCopy = openCopy(environment);
   const gradeCopy = new SandboxCopy(environment);
   const evidence: CommandEvidence[] = [];
   try {
@@ -43,7 +44,8 @@ export async function measure(environment: CommandEnvironment, measuring: Measur
       }
     }
     if (grade !== undefined) {
-      evidence.push({ id: GRADE_ID, ...(await runStep(environment, gradeCopy, grade, { hidden, isOwnerCode: true })) });
+      const apart = (await environment.untouched?.()) ?? environment;
+      evidence.push({ id: GRADE_ID, ...(await runStep(apart, gradeCopy, grade, { hidden, isOwnerCode: true })) });
     }
     return evidence;
   } finally {
@@ -60,9 +62,8 @@ async function runSystem(
   const { solution, hidden } = measuring;
   copy.populate(environment, solution === undefined ? measuring.deliver : undefined);
   const early = solution && (await applySolution(environment, copy, system, solution));
-  return (
-    early ?? (await runSetup(environment, copy, measuring.setup)) ?? runStep(environment, copy, system, { hidden })
-  );
+  const failure = early ?? (await runSetup(environment, copy, measuring.setup));
+  return failure ?? runStep(environment, copy, system, { hidden, isLast: true });
 }
 
 /** Gives an outcome where the system need not run: the solution failed, or wrote the produced files and nothing else. */

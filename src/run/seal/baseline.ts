@@ -82,7 +82,7 @@ async function steadyTests(
 
 /** Keeps what a check needs to tell whether the tests were edited, and what became of each. */
 export function sealBaseline(
-  { workspace, tools, except, base }: SealedPlace,
+  { workspace, tools, except, base, isMachine }: SealedPlace,
   commands: Baseline["commands"],
   scratch: string,
 ): Partial<Record<ArchiveName, string>> {
@@ -105,7 +105,8 @@ export function sealBaseline(
   };
   writeFileSync(join(folder, "baseline.json"), JSON.stringify(baseline));
   archiveByContent(stored, walkTree(folder));
-  const hasDependencies = base === undefined && sealDependencies(dependencies, { workspace, tools, except });
+  const hasDependencies =
+    base === undefined && !isMachine && sealDependencies(dependencies, { workspace, tools, except });
   return { ":tests": tests, ":baseline": stored, ...(hasDependencies && { ":dependencies": dependencies }) };
 }
 

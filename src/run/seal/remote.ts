@@ -3,14 +3,22 @@ import { isAbsolute } from "node:path";
 import { type Feedback, readYaml, resolveParams, type Source } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
 import { stringifyJson } from "../../core/values/index.ts";
-import { contractFromYaml, type LoadedContract, loadContract, readContractText } from "../../io/load-contract.ts";
+import {
+  contractFromYaml,
+  type LoadedContract,
+  loadContract,
+  located,
+  readContractText,
+} from "../../io/load-contract.ts";
 import { isServer } from "../../sources/index.ts";
 import { defaultHome } from "../../store/index.ts";
+import { withAgentEnv } from "../agent/agent-env.ts";
 import { confineAgent } from "../agent/confine.ts";
 import type { Launch } from "../agent/launch.ts";
+import { refuseSetup } from "../machine/live.ts";
 import type { LaunchableRun, SealableContract, SealedRun, SealRequest } from "../runs.ts";
 import type { ServiceLink } from "../service-link.ts";
-import { workspaceOf } from "./seal.ts";
+import { needsLaunch, workspaceOf } from "./seal.ts";
 
 /** One version of a contract on the service. */
 interface StoredVersion {
@@ -115,9 +123,11 @@ async function sealForLaunch(
   link: ServiceLink,
   stored: StoredVersion,
   request: SealRequest,
-  { warn }: Launch,
+  { warn, setup, passes }: Launch,
 ): Promise<LaunchableRun> {
-  const { contract, file } = stored.loaded;
+  const { contract, file, locate } = withAgentEnv(stored.loaded, passes);
+  if (contract.machine !== undefined) throw located(needsLaunch(), locate);
+  refuseSetup(setup, contract);
   const context = {
     // The files that the other sources name are on the service's machine.
     contract: { ...contract, sources: contract.sources.filter(isServer), requiresIsolation: false },

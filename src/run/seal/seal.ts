@@ -19,9 +19,11 @@ import { type LoadedContract, located } from "../../io/load-contract.ts";
 import type { Progress, RunContext, SourceGuard, SourceStates } from "../../observe/index.ts";
 import { realPath, TreeWriter } from "../../sandbox/index.ts";
 import type { Home, LedgerWriter } from "../../store/index.ts";
-import { record } from "../history.ts";
+import { record, type SealedMachine } from "../history.ts";
+import type { MachineContext, MachineReader } from "../machine/live.ts";
 import { placesOf } from "../observe/neighbours.ts";
 import type { SealedFiles } from "../observe/sealed-files.ts";
+import { contextForSource } from "../observe/worktree.ts";
 import { readSource } from "../owner-commands.ts";
 import { recordSeal } from "../receipts.ts";
 import { type Base, type BaseChoice, openBase, walkBase } from "./base.ts";
@@ -48,6 +50,8 @@ export interface LateSealOptions extends SealOptions {
   readonly base?: BaseChoice;
   /** For a copy of the workspace: the original's real path. */
   readonly mountedAt?: string;
+  /** The run's machine, which must be running. */
+  readonly machine?: { readonly sealed: SealedMachine; readonly reader: MachineReader };
 }
 
 export interface Run {
@@ -80,7 +84,8 @@ export async function sealLoaded(
   { guard, alongside }: Partial<ServiceTerms> = {},
 ): Promise<Run> {
   const { contract, document, file, locate } = loaded;
-  const { variant, mountedAt, onProgress } = options;
+  const { variant, mountedAt, onProgress, machine } = options;
+  if (contract.machine !== undefined && machine === undefined) throw located(needsLaunch(), locate);
   const params = resolveParams(contract, options.params ?? {}, variant);
   const { level, text } = briefOf(contract, options.level);
   const run = `run-${randomBytes(6).toString("hex")}`;
@@ -103,19 +108,21 @@ export async function sealLoaded(
 
   // Someone's write from just before would otherwise show only during the run, and count as the agent's.
   if (contract.sources.length > 0) await waitUntil(Date.now() + contract.settle);
-  return home.withScratch(async (scratch) => {
+  const sealIn = async (seen: MachineContext, scratch: string): Promise<Run> => {
     try {
+      seen.machine?.open();
       const base = options.base && openBase(realPath(workspace), options.base, scratch);
-      const { states, stamps, marks, kept } = await readBefore(inBase(context, base, scratch), scratch);
-      const { archives, warnings, place, ...ofWorkspace } = await sealWorkspace(context, file, scratch, base);
-      const environment = { ...ofWorkspace.environment, places: placesOf(context), stamps, mountedAt };
+      const { states, stamps, marks, kept } = await readBefore(inBase(seen, base, scratch), scratch);
+      const { archives, warnings, place, ...ofWorkspace } = await sealWorkspace(seen, file, scratch, base);
+      const environment = { ...ofWorkspace.environment, places: placesOf(seen), stamps, mountedAt };
       const files: SealedFiles = { environment, archive: async (name) => archives[name] };
       const { doubts, bounds, commands } = await dryRun(
-        context,
+        seen,
         files,
         { states, unreadable: [], scratch },
         { allowAlreadyDone: options.allowAlreadyDone || base !== undefined, base },
       );
+      seen.machine?.open();
       const baseline = commandChecks(contract).length > 0 ? sealBaseline(place, commands, scratch) : {};
       const keep = await prepareSnapshots(
         home,
@@ -135,6 +142,7 @@ export async function sealLoaded(
         marks: Object.keys(marks).length > 0 ? marks : undefined,
         yardstick: bounds,
         premises: environment,
+        machine: machine?.sealed,
       };
       const said = [...warnings, ...doubts, ...(alongside ? [] : needsService(contract))].map(({ at, message }) =>
         at.length > 0 ? `${locate(at)}: ${message}` : message,
@@ -150,7 +158,17 @@ export async function sealLoaded(
     } catch (error) {
       throw located(error, locate);
     }
-  });
+  };
+  return home.withScratch((scratch) =>
+    machine ? machine.reader.read(context, scratch, (seen) => sealIn(seen, scratch)) : sealIn(context, scratch),
+  );
+}
+
+/** Whatever else seals leaves the agent to work elsewhere, and would then check the host. */
+export function needsLaunch(): ContractProblem {
+  const only = "only donewhen run, eval and prove can use a machine, because they start the agent's command on it.";
+  const others = "seal, guard, hooks, mcp, verify, draft and the service cannot.";
+  return new ContractProblem(["machine"], `${only} ${others}`, "machine_unavailable");
 }
 
 export function workspaceOf({ contract, file }: LoadedContract, given: string | undefined): string {
@@ -182,7 +200,7 @@ async function readBefore(context: RunContext, scratch: string) {
   const stamps: Record<string, string> = {};
   for (const source of context.contract.sources) {
     const { file, written, sealed, rowsAt } = await readSource(
-      context,
+      contextForSource(context, source),
       source,
       join(scratch, `${states.length}.sqlite`),
     ).catch((error: unknown) => {

@@ -94,8 +94,14 @@ function maskOf(sources: readonly Source[], [section, name, ...rest]: readonly s
   if (section === "notify") return `${new URL(text).origin}/${MASK}`;
   const isModelUrl = (section === "topic_model" && name === "url") || (section === "user" && rest[0] === "url");
   if (isModelUrl || (section === "done" && rest.join() === "url")) return replaceInText(text, hide);
-  if (section === "sandbox" && rest[0] === "env" && rest.length === 2) {
-    return holdsCredential(rest[1] ?? "") || HAS_LOGIN.test(text) || replaceInText(text, hide) !== text ? MASK : value;
+  const isVariable =
+    section === "machine"
+      ? name === "env" && rest.length === 1
+      : section === "sandbox" && rest[0] === "env" && rest.length === 2;
+  if (isVariable) {
+    return holdsCredential(rest.at(-1) ?? "") || HAS_LOGIN.test(text) || replaceInText(text, hide) !== text
+      ? MASK
+      : value;
   }
   const source = section === "sources" ? sources.find((candidate) => candidate.name === name) : undefined;
   return source === undefined ? value : maskInSource(source, rest, value);

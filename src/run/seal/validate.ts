@@ -203,7 +203,7 @@ export function warnOfCommands(contract: Contract, commands: readonly CommandEvi
     .map(({ at }) => ({ at: [...at, "start"], message: "the command will not wait for this server. Add ready." }));
   const doubts = commands.flatMap((result) => {
     const check = checks.find(({ id }) => id === result.id);
-    const message = check && doubtOf(check, result);
+    const message = check && doubtOf(contract, check, result);
     if (message) return { at: check.at, message };
     if ("error" in result || result.stage !== "setup" || contract.mendsSetup) return [];
     const advice = "While it does, the verdict is unknown. If mending it is the task, give setup the key mend: true.";
@@ -212,8 +212,10 @@ export function warnOfCommands(contract: Contract, commands: readonly CommandEvi
   return [...racing, ...doubts.slice(0, 1)];
 }
 
-function doubtOf({ command }: CommandCheck, result: CommandEvidence): string | undefined {
+function doubtOf({ machine }: Contract, { command }: CommandCheck, result: CommandEvidence): string | undefined {
   if ("error" in result) return `on the state before, ${result.error}.`;
+  // To install it may be the task.
+  if (machine !== undefined) return undefined;
   const tool = missingTool(result);
   const advice =
     "Call it by its path in the workspace, install it in setup, or see sandbox.checks in docs/isolation.md.";

@@ -29,6 +29,7 @@ import {
 } from "../../sandbox/index.ts";
 import { agentSandbox, firstWarningOf } from "../agent/confine.ts";
 import type { SealedEnvironment } from "../history.ts";
+import type { MachineContext } from "../machine/live.ts";
 import { type Base, walkBase } from "./base.ts";
 import { type Warning, warnOfGlobs } from "./validate.ts";
 
@@ -41,6 +42,8 @@ export interface SealedPlace {
   readonly except: readonly string[];
   readonly tools: readonly string[];
   readonly base?: Base;
+  /** `workspace` is the copy of a machine's `workdir`. */
+  readonly isMachine?: boolean;
 }
 
 interface SealedWorkspace {
@@ -56,21 +59,21 @@ const SAMPLED_FILES = 200;
 
 /** Freezes the contract's folders, and as much of the workspace as the contract will ask about. */
 export async function sealWorkspace(
-  context: RunContext,
+  context: MachineContext,
   file: string | undefined,
   scratch: string,
   base?: Base,
 ): Promise<SealedWorkspace> {
-  const { contract } = context;
+  const { contract, machine } = context;
   const [workspace = context.workspace] = realPaths([context.workspace]);
-  const folders = secretFolders(contract).map((folder) => ({ ...folder, path: findFolder(folder, file, workspace) }));
+  const original = machine?.original ?? workspace;
+  const folders = secretFolders(contract).map((folder) => ({ ...folder, path: findFolder(folder, file, original) }));
   const secrets = realPaths([file, ...folders.map(({ path }) => path)]);
-  const tools = trustedTools(context.mountedAt ?? workspace);
+  const tools = trustedTools(machine?.original ?? context.mountedAt ?? workspace);
   const except = realPaths([...secrets, context.home]);
-  if (contract.requiresIsolation) await agentSandbox(contract, tools);
-  const { sandbox, warnings } = runsCommands(contract)
-    ? await commandSandbox(context, tools)
-    : { sandbox: undefined, warnings: [] };
+  if (contract.requiresIsolation && !machine) await agentSandbox(contract, tools);
+  const { sandbox, warnings } =
+    runsCommands(contract) && !machine ? await commandSandbox(context, tools) : { sandbox: undefined, warnings: [] };
 
   const walk = walkBase(workspace, base);
   const archives: SealedWorkspace["archives"] = {};
@@ -100,13 +103,14 @@ export async function sealWorkspace(
     );
   }
   const fingerprint = sandbox && (base?.patch.remove.length ? base.name : workspaceFingerprint(workspace, except));
-  const exposed = (base ? [] : exposedByGit(workspace, secrets, tools)).map(
+  const seesGit = base === undefined && contract.machine?.copiesWorkspace !== false;
+  const exposed = (seesGit ? exposedByGit(original, secrets, tools, machine !== undefined) : []).map(
     (message): Warning => ({ at: [], message }),
   );
   const commands = commandChecks(contract).map(({ command }) => command);
   const toolchains = sandbox && findToolchains(workspace, tools, commands);
   return {
-    place: { workspace, except, tools, base },
+    place: { workspace, except, tools, base, isMachine: machine !== undefined },
     environment: { secrets, tools, toolchains, sandbox, fingerprint },
     archives,
     warnings: [...warnings, ...exposed, ...warnOfGlobs(contract, workspace, except)],
@@ -155,14 +159,20 @@ async function commandSandbox(
 
 /**
  * Warns of hidden files that are in git history, which no sandbox hides. It looks in the workspace's repository and in
- * the file's own.
+ * the file's own. An agent that gets only a copy of the workspace has only the repositories in it.
  */
-function exposedByGit(workspace: string, secrets: readonly string[], tools: readonly string[]): string[] {
+function exposedByGit(
+  workspace: string,
+  secrets: readonly string[],
+  tools: readonly string[],
+  isCopied: boolean,
+): string[] {
   const program = findProgram("git", tools);
   if (program === undefined) return [];
   return secrets.flatMap((secret) => {
     const repositories = new Set([workspace, dirname(secret)].flatMap((folder) => repositoryOf(folder) ?? []));
-    const holder = [...repositories].find((repository) => remembers(program, repository, secret));
+    const seen = [...repositories].filter((repository) => !isCopied || isWithin(repository, workspace));
+    const holder = seen.find((repository) => remembers(program, repository, secret));
     if (holder === undefined) return [];
     return `${basename(secret)} is not hidden: the agent can read it from the git history of ${holder}.`;
   });

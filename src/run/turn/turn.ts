@@ -25,6 +25,7 @@ import {
   type TurnStart,
 } from "../history.ts";
 import { judgeRead } from "../judge-read.ts";
+import { requireMachine } from "../machine/live.ts";
 import { contextOf } from "../observe/observe-run.ts";
 import { turnFeedback } from "./feedback.ts";
 import { keepForTurn, type Spoken } from "./transcript.ts";
@@ -105,7 +106,9 @@ async function recordStart(
   for (;;) {
     const seen = await readHistory(home.ledger, id);
     if (seen.pruned) throw new DonewhenError("run_closed", `The state before ${id} was pruned. Seal a new run.`);
-    const { contract } = contextOf(home, seen);
+    const context = contextOf(home, seen);
+    const { contract } = context;
+    requireMachine(context);
     if (seen.turns.length >= MAX_TURNS) {
       throw new DonewhenError("too_large", `${id} has had ${MAX_TURNS} turns. Check it, and seal a new run.`);
     }

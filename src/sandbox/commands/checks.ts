@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import type { CommandCheck, Step } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { CommandEvidence, StepOutcome, TestCase } from "../../core/judge/index.ts";
-import { type CommandEnvironment, type FilePatch, SandboxCopy } from "./copy.ts";
+import type { CommandEnvironment, FilePatch, SandboxCopy } from "./copy.ts";
+import { openCopy } from "./machine-copy.ts";
 import { keepProduced } from "./produced-files.ts";
 import { runStep } from "./step.ts";
 
@@ -41,7 +42,7 @@ export async function runCommands(environment: CommandEnvironment, plan: Command
   const isDue = (check: CommandCheck): boolean => !plan.skips?.(check, evidence);
   for (const checks of groupByDelivery(plan)) {
     if (plan.setup === undefined && !checks.some(isDue)) continue;
-    const copy = new SandboxCopy(environment);
+    const copy = openCopy(environment);
     try {
       const failure = await prepare(environment, copy, plan, checks[0]?.deliver);
       if (failure === undefined && checks.length > 1) copy.save();
@@ -53,8 +54,9 @@ export async function runCommands(environment: CommandEnvironment, plan: Command
         evidence.push({ id: check.id, ...outcome });
       }
     } catch (error) {
+      const copied = environment.machine ? "machine" : "workspace";
       const cause =
-        error instanceof RangeError ? error.message : `the workspace could not be copied: ${messageOf(error)}`;
+        error instanceof RangeError ? error.message : `the ${copied} could not be copied: ${messageOf(error)}`;
       const left = checks.filter(({ id }) => !evidence.some((found) => found.id === id));
       evidence.push(...left.map(({ id }) => ({ id, error: cause })));
     } finally {
@@ -80,7 +82,7 @@ async function runAlone(
   plan: CommandPlan,
   patch: FilePatch | undefined,
 ): Promise<CommandRun> {
-  const copy = new SandboxCopy(environment);
+  const copy = openCopy(environment);
   try {
     const failure = await prepare(environment, copy, { ...plan, patch: patch ?? plan.patch }, check.deliver);
     return failure ? { outcome: failure } : await runCheck(environment, copy, check, plan, patch === undefined);
@@ -112,6 +114,7 @@ async function runCheck(
   let tests: TestCase[] | undefined;
   const outcome = await runStep(environment, copy, check, {
     hidden: environment.folders.hidden,
+    isLast: true,
     tested: check.expect.map(({ field }) => field),
     onTests(named) {
       tests = named;

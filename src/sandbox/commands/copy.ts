@@ -1,7 +1,10 @@
 import { mkdirSync, mkdtempSync, realpathSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import type { Grants } from "../../core/contract/index.ts";
-import type { Mount, Sandbox } from "../sandbox.ts";
+import type { Duplex } from "node:stream";
+import type { Grants, Step } from "../../core/contract/index.ts";
+import type { FrozenMachine, Machine } from "../machine/machine.ts";
+import type { Mount, Sandbox, SandboxJob } from "../sandbox.ts";
+import { type Ended, type Supervision, supervise } from "../supervise.ts";
 import type { Toolchains } from "../toolchains/toolchains.ts";
 import { extractArchive } from "../workspace/archive.ts";
 import { isToolCache, mayHold, pathGlobs } from "../workspace/paths.ts";
@@ -12,6 +15,10 @@ import { clearPath } from "./produced-files.ts";
 /** What all the commands of one run have in common. */
 export interface CommandEnvironment {
   readonly sandbox: Sandbox;
+  /** Set where commands run on a run's machine. `workspace` is then the host's copy of its `workdir`. */
+  readonly machine?: CheckedMachine;
+  /** For a grader, which must not run on anything that the agent could change: the machine's untouched image. */
+  readonly untouched?: () => Promise<CommandEnvironment>;
   readonly tools: readonly string[];
   /** As they were at the seal. Without them, the present ones are used. */
   readonly toolchains?: Toolchains;
@@ -35,6 +42,24 @@ export interface CommandEnvironment {
   readonly sealedArchive?: string;
   /** A private folder that the caller removes. */
   readonly scratch: string;
+}
+
+/** The machine on which a run's commands are run. Its maker removes whatever is frozen. */
+export interface CheckedMachine {
+  readonly frozen: FrozenMachine;
+  readonly workdir: string;
+  readonly user?: string;
+  readonly hiddenAt?: string;
+  /** Slower than `frozen`, but a copy of it can be frozen in its turn, for the job that follows. */
+  freezeExactly(): Promise<FrozenMachine>;
+  freezeCopy(copy: Machine): Promise<FrozenMachine>;
+  connect(host: string, port: number): Promise<Duplex>;
+}
+
+/** What is wanted of a copy once a job has run on it. */
+export interface JobFiles extends Pick<Step, "produces" | "junit"> {
+  /** No later job needs what this one leaves. */
+  readonly isLast?: boolean;
 }
 
 /** Files that a copy has in place of the workspace's own. They get the present time, so that build tools notice them. */
@@ -82,6 +107,11 @@ export class SandboxCopy {
     if (patch === undefined) return;
     const patcher = new TreeWriter(this.overlay?.addLayer() ?? this.workspace);
     for (const entry of walkTree(patch.folder)) patcher.copy({ ...entry, mtimeMs: Date.now() });
+  }
+
+  /** Runs a job that has the copy among its mounts. */
+  run(sandbox: Sandbox, job: SandboxJob, supervision: Supervision, _files: JobFiles): Promise<Ended> {
+    return supervise(sandbox, job, supervision);
   }
 
   /** Shows the copy to a job at `path`. */

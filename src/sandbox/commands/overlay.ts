@@ -24,7 +24,7 @@ const SMALL = { entries: 200, bytes: 4 * 2 ** 20 };
 const SYMPTOM = /\bEXDEV\b|[Cc]ross-device link|\bEOVERFLOW\b|[Vv]alue too large for defined data type/;
 
 // As `clearPath` does it.
-const CLEAR = `for path do
+export const CLEAR = `for path do
   way=. rest=$path/
   while [ -n "$rest" ] && [ ! -L "$way" ]; do way=$way/\${rest%%/*} rest=\${rest#*/}; done
   rm -rf "$way" || exit

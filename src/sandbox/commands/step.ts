@@ -7,11 +7,11 @@ import { grantedMounts, grantedVariables, movedMounts } from "../mounts.ts";
 import type { RunnerWatch } from "../runners/runner.ts";
 import { watchTests } from "../runners/watch.ts";
 import type { Mount, SandboxJob } from "../sandbox.ts";
-import { passOnInterrupt, supervise } from "../supervise.ts";
+import { passOnInterrupt, type Supervision } from "../supervise.ts";
 import { findToolchains } from "../toolchains/find.ts";
 import { withToolchains } from "../toolchains/provide.ts";
 import { realPaths } from "../workspace/paths.ts";
-import type { CommandEnvironment, SandboxCopy } from "./copy.ts";
+import type { CheckedMachine, CommandEnvironment, SandboxCopy } from "./copy.ts";
 import { lastJson, OutputTail, shorten } from "./output.ts";
 import { producedFile } from "./produced-files.ts";
 import { watchReward } from "./reward.ts";
@@ -25,6 +25,8 @@ interface StepOptions {
   readonly isOwnerCode?: boolean;
   /** The streams that a check tests. Of the others only the end is kept. */
   readonly tested?: readonly string[];
+  /** No later command needs what this one leaves in the copy. */
+  readonly isLast?: boolean;
   /** Asks for the tests that the command runs. It is not called if no known runner ran and there is no report. */
   onTests?(tests: TestCase[]): void;
 }
@@ -51,8 +53,9 @@ export async function runStep(
   options: StepOptions = {},
 ): Promise<StepOutcome> {
   // A server that the agent left running would answer in place of the delivered one.
-  const sharesNetwork = step.network || environment.sandbox.kind === "none";
-  const busy = sharesNetwork ? await busyPort(step.server?.ready ?? "") : undefined;
+  const { machine } = environment;
+  const sharesNetwork = step.network || environment.sandbox.kind === "none" || machine !== undefined;
+  const busy = sharesNetwork ? await busyPort(step.server?.ready ?? "", machine) : undefined;
   if (busy !== undefined) return { error: `something else already listens at ${busy}. Stop it, and check again` };
   copy.clear((folder) => [...step.produces, ...reportPaths(folder, step.junit)]);
   if (copy.overlay?.isSpoilt) return { error: "it needs a real copy of the workspace" };
@@ -65,25 +68,25 @@ export async function runStep(
     options.onTests && step.reward === undefined ? withTestWatch(environment, copy, step, plainJob) : { job: plainJob };
   const reward = step.reward === undefined ? undefined : watchReward(step.reward, environment.scratch);
   const mounts = [...job.mounts, ...(reward?.mounts ?? [])];
-  const ended = await supervise(
-    environment.sandbox,
-    { ...job, mounts },
-    {
-      timeout: step.timeout,
-      stderr(chunk) {
-        stderr.add(chunk);
-        watch?.onOutput?.(chunk, "stderr");
-        reward?.onOutput(chunk, "stderr");
-      },
-      stdout(chunk) {
-        const own = isReady ? chunk : chunk.subarray(READY.length);
-        stdout.add(own);
-        watch?.onOutput?.(own, "stdout");
-        reward?.onOutput(own, "stdout");
-        isReady = true;
-      },
+  const supervision: Supervision = {
+    timeout: step.timeout,
+    stderr(chunk) {
+      stderr.add(chunk);
+      watch?.onOutput?.(chunk, "stderr");
+      reward?.onOutput(chunk, "stderr");
     },
-  );
+    stdout(chunk) {
+      const own = isReady ? chunk : chunk.subarray(READY.length);
+      stdout.add(own);
+      watch?.onOutput?.(own, "stdout");
+      reward?.onOutput(own, "stdout");
+      isReady = true;
+    },
+  };
+  const ended = await copy.run(environment.sandbox, { ...job, mounts }, supervision, {
+    ...step,
+    isLast: options.isLast,
+  });
   const serverLog = log?.close();
   passOnInterrupt(ended);
   if (ended.how === "interrupted") return { error: "the check was interrupted" };
@@ -141,7 +144,7 @@ function jobOf(
     command,
     cwd: workspace,
     env: {
-      LANG: "C.UTF-8",
+      ...(environment.machine === undefined && { LANG: "C.UTF-8" }),
       ...ownCode,
       ...grantedVariables(grants),
       ...Object.fromEntries(params),
@@ -152,7 +155,9 @@ function jobOf(
     network: step.network,
     mounts: [
       ...granted,
-      ...(environment.mountedAt === undefined ? [] : movedMounts(granted, environment.workspace, workspace)),
+      ...(environment.mountedAt === undefined || environment.machine
+        ? []
+        : movedMounts(granted, environment.workspace, workspace)),
       ...realPaths(secrets).map((path): Mount => ({ path, access: "hidden" })),
       copy.mountAt(workspace),
       ...named("HOME", "write", copy.home),
@@ -228,9 +233,12 @@ run "$1"`;
   return ["sh", "-c", script, "sh", command, start, ready];
 }
 
-/** The address on this machine that `ready` waits for, if something listens there already. */
-async function busyPort(ready: string): Promise<string | undefined> {
+/** The address on loopback that `ready` waits for, if something listens there already. */
+async function busyPort(ready: string, machine: CheckedMachine | undefined): Promise<string | undefined> {
   const [, host, port] = LOOPBACK.exec(ready) ?? [];
   if (host === undefined || Number(port) >= 2 ** 16) return undefined;
-  return (await isListening(host, Number(port))) ? `${host}:${port}` : undefined;
+  if (machine === undefined) return (await isListening(host, Number(port))) ? `${host}:${port}` : undefined;
+  const socket = await machine.connect(host, Number(port)).catch(() => undefined);
+  socket?.destroy();
+  return socket && `${host}:${port}`;
 }

@@ -59,6 +59,12 @@ export const NOT_RUN = [
   { page: "docs/conformance.md", blocks: ["thinkingbox/"], reason: "The layout of data that is not in the repository" },
   { page: "docs/scores.md", blocks: ["raw      ="], reason: "Formulas" },
   {
+    page: "docs/machines.md",
+    blocks: ["machine:", "donewhen run"],
+    reason: "It needs a container engine, an image and an agent. test/machine/ runs each of its parts",
+    parse: (contract) => expect(loadContract(parse(contract))).resolves.toBeDefined(),
+  },
+  {
     page: "docs/isolation.md",
     blocks: ["image: node"],
     reason: "It needs an image from a registry, and a graphics card",

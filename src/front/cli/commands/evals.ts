@@ -27,7 +27,9 @@ import { withHome } from "../open-runs.ts";
 import { EXIT_CODES, type Printing, print, tell, warn } from "../output.ts";
 import { deliverReport, type FormatFlags, formatOfFile, writeReport } from "../report-output.ts";
 
-interface EvalFlags extends Printing, Pick<EvalOptions, "reset" | "workspace" | "allowAlreadyDone" | "name"> {
+interface EvalFlags
+  extends Printing,
+    Pick<EvalOptions, "reset" | "agentSetup" | "agentEnv" | "workspace" | "allowAlreadyDone" | "name"> {
   readonly repeat: string;
   readonly jobs: string;
   readonly minPass?: string;
@@ -55,12 +57,14 @@ export async function evaluate(words: readonly string[], flags: EvalFlags): Prom
   const jobs = countOption("jobs", flags.jobs);
   const bar = flags.minPass === undefined ? undefined : parseBar(flags.minPass, repeat);
   const files = (flags.report ?? []).map((file) => ({ file, format: formatOfFile(file) }));
-  const { reset, workspace, allowAlreadyDone, name } = flags;
+  const { reset, agentSetup, agentEnv, workspace, allowAlreadyDone, name } = flags;
   const data = await runInView(words.slice(0, -agent.length), flags.quiet ?? false, {
     agent,
     repeat,
     jobs,
     reset,
+    agentSetup,
+    agentEnv,
     workspace,
     allowAlreadyDone,
     name,

@@ -22,6 +22,11 @@ export interface SealFlags extends Printing, Omit<SealOptions, "params" | "onPro
   readonly param?: readonly string[];
 }
 
+interface RunFlags extends SealFlags {
+  readonly agentSetup?: string;
+  readonly agentEnv?: readonly string[];
+}
+
 interface ReviewFlags extends Printing {
   readonly accept?: boolean;
   readonly reject?: boolean;
@@ -39,9 +44,20 @@ interface PruneFlags extends Printing {
   readonly dryRun?: boolean;
 }
 
-export async function run(contract: string, command: readonly string[], flags: SealFlags): Promise<void> {
+export async function run(contract: string, command: readonly string[], flags: RunFlags): Promise<void> {
   const output = liveOutput((text) => process.stderr.write(text));
-  printResult(flags, await withRuns((runs) => sealAndRun(runs, contract, flags, { command, output, warn })));
+  await withRuns(async (runs) => {
+    const result = await sealAndRun(runs, contract, flags, {
+      command,
+      setup: flags.agentSetup,
+      passes: flags.agentEnv,
+      output,
+      warn,
+    });
+    printResult(flags, result);
+    const { machine, work } = result.image === undefined || flags.json ? {} : await runs.show(result.run);
+    if (work !== undefined) tell(`The machine's ${machine?.workdir} is kept in ${work}`);
+  });
 }
 
 export async function sealAndRun(runs: Runs, contract: string, flags: SealFlags, launch: Launch): Promise<Result> {
@@ -114,13 +130,15 @@ async function firstOf(all: AsyncIterable<RunSummary>, limit: number): Promise<{
 
 export async function show(run: string, flags: Printing): Promise<void> {
   const shown = await withRuns((runs) => runs.show(run));
-  const { summary, task, workspace, verdicts, pruned, turns, contacts, exchanges = [] } = shown;
+  const { summary, task, workspace, machine, work, verdicts, pruned, turns, contacts, exchanges = [] } = shown;
   const data = {
     ...summary,
     ...(summary.verdict !== null && verdicts.at(-1)?.body),
     ...(turns.length > 0 && { turns }),
     task,
     workspace,
+    machine,
+    work,
     pruned,
     contacts,
     history: verdicts.map(({ at, body }) => ({ at, verdict: body.verdict, claim: body.claim, finding: body.finding })),

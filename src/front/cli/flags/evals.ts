@@ -1,11 +1,13 @@
 import { type Command, Option } from "commander";
 import { RUN_FORMATS } from "../../../report/index.ts";
-import { command, repeated, withFormatFlags } from "./shared.ts";
+import { command, repeated, withAgentFlags, withFormatFlags } from "./shared.ts";
 
 const commands = () => import("../commands/evals.ts");
 
 export function declareEvals(program: Command): void {
-  command(program, "eval <contracts...>", "run an agent on each task many times, and say how often it is done")
+  withAgentFlags(
+    command(program, "eval <contracts...>", "run an agent on each task many times, and say how often it is done"),
+  )
     .usage("<contracts...> [options] -- <agent...>")
     .option("--repeat <count>", "runs of each task", "1")
     .option("--jobs <count>", "runs at a time", "1")

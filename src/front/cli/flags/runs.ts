@@ -1,11 +1,11 @@
 import { type Command, Option } from "commander";
 import { CLAIM_STATUSES } from "../../../core/judge/index.ts";
-import { command, withSealFlags } from "./shared.ts";
+import { command, withAgentFlags, withSealFlags } from "./shared.ts";
 
 const commands = () => import("../commands/runs.ts");
 
 export function declareRuns(program: Command): void {
-  withSealFlags(command(program, "run <contract> <agent...>", "seal, launch the agent, and check"))
+  withAgentFlags(withSealFlags(command(program, "run <contract> <agent...>", "seal, launch the agent, and check")))
     .usage("<contract> [options] -- <agent...>")
     .action(async (contract, agent, flags) => (await commands()).run(contract, agent, flags));
 

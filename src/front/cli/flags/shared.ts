@@ -7,6 +7,16 @@ export function command(parent: Command, usage: string, description: string): Co
   return parent.command(usage).description(description).option("--json", "print one JSON object");
 }
 
+export function withAgentFlags(declared: Command): Command {
+  return declared
+    .option("--agent-setup <command>", "installs the agent's own program on the machine first")
+    .option(
+      "--agent-env <name>",
+      "a variable that the agent gets, as under sandbox.agent.env; repeat for each",
+      listed,
+    );
+}
+
 export function withSealFlags(declared: Command): Command {
   return declared
     .option("--param <name=value>", "a parameter; repeat for each", repeated)

@@ -1,0 +1,132 @@
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { type Contract, commandChecks, type Source } from "../../core/contract/index.ts";
+import { DonewhenError, messageOf } from "../../core/errors.ts";
+import type { RunContext } from "../../observe/index.ts";
+import type { FrozenMachine } from "../../sandbox/index.ts";
+import { type CheckedMachine, isWithin, realPath, removeTree, walkTree } from "../../sandbox/index.ts";
+import { isServer, locationOf } from "../../sources/index.ts";
+import { withGrantsFrom } from "../observe/worktree.ts";
+import type { MachineReader } from "./live.ts";
+import type { RunMachine } from "./run-machine.ts";
+
+/** What a read must know of the agent. It is asked anew each time. */
+export interface AgentState {
+  /** It is waiting for this read, as at a turn or a pilot. */
+  readonly isAtWork?: boolean;
+  readonly isTouched?: boolean;
+}
+
+const STOPPED = "the machine has stopped. It may have run out of memory, or its first process was ended";
+
+/**
+ * Reads a machine: commands run on copies of it, and files are read from a copy of its `workdir`. That copy is moved to
+ * `keepAt` afterwards, in place of the last.
+ */
+export function readerOf(machine: RunMachine, agent: AgentState = {}, keepAt?: string): MachineReader {
+  const { container, plan } = machine;
+  return {
+    isRunning: container.isRunning,
+    async read(context, scratch, work) {
+      const workspace = join(mkdtempSync(join(realpathSync(scratch), "machine-")), "workspace");
+      const made: FrozenMachine[] = [];
+      const isKept = keepAt !== undefined && !agent.isAtWork;
+      const checked = await freeze(machine, made)
+        .then(async (state) => {
+          const isRead = readsWorkdir(context.contract);
+          // What is only kept for the owner, and is too large for that, must not cost the verdict.
+          if (isRead || isKept) await copyWorkdir(state, workspace).catch((error) => isRead && Promise.reject(error));
+          mkdirSync(workspace, { recursive: true });
+          return state;
+        })
+        .catch((error: unknown) => `the machine could not be read: ${messageOf(error)}`);
+      const open = (): CheckedMachine => {
+        if (typeof checked !== "string" && container.isRunning()) return checked;
+        throw new DonewhenError("machine_unavailable", container.isRunning() ? String(checked) : STOPPED);
+      };
+      try {
+        const found = await work({
+          ...context,
+          contract: withGrantsFrom(plan.workspace, context.contract),
+          workspace,
+          mountedAt: container.workdir,
+          connect: async (host, port) => open().connect(host, port),
+          machine: { image: plan.image, original: plan.workspace, isTouched: agent.isTouched, open },
+          async guard(source, reading) {
+            if (isServer(source) || reading.workspace !== workspace) return;
+            open();
+            refuseLinksOut(source, reading);
+          },
+        });
+        if (isKept && typeof checked !== "string") keep(workspace, keepAt);
+        return found;
+      } finally {
+        for (const frozen of made.reverse()) await frozen.remove();
+        if (agent.isAtWork && container.isRunning()) await container.setNetwork(plan.settings.network.agent);
+      }
+    },
+  };
+}
+
+/** Any command may turn out to run tests, whose files are then compared with the sealed ones. */
+function readsWorkdir(contract: Contract): boolean {
+  const { sources, protect, deliver } = contract;
+  const mayRunTests = commandChecks(contract).some((check) => check.reward === undefined || check.deliver);
+  const hasSource = sources.some((source) => !isServer(source));
+  return hasSource || protect.length > 0 || deliver !== undefined || mayRunTests;
+}
+
+async function freeze(machine: RunMachine, made: FrozenMachine[]): Promise<CheckedMachine> {
+  const { container, plan } = machine;
+  const noted = (frozen: FrozenMachine): FrozenMachine => {
+    made.push(frozen);
+    return frozen;
+  };
+  let exact: Promise<FrozenMachine> | undefined;
+  return {
+    frozen: noted(await container.freeze()),
+    workdir: container.workdir,
+    user: machine.userFor("checks"),
+    hiddenAt: plan.settings.hiddenAt,
+    freezeExactly() {
+      exact ??= container.freeze({ isExact: true }).then(noted);
+      return exact;
+    },
+    freezeCopy: async (copy) => noted(await copy.freeze()),
+    connect: container.connect,
+  };
+}
+
+async function copyWorkdir({ frozen, workdir }: CheckedMachine, workspace: string): Promise<void> {
+  const isThere = workdir !== "/" && (await frozen.copyOut(workdir, workspace, { keepsLinks: true }));
+  if (!isThere || lstatSync(workspace).isDirectory()) return;
+  removeTree(workspace);
+  throw new Error(`${workdir} is no longer a folder`);
+}
+
+/** The copy of `workdir` is read on the host, where a link of the machine's would lead to the host's own files. */
+function refuseLinksOut(source: Source, context: RunContext): void {
+  const { workspace } = context;
+  const { target } = locationOf(source, context, workspace);
+  const refuse = (path: string): void => {
+    if (isWithin(realPath(path), workspace)) return;
+    const message = `${relative(workspace, path)} lies behind a link that cannot be followed off the machine.`;
+    throw new DonewhenError("source_unreadable", message);
+  };
+  refuse(target);
+  if (source.kind === "files" || !existsSync(target)) return;
+  if (lstatSync(realPath(target)).isDirectory()) {
+    for (const { kind, path } of walkTree(target)) if (kind === "link") refuse(join(target, path));
+    return;
+  }
+  const folder = dirname(realPath(target));
+  const sideFiles = readdirSync(folder).filter((name) => name.startsWith(basename(realPath(target))));
+  for (const name of sideFiles) refuse(join(folder, name));
+}
+
+function keep(workspace: string, keepAt: string): void {
+  removeTree(keepAt);
+  if (readdirSync(workspace).length === 0) return;
+  mkdirSync(dirname(keepAt), { recursive: true, mode: 0o700 });
+  renameSync(workspace, keepAt);
+}
