@@ -21,6 +21,7 @@ const BUNDLED = [
   "big.js",
   "commander",
   "eslint-visitor-keys",
+  "diff",
   "fzstd",
   "is-network-error",
   "p-limit",

@@ -23,7 +23,7 @@ export { inferMap } from "./map/infer-map.ts";
 export { idsInText, idToken } from "./names/ids.ts";
 export { stem, stemsOf } from "./names/stems.ts";
 export { coreOf, ownerOfId, sameThing } from "./names/vocabulary.ts";
-export { rowsShownIn } from "./own-rows.ts";
+export { rowsShownIn, rowsWrittenBy, type WrittenRow } from "./own-rows.ts";
 export type { FoundRow } from "./records/row.ts";
 export { ScratchStore, type StoredList } from "./records/store.ts";
 export { isModifiedName, loadTable, type RecordTable } from "./records/table.ts";

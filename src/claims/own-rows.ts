@@ -3,11 +3,19 @@ import { equals, mentions, textOf } from "../core/values/index.ts";
 import { withRefusals } from "./extract/answers.ts";
 import { type ClaimedChange, partsOf } from "./extract/claimed-change.ts";
 import { callWrites } from "./extract/from-calls.ts";
-import type { Turn } from "./logs/trajectory.ts";
+import { meaningOf } from "./extract/tool-meaning.ts";
+import type { ToolCall, Turn } from "./logs/trajectory.ts";
 import { assertionsOf } from "./logs/words/message.ts";
 import { idsInText, idToken, isSameId } from "./names/ids.ts";
 import { stemsOf } from "./names/stems.ts";
 import { isMoney } from "./names/vocabulary.ts";
+
+/** A row that a call is about, and those of its fields for which the call sent a value. */
+export interface WrittenRow {
+  readonly table: WatchedTable;
+  readonly row: RowHistory;
+  readonly sent: readonly string[];
+}
 
 /** Of a table's changed rows, those that a conversation shows its own agent to have written, by a call or in its words. */
 export function rowsShownIn(said: readonly Turn[]): (table: WatchedTable) => RowHistory[] {
@@ -26,6 +34,41 @@ export function rowsShownIn(said: readonly Turn[]): (table: WatchedTable) => Row
     // What fits two rows tells neither from another run's.
     return tests.map((test) => changed.filter(test)).flatMap((rows) => (rows.length === 1 ? rows : []));
   };
+}
+
+/**
+ * The rows that a call set out to write, whatever became of them, or undefined for a call that may only read. It is for
+ * showing, so it takes looser evidence than a verdict may.
+ */
+export function rowsWrittenBy(call: ToolCall, tables: readonly WatchedTable[]): WrittenRow[] | undefined {
+  const writes = callWrites(call, () => undefined).filter(({ mayRead }) => !mayRead);
+  if (writes.length === 0) return undefined;
+  return writes.flatMap((write) => {
+    const { given, ids } = partsOf(write);
+    const { action, nouns } = meaningOf(write.phrase);
+    const found = (tests: (table: WatchedTable) => (row: RowHistory) => boolean): WrittenRow[] =>
+      tables.flatMap((table) => {
+        const sent = given.flatMap(({ path }) => table.find(path) ?? []);
+        return table.rows.filter(tests(table)).map((row) => ({ table, row, sent }));
+      });
+    const makesRow = action === "create" || action === "add";
+    const sharesAnId = (table: WatchedTable) => (row: RowHistory) =>
+      row.change === "created" &&
+      nouns.includes(nounOf(table)) &&
+      ids.some(({ path, id }) => isSameId(textOf(observe(row.now, table.spell(path)).value), id));
+    const namesIt = (table: WatchedTable) => (row: RowHistory) =>
+      table.sourceKind === "files"
+        ? given.some(({ value }) => `/${textOf(value)}`.endsWith(`/${textOf(observe(row.now, "path").value)}`))
+        : !makesRow && ids.some(({ noun, id }) => noun === nounOf(table) && hasKey(table, row, id));
+    // A call that failed made no row, however like it a later call's is.
+    const exact = found((table) => callTest(write, table)).filter(
+      ({ row }) => !call.failed || row.change !== "created",
+    );
+    if (exact.length > 0) return exact;
+    return found(
+      makesRow && !call.failed ? (table) => (row) => sharesAnId(table)(row) || namesIt(table)(row) : namesIt,
+    );
+  });
 }
 
 /** A call names an old row by its id. It names a new one by the id that it returned, or else by the values that it sent. */

@@ -5,15 +5,22 @@ import { CLAIM_STATUSES } from "../core/judge/index.ts";
 import { loadEval, loadPeriod, type PeriodOptions, recordOfRun } from "../eval/index.ts";
 import { decodeText, readAtMost } from "../io/index.ts";
 import { historyOf } from "../run/index.ts";
-import type { Entry, LedgerReader } from "../store/index.ts";
-import type { Report } from "./report.ts";
+import type { Entry, Home, LedgerReader } from "../store/index.ts";
+import { withDetails } from "./details.ts";
+import type { Report, ReportFormat } from "./report.ts";
 
 /** `subject` is a run, an eval or the file of an audit. Without one, the report is of a period of the ledger. */
 export async function loadReport(
-  ledger: LedgerReader,
+  home: Home,
   subject: string | undefined,
   period: PeriodOptions,
+  format: ReportFormat,
 ): Promise<Report> {
+  const report = await reportOn(home.ledger, subject, period);
+  return format === "html" ? withDetails(home, report) : report;
+}
+
+async function reportOn(ledger: LedgerReader, subject: string | undefined, period: PeriodOptions): Promise<Report> {
   if (subject === undefined) return { kind: "period", ...(await loadPeriod(ledger, period)) };
   if ((period.since ?? period.until ?? period.contract) !== undefined) {
     throw new DonewhenError(

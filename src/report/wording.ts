@@ -41,7 +41,7 @@ export const CLAIM_WORDS: Record<ClaimStatus, string> = {
   stopped: "Stopped",
 };
 
-export function endingOf({ outcome, result }: RunRecord): EndingStyle {
+export function endingOf({ outcome, result }: Pick<RunRecord, "outcome" | "result">): EndingStyle {
   return ENDINGS[outcome === "not_done" ? failureOf(result) : outcome];
 }
 

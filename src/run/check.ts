@@ -19,7 +19,7 @@ export interface CheckOptions extends ClaimOptions {
 }
 
 /** What front ends pass: the library's options, and a listener for faults in the agent's log. */
-export interface CheckRequest extends CheckOptions {
+export interface CheckRequest extends CheckOptions, Pick<ReadClaim, "exit"> {
   readonly onLogProblem?: (problem: LogProblem) => void;
 }
 

@@ -3,9 +3,12 @@ import type { Contract } from "../core/contract/index.ts";
 import { DonewhenError, suggest } from "../core/errors.ts";
 import { CLAIM_STATUSES, type ClaimStatus } from "../core/judge/index.ts";
 import type { Home, LedgerWriter } from "../store/index.ts";
+import type { Account, AgentExit } from "./agent/account.ts";
 import { withoutCredentials } from "./credentials.ts";
 import { attemptsUsed, claimsSinceTurn, type RecordedClaim, type RunHistory, record } from "./history.ts";
+import { keepForPage } from "./run-files.ts";
 import { runState, type Terms } from "./state.ts";
+import { Mask } from "./turn/mask.ts";
 import { keepForClaim, type Spoken } from "./turn/transcript.ts";
 
 export interface ClaimOptions {
@@ -24,9 +27,10 @@ export interface ClaimOptions {
 /** The options of a claim, with its log read. */
 export interface ReadClaim extends Omit<ClaimOptions, "log" | "messages"> {
   readonly trajectory?: Trajectory;
+  readonly exit?: AgentExit;
 }
 
-type StorableClaim = Pick<RecordedClaim, "status" | "message" | "checks" | "transcript">;
+type StorableClaim = Pick<RecordedClaim, "status" | "message" | "checks" | "transcript" | "exit">;
 
 /** What became of an agent's claim. The caller must `wait` for the verdict that is on its way, and ask again. */
 export type Admission = "attempt" | "reread" | "repeat" | "wait";
@@ -35,7 +39,8 @@ export const ASSUMED_CLAIM = { status: "done", by: "owner", assumed: true } as c
 export const MAX_MESSAGE = 20_000;
 /** A little under the body that a service takes by default. */
 const MAX_SENT = 1_000_000;
-const ROOM_FOR_A_CALL = 20_000;
+const ROOMS_FOR_A_CALL = [20_000, 2000, 200];
+const MAX_STDERR = 4000;
 const MAX_CHECKS = 50;
 const MAX_COMMAND = 4000;
 
@@ -109,28 +114,38 @@ export async function storableClaim(
   home: Home,
   contract: Contract,
   history: RunHistory,
-  { status, message: given, checks, trajectory }: Omit<StorableClaim, "transcript"> & Spoken,
+  { status, message: given, checks, trajectory, exit }: Pick<Account, "status" | "checks" | "exit"> & Spoken,
 ): Promise<StorableClaim> {
   const message = given === undefined || given === null ? undefined : String(given);
-  const masked = withoutCredentials(contract, { message, checks });
+  const masked = withoutCredentials(contract, { message, checks, stderr: exit?.stderr });
+  const claim = { status: claimStatus(status), checks: masked.checks && commandsIn(masked.checks) };
   const fitsClaim = trajectory === undefined && (masked.message ?? "").length <= MAX_MESSAGE;
+  if (fitsClaim && exit === undefined) return { ...claim, message: masked.message };
+  const mask = new Mask(contract, history.seal.body.params);
+  const transcript = fitsClaim ? undefined : await keepForClaim(home, contract, history, { message, trajectory }, mask);
+  const ending = exit && { code: exit.code, stderr: mask.text(masked.stderr ?? "").slice(-MAX_STDERR) };
+  // Where there is a transcript the judge reads that, so the message that is kept for ever can lose its secrets.
+  const shown = transcript === undefined ? masked.message : masked.message && mask.text(masked.message);
   return {
-    status: claimStatus(status),
-    message: masked.message?.slice(0, MAX_MESSAGE),
-    checks: masked.checks && commandsIn(masked.checks),
-    transcript: fitsClaim ? undefined : await keepForClaim(home, contract, history, { message, trajectory }),
+    ...claim,
+    message: shown?.slice(0, MAX_MESSAGE),
+    transcript,
+    exit: ending && (await keepForPage(home, history, "exit", ending)),
   };
 }
 
 /** Fills in from the agent's log, in a file or in memory, whatever the options leave out. */
-export async function withLog(options: ClaimOptions, onProblem?: (problem: LogProblem) => void): Promise<ReadClaim> {
+export async function withLog(
+  options: ClaimOptions & Pick<ReadClaim, "exit">,
+  onProblem?: (problem: LogProblem) => void,
+): Promise<ReadClaim> {
   const { log, messages } = options;
   if (log === undefined && messages === undefined) return options;
   if (log !== undefined && messages !== undefined) throw new DonewhenError("usage", "Give log or messages, not both.");
   const { claimFromLog, claimFromMessages } = await import("../claims/logs/claim-from-log.ts");
   const logged = log === undefined ? claimFromMessages(messages) : await claimFromLog(log, { onProblem });
   const { claim = logged.status, message = logged.message, checks = logged.checks } = options;
-  return { claim, message, checks, trajectory: logged.trajectory };
+  return { claim, message, checks, trajectory: logged.trajectory, exit: options.exit };
 }
 
 /**
@@ -141,9 +156,11 @@ export async function wordsToSend({ message, trajectory }: Spoken): Promise<{ me
   const text = message === undefined || message === null ? undefined : String(message).slice(0, MAX_SENT / 4);
   if (trajectory === undefined) return { message: text };
   const { asMessages } = await import("../claims/logs/claim-from-log.ts");
-  const full = asMessages(trajectory, ROOM_FOR_A_CALL);
-  const fits = Buffer.byteLength(JSON.stringify([text, full])) <= MAX_SENT;
-  return { message: text, messages: fits ? full : asMessages(trajectory, 0) };
+  for (const room of ROOMS_FOR_A_CALL) {
+    const messages = asMessages(trajectory, room);
+    if (Buffer.byteLength(JSON.stringify([text, messages])) <= MAX_SENT) return { message: text, messages };
+  }
+  return { message: text, messages: asMessages(trajectory, 0) };
 }
 
 function claimStatus(status: unknown): ClaimStatus {

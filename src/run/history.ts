@@ -72,6 +72,8 @@ export interface RecordedClaim extends Claim {
   readonly transcript?: string;
   /** The `url` checks whose server donewhen ended with the agent. */
   readonly stopped?: readonly string[];
+  /** The digest of the file that says how its process ended, if not with code 0. */
+  readonly exit?: string;
   /** The owner checked, and named no claim. */
   readonly assumed?: true;
   /** How an agent that donewhen did not start made its claim on a run in this home. */
@@ -117,6 +119,12 @@ export interface CustomersAnswer {
   readonly failure?: string;
 }
 
+/** A file among the snapshots that only the run's page reads. */
+export interface RunFile {
+  readonly holds: "exit" | "deleted_rows";
+  readonly file: string;
+}
+
 /** The body of each kind of ledger entry. These are stored formats: add to them, and change nothing. */
 interface Bodies {
   seal: Seal;
@@ -132,6 +140,7 @@ interface Bodies {
   turn_result: TurnEnd;
   /** Keeps a claim's log from `prune` until the claim itself is recorded. */
   transcript: Pick<TurnStart, "transcript">;
+  file: RunFile;
   prune: Record<string, never>;
   binding: Binding;
   stop: Stop;

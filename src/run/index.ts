@@ -1,4 +1,4 @@
-export type { Account, AttemptEnd } from "./agent/account.ts";
+export type { Account, AgentExit, AttemptEnd } from "./agent/account.ts";
 export { withAgentEnv } from "./agent/agent-env.ts";
 export {
   type Agent,
@@ -27,6 +27,7 @@ export {
 export { withoutOwnersKeys } from "./credentials.ts";
 export type { Exchange } from "./customer/conversation.ts";
 export { sayToCustomer } from "./customer/say.ts";
+export { deletedRowsOf } from "./deleted-rows.ts";
 export {
   attemptsUsed,
   type Binding,
@@ -36,6 +37,7 @@ export {
   historyOf,
   isGreen,
   isReopened,
+  lastOf,
   type OwnEdit,
   type RecordedClaim,
   type RecordedReview,
@@ -62,12 +64,19 @@ export {
 export { type Moved, moveHome } from "./move-home.ts";
 export { contextOf, type ObservedRun, observeRun } from "./observe/observe-run.ts";
 export { paramsAsText, type SealedFiles, sealedFilesOf } from "./observe/sealed-files.ts";
-export { isSameWork } from "./outcome.ts";
+export { isSameWork, LISTED_CHANGES, workToReview } from "./outcome.ts";
 export { fileWithOwnPath, sealCopy, watchOriginal } from "./own-path.ts";
 export { paramVariables, runReset } from "./owner-commands.ts";
 export { type Peek, peekContract, type RulePeek, type SourcePeek } from "./peek.ts";
 export { openHome, prune } from "./prune.ts";
-export { type ExportOptions, exportReceipt, latestEvidence, recordVerdict, sealedText } from "./receipts.ts";
+export {
+  type ExportOptions,
+  evidenceOf,
+  exportReceipt,
+  latestEvidence,
+  recordVerdict,
+  sealedText,
+} from "./receipts.ts";
 export { type Reproduction, reproduceReceipt } from "./reproduce.ts";
 export {
   FAILURES,
@@ -100,6 +109,7 @@ export {
   type Terms,
   termsOf,
 } from "./state.ts";
+export { type AttemptSteps, type RunStep, stepsOfRun } from "./steps.ts";
 export {
   isListed,
   type RunListFilter,
@@ -111,6 +121,8 @@ export {
   summarise,
 } from "./summary.ts";
 export { toldEvidence } from "./told.ts";
+export type { CallLine, SpokenLine } from "./turn/merge.ts";
+export { callOf } from "./turn/transcript.ts";
 export {
   answerOf,
   TURN_OPTIONS,

@@ -4,6 +4,7 @@ import type { Evidence, Note, Observation, Reported } from "../core/judge/index.
 import { trimEvidence } from "../core/receipt/index.ts";
 import type { RunContext } from "../observe/index.ts";
 import type { Home, LedgerWriter } from "../store/index.ts";
+import { keepDeletedRows } from "./deleted-rows.ts";
 import { goesOn, historyOf, isGreen, type RecordedClaim, type RunHistory } from "./history.ts";
 import { onMachine } from "./machine/live.ts";
 import { observeRun, type RunStates } from "./observe/observe-run.ts";
@@ -28,6 +29,8 @@ export interface Read {
 /** A read that is judged, and not yet recorded. */
 export interface JudgedRead extends Outcome, Pick<Read, "isLastRead" | "followsRed"> {
   readonly contract: Contract;
+  /** Before they were trimmed. */
+  readonly tables: Observation["tables"];
 }
 
 type Found = Observation & Pick<Evidence, "reported" | "statements">;
@@ -67,7 +70,13 @@ function judgeFound({ context, history }: RunStates, read: Read, found: Found, u
   const { recorded, isLastRead, followsRed, held } = read;
   const claim = recorded ? { status: recorded.status, message: recorded.message } : null;
   const evidence = { ...trimEvidence(contract, found, salt), claim, held };
-  return { ...outcomeOf(contract, history, evidence, unwatched), contract, isLastRead, followsRed };
+  return {
+    ...outcomeOf(contract, history, evidence, unwatched),
+    contract,
+    tables: found.tables,
+    isLastRead,
+    followsRed,
+  };
 }
 
 /** Whether the verdict rests on whose change it was. Looking for other runs takes time, so it is done only then. */
@@ -97,8 +106,9 @@ async function testOwnChecks(run: RunStates, { recorded }: Read): Promise<Report
 }
 
 /** Records the verdict, unless another read is due. */
-export function recordRead(home: Home, read: JudgedRead, keep: Keep): Promise<Result | undefined> {
+export async function recordRead(home: Home, read: JudgedRead, keep: Keep): Promise<Result | undefined> {
   const { id, entries, verdicts } = read.history;
+  if (isFinal(read) && !read.evidence.held) await keepDeletedRows(home, read.history, read.contract, read.tables);
   return home.ledger.transaction(
     async (ledger) => {
       const latest = await upToDate(ledger, read);

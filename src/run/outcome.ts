@@ -71,7 +71,8 @@ function judgeWithHistory(
   };
   const judgement = judge(contract, evidence);
   // Under `holds_for` the record moves on, and only `done` and `never` are asked again.
-  const reviews = found.held ? [] : standingReviews(history, judgement);
+  // And a source that cannot be read says nothing of whether the work has changed.
+  const reviews = found.held || found.unreadable.length > 0 ? [] : standingReviews(history, judgement);
   if (!reviews.some(({ outdated }) => outdated)) return { evidence, judgement };
   return { evidence: { ...evidence, reviews }, judgement: judge(contract, { ...evidence, reviews }) };
 }
@@ -141,9 +142,16 @@ function answersOf(history: RunHistory): Answer[] {
   const attempt = attemptsUsed(history);
   return history.reviews.flatMap(({ body: review }, index) =>
     review.attempt === attempt
-      ? { review, seen: history.verdicts[verdictsBefore(history, "review", index) - 1]?.body }
+      ? { review, seen: workToReview(history.verdicts.slice(0, verdictsBefore(history, "review", index))) }
       : [],
   );
+}
+
+/** The verdict that an answer is about: the latest, or during an outage the last of that attempt to have read the work. */
+export function workToReview(verdicts: RunHistory["verdicts"]): Result | undefined {
+  const latest = verdicts.at(-1)?.body;
+  const read = verdicts.findLast(({ body }) => body.verdict !== "unknown")?.body;
+  return read?.attempt === latest?.attempt ? read : latest;
 }
 
 /** How many verdicts the run had before its entry number `index` of this kind. */

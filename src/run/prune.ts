@@ -124,9 +124,10 @@ class Needs {
   }
 }
 
-/** The digests of the snapshots, or of the part of a conversation, that an entry needs. */
+/** The digests of the snapshots, or of the run's own file, that an entry needs. */
 export function filesOf({ kind, body }: Entry): string[] {
   if (kind === "seal") return Object.values((JSON.parse(body) as Seal).snapshots);
+  if (kind === "file") return [JSON.parse(body).file];
   return kind === "turn" || kind === "transcript" ? [JSON.parse(body).transcript ?? []].flat() : [];
 }
 

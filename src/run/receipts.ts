@@ -150,10 +150,26 @@ async function chosenReceipt(
 /** What a run's latest verdict was judged from, if its receipt holds all of it. */
 export async function latestEvidence(ledger: LedgerReader, run: string): Promise<Evidence | undefined> {
   const kept = receiptsIn(await ledger.history(run)).findLast(({ of }) => of === "verdict");
-  const envelope = kept && (await storedEnvelope(ledger, kept));
+  const predicate = kept && (await predicateWithEvidence(ledger, kept));
+  return predicate && !predicate.abridged ? enclosedEvidence(predicate) : undefined;
+}
+
+/** What a run's verdict was judged from, as far as its receipt holds it. `index` counts from 0. */
+export async function evidenceOf(
+  ledger: LedgerReader,
+  entries: readonly Entry[],
+  index: number,
+): Promise<Evidence | undefined> {
+  const verdict = entries.filter(({ kind }) => kind === "verdict")[index];
+  const kept = verdict && receiptsIn(entries).find(({ seq }) => seq === verdict.seq + 1);
+  const predicate = kept && (await predicateWithEvidence(ledger, kept));
+  return predicate && enclosedEvidence(predicate);
+}
+
+async function predicateWithEvidence(ledger: LedgerReader, kept: KeptReceipt): Promise<VerdictPredicate | undefined> {
+  const envelope = await storedEnvelope(ledger, kept);
   if (envelope === undefined) return undefined;
   const statement = JSON.parse(Buffer.from(JSON.parse(envelope).payload, "base64").toString());
   const predicate: VerdictPredicate = statement.predicate;
-  const isWhole = !predicate.abridged && (predicate.evidence ?? predicate.evidence_gzip) !== undefined;
-  return isWhole ? enclosedEvidence(predicate) : undefined;
+  return (predicate.evidence ?? predicate.evidence_gzip) === undefined ? undefined : predicate;
 }

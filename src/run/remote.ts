@@ -46,7 +46,7 @@ export function remoteRuns(address: Address, patience?: Patience): Runs {
     load: async (contract) => (await import("./seal/remote.ts")).storeContract(link, contract),
     async check(run, request) {
       const said = await withLog(request, request.onLogProblem);
-      const ask = post(run, "/check", { claim: said.claim, ...(await wordsToSend(said)) });
+      const ask = post(run, "/check", { claim: said.claim, exit: said.exit, ...(await wordsToSend(said)) });
       return judgedInTurn(link, run, ask, () => look(run)) as Promise<Result>;
     },
     turn: (run, request) => sendTurn(link, run, request),
@@ -98,7 +98,7 @@ function remoteAgent(link: ServiceLink, run: string): AgentRun {
   return {
     standing: (millis) => ask("GET", millis),
     async claim(account, millis) {
-      const body = { status: account.status, ...(await wordsToSend(account)) };
+      const body = { status: account.status, exit: account.exit, ...(await wordsToSend(account)) };
       const send = () => ask("POST", millis ?? link.patience.verdict, { body, key: randomUUID() });
       const look = () => ask("GET", link.patience.verdict).then((answer) => (answer.reopened ? send() : answer));
       return millis === undefined ? judgedInTurn(link, run, send, look) : send();

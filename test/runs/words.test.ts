@@ -48,12 +48,11 @@ test.for(Object.keys(PLACES))("%s, the words that a rule reads outlast the check
   expect(await wordsIn(donewhen, id)).toEqual({ said: "Hello!\n\nAt nine.\n\nGoodbye." });
 });
 
-test("words that nothing reads are not kept, and credentials in the others are masked", async () => {
-  const { donewhen, place, seal } = await PLACES["in a home"]();
-  await donewhen.check((await seal({ reported: "ignore" })).id, {
-    messages: chat("Hi", "Hello Marguerite!", "Bye", "Bye."),
-  });
-  expect(place.stored()).not.toContain("Marguerite");
+test("words that nothing reads are in no receipt, and credentials in the others are masked", async () => {
+  const { donewhen, seal } = await PLACES["in a home"]();
+  const unread = await seal({ reported: "ignore" });
+  await donewhen.check(unread.id, { messages: chat("Hi", "Hello Marguerite!", "Bye", "Bye.") });
+  expect(atob((await donewhen.receipt(unread.id)).payload)).not.toContain("Marguerite");
   const secret = "https://hooks.example.com/s3cr3t";
   const { id } = await seal({ ...POLITE, notify: [secret] });
   await donewhen.check(id, { messages: chat("Hi", `Hello, see ${secret}`, "Bye", "Bye.") });

@@ -14,12 +14,11 @@ async function inReview(changes = {}) {
   await service.exec(HOLD + NOTE);
   await run.claim();
   const page = `/runs/${run.id}`;
-  const review = `/runs/${run.id}/review`;
-  return { ...service, run, page, review, rae: await signedIn(service.url(), service.tokens.reviewer) };
+  return { ...service, run, page, rae: await signedIn(service.url(), service.tokens.reviewer) };
 }
 
 test("every page needs a session, every role may read, and only a reviewer or an owner may answer", async () => {
-  const { url, tokens, run, page, review, rae } = await inReview();
+  const { url, tokens, run, page, rae } = await inReview();
   const pages = ["/", "/runs", "/reviews", page, `${page}/receipt`];
   for (const path of pages) {
     const bearer = await visitor(url()).send(path, undefined, { authorization: `Bearer ${tokens.owner}` });
@@ -38,51 +37,52 @@ test("every page needs a session, every role may read, and only a reviewer or an
   expect(await visitor(url()).send("/sign-in", { token: run.token })).toMatchObject({ status: 403, set: undefined });
   expect(await visitor(url()).send("/sign-in", { token: "wrong" })).toMatchObject({ status: 401, set: undefined });
 
-  const form = { ...(await rae.fields(page)), answer: "accept" };
+  const form = await rae.answer(page, "accept");
   const reader = await signedIn(url(), tokens.reader);
   const owner = await signedIn(url(), tokens.owner);
   expect((await reader.send(page)).text).not.toContain("Accept");
-  expect((await visitor(url()).send(review, form)).to).toMatch("/sign-in");
-  expect((await reader.send(review, { ...form, ...(await reader.fields("/")) })).status).toBe(403);
+  expect((await visitor(url()).send(page, form)).status).toBe(401);
+  expect((await reader.send(page, { ...form, ...(await reader.fields("/")) })).status).toBe(403);
   expect((await run.result()).verdict).toBe("needs_review");
-  await owner.send(review, { ...form, ...(await owner.fields("/")) });
+  await owner.send(page, { ...form, ...(await owner.fields("/")) });
   expect((await run.gate()).status).toBe(200);
 });
 
 test("a form from another site or another session does nothing", async () => {
-  const { url, tokens, run, page, review, rae } = await inReview();
-  const form = { ...(await rae.fields(page)), answer: "accept" };
+  const { url, tokens, run, page, rae } = await inReview();
+  const form = await rae.answer(page, "accept");
   const { proof } = await (await signedIn(url(), tokens.reviewer)).fields("/");
   for (const headers of [{ origin: "https://example.com" }, { origin: "null" }, { "sec-fetch-site": "same-site" }]) {
-    expect((await rae.send(review, form, headers)).status).toBe(403);
+    expect((await rae.send(page, form, headers)).status).toBe(403);
     expect((await visitor(url()).send("/sign-in", { token: tokens.owner }, headers)).status).toBe(403);
   }
   for (const wrong of [proof, ""]) {
-    expect((await rae.send(review, { ...form, proof: wrong })).status).toBe(403);
+    expect((await rae.send(page, { ...form, proof: wrong })).status).toBe(403);
     expect((await rae.send("/sign-out", { proof: wrong })).status).toBe(403);
   }
   expect((await run.history()).answers).toEqual([]);
-  expect((await rae.send(review, form, { origin: url() })).to).toBe(`${page}?answered=${run.id}`);
+  expect((await rae.send(page, form, { origin: url() })).to).toBe(`${page}?answered=${run.id}`);
 });
 
 test("an answer needs a reason to reject, overrules no other, and covers no claim that was not seen", async () => {
-  const { run, page, review, rae } = await inReview({ attempts: 2 });
-  const seen = await rae.fields(page);
-  expect((await rae.send(review, { ...seen, answer: "reject", reason: " " })).status).toBe(400);
-  expect((await rae.send(review, { ...seen, answer: "accept", check: "1" })).status).toBe(422);
-  expect((await rae.send(review, { ...seen, answer: "reject", reason: "Curt." })).status).toBe(303);
-  expect((await rae.send(review, { ...seen, answer: "accept" })).text).toContain("Rae has rejected this already");
+  const { run, page, rae } = await inReview({ attempts: 2 });
+  const accept = await rae.answer(page, "accept");
+  const reject = await rae.answer(page, "reject", "Curt.");
+  expect((await rae.send(page, await rae.answer(page, "reject", " "))).status).toBe(400);
+  expect((await rae.send(page, { ...accept, answer: accept.answer.replace(":3:", ":1:") })).status).toBe(422);
+  expect((await rae.send(page, reject)).status).toBe(303);
+  expect((await rae.send(page, accept)).text).toContain("Rae has rejected this already");
   await run.gate(0);
   expect((await run.claim({ message: "Kinder now." })).body.verdict).toBe("needs_review");
-  expect((await rae.send(review, { ...seen, answer: "accept" })).status).toBe(409);
+  expect((await rae.send(page, accept)).status).toBe(409);
   expect((await run.history()).answers).toMatchObject([{ by: "Rae", accepted: false, reason: "Curt." }]);
 });
 
 test("an acceptance covers no change that was not on the page", async () => {
-  const { run, page, review, rae, exec, owner } = await inReview();
+  const { run, page, rae, exec, owner } = await inReview();
   const reword = () => exec("UPDATE comments SET body = body || '!' WHERE id = 10");
-  const accept = async (seen?) => rae.send(review, { ...(seen ?? (await rae.fields(page))), answer: "accept" });
-  const seen = await rae.fields(page);
+  const accept = async (seen?) => rae.send(page, seen ?? (await rae.answer(page, "accept")));
+  const seen = await rae.answer(page, "accept");
   await reword();
   await owner("POST", `${run.path}/check`);
   expect((await accept(seen)).text).toContain("has changed since you saw it");

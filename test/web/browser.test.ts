@@ -38,7 +38,7 @@ describe.skipIf(lacks("chromium"))("the pages in Chromium", () => {
     await run.claim({ message: "It is on hold." });
     const page = await visit(`${url()}/reviews`, tokens.reviewer);
     expect(await page.locator(".waiting").innerText()).toMatch(
-      /It is on hold\..*"hold".*Yours, the desk.*fit to send/s,
+      /It is on hold\..*Yours, the desk.*"hold".*fit to send/s,
     );
 
     expect((await run.gate(0)).status).toBe(409);

@@ -50,7 +50,7 @@ test("a verdict that was withdrawn shows as drifted, and is no false completion"
   await expect.poll(async () => (await run.result()).drifted, PATIENT).toBe(true);
   const { send } = await signedIn(url(), tokens.reader);
   expect(words(await send("/"))).toMatch(/False completions 0 0.0% of 1 that said done .* Done 0 of 1 run Drifted 1/);
-  expect(words(await send(`/runs/${run.id}`))).toContain("Verdict Not done. It was done, and has since drifted.");
+  expect(words(await send(`/runs/${run.id}`))).toContain("Verdict Not done. It was done, and has since drifted");
 });
 
 test("pages go through every run once while new ones arrive, and the index reads each entry once", async () => {

@@ -20,7 +20,13 @@ export function visitor(url, cookie = "") {
     const hidden = (await send(path)).text.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g);
     return Object.fromEntries([...hidden].map(([, name, value]) => [name, value]));
   }
-  return { send, fields, cookie: () => cookie };
+  /** What the first button of this name on a page would send. */
+  async function answer(path, button, reason = "") {
+    const { text } = await send(path);
+    const [, value] = new RegExp(`name="answer" value="(${button}[^"]*)"`).exec(text);
+    return { ...(await fields(path)), answer: value, [/<textarea name="([^"]+)"/.exec(text)[1]]: reason };
+  }
+  return { send, fields, answer, cookie: () => cookie };
 }
 
 export async function signedIn(url, token) {

@@ -12,6 +12,8 @@ import type { RowHistory, WatchedTable } from "./watched-table.ts";
 
 export const MAX_FIELDS = 50;
 const MAX_KEY_LENGTH = 1000;
+const LONG_COMMON_START = 150;
+const AROUND = 20;
 const WHOLE_NUMBER = /^\d+$/;
 
 /** A row without a key is known by all of its fields. */
@@ -102,7 +104,19 @@ function likelyCause(expected: Value, observed: Observed): string | undefined {
   }
   return foldText(wanted) === foldText(found)
     ? "they differ only in case or spacing, which like ignores"
-    : zoneCause(wanted, observed);
+    : (zoneCause(wanted, observed) ?? firstDifference(wanted, found));
+}
+
+/** Two long texts that start alike look the same once they are cut short. */
+function firstDifference(wanted: string, found: string): string | undefined {
+  let at = 0;
+  while (at < wanted.length && wanted[at] === found[at]) at++;
+  if (at < LONG_COMMON_START) return undefined;
+  const around = (text: string): string => {
+    const part = text.slice(at - AROUND, at + 2 * AROUND).replace(/\p{Surrogate}/gu, "");
+    return show(`…${part}${text.length > at + 2 * AROUND ? "…" : ""}`);
+  };
+  return `from character ${at + 1} it reads ${around(found)} in place of ${around(wanted)}`;
 }
 
 /** A database's or an API's time without a zone is read as UTC. */

@@ -7,7 +7,7 @@ export type {
   StepOutcome,
   TestCounts,
 } from "./command-result.ts";
-export { describeKey, keyOf, MAX_FIELDS } from "./describe.ts";
+export { byKey, describeKey, keyOf, MAX_FIELDS, mismatchSentence } from "./describe.ts";
 export { diagnosis, logExcerpt } from "./diagnosis.ts";
 export {
   CLAIM_STATUSES,
@@ -27,9 +27,11 @@ export { judge, verdictOf } from "./judge.ts";
 export type {
   Cause,
   CheckResult,
+  FieldChange,
   Finding,
   Incident,
   Judgement,
+  Mismatch,
   Note,
   NotedTest,
   Reported,

@@ -56,7 +56,7 @@ export interface CheckResult {
   readonly mismatches?: readonly Mismatch[];
   /** The first rows that break a rule. */
   readonly violations?: readonly Violation[];
-  /** How many of those the list leaves out. */
+  /** How many mismatches or violations the list leaves out. */
   readonly more?: number;
   readonly command?: string;
   /** It asked a URL. */

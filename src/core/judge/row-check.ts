@@ -22,7 +22,7 @@ const COUNTS = ["count", "sum", "total", "exists"];
 const MAX_CONDITIONS = 3;
 
 /** A check fails on anything definite, else is unknown on anything undecided, else passes. */
-export function evaluateCheck(check: RowCheck, world: World): CheckResult {
+export function evaluateCheck(check: RowCheck, world: World, limit = MAX_MISMATCHES): CheckResult {
   const selection = world.select(check, "done");
   const table = check.kind === "record" ? world.tables.get(check.record) : undefined;
   const expect = table?.fill(check.expect, world.lookup) ?? fillForQuery(check, selection, world);
@@ -42,7 +42,8 @@ export function evaluateCheck(check: RowCheck, world: World): CheckResult {
   const certain = "matcher" in count ? certainMismatches(check, count.matcher, expect, selection, table) : [];
   if (certain.length > 0) return { ...failed, reason: certain.map(mismatchSentence).join("; "), mismatches: certain };
   if (failures.length > 0) {
-    return { ...failed, reason: failures.join("; "), mismatches: mismatches.slice(0, MAX_MISMATCHES) };
+    const more = mismatches.length > limit && { more: mismatches.length - limit };
+    return { ...failed, reason: failures.join("; "), mismatches: mismatches.slice(0, limit), ...more };
   }
 
   const counted = "matcher" in count ? countMatches(count.matcher, selection.atLeast) : count;

@@ -158,7 +158,7 @@ function evalsOn(home: Home, call: Calls["call"]): Evals {
           throw new DonewhenError("usage", "report takes an id first, or undefined for a period of the ledger.");
         }
         const { formatReport, loadReport } = await import("../../report/index.ts");
-        return formatReport(await loadReport(home.ledger, subject, period), format);
+        return formatReport(await loadReport(home, subject, period, format), format);
       }),
   };
 }

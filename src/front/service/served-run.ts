@@ -88,6 +88,18 @@ export function phaseOf(run: ServedRun): Phase {
   return runState(run, servedTerms(run), Date.now()).phase;
 }
 
+/** Whether a person's answer has had no verdict but `unknown`, for a source that could not be read when it was asked for. */
+export function awaitsSource(run: ServedRun): boolean {
+  const { entries, standing } = run;
+  if (phaseOf(run) !== "unreadable" || standing?.body.unknowns.length === 0) return false;
+  const kinds = entries.flatMap(({ kind, body }) => {
+    if (kind === "verdict") return JSON.parse(body).verdict === "unknown" ? "unknown" : "decided";
+    return ["claim", "review", "recheck"].includes(kind) ? kind : [];
+  });
+  // A second unknown in a row comes from the reread itself, which found the source back and something else in doubt.
+  return kinds.at(-2) !== "unknown" && kinds.lastIndexOf("review") > kinds.lastIndexOf("decided");
+}
+
 /** When `settle` and `retry_for` start: at the last claim, or without one at the owner's request. */
 export function askedAt(run: ServedRun): string {
   return (run.claims.at(-1) ?? openRequest(run) ?? run.seal).at;

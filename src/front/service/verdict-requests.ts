@@ -34,11 +34,11 @@ export async function claimRun(
   limit: WaitLimit,
   key?: string,
 ): Promise<ServedRun> {
-  const { status, message, trajectory } = claim;
+  const { status, message, trajectory, exit } = claim;
   const said =
-    (message ?? trajectory) === undefined
+    (message ?? trajectory ?? exit) === undefined
       ? { status }
-      : await storableClaim(service.home, ...(await openToWords(service, id)), { status, message, trajectory });
+      : await storableClaim(service.home, ...(await openToWords(service, id)), { status, message, trajectory, exit });
   return askVerdict(service, id, limit, async (ledger, run) => {
     if (key !== undefined && ofKind(run.entries, "claim_key").some(({ body }) => body.key === sha256(key)))
       return "repeated";
@@ -70,14 +70,19 @@ export async function recheckRun(service: Service, id: string, said: ReadClaim, 
   });
 }
 
-/** A person's answer to a `review` check. `attempt` is the one that they saw. The run is then judged again. */
+/**
+ * A person's answer to a `review` check. `attempt` is the one that they saw. The run is then judged again.
+ * `isNew` runs under the ledger's lock, and may refuse the answer or find it recorded already.
+ */
 export function answerReview(
   service: Service,
   id: string,
   { attempt, ...review }: Review & { readonly attempt?: number },
   limit: WaitLimit,
+  isNew: (run: ServedRun) => boolean = () => true,
 ): Promise<ServedRun> {
   return askVerdict(service, id, limit, async (ledger, run) => {
+    if (!isNew(run)) return "repeated";
     // An answer must not come to cover an attempt that the person has not seen.
     if (openRequest(run)?.kind === "claim" || (attempt !== undefined && attempt !== Math.max(1, attemptsUsed(run))))
       throw new DonewhenError("claim_pending", `${id} has a newer claim. Look at its verdict first.`);

@@ -4,9 +4,9 @@ import { AUDIT_RESULTS, auditTags, disagreement, droppedLines, wrongChanges } fr
 import { AUDIT_REPAIR_COLUMNS, auditRepairs } from "../overview/repairs.ts";
 import { plural } from "../terminal.ts";
 import type { EndingStyle } from "../wording.ts";
+import { checksView, claimView } from "./checks.ts";
 import { type RunItem, runListView } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
-import { checksView, claimView } from "./runs.ts";
 
 type Doubled = NonNullable<Audit["doubled"]>;
 

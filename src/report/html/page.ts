@@ -16,7 +16,8 @@ import { auditListView } from "./audit-runs.ts";
 import { curveView, gridView } from "./charts.ts";
 import { filterLink } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
-import { recordListView, runView } from "./runs.ts";
+import { exportedReceiptView, runView } from "./run.ts";
+import { recordListView } from "./runs.ts";
 import { gapView } from "./score.ts";
 import { SCRIPT } from "./script.ts";
 import { STYLE } from "./style.ts";
@@ -54,8 +55,12 @@ export function reportView(report: Report): Markup {
 
 function bodyOf(report: Report, overview: Overview): Content {
   switch (report.kind) {
-    case "run":
-      return html`<section class="panel alone">${runView(report.records[0])}</section>`;
+    case "run": {
+      const [record] = report.records;
+      const receipt = exportedReceiptView(record);
+      return html`<section class="panel alone">${runView(record)}</section>
+        ${receipt && html`<section class="panel"><h2>Verify the receipt</h2>${receipt}</section>`}`;
+    }
     case "eval":
       return evalBody(report);
     case "period":

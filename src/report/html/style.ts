@@ -1,3 +1,4 @@
+import { DETAILS_STYLE } from "./run-style.ts";
 import { SCORE_STYLE } from "./score.ts";
 import { TERM_STYLE } from "./terms.ts";
 
@@ -150,6 +151,7 @@ a.cell:hover { text-decoration: none; box-shadow: 0 0 0 2px var(--accent); }
 .legend .cell { --cell: 18px; }
 ${RUN_STYLE}
 ${SCORE_STYLE}
+${DETAILS_STYLE}
 ${TERM_STYLE}
 @media screen and (max-width: 640px) {
   main { padding: 14px 12px 32px; gap: 12px; }

@@ -2,11 +2,13 @@ import {
   type CheckResult,
   describeKey,
   identityOf,
+  mismatchSentence,
   type RowChange,
   scoreIn,
   strayChanges,
   TEST_STATES,
 } from "../../core/judge/index.ts";
+import { groupsOf } from "../../core/values/index.ts";
 import type { RunRecord } from "../../eval/index.ts";
 import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { plural } from "../terminal.ts";
@@ -22,6 +24,7 @@ import {
   scoreSentences,
 } from "./score.ts";
 
+const MAX_NAMED = 6;
 const AT_THE_CLAIM = {
   confirmed: "When the agent said done, the checks passed.",
   unclaimed_success: "It was done when the agent stopped.",
@@ -120,11 +123,30 @@ export function everyCheck(result: Result): CheckResult[] {
   const named = stray.slice(0, 3).map(({ record, key, change }) => `${record} ${describeKey(key)} was ${change}`);
   const reason = `${named.join(", ")}${stray.length > named.length ? ", and more" : ""}`;
   return [
-    ...checks,
+    ...checks.map(withRowsNamed),
     ...never.map((check) => ({ ...check, name: `never: ${check.name}` })),
     ...(stray.length > 0 ? [{ name: NOTHING_ELSE, status: "fail", reason } as const] : []),
     ...unknowns.map(({ record, reason }) => ({ name: record, status: "unknown", reason }) as const),
   ];
+}
+
+/** A check's own reason leaves out the key where it selected only one row. */
+function withRowsNamed(check: CheckResult): CheckResult {
+  const { record, mismatches = [], more = 0 } = check;
+  if (mismatches.length === 0) return check;
+  const named = groupsOf(mismatches.slice(0, MAX_NAMED), ({ key }) => describeKey(key)).map((own) => {
+    const row = [record, describeKey(own[0].key)].filter(Boolean).join(" ");
+    return `${row}: ${own.map(mismatchSentence).join("; ")}`;
+  });
+  const rest = Math.max(0, mismatches.length - MAX_NAMED) + more;
+  return { ...check, reason: [...named, ...(rest > 0 ? [`and ${rest} more`] : [])].join("; ") };
+}
+
+/** What the agent reported or checked itself, each as a check. */
+export function reportedChecks({ reported = [] }: Result): CheckResult[] {
+  return reported.map(({ kind, what, quote, status, reason }) => {
+    return { name: kind === "check" ? `$ ${what}` : quote === undefined ? what : `“${quote}”`, status, reason };
+  });
 }
 
 /** The changes that count against the agent come first. */
@@ -133,7 +155,13 @@ export function everyChange(result: Result): { change: RowChange; flag?: "forbid
   const { changes = [], unexpected, incidents } = result;
   const forbidden = new Set(incidents.map(identityOf));
   const unexplained = new Set(unexpected.map(identityOf));
-  const rows = new Map([...unexpected, ...changes].map((change) => [identityOf(change), change]));
+  const ofIncidents = incidents.flatMap(({ record, key, change, fields, earlier }) => {
+    const note = earlier && "at an earlier check";
+    return record === undefined || change === undefined ? [] : { record, key, change, fields, note };
+  });
+  const rows = new Map<string, RowChange>(
+    [...ofIncidents, ...unexpected, ...changes].map((change) => [identityOf(change), change]),
+  );
   return [...rows].map(([identity, change]) => {
     return {
       change,

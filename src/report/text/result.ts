@@ -188,9 +188,11 @@ function checkLine(result: CheckResult): Line {
   if (status === "pending") return { mark: status, label: name, details: question === name ? [] : [question ?? ""] };
   if (result.violations !== undefined) return ruleLine(result, result.violations);
   const details = mismatches?.slice(0, MAX_ROWS).map(({ key, field, observed, expected, note }) => {
-    const row = record === undefined ? "" : `${record} ${describeKey(key)}  `;
-    return `${row}${field} is ${observed}, expected ${expected}${note ? ` (${note})` : ""}`;
+    const row = [record, describeKey(key)].filter(Boolean).join(" ");
+    return `${row}  ${field} is ${observed}, expected ${expected}${note ? ` (${note})` : ""}`;
   });
+  const rest = Math.max(0, (mismatches?.length ?? 0) - MAX_ROWS) + (result.more ?? 0);
+  if (rest > 0) details?.push(`and ${plural(rest, "more wrong field")}`);
   const place = status === "fail" && record !== undefined && !reason?.includes(record) ? `${record} ` : "";
   return { mark: status, label: name, details: details ?? (reason === undefined ? [] : [place + reason]) };
 }

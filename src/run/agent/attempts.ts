@@ -79,7 +79,7 @@ async function judgeAttempt(
   const latest = await runs.result(run);
   if (answer !== undefined && answer.attempt > attempt) return { result: latest, after: answer };
   const { messages } = await wordsToSend(claim);
-  const result = await runs.check(run, { claim: claim.status, message: claim.message, messages });
+  const result = await runs.check(run, { claim: claim.status, message: claim.message, messages, exit: claim.exit });
   return { result, after: await agent.standing(0) };
 }
 

@@ -16,6 +16,7 @@ import {
   type Supervision,
   supervise,
 } from "../../sandbox/index.ts";
+import { scrubOutput } from "../../sources/index.ts";
 import type { Run } from "../seal/seal.ts";
 import type { TurnAnswer, TurnOptions } from "../turn/turn.ts";
 import type { Attempt, AttemptEnd } from "./account.ts";
@@ -44,7 +45,7 @@ export interface Launch {
 
 // Enough for the log of a long session.
 const KEPT_OUTPUT = 32 * 2 ** 20;
-const KEPT_STDERR = 2 ** 16;
+const KEPT_STDERR = 2 ** 13;
 // Linux refuses to start a program with a variable above 128 kB. The task is on stdin in any case.
 const MAX_VARIABLE_BYTES = 120_000;
 
@@ -169,7 +170,10 @@ export async function launchAgent(
       launch.warn,
     );
     const message = isEcho(claim.message, line.replies) ? undefined : claim.message;
-    const exit = { code: ended.how === "exited" ? ended.code : undefined, stderr: stderr.output.text };
+    const exit = {
+      code: ended.how === "exited" ? ended.code : undefined,
+      stderr: scrubOutput(stderr.output.text, "", []),
+    };
     const hasCrashed = exit.code !== 0;
     const stopped = endLeftovers && typeof services === "function" ? await services() : [];
     isKept = services === "kept";

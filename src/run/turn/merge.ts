@@ -5,6 +5,8 @@ export interface SpokenLine {
   /** `feedback` is what the application told the agent of a turn. The customer never saw it. */
   readonly role: "customer" | "agent" | "feedback";
   readonly text: string;
+  /** What a page shows, where the text holds a secret. */
+  readonly masked?: string;
   /** A `draft` has not passed a turn. It counts as said until it is known to have been `withheld`. */
   readonly state?: "draft" | "withheld";
   readonly at?: number;
@@ -17,6 +19,10 @@ export interface CallLine {
   readonly arguments: string;
   readonly result?: string;
   readonly failed?: true;
+  /** Set where the arguments were too long to keep. `arguments` then has the start of each. */
+  readonly shortened?: true;
+  /** How many characters of the result were not kept. */
+  readonly cut?: number;
   readonly at?: number;
 }
 
@@ -97,11 +103,17 @@ function weave(
       continue;
     }
     catchUp(place);
-    lines.push(line.role === "call" && line.result !== undefined ? line : same);
+    lines.push(retold(same, line));
     next = place + 1;
   }
   catchUp(known.length);
   return { lines, added };
+}
+
+/** A later telling may have a call's answer, or know of a secret in a message. */
+function retold(known: TranscriptLine, given: TranscriptLine): TranscriptLine {
+  if (given.role === "call") return given.result === undefined ? known : given;
+  return given.masked === undefined || known.role === "call" ? known : { ...known, masked: given.masked };
 }
 
 function messagesIn(lines: readonly TranscriptLine[]): SpokenLine[] {

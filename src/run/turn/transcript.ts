@@ -1,14 +1,14 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { ToolCall, Trajectory, Turn } from "../../claims/index.ts";
 import type { Contract } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
-import { type Fields, parseJson, stringifyJson } from "../../core/values/index.ts";
-import { type Home, type LedgerWriter, SnapshotDamaged } from "../../store/index.ts";
+import { type Fields, mapFields, parseJson, stringifyJson, textOf } from "../../core/values/index.ts";
+import type { Home, LedgerWriter } from "../../store/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { exchangesOf, messagesOf } from "../customer/conversation.ts";
 import { claimsSinceTurn, lastOf, type RunHistory, record } from "../history.ts";
+import { keepFile, readFile } from "../run-files.ts";
 import { isFeedback } from "./feedback.ts";
+import { Mask, withoutMasked } from "./mask.ts";
 import { type CallLine, merge, type SpokenLine, type TranscriptLine, withDraftsSent } from "./merge.ts";
 
 /** The agent's words as they were handed in. With both, the message is the last thing that it said. */
@@ -18,8 +18,10 @@ export interface Spoken {
 }
 
 /** A conversation, and the digest of the file that stores it. An empty one has none. */
-interface Transcript {
+export interface Transcript {
   readonly lines: readonly TranscriptLine[];
+  /** How many early lines were too many to keep. */
+  readonly omitted?: number;
   readonly digest?: string;
 }
 
@@ -27,24 +29,31 @@ interface Transcript {
  * One file among the snapshots, where `prune` can delete it: the first `from` lines of the transcript `before`, and
  * then its own. A stored format.
  */
-interface StoredPart {
+export interface StoredPart extends Pick<Transcript, "lines" | "omitted"> {
   readonly before?: string;
   readonly from: number;
-  readonly lines: readonly TranscriptLine[];
 }
+
+type ReadPart = (digest: string) => Promise<StoredPart>;
 
 /** Appends the entry that refers to a transcript. */
 type Refer<T> = (ledger: LedgerWriter, transcript: string | undefined) => Promise<T>;
 
 const LONGEST_CALL = 20_000;
+const START_OF_ARGUMENT = 500;
 const MAX_LINES = 20_000;
 const MAX_CHARACTERS = 32 * 2 ** 20;
 
 /** The conversation as a turn or a check judges it, without withheld drafts. Undefined where nobody handed in a word. */
 export async function conversationOf(home: Home, history: RunHistory): Promise<Turn[] | undefined> {
-  const stored = await read(home, history.turns.at(-1)?.transcript);
-  const lines = await withClaims(home, history, withExchanges(history, stored.lines));
+  const lines = await linesSoFar(history, partsIn(home));
   return lines.length === 0 ? undefined : lines.flatMap(turnOf);
+}
+
+/** The conversation of the turns, with what the simulated customer and the claims have added since. */
+export async function linesSoFar(history: RunHistory, parts: ReadPart): Promise<readonly TranscriptLine[]> {
+  const stored = await readTranscript(parts, history.turns.at(-1)?.transcript);
+  return withClaims(parts, history, withExchanges(history, stored.lines));
 }
 
 /** Stores the conversation with what a turn was handed. `refer` runs under the ledger's lock. */
@@ -55,30 +64,31 @@ export async function keepForTurn<T>(
   spoken: Spoken,
   refer: Refer<T>,
 ): Promise<T> {
-  const stored = await read(home, history.turns.at(-1)?.transcript);
+  const stored = await readTranscript(partsIn(home), history.turns.at(-1)?.transcript);
   // The words of a claim that sent the agent back were its report on that attempt, and no customer read them.
   const isSentBack = history.claims.at(-1)?.body.by === "agent" && history.standing?.body.verdict === "not_done";
   const sent = withExchanges(history, stored.lines);
-  const known = isSentBack ? sent : await withClaims(home, history, sent);
-  return store(
-    home,
-    history,
-    stored,
-    withinLimits(extended(history, known, linesOf(contract, history, spoken), true)),
-    refer,
-  );
+  const known = isSentBack ? sent : await withClaims(partsIn(home), history, sent);
+  const given = linesOf(contract, history, spoken, new Mask(contract, history.seal.body.params));
+  return store(home, history, stored, withinLimits(contract, extended(history, known, given, true)), refer);
 }
 
 /** Stores the log that comes with a claim, and gives its digest. */
-export function keepForClaim(
+export async function keepForClaim(
   home: Home,
   contract: Contract,
   history: RunHistory,
   spoken: Spoken,
-): Promise<string | undefined> | undefined {
-  const lines = withinLimits(withLatestCalls(linesOf(contract, history, spoken)));
+  mask: Mask,
+): Promise<string | undefined> {
+  const all = linesOf(contract, history, spoken, mask);
+  const { lines } = withinLimits(contract, withLatestCalls(all));
   if (lines.length === 0) return undefined;
-  return store(home, history, { lines: [] }, lines, async (ledger, transcript) => {
+  // A stop hook hands in the whole session at every stop.
+  const last = history.claims.findLast(({ body }) => body.transcript !== undefined)?.body.transcript;
+  const known = await readTranscript(partsIn(home), last).catch((): Transcript => ({ lines: [] }));
+  const omitted = all.length - lines.length || undefined;
+  return store(home, history, known, { lines, omitted }, async (ledger, transcript) => {
     await record(ledger, history.id, "transcript", { transcript });
     return transcript;
   });
@@ -101,14 +111,14 @@ function withExchanges(history: RunHistory, lines: readonly TranscriptLine[]): r
  * owner's bare message adds to them.
  */
 async function withClaims(
-  home: Home,
+  parts: ReadPart,
   history: RunHistory,
   lines: readonly TranscriptLine[],
 ): Promise<readonly TranscriptLine[]> {
   const claims = claimsSinceTurn(history);
   const start = claims.findLastIndex(({ by, transcript }) => by === "agent" || transcript !== undefined);
   const [first, ...later] = claims.slice(Math.max(0, start));
-  const logged = first?.transcript === undefined ? undefined : (await read(home, first.transcript)).lines;
+  const logged = first?.transcript === undefined ? undefined : (await readTranscript(parts, first.transcript)).lines;
   const bare = (logged ? later : [first, ...later]).findLast((claim) => claim?.message?.trim())?.message?.trim();
   const withLog = logged ? extended(history, lines, logged, false) : lines;
   // Of a launched agent's reply, only the last line that it printed is taken.
@@ -142,15 +152,22 @@ function withLatestCalls(lines: TranscriptLine[]): TranscriptLine[] {
   return lines.filter((line) => line.role !== "call" || kept.has(line));
 }
 
-function withinLimits(lines: TranscriptLine[]): TranscriptLine[] {
-  if (lines.length <= MAX_LINES && JSON.stringify(lines).length <= MAX_CHARACTERS) return lines;
+/** A conversation that no verdict rests on loses its start sooner than be refused. */
+function withinLimits(contract: Contract, lines: readonly TranscriptLine[], omitted?: number): Transcript {
+  if (lines.length <= MAX_LINES && JSON.stringify(lines).length <= MAX_CHARACTERS) return { lines, omitted };
+  const half = Math.ceil(lines.length / 2);
+  const isJudged = contract.rules.length > 0 || (contract.checksReported && contract.sources.length > 0);
+  if (!isJudged) return withinLimits(contract, lines.slice(half), (omitted ?? 0) + half);
   const message = `A run's conversation may have ${MAX_LINES} messages and calls, and 32 MB. Seal a new run for the rest.`;
   throw new DonewhenError("too_large", message);
 }
 
-/** None, where nothing would read them. */
-function linesOf(contract: Contract, { turns }: RunHistory, { message, trajectory }: Spoken): TranscriptLine[] {
-  if (contract.rules.length === 0 && !(contract.checksReported && contract.sources.length > 0)) return [];
+function linesOf(
+  contract: Contract,
+  { turns }: RunHistory,
+  { message, trajectory }: Spoken,
+  mask: Mask,
+): TranscriptLine[] {
   const found = turns.flatMap(({ result }) => result?.problems ?? []);
   const lines = (trajectory?.turns ?? []).flatMap(({ role, text: written, calls, at }): TranscriptLine[] => {
     const text = written.trim();
@@ -160,40 +177,58 @@ function linesOf(contract: Contract, { turns }: RunHistory, { message, trajector
   const text = message?.trim();
   const last = lines.findLast(({ role }) => role === "agent");
   if (text && !(last?.role === "agent" && last.text === text)) lines.push({ role: "agent", text });
-  return withoutCredentials(contract, lines);
+  return mask.lines(withoutCredentials(contract, lines)).map((line) => (line.role === "call" ? cutShort(line) : line));
 }
 
+/** It has room to spare, so that a secret is still whole when it is masked. */
 function callLine({ name, arguments: given, result, failed, at }: ToolCall): CallLine {
-  const text = stringifyJson(given);
-  const kept = { arguments: text.length <= LONGEST_CALL ? text : "{}", result: result?.slice(0, LONGEST_CALL) };
-  return { role: "call", name, at, ...kept, ...(failed && { failed }) };
+  const kept =
+    result !== undefined && result.length > 2 * LONGEST_CALL ? cutResult(result, 2 * LONGEST_CALL) : { result };
+  return { role: "call", name, at, arguments: stringifyJson(given), ...kept, ...(failed && { failed }) };
+}
+
+function cutShort(line: CallLine): CallLine {
+  const { arguments: given, result = "", cut } = line;
+  const start = (): string => {
+    const starts = mapFields(parseJson(given) as Fields, (value) =>
+      textOf(value).length <= START_OF_ARGUMENT ? value : `${textOf(value).slice(0, START_OF_ARGUMENT)}…`,
+    );
+    return stringifyJson(Object.fromEntries(Object.entries(starts).slice(0, LONGEST_CALL / START_OF_ARGUMENT)));
+  };
+  return {
+    ...line,
+    ...(given.length > LONGEST_CALL && { arguments: start(), shortened: true }),
+    ...(result.length > LONGEST_CALL && cutResult(result, LONGEST_CALL, cut)),
+  };
+}
+
+function cutResult(result: string, length: number, cut = 0): Pick<CallLine, "result" | "cut"> {
+  return { result: result.slice(0, length), cut: cut + result.length - length };
 }
 
 function turnOf(line: TranscriptLine): Turn[] {
-  if (line.role === "call") {
-    const { name, result, failed = false, at } = line;
-    const call = { name, arguments: parseJson(line.arguments) as Fields, result, failed, at };
-    return [{ role: "agent", text: "", calls: [call], at }];
-  }
+  if (line.role === "call") return [{ role: "agent", text: "", calls: [callOf(line)], at: line.at }];
   if (line.role === "feedback" || line.state === "withheld") return [];
   return [{ role: line.role === "agent" ? "agent" : "user", text: line.text, calls: [], at: line.at }];
 }
 
-async function read(home: Home, digest: string | undefined): Promise<Transcript> {
+/** A call with only the values that are known in full. */
+export function callOf({ name, arguments: given, result, failed, shortened, at }: CallLine): ToolCall {
+  const known = shortened ? {} : (parseJson(withoutMasked(given)) as Fields);
+  return { name, arguments: known, result: result && withoutMasked(result), failed: failed ?? false, at };
+}
+
+export async function readTranscript(readPart: ReadPart, digest: string | undefined): Promise<Transcript> {
   const parts: StoredPart[] = [];
-  for (let next = digest; next !== undefined; next = parts.at(-1)?.before) {
-    const file = await home.snapshots.whole.verified(next).catch((error: unknown) => {
-      if (!(error instanceof SnapshotDamaged)) throw error;
-    });
-    if (!file) {
-      const message = `A file of the conversation, ${next}, is missing or altered. Restore it from a backup.`;
-      throw new DonewhenError("ledger_damaged", message);
-    }
-    parts.push(JSON.parse(readFileSync(file, "utf8")));
-  }
+  for (let next = digest; next !== undefined; next = parts.at(-1)?.before) parts.push(await readPart(next));
+  const omitted = parts[0]?.omitted;
   const lines: TranscriptLine[] = [];
   for (const part of parts.reverse()) lines.splice(part.from, Infinity, ...part.lines);
-  return { lines, digest };
+  return { lines, omitted, digest };
+}
+
+function partsIn(home: Home): ReadPart {
+  return (digest) => readFile(home, digest);
 }
 
 /** Stores only the lines that differ, so that a conversation which is handed in whole at each turn is kept once. */
@@ -201,24 +236,13 @@ function store<T>(
   home: Home,
   run: RunHistory,
   known: Transcript,
-  lines: readonly TranscriptLine[],
+  { lines, omitted }: Transcript,
   refer: Refer<T>,
 ): Promise<T> {
   const differing = lines.findIndex((line, index) => JSON.stringify(line) !== JSON.stringify(known.lines[index]));
-  if (differing < 0) return home.ledger.transaction((ledger) => refer(ledger, known.digest), run.id, run.entries);
-  const part: StoredPart = { before: known.digest, from: differing, lines: lines.slice(differing) };
-  return home.withScratch(async (scratch) => {
-    const file = join(scratch, "transcript.json");
-    // With its run in it, no other run can come to need this file.
-    writeFileSync(file, JSON.stringify({ run: run.id, ...part }), { mode: 0o600 });
-    const digest = await home.snapshots.whole.prepare(file);
-    return home.ledger.transaction(
-      async (ledger) => {
-        await home.snapshots.whole.keep(file, digest, ledger);
-        return refer(ledger, digest);
-      },
-      run.id,
-      run.entries,
-    );
-  });
+  if (differing < 0 && lines.length === known.lines.length)
+    return home.ledger.transaction((ledger) => refer(ledger, known.digest), run.id, run.entries);
+  const from = differing < 0 ? lines.length : differing;
+  const part: StoredPart = { before: from > 0 ? known.digest : undefined, from, lines: lines.slice(from), omitted };
+  return keepFile(home, run, part, refer);
 }

@@ -21,11 +21,12 @@ import {
   loadReport,
   paletteFor,
   printable,
+  withDetails,
 } from "../../../report/index.ts";
 import { parseParams } from "../flags/shared.ts";
 import { withHome } from "../open-runs.ts";
 import { EXIT_CODES, type Printing, print, tell, warn } from "../output.ts";
-import { deliverReport, type FormatFlags, formatOfFile, writeReport } from "../report-output.ts";
+import { deliverReport, type FormatFlags, formatOf, formatOfFile, writeReport } from "../report-output.ts";
 
 interface EvalFlags
   extends Printing,
@@ -75,7 +76,9 @@ export async function evaluate(words: readonly string[], flags: EvalFlags): Prom
   });
 
   const report: EvalReport = { kind: "eval", ...data, gate: bar && holdToBar(data.summary, bar) };
-  for (const { file, format } of files) writeReport(report, file, format);
+  for (const { file, format } of files) {
+    writeReport(format === "html" ? await withHome((home) => withDetails(home, report)) : report, file, format);
+  }
   print(flags, { ...data.summary, gate: report.gate }, (palette) => formatReport(report, "text", palette).trimEnd());
   if (!flags.json && files.length === 0) tell(`To see each run: donewhen report ${data.summary.eval} -o report.html`);
   process.exitCode = exitCodeOf(report);
@@ -124,7 +127,7 @@ function exitCodeOf({ summary: { outcomes, runs, planned }, gate }: EvalReport):
 }
 
 export async function report(subject: string | undefined, flags: FormatFlags & PeriodOptions): Promise<void> {
-  deliverReport(await withHome(({ ledger }) => loadReport(ledger, subject, flags)), flags);
+  deliverReport(await withHome((home) => loadReport(home, subject, flags, formatOf(flags))), flags);
 }
 
 export async function compare(

@@ -44,7 +44,7 @@ export async function verify(flags: VerifyFlags): Promise<void> {
     const result = await localRuns(home).result(run.id);
     const isPlain = flags.output === undefined && (format === "text" || format === "json");
     if (isPlain) return printResult({ json: format === "json" }, result);
-    deliverReport(await loadReport(home.ledger, run.id, {}), flags);
+    deliverReport(await loadReport(home, run.id, {}, format), flags);
     process.exitCode = EXIT_CODES[result.verdict];
   });
 }

@@ -9,7 +9,7 @@ import { claimRun } from "../verdict-requests.ts";
 import { awaitRun } from "../waiting.ts";
 import { identify } from "./callers.ts";
 import { type App, route } from "./route.ts";
-import { answerSchema, messagesSchema, turnSchema, waitLimitOf, waitQuery } from "./schemas.ts";
+import { answerSchema, exitSchema, messagesSchema, turnSchema, waitLimitOf, waitQuery } from "./schemas.ts";
 
 /** The REST routes that a run's own token may call. */
 export function agentRoutes(app: App): void {
@@ -26,13 +26,14 @@ export function agentRoutes(app: App): void {
         status: z.enum(CLAIM_STATUSES).optional().describe("Default: what `messages` show, else `done`."),
         message: z.string().nullish(),
         messages: messagesSchema,
+        exit: exitSchema,
         checks: z.array(z.string()).optional().describe("As in a claim file. The service runs none."),
       }),
       isIdempotent: true,
       answers: { 200: ["The claim's verdict.", answerSchema], 202: ["Recorded, and not judged yet.", answerSchema] },
     },
-    async ({ service, context, id, query, body: { status, message, messages }, key }) => {
-      const said = await withLog({ claim: status, message: message ?? undefined, messages });
+    async ({ service, context, id, query, body: { status, message, messages, exit }, key }) => {
+      const said = await withLog({ claim: status, message: message ?? undefined, messages, exit });
       const claim = { ...said, status: said.claim ?? "done" };
       const answer = agentAnswer(await claimRun(service, id, claim, waitLimitOf(context.req.raw, query), key));
       return context.json(answer, answer.verdict === null ? 202 : 200);

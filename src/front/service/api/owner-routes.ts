@@ -13,7 +13,16 @@ import { gateOf, type ServedRun } from "../served-run.ts";
 import { runToken } from "../tokens.ts";
 import { answerReview, recheckRun } from "../verdict-requests.ts";
 import { type App, route } from "./route.ts";
-import { gateSchema, messagesSchema, next, pageQuery, resultSchema, waitLimitOf, waitQuery } from "./schemas.ts";
+import {
+  exitSchema,
+  gateSchema,
+  messagesSchema,
+  next,
+  pageQuery,
+  resultSchema,
+  waitLimitOf,
+  waitQuery,
+} from "./schemas.ts";
 
 const sealRequest = z.strictObject({
   contract: z
@@ -109,6 +118,7 @@ export function ownerRoutes(app: App): void {
           .describe("Default: the last claim. Without one, the result has no finding."),
         message: z.string().optional(),
         messages: messagesSchema,
+        exit: exitSchema,
       }),
       answers: judged,
     },

@@ -41,6 +41,11 @@ export const pageQuery = z.strictObject({
 });
 export const next = z.string().nullable().describe("The cursor of the next page, and null after the last.");
 
+export const exitSchema = z
+  .strictObject({ code: z.int().optional(), stderr: z.string().default("") })
+  .optional()
+  .describe("How the agent's process ended, for the run's page.");
+
 export const messagesSchema = z
   .union([z.array(z.unknown()), z.looseObject({}), z.string()], { error: "give a list of messages" })
   .optional()

@@ -8,7 +8,7 @@ export const QUEUE_NAMES = ["verdicts", "webhooks"] as const;
 export type QueueName = (typeof QUEUE_NAMES)[number];
 
 export type JobTask =
-  | { readonly kind: "judge" | "hold"; readonly after: number }
+  | { readonly kind: "judge" | "hold" | "reread"; readonly after: number }
   | { readonly kind: "timeout"; readonly deadline?: number }
   | { readonly kind: "deliver"; readonly verdict: number; readonly target: number; readonly failures: number };
 

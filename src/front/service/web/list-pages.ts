@@ -1,16 +1,28 @@
 import { DonewhenError } from "../../../core/errors.ts";
 import { recordOfRun } from "../../../eval/index.ts";
-import { type Content, count, html, type Markup, momentText, plural, runView } from "../../../report/index.ts";
-import { phaseOf, readRun, type ServedRun } from "../served-run.ts";
+import {
+  type Content,
+  count,
+  detailedRecord,
+  html,
+  IN_A_LIST,
+  type Markup,
+  momentText,
+  plural,
+  runView,
+} from "../../../report/index.ts";
+import { readRun, type ServedRun } from "../served-run.ts";
 import { link, type PageContent, type PageRequest, type UrlQuery } from "./page.ts";
-import { answeredView, reviewForms } from "./review-form.ts";
+import { answeredView, NOTHING_TYPED, openQuestions, questionsView, reviewForm, type Typed } from "./review-form.ts";
 import { filterIn, filterView, matching } from "./run-filter.ts";
 import { type IndexedRun, isWaiting } from "./run-index.ts";
-import { fullTextsView, gistOf, outcomeBadge, paramsText } from "./run-parts.ts";
+import { gistOf, outcomeBadge, paramsText } from "./run-parts.ts";
 
 const RUNS_PER_PAGE = 50;
 
 const REVIEWS_PER_PAGE = 10;
+// In characters of HTML.
+const LARGEST_IN_LIST = 500_000;
 
 interface ListPaging {
   readonly size: number;
@@ -40,7 +52,7 @@ function lineView(run: ServedRun): Markup {
     <small class="when"><span>${[served?.agent, attempt].filter(Boolean).join(" · ")}</span> <time datetime="${seal.at}">${momentText(seal.at)}</time></small></a></li>`;
 }
 
-export async function reviewsPage(request: PageRequest): Promise<PageContent> {
+export async function reviewsPage(request: PageRequest, typed = NOTHING_TYPED): Promise<PageContent> {
   const { context, listing } = request;
   const { contract, agent } = filterIn(context.req.query(), "all");
   const query = { contract, agent };
@@ -51,24 +63,45 @@ export async function reviewsPage(request: PageRequest): Promise<PageContent> {
     isOldestFirst: true,
     query,
   });
-  const back = link("/reviews", { ...query, at: context.req.query("at") });
-  const body = html`${await answeredView(request)}
+  const panels = await Promise.all(runs.map((run) => waitingView(request, run, typed)));
+  const body = html`${await answeredView(
+    request,
+    typed,
+    panels.flatMap(({ asked }) => asked ?? []),
+  )}
     <header><h1>Reviews</h1><p class="facts">Runs whose gate waits for a person, oldest first.</p></header>
     ${waiting.length > 0 && filterView("/reviews", ["agent", "contract"], filter, waiting)}
     ${runs.length === 0 && html`<p class="panel empty">Nothing ${waiting.length > 0 && "that matches "}is waiting for a review.</p>`}
-    ${await Promise.all(runs.map((run) => waitingView(request, run, back)))}${pager}`;
+    ${
+      runs.length > 0 &&
+      reviewForm(
+        request,
+        panels.map(({ view }) => view),
+      )
+    }${pager}`;
   return { title: "Reviews", section: "/reviews", body };
 }
 
-async function waitingView({ service, session }: PageRequest, run: ServedRun, back: string): Promise<Markup> {
+/** `asked` is the run, if its questions are on this page. */
+async function waitingView(
+  request: PageRequest,
+  run: ServedRun,
+  typed: Typed,
+): Promise<{ view: Markup; asked?: ServedRun }> {
   const { id, seal, served, verdicts } = run;
   const facts = [served?.agent, `waiting since ${momentText(verdicts.at(-1)?.at ?? seal.at)}`].filter(Boolean);
-  const work =
-    phaseOf(run) === "in_review"
-      ? [runView(recordOfRun(run)), await fullTextsView(service.home.ledger, run), reviewForms(session, run, back)]
-      : html`<p class="small">It is being judged again.</p>`;
-  return html`<section class="panel waiting" id="${id}"><div class="heading">
+  const panel = (work: Content): Markup => html`<section class="panel waiting alone" id="${id}"><div class="heading">
     <h2><a href="/runs/${id}">${seal.body.name}</a> <small>${paramsText(run)}</small></h2><small>${facts.join(" · ")}</small></div>${work}</section>`;
+  if (openQuestions(run).length === 0) return { view: panel(html`<p class="small">It is being judged again.</p>`) };
+  const record = await detailedRecord(request.service.home, run, recordOfRun(run), IN_A_LIST);
+  const work = runView(record);
+  if (work.text.length > LARGEST_IN_LIST)
+    return {
+      view: panel(
+        html`<p>It changed too much to show in this list. <a href="/runs/${id}">Review it on its own page</a>.</p>`,
+      ),
+    };
+  return { view: panel([work, questionsView(request, run, record, typed)]), asked: run };
 }
 
 /** Cuts one page out of a list. `?at=` names the first run and not an offset, so new runs do not shift the pages. */

@@ -54,14 +54,23 @@ export function page(index: RunIndex, render: (request: PageRequest) => Promise<
     const session = await sessionOf(context);
     if (session === undefined) {
       const { pathname, search } = new URL(context.req.url);
-      const next = context.req.method === "POST" ? "/reviews" : pathname + search;
+      const next = context.req.method === "POST" ? "/" : pathname + search;
       return context.redirect(link("/sign-in", { next: next === "/" ? undefined : next }), 303);
     }
-    const listing = await index.listing();
-    const request = { context, session, listing, service: context.var.service };
-    const made = await render(request).catch((error: unknown) => errorPage(context, error));
-    return made instanceof Response ? made : { ...made, signedIn: { session, listing } };
+    return pageFor(index, context, session, render);
   });
+}
+
+export async function pageFor(
+  index: RunIndex,
+  context: Context<Env>,
+  session: Session,
+  render: (request: PageRequest) => Promise<PageContent | Response>,
+): Promise<PageContent | Response> {
+  const listing = await index.listing();
+  const request = { context, session, listing, service: context.var.service };
+  const made = await render(request).catch((error: unknown) => errorPage(context, error));
+  return made instanceof Response ? made : { ...made, signedIn: { session, listing } };
 }
 
 function errorPage(context: Context<Env>, error: unknown): PageContent {

@@ -1,89 +1,116 @@
-import { DonewhenError } from "../../../core/errors.ts";
-import { type Content, html } from "../../../report/index.ts";
-import { attemptsUsed, isJudged, isSameWork, MAX_REASON } from "../../../run/index.ts";
-import { gateOf, listedRun, readRun, type ServedRun } from "../served-run.ts";
+import { type Content, type DetailedRecord, html, type Markup, unshownRows } from "../../../report/index.ts";
+import { lastOf, MAX_REASON } from "../../../run/index.ts";
+import { gateOf, readRun, type ServedRun } from "../served-run.ts";
 import { hasRole } from "../tokens.ts";
-import { answerReview } from "../verdict-requests.ts";
 import { type PageRequest, proofField } from "./page.ts";
-import { readForm, type Session } from "./session.ts";
-import { ownPage } from "./sign-in-page.ts";
 
-const VERDICT_WAIT_MILLIS = 5000;
+/** What a page that answers a form must keep of it. */
+export interface Typed {
+  /** The reasons that are not recorded yet, by the name of their field. */
+  readonly reasons: ReadonlyMap<string, string>;
+  /** The run whose answer was taken. */
+  readonly answered?: string;
+  /** Why it was not. */
+  readonly refusal?: string;
+}
+
+/** What a button sends: the answer, and the state of the run that the person saw. */
+export interface ReviewChoice {
+  readonly accepted: boolean;
+  readonly run: string;
+  /** The check's number from 1, because a browser may alter a name's line breaks or characters. */
+  readonly place: number;
+  readonly claims: number;
+  readonly verdicts: number;
+}
+
+export const REASON = "reason:";
+export const NOTHING_TYPED: Typed = { reasons: new Map() };
+
 const NOTICES = {
   done: ["good", "is done, and its gate is open."],
   not_done: ["poor", "is not done, and its gate stays shut."],
   needs_review: ["plain", "still needs a review."],
-  unknown: ["poor", "could not be read again, so its gate stays shut."],
-  judging: ["plain", "is being judged again."],
+  unknown: [
+    "poor",
+    "could not be read again, so its gate stays shut. Your answer is kept, and is judged once its source is back.",
+  ],
+  judging: ["plain", "is being judged again. Your answer is kept."],
 } as const;
 
-/** One form for each question that waits. `back` is the page to return to. */
-export function reviewForms(session: Session, run: ServedRun, back: string): Content {
-  return listedRun(run).reviews.map(({ check, question }) => {
-    const asked = html`<h3 class="words">${question || check}</h3>`;
+/**
+ * All of a page's questions are one form, so that answering one sends what was typed for the others too. It posts to the
+ * page itself, which can then show that again.
+ */
+export function reviewForm({ context, session }: PageRequest, questions: Content): Markup {
+  return html`<form class="reviews" method="post" action="${addressOf(context.req.url)}">${proofField(session)}${questions}</form>`;
+}
+
+/** A page's own address, less the notice of an earlier answer. */
+export function addressOf(url: string, answered?: string): string {
+  const { pathname, searchParams } = new URL(url);
+  searchParams.delete("answered");
+  if (answered !== undefined) searchParams.set("answered", answered);
+  return searchParams.size > 0 ? `${pathname}?${searchParams}` : pathname;
+}
+
+/** Each question of a run that waits for an answer. */
+export function questionsView({ session }: PageRequest, run: ServedRun, record: DetailedRecord, typed: Typed): Content {
+  const unshown = record.result && unshownRows(record.result, record.details);
+  return openQuestions(run).map(({ place, question }) => {
+    const asked = html`<h3 class="words">${question}</h3>`;
     const instead = !hasRole(session.caller, "reviewer")
       ? "It takes a reviewer's token to answer."
       : run.served === undefined &&
-        `It was sealed on the command line. Answer with: donewhen review ${run.id} CHECK --accept`;
+        `It was sealed on the command line. Answer with: donewhen review ${run.id} ${place} --accept`;
     if (instead) return html`<div class="review">${asked}<p class="small">${instead}</p></div>`;
-    // The form names the check by its number, because a browser may alter a name's line breaks or characters.
-    const place = (run.verdicts.at(-1)?.body.checks ?? []).findIndex(({ name }) => name === check) + 1;
-    return html`<form class="review" method="post" action="/runs/${run.id}/review">${asked}${proofField(session)}
-      <input type="hidden" name="check" value="${place}"><input type="hidden" name="claims" value="${run.claims.length}">
-      <input type="hidden" name="verdicts" value="${run.verdicts.length}">
-      <input type="hidden" name="back" value="${back}">
-      <label>Reason, needed to reject <textarea name="reason" rows="2" maxlength="${MAX_REASON}" required></textarea></label>
-      <div><button class="primary" name="answer" value="accept" formnovalidate>Accept</button>
-      <button class="danger" name="answer" value="reject">Reject</button></div></form>`;
+    const field = reasonField({ run: run.id, place });
+    const seen = [run.id, place, run.claims.length, run.verdicts.length].join(":");
+    return html`<div class="review" role="group" aria-label="${question}">${asked}
+      ${unshown && html`<p class="notice poor">${unshown} To accept what this page cannot show, use: donewhen review ${run.id} ${place} --accept</p>`}
+      <label>Reason, needed to reject <textarea name="${field}" rows="2" maxlength="${MAX_REASON}">${typed.reasons.get(field)}</textarea></label>
+      <div>${!unshown && html`<button class="primary" name="answer" value="accept:${seen}">Accept</button>`}
+      <button class="danger" name="answer" value="reject:${seen}">Reject</button></div></div>`;
   });
 }
 
-export async function takeReview({ context, service, session }: PageRequest): Promise<Response> {
-  const form = await readForm(context, session);
-  const { caller } = session;
-  if (!hasRole(caller, "reviewer")) throw new DonewhenError("forbidden", "It takes a reviewer's token to answer.");
-  const answer = form.get("answer");
-  const reason = form.get("reason")?.replaceAll("\r\n", "\n").trim() || undefined;
-  if (answer !== "accept" && answer !== "reject") throw new DonewhenError("usage", "Choose Accept or Reject.");
-  if (answer === "reject" && reason === undefined)
-    throw new DonewhenError("usage", "Go back, and give a reason to reject.");
-
-  const run = await readRun(service.home.ledger, context.req.param("id") ?? "");
-  if (form.get("claims") !== String(run.claims.length))
-    throw new DonewhenError("claim_pending", `${run.id} has a newer claim than the one you saw. Look at it first.`);
-  const check = openCheck(run, Number(form.get("check")));
-  const attempt = Math.max(1, attemptsUsed(run));
-  const seen = run.verdicts[Number(form.get("verdicts") ?? run.verdicts.length) - 1];
-  if (!isSameWork(seen?.body, run.verdicts.at(-1)?.body))
-    throw new DonewhenError("claim_pending", `The record of ${run.id} has changed since you saw it. Look at it again.`);
-  const review = { check, attempt, accepted: answer === "accept", reason, by: caller.name ?? caller.id };
-  await answerReview(service, run.id, review, { millis: VERDICT_WAIT_MILLIS });
-  const back = new URL(ownPage(form.get("back")), context.req.url);
-  back.searchParams.set("answered", run.id);
-  return context.redirect(back.pathname + back.search, 303);
+export function choiceIn(form: URLSearchParams): ReviewChoice | undefined {
+  const [, answer, run, ...numbers] =
+    /^(accept|reject):([\w-]+):(\d+):(\d+):(\d+)$/.exec(form.get("answer") ?? "") ?? [];
+  const [place = 0, claims = 0, verdicts = 0] = numbers.map(Number);
+  return run === undefined ? undefined : { accepted: answer === "accept", run, place, claims, verdicts };
 }
 
-/** What became of the run that was just answered, as it stands now. */
-export async function answeredView({ context, service }: PageRequest): Promise<Content> {
-  const id = context.req.query("answered");
-  if (id === undefined) return false;
-  const [tone, notice] = NOTICES[gateOf(await readRun(service.home.ledger, id)).verdict ?? "judging"];
-  return html`<p class="notice ${tone}" role="status"><a href="/runs/${id}">${id}</a> ${notice}</p>`;
+export function reasonField({ run, place }: Pick<ReviewChoice, "run" | "place">): string {
+  return `${REASON}${run}:${place}`;
 }
 
-/**
- * The name of the review check at `place`, if it is still unanswered. Two people may have the same run on their
- * screens, and the second must not overrule the first unawares.
- */
-function openCheck(run: ServedRun, place: number): string {
-  const check = run.verdicts.at(-1)?.body.checks[place - 1];
-  if (check?.question === undefined) throw new DonewhenError("unknown_check", `${run.id} has no such review.`);
-  const earlier = run.reviews.findLast(({ body }) => body.check === check.name && body.attempt === attemptsUsed(run));
-  // If the record changed after an acceptance, the check is pending again and may be answered again.
-  if (earlier === undefined || (check.status === "pending" && isJudged(run))) return check.name;
-  const { by = "The owner", accepted } = earlier.body;
-  throw new DonewhenError(
-    "run_closed",
-    `${by} has ${accepted ? "accepted" : "rejected"} this already, and that answer stands.`,
+/** What became of the last answer, and each typed reason that has no field among the questions of `asked`. */
+export async function answeredView(request: PageRequest, typed: Typed, asked: readonly ServedRun[]): Promise<Content> {
+  const { context, service, session } = request;
+  const id = typed.answered ?? context.req.query("answered");
+  const gate = id === undefined ? undefined : gateOf(await readRun(service.home.ledger, id));
+  const [tone, notice] = NOTICES[gate?.verdict ?? "judging"];
+  const fields = (hasRole(session.caller, "reviewer") ? asked : []).flatMap((run) =>
+    openQuestions(run).map(({ place }) => reasonField({ run: run.id, place })),
+  );
+  const homeless = [...typed.reasons].filter(([field]) => !fields.includes(field));
+  return [
+    typed.refusal && html`<p class="notice bad" role="alert">${typed.refusal}</p>`,
+    gate && html`<p class="notice ${tone}" role="status"><a href="/runs/${id}">${id}</a> ${notice}</p>`,
+    homeless.map(
+      ([field, reason]) =>
+        html`<div class="notice plain unsent">What you typed for ${field.split(":")[1]} was not recorded, and its question is not on this page now:<blockquote class="words">${reason}</blockquote></div>`,
+    ),
+  ];
+}
+
+/** One stays open while the answer to another is being judged. */
+export function openQuestions({ standing, entries, pruned }: ServedRun): { place: number; question: string }[] {
+  const since = entries.slice(lastOf(entries, "verdict"));
+  if (standing?.body.verdict !== "needs_review" || pruned || since.some(({ kind }) => kind === "claim")) return [];
+  const answered = since.flatMap(({ kind, body }) => (kind === "review" ? JSON.parse(body).check : []));
+  return standing.body.checks.flatMap(({ name, status, question }, index) =>
+    status === "pending" && !answered.includes(name) ? { place: index + 1, question: question || name } : [],
   );
 }

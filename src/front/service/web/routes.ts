@@ -3,9 +3,9 @@ import type { App } from "../api/route.ts";
 import { reviewsPage, runsPage } from "./list-pages.ts";
 import { overviewPage } from "./overview-page.ts";
 import { openPage, page } from "./page.ts";
-import { takeReview } from "./review-form.ts";
+import { answering } from "./review-answer.ts";
 import type { RunIndex } from "./run-index.ts";
-import { receiptDownload, runPage } from "./run-page.ts";
+import { keyDownload, receiptDownload, runPage } from "./run-page.ts";
 import { signInPage, takeSignIn, takeSignOut } from "./sign-in-page.ts";
 import { ICON, WEB_STYLE } from "./style.ts";
 
@@ -25,6 +25,8 @@ export function webRoutes(app: App, index: RunIndex): void {
   app.get("/runs", page(index, runsPage));
   app.get("/runs/:id", page(index, runPage));
   app.get("/runs/:id/receipt", page(index, receiptDownload));
-  app.post("/runs/:id/review", page(index, takeReview));
+  app.post("/runs/:id", answering(index, runPage));
+  app.get("/key.pem", page(index, keyDownload));
+  app.post("/reviews", answering(index, reviewsPage));
   app.get("/reviews", page(index, reviewsPage));
 }

@@ -3,11 +3,17 @@ import {
   CLAIM_WORDS,
   type Content,
   count,
+  detailedRecord,
   html,
   type Markup,
   momentText,
+  ON_ITS_OWN,
   problemText,
+  publicKeysText,
   runView,
+  termView,
+  verifyCommand,
+  verifyView,
 } from "../../../report/index.ts";
 import {
   exportReceipt,
@@ -19,11 +25,11 @@ import {
 } from "../../../run/index.ts";
 import type { Entry } from "../../../store/index.ts";
 import type { WebhookDelivery } from "../entries.ts";
-import { phaseOf, readRun, type ServedRun } from "../served-run.ts";
+import { awaitsSource, phaseOf, readRun, type ServedRun } from "../served-run.ts";
 import { link, type PageContent, type PageRequest } from "./page.ts";
-import { answeredView, reviewForms } from "./review-form.ts";
+import { answeredView, NOTHING_TYPED, questionsView, reviewForm } from "./review-form.ts";
 import { shownName } from "./run-index.ts";
-import { fullTextsView, outcomeBadge, paramsText } from "./run-parts.ts";
+import { outcomeBadge, paramsText } from "./run-parts.ts";
 
 const MAX_EVENTS = 100;
 
@@ -36,9 +42,10 @@ const PHASES: Record<Phase, string | undefined> = {
   closed: undefined,
 };
 
+const AWAITS_SOURCE = "The record could not be read. The review is kept, and is judged once the source is back.";
 const REOPENED = "The conversation has gone on since its last verdict. The gate stays shut until it is checked again.";
 
-export async function runPage(request: PageRequest): Promise<PageContent> {
+export async function runPage(request: PageRequest, typed = NOTHING_TYPED): Promise<PageContent> {
   const run = await runOf(request);
   const { id, seal, served, standing } = run;
   const { name } = seal.body;
@@ -46,12 +53,15 @@ export async function runPage(request: PageRequest): Promise<PageContent> {
   const agent =
     served?.agent &&
     html`<span>Agent <a href="${link("/runs", { agent: shownName(served.agent) })}">${served.agent}</a></span>`;
-  const forms = reviewForms(request.session, run, `/runs/${id}`);
-  const body = html`${await answeredView(request)}<header class="title"><div><h1>${name} ${outcomeBadge(result)}</h1>
+  const record = await detailedRecord(request.service.home, run, recordOfRun(run), ON_ITS_OWN);
+  const work = html`<section class="panel alone">${runView(record)}${questionsView(request, run, record, typed)}</section>`;
+  const files = html`Download this run's <a href="/runs/${id}/receipt" download>receipt</a> and the service's <a href="/key.pem" download>public key</a>.`;
+  const body = html`${await answeredView(request, typed, [run])}<header class="title"><div><h1>${name} ${outcomeBadge(result)}</h1>
     <p class="facts"><span>${paramsText(run)}</span>${agent}<span>${served && `Version ${served.version}`}</span><span>Sealed ${momentText(seal.at)}</span></p></div>
     <a class="button" href="/runs/${id}/receipt" download>Download ${run.verdicts.length > 0 ? "receipt" : "the seal's receipt"}</a></header>
-    ${noticesView(run)}<section class="panel">${runView(recordOfRun(run))}${await fullTextsView(request.service.home.ledger, run)}${forms}</section>
-    <section class="panel"><h2>History</h2>${historyView(run)}</section>`;
+    ${noticesView(run)}${reviewForm(request, work)}
+    <section class="panel"><h2>History</h2>${historyView(run)}</section>
+    <section class="panel"><h2>Verify the ${termView("receipt", "receipt")}</h2>${verifyView(files, [verifyCommand(id)])}</section>`;
   return { title: `${name} ${id}`, section: "/runs", body };
 }
 
@@ -65,13 +75,21 @@ export async function receiptDownload(request: PageRequest): Promise<Response> {
   return context.json(envelope, 200, { "content-disposition": `attachment; filename="${name}"` });
 }
 
+/** Every key that the service has signed with, so that an old receipt verifies too. */
+export async function keyDownload({ context, service }: PageRequest): Promise<Response> {
+  const headers = { "content-type": "application/x-pem-file", "content-disposition": 'attachment; filename="key.pem"' };
+  return context.body(publicKeysText(service.home), 200, headers);
+}
+
 function runOf({ context, service }: PageRequest): Promise<ServedRun> {
   return readRun(service.home.ledger, context.req.param("id") ?? "");
 }
 
 function noticesView(run: ServedRun): Content {
   const phase = phaseOf(run);
-  const state = run.served && (phase === "working" && isReopened(run) ? REOPENED : PHASES[phase]);
+  const state =
+    run.served &&
+    (awaitsSource(run) ? AWAITS_SOURCE : phase === "working" && isReopened(run) ? REOPENED : PHASES[phase]);
   const warnings = (run.served?.warnings ?? []).map((warning) => html`<p class="notice poor">${warning}</p>`);
   return [state && html`<p class="notice plain">${state}</p>`, warnings];
 }

@@ -24,9 +24,9 @@ interface SessionCookie extends Omit<Session, "caller"> {
 const COOKIE = "donewhen";
 const LIFE_SECONDS = 12 * 3600;
 
-export async function signIn(context: Context<Env>, token: string): Promise<void> {
-  if (!hasRole(await identify(context, token), "reader"))
-    throw new DonewhenError("forbidden", "That is a run's token, which opens no pages.");
+export async function signIn(context: Context<Env>, token: string): Promise<Session> {
+  const caller = await identify(context, token);
+  if (!hasRole(caller, "reader")) throw new DonewhenError("forbidden", "That is a run's token, which opens no pages.");
   const random = (): string => randomBytes(16).toString("hex");
   const cookie: SessionCookie = { id: random(), proof: random(), token, ends: Date.now() + LIFE_SECONDS * 1000 };
   // Origin is consulted too, for a TLS proxy that sets no X-Forwarded-Proto.
@@ -40,6 +40,7 @@ export async function signIn(context: Context<Env>, token: string): Promise<void
     maxAge: LIFE_SECONDS,
     ...(isSecure && { prefix: "host" }),
   });
+  return { id: cookie.id, proof: cookie.proof, caller };
 }
 
 /** Undefined without a cookie, and where it has expired, was signed out, or its token is revoked. */
@@ -68,19 +69,16 @@ function keyOf(context: Context<Env>): Buffer {
   return derivedKey(context.var.service.home, "service sessions");
 }
 
-/**
- * Reads a form, and refuses one from another site or without the session's CSRF token. The sign-in form has no session
- * yet.
- */
-export async function readForm(context: Context<Env>, session?: Session): Promise<URLSearchParams> {
+/** Reads a form, and refuses one from another site. */
+export async function readForm(context: Context<Env>): Promise<URLSearchParams> {
   if (isFromElsewhere(context.req.raw.headers))
     throw new DonewhenError("forbidden", "This form came from another site, so nothing was done.");
-  const form = new URLSearchParams(await readBody(context.req.raw, context.var.service.settings.maxBody));
-  if (session === undefined || isSameSecret(form.get("proof") ?? "", session.proof)) return form;
-  throw new DonewhenError(
-    "forbidden",
-    "This form is from an earlier sign-in, so nothing was done. Load the page again.",
-  );
+  return new URLSearchParams(await readBody(context.req.raw, context.var.service.settings.maxBody));
+}
+
+export function requireProof(form: URLSearchParams, { proof }: Session): void {
+  if (isSameSecret(form.get("proof") ?? "", proof)) return;
+  throw new DonewhenError("forbidden", "This form is from an earlier sign-in, so nothing was done. Try again.");
 }
 
 /** Browsers send Sec-Fetch-Site only over HTTPS and to loopback, and Origin with every form. */

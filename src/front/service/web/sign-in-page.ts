@@ -3,7 +3,7 @@ import { type Content, html } from "../../../report/index.ts";
 import type { Env } from "../api/callers.ts";
 import { faultOf } from "../http.ts";
 import type { PageContent, PageRequest } from "./page.ts";
-import { readForm, sessionOf, signIn, signOut } from "./session.ts";
+import { readForm, requireProof, sessionOf, signIn, signOut } from "./session.ts";
 
 const OWN_PAGE = /^\/(?:runs(?:\/run-[0-9a-f]+)?|reviews)?(?:\?[!-~]*)?$/;
 
@@ -26,13 +26,13 @@ export async function takeSignIn(context: Context<Env>): Promise<PageContent | R
 }
 
 export async function takeSignOut({ context, session }: PageRequest): Promise<Response> {
-  await readForm(context, session);
+  requireProof(await readForm(context), session);
   await signOut(context, session);
   return context.redirect("/sign-in", 303);
 }
 
 /** Where to go next. A link must not be able to send someone from here to another site. */
-export function ownPage(given: string | null | undefined): string {
+function ownPage(given: string | null | undefined): string {
   return given && OWN_PAGE.test(given) ? given : "/";
 }
 

@@ -69,8 +69,9 @@ rect.poor, .swatch.poor { fill: #e9a93a; background: #e9a93a; }
 .history time { color: var(--soft); font-size: 13px; }
 .history .words { max-height: 16em; overflow-y: auto; }
 .history .badge { margin-right: 8px; }
-.full { display: grid; gap: 4px; margin-top: 16px; font-size: 14px; }
-.full blockquote { max-height: 32em; overflow-y: auto; }
+.reviews { display: grid; gap: inherit; }
+.review .notice { grid-column: 1 / -1; }
+.unsent blockquote { margin-top: 6px; background: var(--panel); user-select: all; }
 .waiting .heading { margin-bottom: 8px; }
 .review { display: grid; grid-template-columns: 1fr auto; align-items: end; gap: 6px 16px; margin-top: 18px; padding-top: 16px; border-top: 1px solid var(--line); }
 .review h3 { grid-column: 1 / -1; font-size: 16px; }

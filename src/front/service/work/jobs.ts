@@ -3,7 +3,7 @@ import { deadlineOf, holdOf, isReopened, openRequest, type TurnEnd } from "../..
 import type { LedgerWriter } from "../../../store/index.ts";
 import { ofKind, type Served } from "../entries.ts";
 import type { Job } from "../queue/queue.ts";
-import { askedAt, readRun, type ServedRun, servedTerms } from "../served-run.ts";
+import { askedAt, awaitsSource, readRun, type ServedRun, servedTerms } from "../served-run.ts";
 import type { Service } from "../service.ts";
 
 const SECOND = 1000;
@@ -55,6 +55,8 @@ function verdictJobs(run: ServedRun, { settle, holdsFor }: Served): Job[] {
   if (request !== undefined) {
     return [{ run: run.id, task: { kind: "judge", after: request.seq }, at: Date.parse(askedAt(run)) + settle }];
   }
+  const unread = awaitsSource(run) && run.entries.findLast(({ kind }) => kind === "verdict");
+  if (unread) return [{ run: run.id, task: { kind: "reread", after: unread.seq }, at: Date.parse(unread.at) + SECOND }];
   const awaitsClaim = run.claims.length === 0 && run.verdicts.every(({ body }) => body.verdict !== "done");
   if ((awaitsClaim || isReopened(run)) && timeout !== undefined) {
     const at = deadlineOf(run, servedTerms(run));

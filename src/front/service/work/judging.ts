@@ -36,6 +36,7 @@ export interface Postponement extends Pick<Job, "failedReads" | "followsRed"> {
 // An unreachable source is read a few more times before the verdict is unknown, since it may only be restarting.
 const READS_BEFORE_UNKNOWN = 4;
 const REREAD_MILLIS = 1000;
+const LONGEST_REREAD = 60_000;
 const SHORTEST_GRACE = 60_000;
 
 /** Gives the open claim its verdict, or says by when to read again. */
@@ -47,8 +48,7 @@ export async function judgeClaim(service: Service, due: DueJob): Promise<Postpon
   const failedReads = (job.failedReads ?? 0) + 1;
   const read = { isLastRead, followsRed: job.followsRed, held: keptFinding(run) };
   const { judged, result } = await readOnce(service, due, read, async (ledger, outcome) => {
-    const isOutOfReach = outcome.result.verdict === "unknown" && outcome.evidence.unreadable.length > 0;
-    return isOutOfReach && failedReads < READS_BEFORE_UNKNOWN
+    return isOutOfReach(outcome) && failedReads < READS_BEFORE_UNKNOWN
       ? undefined
       : recordVerdict(service.home, ledger, outcome);
   });
@@ -58,6 +58,25 @@ export async function judgeClaim(service: Service, due: DueJob): Promise<Postpon
   }
   if (isGreen(judged.result)) return { by: Date.now() + settle, notBefore: Date.now() + settle, followsRed: false };
   return isLastRead ? { by: Date.now() + REREAD_MILLIS, failedReads } : { by: lastChance, followsRed: true };
+}
+
+/** Reads until the source is back, so that nobody has to answer a review twice. Reads grow rarer as an outage lasts. */
+export async function rereadForReview(service: Service, due: DueJob): Promise<Postponement | undefined> {
+  const { run } = due;
+  const { result } = await readOnce(
+    service,
+    due,
+    { isLastRead: true, held: keptFinding(run) },
+    async (ledger, outcome) => (isOutOfReach(outcome) ? undefined : recordVerdict(service.home, ledger, outcome)),
+  );
+  if (result !== undefined) return undefined;
+  const lasted = Date.now() - Date.parse(run.standing?.at ?? "");
+  const next = Date.now() + Math.round(Math.min(Math.max(lasted / 10, REREAD_MILLIS), LONGEST_REREAD));
+  return { by: next, notBefore: next };
+}
+
+function isOutOfReach({ result, evidence }: Parameters<Keep>[1]): boolean {
+  return result.verdict === "unknown" && evidence.unreadable.length > 0;
 }
 
 /** Reading a drifted run again must not make a false completion of a claim that was true when it was made. */

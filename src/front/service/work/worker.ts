@@ -4,7 +4,7 @@ import { readRun } from "../served-run.ts";
 import type { Service } from "../service.ts";
 import { nextEvent } from "../waiting.ts";
 import { isDue } from "./jobs.ts";
-import { checkHold, claimTimeout, judgeClaim, type Postponement } from "./judging.ts";
+import { checkHold, claimTimeout, judgeClaim, type Postponement, rereadForReview } from "./judging.ts";
 import { deliverWebhook } from "./webhooks.ts";
 
 // Workers also poll, because PostgreSQL sends no event when a delayed job comes due.
@@ -98,6 +98,7 @@ async function attempt(service: Service, job: Job, leaveSlot: () => void): Promi
   const { task } = job;
   if (!isDue(run, job)) return undefined;
   if (task.kind === "judge") return judgeClaim(service, { run, job, leaveSlot });
+  if (task.kind === "reread") return rereadForReview(service, { run, job, leaveSlot });
   if (task.kind === "deliver") await deliverWebhook(service, run, job, task);
   else await (task.kind === "hold" ? checkHold : claimTimeout)(service, { run, job, leaveSlot });
   return undefined;

@@ -1,0 +1,117 @@
+import type { Contract } from "../core/contract/index.ts";
+import { memoize } from "../core/values/index.ts";
+import type { Home } from "../store/index.ts";
+import type { AgentExit } from "./agent/account.ts";
+import { historyOf, type RecordedClaim, type RunHistory, type TurnEnd } from "./history.ts";
+import { readFile } from "./run-files.ts";
+import { Mask } from "./turn/mask.ts";
+import { type TranscriptLine, withDraftsSent } from "./turn/merge.ts";
+import { linesSoFar, readTranscript, type StoredPart } from "./turn/transcript.ts";
+
+/** A message, a call, or how a turn was judged. */
+export type RunStep = TranscriptLine | ({ readonly role: "turn" } & TurnEnd);
+
+/** What the agent did up to one claim, or has done since the last. */
+export interface AttemptSteps {
+  readonly steps: readonly RunStep[];
+  /** How many early steps were too many to keep. */
+  readonly omitted?: number;
+  readonly claim?: RecordedClaim;
+  readonly exit?: AgentExit;
+  /** The index among the run's verdicts of the last one on this claim. */
+  readonly verdict?: number;
+}
+
+type ReadPart = Parameters<typeof linesSoFar>[1];
+
+const MOST_PARTS = 5000;
+
+/** All that is known of what the agent said and did, in order, and masked. A pruned run has only what the ledger holds. */
+export async function stepsOfRun(home: Home, history: RunHistory, contract: Contract): Promise<AttemptSteps[]> {
+  const parts: ReadPart = history.pruned
+    ? async () => ({ from: 0, lines: [] })
+    : memoize(MOST_PARTS, (digest) => readFile<StoredPart>(home, digest));
+  const mask = new Mask(contract, history.seal.body.params);
+  const attempts: AttemptSteps[] = [];
+  let before = {
+    history: { ...history, claims: [], turns: [], verdicts: [] } as RunHistory,
+    lines: [] as readonly TranscriptLine[],
+  };
+  for (const upTo of historiesByAttempt(history)) {
+    const stored = await linesSoFar(upTo, parts);
+    const lines = upTo.turns.at(-1)?.result?.status === "pass" ? withDraftsSent(stored) : stored;
+    const told = await readTranscript(parts, before.history.turns.at(-1)?.transcript);
+    const start = linesRetold(before.lines, lines, told.lines.length);
+    const claims = upTo.claims.slice(before.history.claims.length).map(({ body }) => body);
+    const last = claims.findLast(({ transcript }) => transcript) ?? upTo.turns.at(-1);
+    const exit = claims.findLast((claim) => claim.exit)?.exit;
+    attempts.push({
+      steps: await withTurns(mask.lines(lines.slice(start)), upTo.turns.slice(before.history.turns.length), parts),
+      omitted: last?.transcript === undefined ? undefined : (await parts(last.transcript)).omitted,
+      claim: claims.at(-1),
+      exit: exit === undefined || history.pruned ? undefined : await readFile<AgentExit>(home, exit),
+      verdict: upTo.verdicts.length > before.history.verdicts.length ? upTo.verdicts.length - 1 : undefined,
+    });
+    before = { history: upTo, lines };
+  }
+  return attempts;
+}
+
+/**
+ * The run as it stood at the end of each attempt. One ends with the verdicts on a claim, when the agent speaks or claims
+ * again, or the owner hands in a new log.
+ */
+function historiesByAttempt(history: RunHistory): RunHistory[] {
+  const { id, entries } = history;
+  const ends: number[] = [];
+  let last: RecordedClaim | undefined;
+  let hasLog = false;
+  for (const [index, { kind, body }] of entries.entries()) {
+    const claim: RecordedClaim | undefined = kind === "claim" ? JSON.parse(body) : undefined;
+    const isNewLog = hasLog && claim?.transcript !== undefined && claim.transcript !== last?.transcript;
+    if (last !== undefined && (kind === "turn" || kind === "say" || claim?.by === "agent" || isNewLog)) {
+      ends.push(index);
+      last = undefined;
+      hasLog = false;
+    }
+    last = claim ?? last;
+    hasLog ||= claim?.transcript !== undefined;
+  }
+  return [...ends.map((end) => historyOf(id, entries.slice(0, end))), history];
+}
+
+/**
+ * How many lines at the start were shown under an earlier attempt. A log that goes on from the last one repeats all of
+ * it. Any other is a fresh start, however like the last, and repeats only the turns.
+ */
+function linesRetold(before: readonly TranscriptLine[], lines: readonly TranscriptLine[], ofTurns: number): number {
+  const differing = before.findIndex((line, index) => !isSameLine(line, lines[index]));
+  const common = differing < 0 ? before.length : differing;
+  return common === before.length && lines.length > common ? common : Math.min(common, ofTurns);
+}
+
+/** Puts each turn's result after the last line that it judged. */
+async function withTurns(
+  lines: readonly TranscriptLine[],
+  turns: RunHistory["turns"],
+  parts: ReadPart,
+): Promise<RunStep[]> {
+  const steps: RunStep[] = [];
+  let next = 0;
+  let previous: string | undefined;
+  for (const { transcript, result } of turns) {
+    const judged =
+      transcript === undefined || transcript === previous ? undefined : (await parts(transcript)).lines.at(-1);
+    const end = lines.findIndex((line, index) => index >= next && isSameLine(line, judged)) + 1;
+    steps.push(...lines.slice(next, end), ...(result ? [{ role: "turn", ...result } as const] : []));
+    next = Math.max(next, end);
+    previous = transcript;
+  }
+  return [...steps, ...lines.slice(next)];
+}
+
+function isSameLine(one: TranscriptLine, other: TranscriptLine | undefined): boolean {
+  if (one.role === "call")
+    return other?.role === "call" && one.name === other.name && one.arguments === other.arguments;
+  return one.role === other?.role && one.text === other.text;
+}

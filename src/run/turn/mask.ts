@@ -1,0 +1,149 @@
+import { type Contract, scoreOf } from "../../core/contract/index.ts";
+import {
+  asContainer,
+  type Fields,
+  foldName,
+  isFields,
+  mapFields,
+  maskSecrets,
+  namesSecret,
+  parseJson,
+  stringifyJson,
+  TYPED,
+  textOf,
+  type Value,
+} from "../../core/values/index.ts";
+import { environment, holdsCredential } from "../../sources/index.ts";
+import type { TranscriptLine } from "./merge.ts";
+
+export const MASK = "[redacted]";
+
+// A shorter value, such as "12" or "yes", turns up by chance. It is masked only where it stands under its name.
+const SHORTEST = 4;
+const LONGEST = 1000;
+const SHORTEST_VARIABLE = 12;
+const SERVICE_TOKEN = /dw_(?:tok|run)-[0-9a-f]{12}_[0-9a-f]{64}/g;
+// As in JSON that was cut off, a Python dict, YAML or SQL.
+const NAMED_VALUE =
+  /(?<![\w-])([A-Za-z][\w-]{0,79})(\\?["']?[ \t]*[:=][ \t]*)(?:(\\?["'])([^"'\\\n]+)|([^\s"'\\,;&(){}[\]]+))/g;
+
+/**
+ * Hides in a conversation what other output hides: the fields that the contract redacts, those named like secrets, and
+ * secret parameters. A value that was seen under such a name is hidden wherever else it stands.
+ */
+export class Mask {
+  private readonly redacted: ReadonlySet<string>;
+  private readonly values = new Set<string>();
+  private pattern: RegExp | undefined;
+
+  /** `params` is the seal's JSON text. */
+  constructor(contract: Contract, params: string) {
+    const paths = contract.sources.flatMap(({ tables = [] }) => tables.flatMap(({ redact }) => redact));
+    // A tool does not say which table it reads, and may nest a row otherwise, so the last name of a path decides.
+    this.redacted = new Set(paths.map((path) => foldName(path.split(".").findLast(isName) ?? path)));
+    const secret = scoreOf(contract)?.secretParams ?? [];
+    for (const [name, value] of Object.entries(parseJson(params) as Fields)) {
+      if (secret.includes(name) || namesSecret(name)) this.hide(value);
+    }
+    for (const [name, value = ""] of Object.entries(environment())) {
+      if (holdsCredential(name) && value.length >= SHORTEST_VARIABLE) this.hide(value);
+    }
+  }
+
+  /** A message keeps its true `text` beside the masked one, since a rule may forbid saying a secret. */
+  lines(lines: readonly TranscriptLine[]): TranscriptLine[] {
+    const named = this.changed(lines, (text) => this.byName(text));
+    return this.changed(named, (text) => this.byValue(text));
+  }
+
+  text(text: string): string {
+    return this.byValue(this.byName(text));
+  }
+
+  private changed(lines: readonly TranscriptLine[], change: (text: string) => string): TranscriptLine[] {
+    return lines.map((line) => {
+      if (line.role === "call")
+        return { ...line, arguments: change(line.arguments), result: line.result && change(line.result) };
+      const masked = change(line.masked ?? line.text);
+      return masked === line.text ? line : { ...line, masked };
+    });
+  }
+
+  private byName(text: string): string {
+    const hide = ({ value }: { value: Value }): string => this.hide(value);
+    return inJson(text.replace(SERVICE_TOKEN, MASK), (whole) => {
+      const value = this.redacted.size === 0 ? whole : this.withoutRedacted(whole);
+      return maskSecrets({ value, spelling: TYPED, unordered: [] }, [], false, hide);
+    });
+  }
+
+  private withoutRedacted(value: Value): Value {
+    if (Array.isArray(value)) return value.map((item) => this.withoutRedacted(item));
+    if (isFields(value)) {
+      return mapFields(value, (member, name) =>
+        member !== null && this.redacted.has(foldName(name)) ? this.hide(member) : this.withoutRedacted(member),
+      );
+    }
+    if (typeof value !== "string") return value;
+    if (asContainer(value) !== undefined) return inJson(value, (inner) => this.withoutRedacted(inner));
+    return value.replace(NAMED_VALUE, (found, name: string, sign: string, quote = "", quoted?: string, bare = "") =>
+      this.redacted.has(foldName(name)) ? name + sign + quote + this.hide(quoted ?? bare) : found,
+    );
+  }
+
+  private byValue(text: string): string {
+    if (this.values.size === 0) return text;
+    this.pattern ??= patternOf([...this.values]);
+    const { pattern } = this;
+    const scrub = (value: Value): Value => {
+      if (Array.isArray(value)) return value.map(scrub);
+      if (isFields(value)) return mapFields(value, scrub);
+      if (typeof value === "string") return value.replace(pattern, MASK);
+      return this.values.has(textOf(value)) ? MASK : value;
+    };
+    return inJson(text, scrub);
+  }
+
+  private hide(value: Value): string {
+    if (Array.isArray(value) || isFields(value)) {
+      for (const member of Object.values(value)) this.hide(member);
+      return MASK;
+    }
+    const text = textOf(value).replace(/^"|"$/g, "");
+    const isTelling = text.length >= SHORTEST && text.length <= LONGEST && !/^(?:true|false|null)$/i.test(text);
+    if (isTelling && !text.includes(MASK) && !this.values.has(text)) {
+      this.values.add(text);
+      this.pattern = undefined;
+    }
+    return MASK;
+  }
+}
+
+/** A call's JSON less the members that are masked. The judge must not hold a mask against the record. */
+export function withoutMasked(text: string): string {
+  const without = (value: Value): Value => {
+    const isKept = (member: Value): boolean => typeof member !== "string" || !member.includes(MASK);
+    if (Array.isArray(value)) return value.filter(isKept).map(without);
+    if (!isFields(value)) return value;
+    return mapFields(Object.fromEntries(Object.entries(value).filter(([, member]) => isKept(member))), without);
+  };
+  return text.includes(MASK) ? inJson(text, without) : text;
+}
+
+/** Changes the value that a text spells, or else the text itself. JSON stays valid, and keeps its layout if unchanged. */
+function inJson(text: string, change: (value: Value) => Value): string {
+  const container = asContainer(text);
+  if (container === undefined) return textOf(change(text));
+  const changed = stringifyJson(change(container));
+  return changed === stringifyJson(container) ? text : changed;
+}
+
+function patternOf(values: readonly string[]): RegExp {
+  const longestFirst = values.toSorted((a, b) => b.length - a.length);
+  const choices = longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  return new RegExp(`(?<![A-Za-z\\d])(?:${choices})(?![A-Za-z\\d])`, "g");
+}
+
+function isName(step: string): boolean {
+  return !/^(?:\*|\d+)$/.test(step);
+}
