@@ -1,12 +1,15 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, existsSync, linkSync, lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, linkSync, lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { request } from "node:http";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
-import { longSleep } from "../support/sandboxes.ts";
-import { folderOf, leftBy, machineOf, sh, theEngine } from "./engine.ts";
+import { provideImage } from "../../src/sandbox/index.ts";
+import { sweep } from "../../src/sandbox/machine/leftovers.ts";
+import { longSleep, MACHINE_IMAGE } from "../support/sandboxes.ts";
+import { folderOf, imageOf, leftBy, machineOf, sh, theEngine } from "./engine.ts";
 
 const SERVE = "mkdir /www; echo hello >/www/index.html; httpd -vv -f -p 127.0.0.1:8080 -h /www";
 const SERVED = "until nc 127.0.0.1 8080 </dev/null; do sleep 0.1; done 2>/dev/null >&2";
@@ -58,6 +61,7 @@ export function jobBehaviours() {
       dd if=/dev/zero of=/dev/null bs=64M count=1; echo $?`;
     expect((await sh(machine, script)).stdout).toBe("50000\n2048\n137\n");
     expect((await sh(await machine.freeze(), script)).stdout).toBe("50000\n2048\n137\n");
+    expect(existsSync("oom")).toBe(false);
   });
 
   test.skipIf(existsSync("/dev/nvidiactl"))("a GPU is refused where there is none", async () => {
@@ -118,6 +122,7 @@ export function jobBehaviours() {
     expect(lstatSync(join(out, "twin"))).toMatchObject({ mode: 0o100755, uid: process.getuid() });
     await machine.copyOut("/app", out, { keepsLinks: true });
     expect(lstatSync(join(out, "absolute")).isSymbolicLink()).toBe(true);
+    expect(lstatSync(join(out, "twin")).mode).toBe(0o100777);
     expect(await machine.copyOut("/pointer", out)).toBe(true);
     expect(readFileSync(out, "utf8")).toBe("text\n");
     for (const path of ["/nothing", "/app/pipe", "/app/dangling", "/app/twin/below"]) {
@@ -140,7 +145,7 @@ export function jobBehaviours() {
   });
 
   test("an image with no means to connect is not taken for a refusal", async () => {
-    const machine = await machineOf({}, "RUN rm /bin/bash /bin/sh && mv /bin/busybox /bin/sh");
+    const machine = await machineOf({}, "RUN mv /bin/dash /bin/sh && rm /bin/bash /bin/busybox");
     await expect(machine.connect("127.0.0.1", 8081)).rejects.toThrow("The image needs bash or BusyBox");
   });
 }
@@ -172,6 +177,12 @@ export function copyBehaviours({ seesProcesses }) {
     }
   });
 
+  test("neither the agent nor a check reaches the host through a process", async () => {
+    const machine = await machineOf();
+    const script = `ls /proc/*/root${import.meta.dirname} 2>/dev/null; cat /proc/*/environ 2>/dev/null | grep -ac VITES[T]`;
+    for (const place of [machine, await machine.freeze()]) expect((await sh(place, script)).stdout).toBe("0\n");
+  });
+
   test("a process that the agent left sees nothing of a check", async () => {
     const machine = await machineOf();
     const places =
@@ -187,7 +198,7 @@ export function copyBehaviours({ seesProcesses }) {
       expect((await sh(frozen, check, { mounts, user, env: { KEY: "SECRET" } })).stdout).toBe("SECRET\n");
     }
     expect(readFileSync(join(hidden, "answer"), "utf8")).toBe("SECRET\n");
-    expect((await sh(machine, "cat /seen; [ $(wc -l </rounds) -gt 5 ]")).stdout).toBe("");
+    expect(await sh(machine, "cat /seen; [ $(wc -l </rounds) -gt 2 ]")).toMatchObject({ code: 0, stdout: "" });
     // The spy does find what is there.
     const planted = await sh(machine, "echo SECRET >/tmp/planted; until [ -s /seen ]; do sleep 0.1; done", {
       timeout: 9000,
@@ -232,6 +243,68 @@ export function copyBehaviours({ seesProcesses }) {
       expect(sleep.isRunning()).toBe(false);
     },
   );
+}
+
+/** How images are built and reused. */
+export function imageBehaviours() {
+  const build = async (folder, more = {}) =>
+    provideImage(await theEngine(), { dockerfile: join(folder, "Dockerfile"), timeout: 60_000, ...more });
+  const engine = async (...args) => execFileSync((await theEngine()).program, args, { encoding: "utf8" });
+  // What this step writes differs each time that it runs.
+  const UNIQUE = "RUN cat /proc/sys/kernel/random/uuid >/built";
+
+  test("an image is built once for the same content, and again when its context or base changes", async () => {
+    await engine("tag", MACHINE_IMAGE, "localhost/base");
+    const files = {
+      Dockerfile: `ARG BASE=base\nFROM localhost/$BASE\nCOPY data /\n${UNIQUE}`,
+      data: "1",
+      ".dockerignore": "notes",
+    };
+    const folder = folderOf(files);
+    const [first, ...others] = await Promise.all([build(folder), build(folder), build(folderOf(files))]);
+    expect(first).toMatch(/^sha256:[0-9a-f]{64}$/);
+    expect(others).toEqual([first, first]);
+    expect(await build(folderOf({ ...files, notes: "ignored" }), { timeout: 0 })).toBe(first);
+    expect(await build(folderOf({ ...files, data: "2" }))).not.toBe(first);
+    await engine("tag", await imageOf("ENV NEW=1"), "localhost/base");
+    expect(await build(folder)).not.toBe(first);
+  });
+
+  test("a named image is used if it can be had, and else the Dockerfile", async () => {
+    const folder = folderOf({ Dockerfile: `FROM ${MACHINE_IMAGE}\nRUN echo no such package; exit 3` });
+    expect(await build(folder, { image: MACHINE_IMAGE })).toBe(await imageOf());
+    const missing = { image: "localhost/missing" };
+    await expect(build(folder, missing)).rejects.toThrow(/could not build \S+Dockerfile:\n.* {2}no such package\n/s);
+    await expect(build(folder, { ...missing, dockerfile: undefined })).rejects.toThrow(
+      "find the image localhost/missing",
+    );
+  });
+
+  test("a build that takes too long is ended, and leaves no container", async () => {
+    const sleep = longSleep();
+    const folder = folderOf({ Dockerfile: `FROM ${MACHINE_IMAGE}\nRUN ${sleep.command}` });
+    await expect(build(folder, { timeout: 3000 })).rejects.toThrow(/within machine.build_timeout:\n.*RUN sleep/s);
+    const external = (await theEngine()).name === "podman" ? ["--external"] : [];
+    await vi.waitFor(async () => expect(await engine("ps", "--all", "--quiet", ...external)).toBe(""), 10_000);
+    expect(sleep.isRunning()).toBe(false);
+  });
+
+  test("a sweep removes what dead owners left, and nothing else", async () => {
+    const machine = await machineOf();
+    const [live] = await leftBy();
+    const { pid } = spawnSync("true");
+    const dead = live.replace(`-${process.pid}-`, `-${pid}-`);
+    const foreign = dead.replace(/^donewhen-\w+/, "donewhen-00000000");
+    for (const name of [dead, foreign]) {
+      await engine("create", "--name", name, "--label", `donewhen.machine=${name}`, MACHINE_IMAGE, "true");
+    }
+    mkdirSync(join(tmpdir(), dead));
+    await sweep(await theEngine());
+    expect((await sh(machine, ":")).code).toBe(0);
+    await machine.remove();
+    expect(await leftBy(pid)).toEqual([foreign]);
+    await engine("rm", foreign);
+  });
 }
 
 const UNIX_ADDRESS = 'socket(S, 1, 1, 0); $at = pack("S Z108", 1, $ARGV[0])';

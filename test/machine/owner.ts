@@ -10,5 +10,8 @@ const run = (place, script) => {
   return supervise(place.sandbox(), job, { stdout: (chunk) => process.stdout.write(chunk), stderr: () => {} });
 };
 // A stopped first process cannot notice that donewhen has gone.
-await run(machine, `${process.argv[2]} >/dev/null 2>&1 & kill -STOP -1`);
+await run(
+  machine,
+  `${process.argv[2]} >/dev/null 2>&1 & kill -STOP $(ps -o pid,args | awk '/ \\/bin\\/sh$/ { print $1 }')`,
+);
 passOnInterrupt(await run(await machine.freeze({ isExact: true }), `echo running; ${process.argv[2]}`));

@@ -88,7 +88,7 @@ function useImage(name, driver, fill) {
   afterAll(() => {
     vi.unstubAllEnvs();
     // Podman mounts this folder onto itself.
-    spawnSync("umount", [join(folder, "store/overlay")]);
+    spawnSync("umount", ["--lazy", join(folder, "store/overlay")]);
     rmSync(folder, { recursive: true, force: true });
   });
   return name;

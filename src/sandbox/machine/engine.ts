@@ -75,9 +75,9 @@ export async function findEngine(tools: readonly string[]): Promise<FoundEngine>
 export function spawnEngine(
   { program, globalFlags }: Engine,
   args: readonly string[],
-  env: Readonly<Record<string, string>> = {},
+  { env, cwd }: { readonly env?: Readonly<Record<string, string>>; readonly cwd?: string } = {},
 ): ChildProcessWithoutNullStreams {
-  const child = spawn(program, [...globalFlags, ...args], { env: { ...process.env, ...env }, detached: true });
+  const child = spawn(program, [...globalFlags, ...args], { env: { ...process.env, ...env }, cwd, detached: true });
   child.stdin.on("error", () => {});
   return child;
 }

@@ -17,7 +17,7 @@ import { DonewhenError } from "../../core/errors.ts";
 import { OutputTail } from "../commands/output.ts";
 import { isWithin, realPaths } from "../workspace/paths.ts";
 import { locate, removeTree, TreeWriter, walkTree } from "../workspace/tree.ts";
-import { answerOf, callEngine, engineError, KEPT_LOG, spawnEngine } from "./engine.ts";
+import { answerOf, callEngine, engineError, KEPT_LOG } from "./engine.ts";
 import type { CopyOutOptions } from "./machine.ts";
 import type { Site } from "./site.ts";
 
@@ -47,7 +47,7 @@ export async function copyIn(site: Site, container: string, hostPath: string, pa
       names.map((name) => `./${name}`),
     );
     const keepOwner = site.engine.name === "podman" ? ["--archive=false"] : [];
-    const child = spawnEngine(site.engine, ["cp", ...keepOwner, "-", `${container}:/`]);
+    const child = site.spawn(["cp", ...keepOwner, "-", `${container}:/`]);
     const answer = answerOf(child, COPY_TIMEOUT);
     let fault: unknown;
     archive.on("error", (error) => {
@@ -69,11 +69,11 @@ export async function copyIn(site: Site, container: string, hostPath: string, pa
 export async function copyOut(site: Site, container: string, path: string, hostPath: string, options?: CopyOutOptions) {
   const { Parser } = await import("tar");
   const followLink = site.engine.name === "docker" ? ["--follow-link"] : [];
-  const child = spawnEngine(site.engine, ["cp", ...followLink, `${container}:${path}`, "-"]);
+  const child = site.spawn(["cp", ...followLink, `${container}:${path}`, "-"]);
   child.stdin.end();
   const log = new OutputTail(KEPT_LOG);
   child.stderr.on("data", log.add);
-  const unpacker = new Unpacker(hostPath, path);
+  const unpacker = new Unpacker(hostPath, path, options?.keepsLinks ?? false);
   let fault: unknown;
   const fail = (error: unknown): void => {
     fault ??= error;
@@ -96,13 +96,15 @@ export async function copyOut(site: Site, container: string, path: string, hostP
 class Unpacker {
   private readonly target: string;
   private readonly path: string;
+  private readonly keepsModes: boolean;
   private writer: TreeWriter | undefined;
   private readonly files = new Set<string>();
   private descriptor: number | undefined;
   private bytes = 0;
   private entries = 0;
 
-  constructor(target: string, path: string) {
+  constructor(target: string, path: string, keepsModes: boolean) {
+    this.keepsModes = keepsModes;
     this.target = target;
     this.path = path;
   }
@@ -145,7 +147,8 @@ class Unpacker {
       removeTree(this.target);
       this.writer = new TreeWriter(dirname(this.target));
     }
-    const entry = { path: name, name: Buffer.from(name), kind, mode: (mode & 0o755) | 0o600 } as const;
+    const permissions = this.keepsModes ? mode & 0o777 : (mode & 0o755) | 0o600;
+    const entry = { path: name, name: Buffer.from(name), kind, mode: permissions } as const;
     this.writer.put({ ...entry, mtimeMs: mtime?.getTime() ?? 0 }, (location) => {
       if (kind === "link") symlinkSync(linkpath, location);
       else if (type === "Link") linkSync(locate(dirname(this.target), Buffer.from(this.nameOf(linkpath))), location);

@@ -1,8 +1,9 @@
+import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { DonewhenError } from "../../core/errors.ts";
 import { csvFlag } from "../container.ts";
 import type { Mount, RunningJob, SandboxJob } from "../sandbox.ts";
-import { askEngine, callEngine, spawnEngine } from "./engine.ts";
+import { askEngine, callEngine } from "./engine.ts";
 import { copyOut } from "./files.ts";
 import { packJob, UNPACK } from "./job.ts";
 import { quote, startKeeper } from "./keeper.ts";
@@ -20,6 +21,8 @@ interface Origin {
 /** Where the engine keeps the files of the running machine. */
 interface LiveFiles {
   readonly root?: string;
+  /** Of its first process, on the host. */
+  readonly pid: number;
   readonly volumes: readonly Volume[];
 }
 
@@ -57,12 +60,15 @@ const LINK_SOCKETS = `(while read -r _ _ _ flags _ _ _ path; do
 done </proc/net/unix) >/dev/null 2>&1`;
 
 /** Where copies come from a commit, these are volumes, so that a copy still sees what services write there. */
-export function liveFolders({ engine, image, options }: Site): string[] {
+export function liveVolumeFlags(site: Site): string[] {
+  const { engine, image, options } = site;
   if (engine.stacksRoots) return [];
   // Docker makes a volume of each that the image names, and leaves it out of a commit.
   const folders = [...LIVE_FOLDERS, ...(engine.name === "docker" ? image.volumes : [])];
   const own = new Set(folders.map((folder) => posix.resolve("/", folder)));
-  return [...own].filter((folder) => !options.mounts.some(({ path }) => path === folder));
+  return [...own]
+    .filter((folder) => !options.mounts.some(({ path }) => path === folder))
+    .flatMap((folder) => (engine.name === "docker" ? dockerVolume(site, `target=${folder}`) : ["--volume", folder]));
 }
 
 export async function freezeMachine(site: Site, isExact: boolean): Promise<FrozenMachine> {
@@ -100,7 +106,7 @@ async function runAsRoot(site: Site, origin: Origin, job: SandboxJob): Promise<R
   const copy = planCopy(site, origin, job.mounts);
   const { flags, env } = packJob(site, job);
   const script = `${copy.prepare}\n${UNPACK}\nexec "$@"`;
-  const child = spawnEngine(site.engine, [...copy.flags, ...flags, ...copy.root, "-c", script], env);
+  const child = site.spawn([...copy.flags, ...flags, ...copy.root, "-c", script], env);
   return {
     child,
     async end() {
@@ -155,7 +161,7 @@ function planCopy(site: Site, { image, live }: Origin, mounts: readonly Mount[])
       ...site.sharedNetworkFlags(),
       ...(site.nest === undefined ? [] : ["--pid", site.nest.outer]),
       ...["--user", "0"],
-      ...(live.root === undefined ? [] : csvFlag(["type=bind", `source=${live.root}`, `target=${LIVE}`, "readonly"])),
+      ...rootView(live),
       ...layers.flatMap(({ flags }) => flags),
       ...placed.flags,
     ],
@@ -165,14 +171,18 @@ function planCopy(site: Site, { image, live }: Origin, mounts: readonly Mount[])
   };
 }
 
+/** Only where a service listens on a socket, because `find /` meets every file a second time there. */
+function rootView({ root, pid }: LiveFiles): string[] {
+  const isNeeded = root !== undefined && / 00010000 .* \//.test(readFileSync(`/proc/${pid}/net/unix`, "latin1"));
+  return isNeeded ? csvFlag(["type=bind", `source=${root}`, `target=${LIVE}`, "readonly"]) : [];
+}
+
 /** A writable overlay on one of the machine's volumes, and the read-only view in which its sockets work. */
 function layerOver(site: Site, { Name, Source, Destination }: Volume): { flags: string[]; prepare: string } {
   const view = ["--volume", `${Name}:${LIVE}${Destination}:ro`];
   if (site.engine.name === "podman") return { flags: [...view, "--volume", `${Name}:${Destination}:O`], prepare: ":" };
   // Docker has no flag for it, but its volume driver mounts what it is told to. Two more volumes give it the folders.
-  site.leftovers.kinds.add("volumes");
-  const volume = (...fields: string[]) =>
-    csvFlag(["type=volume", "volume-nocopy", `volume-label=${site.leftovers.label}`, ...fields]);
+  const volume = (...fields: string[]) => dockerVolume(site, "volume-nocopy", ...fields);
   const spare = { upperdir: site.leftovers.newName(), workdir: site.leftovers.newName() };
   const folders = Object.entries(spare).map(([option, name]) => `${option}=${Source.replace(Name, name)}`);
   const options = ["type=overlay", "device=overlay", `o=lowerdir=${Source},${folders}`];
@@ -188,11 +198,17 @@ function layerOver(site: Site, { Name, Source, Destination }: Volume): { flags: 
   };
 }
 
+/** It has the label, because Docker keeps a volume that another container still uses when its own is removed. */
+function dockerVolume({ leftovers }: Site, ...fields: string[]): string[] {
+  leftovers.kinds.add("volumes");
+  return csvFlag(["type=volume", `volume-label=${leftovers.label}`, ...fields]);
+}
+
 async function findLiveFiles(site: Site): Promise<LiveFiles> {
   const args = ["container", "inspect", site.leftovers.name];
-  const [{ Mounts, GraphDriver }] = JSON.parse(await callEngine(site.engine, "find the machine", args));
+  const [{ Mounts, GraphDriver, State }] = JSON.parse(await callEngine(site.engine, "find the machine", args));
   const volumes = (Mounts as readonly Volume[]).filter(({ Type }) => Type === "volume");
-  return { root: site.engine.stacksRoots ? GraphDriver.Data.MergedDir : undefined, volumes };
+  return { root: site.engine.stacksRoots ? GraphDriver.Data.MergedDir : undefined, pid: State.Pid, volumes };
 }
 
 async function commit({ engine, leftovers }: Site, container: string): Promise<string> {

@@ -1,11 +1,12 @@
+import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { DonewhenError } from "../../core/errors.ts";
-import { Database, waitUntil } from "../../io/index.ts";
+import { Database, waitUntil, within } from "../../io/index.ts";
 import { fileDigest, walkTree } from "../workspace/tree.ts";
-import { askEngine, callEngine, engineError, type MachineEngine } from "./engine.ts";
+import { answerOf, askEngine, callEngine, engineError, KEPT_LOG, type MachineEngine } from "./engine.ts";
 
 export interface ImageRequest {
   readonly image?: string;
@@ -42,6 +43,13 @@ interface Inspected {
 
 const BASES = "donewhen.bases";
 const LOCK_POLL = 200;
+
+// Ends the build when its input does, at the timeout or when donewhen dies. Podman clears up only after a step that has
+// failed, so the step is ended first. The log is a file, because a write to a dead donewhen would kill the build.
+const BUILD = `tries=$1; shift; log=$(mktemp) || exit; exec 3<&0 4>"$log" 5<"$log"; rm "$log"
+"$@" >&4 2>&4 3<&- & build=$!
+{ read -r _ <&3; for try in $tries; do kill $(cat /proc/$build/task/*/children); sleep 1; done; kill $build; } >/dev/null 2>&1 &
+wait $build 2>/dev/null; code=$?; kill $! 2>/dev/null; tail -c ${KEPT_LOG} <&5; exit $code`;
 
 // An id names content, so what is known of it never goes stale.
 const described = new Map<string, MachineImage>();
@@ -90,10 +98,20 @@ async function buildOnce(engine: MachineEngine, dockerfile: string, context: str
     // Podman's own format drops SHELL.
     const flags = engine.name === "podman" ? ["--format", "docker", ...engine.runFlags] : [];
     const args = ["build", ...flags, "--force-rm", "--label", `${BASES}=${ids}`, "--tag", tag, "--file", dockerfile];
-    await callEngine(engine, `build ${dockerfile}`, [...args, context], timeout);
+    await runBuild(engine, dockerfile, [...args, context], timeout);
     return (await describeImage(engine, tag)).id;
   };
   return (await findBuilt()) ?? withLock(digest, async () => (await findBuilt()) ?? build());
+}
+
+async function runBuild(engine: MachineEngine, dockerfile: string, args: readonly string[], timeout: number) {
+  const tries = engine.name === "podman" ? "1 2 3 4 5 6 7 8 9 10" : "";
+  const child = spawn("/bin/sh", ["-c", BUILD, "sh", tries, engine.program, ...args], { detached: true });
+  const answer = answerOf(child, Number.POSITIVE_INFINITY);
+  const isInTime = await within(timeout, answer.then(Boolean), false);
+  child.stdin.destroy();
+  const { isOk, log } = await answer;
+  if (!isOk) throw engineError(engine, `build ${dockerfile}${isInTime ? "" : " within machine.build_timeout"}`, log);
 }
 
 /** Those of the images that the engine holds. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { within } from "../../io/index.ts";
 import { jobVariables } from "../mounts.ts";
 import type { RunningJob, SandboxJob } from "../sandbox.ts";
-import { askEngine, spawnEngine } from "./engine.ts";
+import { askEngine } from "./engine.ts";
 import type { Site } from "./site.ts";
 
 /** A job as the engine's client carries it. */
@@ -96,7 +96,7 @@ export class Jobs {
     const { flags, env } = packJob(this.site, job);
     const args = ["exec", "--interactive", "--user", user, ...flags, "--env", "DONEWHEN_JOB", this.container];
     const shell = ["/bin/sh", "-c", 'eval "unset DONEWHEN_JOB; $DONEWHEN_JOB"', mark];
-    const child = spawnEngine(this.site.engine, [...args, ...shell], { ...env, DONEWHEN_JOB: EXEC });
+    const child = this.site.spawn([...args, ...shell], { ...env, DONEWHEN_JOB: EXEC });
     this.marks.add(mark);
     const exited = once(child, "exit").then(
       () => this.marks.delete(mark) || true,
@@ -114,9 +114,9 @@ export class Jobs {
     return { child, end };
   }
 
-  /** Killing the client would leave the job running. The extra capability keeps the agent from tracing the helper. */
+  /** Killing the client would leave the job running. Any capability that the agent lacks keeps it from tracing the helper. */
   private async endUnmarked(): Promise<void> {
-    const flags = ["--network", "none", "--pid", `container:${this.container}`, "--cap-add", "SYS_PTRACE"];
+    const flags = ["--network", "none", "--pid", `container:${this.container}`, "--cap-add", "LEASE"];
     const args = this.site.runSealed(this.site.leftovers.newName(), flags, END, [`${this.keeper}`, ...this.marks]);
     await askEngine(this.site.engine, args, END_TIMEOUT);
   }

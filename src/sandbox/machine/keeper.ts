@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { within } from "../../io/index.ts";
 import { OutputTail } from "../commands/output.ts";
-import { engineError, KEPT_LOG, spawnEngine } from "./engine.ts";
+import { engineError, KEPT_LOG } from "./engine.ts";
 import { isShellName } from "./job.ts";
 import { letGo } from "./leftovers.ts";
 import type { Site } from "./site.ts";
@@ -28,7 +28,7 @@ limits() { cd /sys/fs/cgroup; first cpu.max cpu/cpu.cfs_quota_us; first memory.m
 export async function startKeeper(site: Site, args: readonly string[], prepare = ":"): Promise<Keeper> {
   const { engine, options } = site;
   const mark = randomUUID();
-  const child = spawnEngine(engine, args);
+  const child = site.spawn(args);
   const log = new OutputTail(KEPT_LOG);
   child.stderr.on("data", log.add);
   child.stdout.on("data", log.add);
@@ -92,7 +92,7 @@ function keeperScript({ image, options, env, workdir }: Site, mark: string, prep
   const variables = Object.entries(env).filter(([name]) => isShellName(name));
   return `{ exec 3<&0
 ${variables.map(([name, value]) => `export ${name}=${quote(value)}`).join("\n")}
-[ -d ${quote(workdir)} ] || mkdir -p ${quote(workdir)} 2>/dev/null
+for folder in ${[workdir, ...image.volumes].map(quote).join(" ")}; do [ -d "$folder" ] || mkdir -p "$folder"; done 2>/dev/null
 ${prepare}
 ${READ_LIMITS}
 echo "${mark} up $$$(limits 2>/dev/null)"

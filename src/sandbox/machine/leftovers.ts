@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readlinkSync } from "node:fs";
 import type { Socket } from "node:net";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -14,7 +14,14 @@ export const LABEL = "donewhen.machine";
 // Without one, a call may still be making something, so it looks twice.
 const WATCHDOG = `engine=$1 mine=label=$2 scratch=$3
 shift 3
-each() { ids=$("$engine" $1 --quiet --filter "$mine"); shift; [ -z "$ids" ] || "$engine" "$@" $ids; }
+each() {
+  list=$1; shift
+  for try in 1 2 3 4 5; do
+    ids=$("$engine" $list --quiet --filter "$mine")
+    [ -z "$ids" ] || "$engine" "$@" $ids && break
+    sleep 1
+  done
+}
 clean() {
   each "ps --all" rm --force --volumes "$@"
   case $kinds in *volumes*) each "volume ls" volume rm --force;; esac
@@ -30,6 +37,7 @@ const swept = new Set<MachineEngine>();
 export class Leftovers {
   readonly name = `${ownPrefix()}${process.pid}-${randomBytes(6).toString("hex")}`;
   readonly label = `${LABEL}=${this.name}`;
+  readonly scratch = scratchOf(this.name);
   /** What there is besides containers. */
   readonly kinds = new Set<"volumes" | "images">();
   private readonly watchdog: ChildProcess;
@@ -41,6 +49,7 @@ export class Leftovers {
     this.watchdog = startWatchdog(engine, this.name);
     this.closed = once(this.watchdog, "close");
     letGo(this.watchdog);
+    mkdirSync(this.scratch, { mode: 0o700 });
     if (!swept.has(engine)) this.sweeping = sweep(engine);
     swept.add(engine);
   }
@@ -48,11 +57,6 @@ export class Leftovers {
   /** For a further container, volume or image. */
   newName(): string {
     return `${this.name}-${++this.count}`;
-  }
-
-  newFolder(): string {
-    mkdirSync(scratchOf(this.name), { recursive: true, mode: 0o700 });
-    return mkdtempSync(`${scratchOf(this.name)}/`);
   }
 
   async remove(): Promise<void> {

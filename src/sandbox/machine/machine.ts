@@ -18,7 +18,7 @@ export interface MachineOptions {
 }
 
 export interface CopyOutOptions {
-  /** Also copies the links that lead out or nowhere, for a reader that follows none. */
+  /** For a private folder whose reader follows no link: keeps links that lead out or nowhere, and exact permissions. */
   readonly keepsLinks?: boolean;
 }
 

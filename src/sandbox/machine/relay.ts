@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Duplex } from "node:stream";
 import { within } from "../../io/index.ts";
 import { OutputTail } from "../commands/output.ts";
-import { engineError, KEPT_LOG, spawnEngine } from "./engine.ts";
+import { engineError, KEPT_LOG } from "./engine.ts";
 import type { Site } from "./site.ts";
 
 const CONNECTED = "+";
@@ -10,7 +10,8 @@ const REFUSED = "-";
 const START_TIMEOUT = 120_000;
 
 // The socket is descriptor 5, and the relay's own streams are 3 and 4. The container ends when either side does.
-const PUMP = `printf ${CONNECTED} >&4; { cat <&3 >&5; kill $RELAY; } & cat <&5 >&4; kill $RELAY`;
+// Some kinds of cat splice, which locks the pipe while they wait, so tee does the copying.
+const PUMP = `printf ${CONNECTED} >&4; { tee <&3 >&5; kill $RELAY; } & tee <&5 >&4; kill $RELAY`;
 // An image without bash is nearly always built on BusyBox, whose nc can start a program once it has connected.
 const RELAY = `exec 3<&0 4>&1; export RELAY=$$; trap exit TERM; port=$1; shift
 if command -v bash >/dev/null; then
@@ -28,7 +29,7 @@ export async function connectInside(site: Site, host: string, port: number): Pro
   // The agent can edit /etc/hosts.
   const hosts = host === "localhost" ? ["127.0.0.1", "::1"] : [host.replace(/^\[(.*)\]$/, "$1")];
   const name = site.leftovers.newName();
-  const child = spawnEngine(site.engine, site.runSealed(name, site.sharedNetworkFlags(), RELAY, [`${port}`, ...hosts]));
+  const child = site.spawn(site.runSealed(name, site.sharedNetworkFlags(), RELAY, [`${port}`, ...hosts]));
   const log = new OutputTail(KEPT_LOG);
   child.stderr.on("data", log.add);
   const closed = once(child, "close").catch(() => []);

@@ -1,10 +1,11 @@
-import { chmodSync, lstatSync } from "node:fs";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { chmodSync, lstatSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { csvFlag, mountFlags } from "../container.ts";
 import { makeMasks, orderMounts } from "../mounts.ts";
 import type { Mount } from "../sandbox.ts";
 import { copyTree, removeTree, walkTree } from "../workspace/tree.ts";
-import { askEngine, callEngine, engineError, type MachineEngine } from "./engine.ts";
+import { askEngine, callEngine, engineError, type MachineEngine, spawnEngine } from "./engine.ts";
 import type { MachineImage } from "./image.ts";
 import { type Leftovers, removalFlags } from "./leftovers.ts";
 import type { MachineOptions } from "./machine.ts";
@@ -51,13 +52,19 @@ export class Site {
     return { ...this.image.env, ...this.options.env };
   }
 
+  /** When memory runs out, Podman leaves a file named oom in the folder that it was called from. */
+  spawn(args: readonly string[], env?: Readonly<Record<string, string>>): ChildProcessWithoutNullStreams {
+    return spawnEngine(this.engine, args, { env, cwd: this.leftovers.scratch });
+  }
+
   /** The start of the call that runs a shell in a new container. */
   run(name: string): string[] {
     return [
       ...["run", ...this.engine.runFlags, "--rm", "--interactive", "--pull", "never", "--log-driver", "none"],
       ...["--name", name, "--label", this.leftovers.label, "--entrypoint", "/bin/sh", "--no-healthcheck"],
-      // SELinux would keep a container from its mounts, and MKNOD would let it leave devices in them.
-      ...["--security-opt", "label=disable", "--cap-drop", "MKNOD"],
+      // SELinux would keep a container from its mounts. MKNOD would let it leave devices in them, and SYS_PTRACE open
+      // the host's processes that hold the nest.
+      ...["--security-opt", "label=disable", "--cap-drop", "MKNOD", "--cap-drop", "SYS_PTRACE"],
       ...(this.engine.name === "podman" ? ["--image-volume", "ignore", "--systemd", "false"] : []),
     ];
   }
@@ -112,7 +119,7 @@ export class Site {
 
   /** An overlay is given as a copy, which any user of the machine can write to. */
   placeMounts(mounts: readonly Mount[]): PlacedMounts {
-    const scratch = this.leftovers.newFolder();
+    const scratch = mkdtempSync(`${this.leftovers.scratch}/`);
     const masks = makeMasks(scratch);
     const placed = orderMounts(mounts).map((mount, index): Mount => {
       if (mount.access !== "overlay") return mount;

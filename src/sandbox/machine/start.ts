@@ -1,5 +1,5 @@
 import type { MachineEngine } from "./engine.ts";
-import { freezeMachine, liveFolders } from "./frozen.ts";
+import { freezeMachine, liveVolumeFlags } from "./frozen.ts";
 import { describeImage } from "./image.ts";
 import { startKeeper } from "./keeper.ts";
 import { Leftovers } from "./leftovers.ts";
@@ -31,7 +31,7 @@ export async function startMachine(engine: MachineEngine, imageId: string, optio
       ...site.limitFlags(),
       ...site.ownNetworkFlags(),
       ...(nest === undefined ? [] : ["--pid", nest.inner]),
-      ...liveFolders(site).flatMap((folder) => ["--volume", folder]),
+      ...liveVolumeFlags(site),
       ...mounts.flags,
       ...["--", image.id],
     ]);
