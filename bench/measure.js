@@ -81,7 +81,7 @@ export function checkBar(work, ratio, { atLeast = 0, atMost = Infinity }) {
   process.exitCode = 1;
 }
 
-/** Rows of the table in docs/performance.md. */
+/** One row for each figure in docs/performance.md. */
 export function printRatios(rows) {
   for (const [work, measured, baseline, base] of rows) {
     console.log(

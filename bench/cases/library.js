@@ -62,4 +62,7 @@ async function measure(workspace) {
 }
 
 if (existsSync(corpora)) await inFolder(measure);
-else console.log("The library's benchmark is skipped: set DONEWHEN_CORPORA to the folder of docs/conformance.md.");
+else
+  console.log(
+    "The library's benchmark is skipped: set DONEWHEN_CORPORA to the folder that conformance/main.js describes.",
+  );

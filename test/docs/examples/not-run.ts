@@ -56,7 +56,6 @@ export const NOT_RUN = [
     reason: "It needs a provider's package, and a real model",
   },
   { page: "docs/architecture.md", blocks: ["contract -> seal"], reason: "A diagram" },
-  { page: "docs/conformance.md", blocks: ["thinkingbox/"], reason: "The layout of data that is not in the repository" },
   { page: "docs/scores.md", blocks: ["raw      ="], reason: "Formulas" },
   {
     page: "docs/machines.md",
