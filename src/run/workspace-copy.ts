@@ -43,6 +43,8 @@ interface Copying {
   readonly secrets: readonly string[];
   /** By device and inode, so that a second name for a secret is left out too. */
   readonly identities: ReadonlySet<string>;
+  /** A link stays as it was written, unless it names the original by its whole path. */
+  readonly keepsLinks: boolean;
   admit(path: string, size: number): void;
 }
 
@@ -52,21 +54,12 @@ const MAX_TRIES = 20;
 const TIES_TO_THE_ORIGINAL = /^\s*(?:worktree\s*=.*|bare\s*=\s*true\s*)$/gim;
 
 /** Gives `work` a fresh copy of a workspace, less what an agent must not see, and removes it afterwards. */
-export function withWorkspaceCopy<T>(
+export async function withWorkspaceCopy<T>(
   home: Home,
   loaded: LoadedContract,
   workspace: string,
   work: (copy: string) => Promise<T>,
-  { secrets = [], neighbours }: CopyOptions = {},
-): Promise<T> {
-  return withCopyWithout(workspace, [home.path, ...secretsOf(loaded), ...secrets], work, neighbours);
-}
-
-export async function withCopyWithout<T>(
-  workspace: string,
-  secrets: readonly string[],
-  work: (copy: string) => Promise<T>,
-  neighbours: readonly string[] = [],
+  { secrets = [], neighbours = [] }: CopyOptions = {},
 ): Promise<T> {
   const folder = await mkdtemp(join(realpathSync(tmpdir()), PREFIX));
   try {
@@ -75,16 +68,30 @@ export async function withCopyWithout<T>(
     const depth = Math.max(1, ...outside.map((path) => path.split(sep).lastIndexOf("..") + 1));
     const copy = join(folder, ...original.split(sep).slice(1).slice(-depth));
     try {
-      await copyDetached(original, copy, [folder, ...secrets]);
+      await copyDetached(original, copy, [home.path, folder, ...secretsOf(loaded), ...secrets]);
       await detachGit(original, copy);
       for (const path of outside.sort()) await linkNeighbour(resolve(original, path), resolve(copy, path));
     } catch (error) {
-      throw new DonewhenError("source_unreadable", `Cannot copy the workspace ${original}: ${messageOf(error)}.`);
+      throw cannotCopy(original, error);
     }
     return await work(copy);
   } finally {
     await removeCopy(folder);
   }
+}
+
+/** Copies a folder without its `secrets` for a machine, where a link means the machine's own files. */
+export async function copyForMachine(original: string, copy: string, secrets: readonly string[]): Promise<void> {
+  try {
+    await copyDetached(original, copy, [dirname(copy), ...secrets], true);
+    await detachGit(original, copy);
+  } catch (error) {
+    throw cannotCopy(original, error);
+  }
+}
+
+function cannotCopy(original: string, error: unknown): DonewhenError {
+  return new DonewhenError("source_unreadable", `Cannot copy the workspace ${original}: ${messageOf(error)}.`);
 }
 
 /** A contract's file, and the folders that only its checks may read. */
@@ -134,13 +141,14 @@ export function outsideSources(contract: Contract, params: Fields, workspace: st
 }
 
 /** Copies a folder without its `secrets`, and so that no link in the copy leads back to the original. */
-async function copyDetached(from: string, to: string, secrets: readonly string[]): Promise<void> {
+async function copyDetached(from: string, to: string, secrets: readonly string[], keepsLinks = false): Promise<void> {
   const found = secrets.flatMap((path) => statSync(path, { bigint: true, throwIfNoEntry: false }) ?? []);
   const root = realpathSync(from);
   await copyFolder(root, to, {
     root,
     secrets: secrets.map(realPath),
     identities: new Set(found.map(identityOf)),
+    keepsLinks,
     admit: treeLimits(root),
   });
 }
@@ -165,8 +173,10 @@ async function copyFolder(from: string, to: string, copying: Copying): Promise<v
   }
 }
 
-async function copyLink(source: string, target: string, { root, secrets }: Copying): Promise<void> {
-  const end = realPath(resolve(dirname(source), await readlink(source)));
+async function copyLink(source: string, target: string, { root, secrets, keepsLinks }: Copying): Promise<void> {
+  const written = await readlink(source);
+  if (keepsLinks) return symlink(isWithin(written, root) ? relative(dirname(source), written) || "." : written, target);
+  const end = realPath(resolve(dirname(source), written));
   const leadsBack = end !== root && isWithin(root, end);
   if (leadsBack || secrets.some((secret) => isWithin(end, secret) && !isWithin(root, secret))) return;
   await symlink(isWithin(end, root) ? relative(dirname(source), end) || "." : end, target);

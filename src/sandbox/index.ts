@@ -15,6 +15,7 @@ export { findProgram, SYSTEM_FOLDERS, toolFolders, trustedTools } from "./host-t
 export { commandFile, guardAgainstShadowing, installation, packageRoot } from "./installation.ts";
 export { findEngine, type MachineEngine } from "./machine/engine.ts";
 export { describeImage, provideImage } from "./machine/image.ts";
+export { letGo } from "./machine/leftovers.ts";
 export type { FrozenMachine, Machine, MachineOptions } from "./machine/machine.ts";
 export { startMachine } from "./machine/start.ts";
 export { escapeRouteMounts, grantedMounts, grantedVariables, movedMounts } from "./mounts.ts";

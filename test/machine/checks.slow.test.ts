@@ -1,7 +1,10 @@
-import { writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksMachines, useMachineImage } from "../support/sandboxes.ts";
+import { temporaryFolder } from "../support/systems.ts";
 import { containers, task } from "./task.ts";
 
 const statuses = ({ checks }) => checks.map(({ status }) => status);
@@ -15,6 +18,28 @@ describe.skipIf(lacksMachines)("the checks on a machine", () => {
     const { run } = task({ done });
     const script = "mkdir data; touch data/key; chown -R guest data; chmod 750 data; chmod 4600 data/key";
     expect((await run(`${script}; echo far > /etc/far; ln -s /etc/far link`)).verdict).toBe("done");
+  });
+
+  test("find the workspace's links as they were written", async () => {
+    const { run, path } = task({ done: [{ command: '[ "$(readlink shell)" = /bin/sh ] && test -e own' }] });
+    symlinkSync("/bin/sh", path("shell"));
+    symlinkSync(path("made"), path("own"));
+    expect((await run("touch made")).verdict).toBe("done");
+  });
+
+  test("read a server from the host, and a file that the agent was granted", async () => {
+    const shared = temporaryFolder();
+    writeFileSync(join(shared, "jobs.json"), '[{"id": 1, "state": "open"}]');
+    const server = createServer((_, response) => response.end(readFileSync(join(shared, "jobs.json"))));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    const sources = {
+      api: { http: `http://127.0.0.1:${server.address().port}`, tables: { jobs: { get: "/jobs", key: "id" } } },
+      file: { export: join(shared, "jobs.json"), refresh: "none" },
+    };
+    const done = ["api.jobs", "file.jobs"].map((record) => ({ record, expect: { state: "closed" } }));
+    const { run } = task({ sources, sandbox: { agent: { write: shared } }, done });
+    expect(await run(`sed -i s/open/closed/ ${shared}/jobs.json`)).toMatchObject({ verdict: "done" });
   });
 
   test("get all that setup did, and must produce their files anew", async () => {
@@ -65,7 +90,7 @@ describe.skipIf(lacksMachines)("the checks on a machine", () => {
       done: [{ record: "db.db", where: { id: 1 }, expect: { state: "closed" } }],
     };
     const { run, workspace } = task(contract, { "db.csv": "id,state\n1,open\n2,open\n" });
-    expect((await run("sed -i 2s/open/closed/ db.csv")).verdict).toBe("done");
+    expect(await run("sed -i 2s/open/closed/ db.csv")).toMatchObject({ verdict: "done" });
     expect((await run("sed -i s/open/closed/ db.csv")).unexpected).toMatchObject([{ key: { id: 2 } }]);
     const onHost = join(workspace, "../closed.csv");
     writeFileSync(onHost, "id,state\n1,closed\n2,open\n");
@@ -98,7 +123,7 @@ describe.skipIf(lacksMachines)("the checks on a machine", () => {
 
   test("judge a turn, and the shim says so where there is no Node", async () => {
     const { run } = task({ protect: "keep", done: [{ command: "test -e made" }] }, { keep: "" });
-    const script = "donewhen turn --message Hello && touch made; rm /bin/node; donewhen turn; [ $? = 2 ]";
+    const script = "donewhen turn $DONEWHEN_RUN --message Hello && touch made; rm /bin/node; donewhen turn; [ $? = 2 ]";
     const result = await run(script);
     expect(result).toMatchObject({ verdict: "done", claim: "done" });
     expect(result.stderr).toContain("this container has no node");

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksMachines, MACHINE_IMAGE, useMachineImage } from "../support/sandboxes.ts";
+import { temporaryFolder } from "../support/systems.ts";
 import { claudeSession, containers, filesIn, task } from "./task.ts";
 
 const INSTALL = String.raw`printf '#!/bin/sh\n[ "$1" = --help ] || cat /etc/tool.conf\n' > /bin/tool; chmod +x /bin/tool`;
@@ -167,6 +168,18 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
     const result = await run(`${INSTALL}; ${CONFIGURE}; kill -9 -1; sleep 30`);
     expect(result).toMatchObject({ verdict: "unknown", finding: null, attempt: 1 });
     expect(result.checks[0].reason).toContain("the machine has stopped");
+  });
+
+  test.each(["SIGINT", "SIGKILL"])("leaves nothing behind after %s", async (signal) => {
+    const { start } = task(TOOL_WORKS);
+    const TMPDIR = temporaryFolder();
+    const { child, printed, ended } = start(["run", "c.done.json", "--", "sh", "-c", "echo at work; sleep 99"], {
+      TMPDIR,
+    });
+    await expect.poll(() => printed.stderr, { timeout: 60_000 }).toContain("at work");
+    child.kill(signal);
+    expect((await ended).code).toBe(signal === "SIGINT" ? 1 : null);
+    await expect.poll(() => [containers(), ...readdirSync(TMPDIR)], { timeout: 30_000, interval: 500 }).toEqual([""]);
   });
 
   test("takes a review after the machine is gone", async () => {

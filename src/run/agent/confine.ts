@@ -53,7 +53,7 @@ export interface AgentsMachine {
   claimFile(attempt: number): string;
   pathOf(path: string): string;
   /** Lets the agent work, and then looks for its log. */
-  during(work: () => Promise<Ended>): Promise<{ ended: Ended; log?: LogClaim }>;
+  during(work: () => Promise<Ended>): Promise<{ ended: Ended; log?: LogClaim; hasDied?: boolean }>;
 }
 
 let hasWarned = false;

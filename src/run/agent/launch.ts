@@ -160,7 +160,7 @@ export async function launchAgent(
       },
     };
     const work = (): Promise<Ended> => supervise(confinement.sandbox, job, supervision);
-    const { ended, log } = machine ? await machine.during(work) : { ended: await work() };
+    const { ended, log, hasDied } = machine ? await machine.during(work) : { ended: await work() };
     // A stray line of output must not pass for the reply that takes the place of a stopped one.
     const output = (lastTurn?.status ?? "pass") === "pass" ? printed.output.text : "";
     const claim = await agentClaim(
@@ -183,7 +183,7 @@ export async function launchAgent(
       ...(hasCrashed && { exit }),
       ...(stopped.length > 0 && { stopped }),
       ...(isKept && { release }),
-      isFinal: ended.how === "interrupted",
+      isFinal: ended.how === "interrupted" || hasDied,
     };
   } finally {
     await line.close();

@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { ContractProblem } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
 import { isWithin, provideImage, realPath } from "../../sandbox/index.ts";
-import { withCopyWithout } from "../workspace-copy.ts";
+import { copyForMachine } from "../workspace-copy.ts";
+import { privateFolder } from "./private-folder.ts";
 import { type MachinePlan, machineProblem, requireEngine } from "./run-machine.ts";
 
 /** Gives the id of the image that the contract in `file` names or builds. A `COPY . .` gets none of the secrets. */
@@ -22,9 +23,14 @@ export async function imageOf(plan: Omit<MachinePlan, "image">, file: string | u
     throw new ContractProblem(["machine"], `the build context ${context} is kept from the agent. Move it.`);
   }
   if (!secrets.some((secret) => isWithin(secret, context))) return provide(dockerfile, context);
-  return withCopyWithout(context, secrets, (copy) =>
-    provide(dockerfile, copy, (text) => text.replaceAll(copy, context)),
-  );
+  const folder = privateFolder();
+  try {
+    const copy = join(folder.path, "context");
+    await copyForMachine(context, copy, secrets);
+    return await provide(dockerfile, copy, (text) => text.replaceAll(copy, context));
+  } finally {
+    folder.remove();
+  }
 }
 
 function found(file: string | undefined, key: "dockerfile" | "context", written: string): string {

@@ -49,9 +49,9 @@ export async function launchableOnMachine(
       });
       const { log, isTouched } = await findTraces(home, machine, env, since);
       agent.isTouched ||= isTouched;
+      const hasDied = !machine.container.isRunning();
       // The sign that the agent had started can go down with the machine.
-      const hasDied = ended.how === "not_started" && !machine.container.isRunning();
-      return { ended: hasDied ? KILLED : ended, log };
+      return { ended: hasDied && ended.how === "not_started" ? KILLED : ended, log, hasDied };
     },
   };
   const confinement: Confinement = {

@@ -1,6 +1,15 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+} from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { type Contract, commandChecks, type Source } from "../../core/contract/index.ts";
+import { type Contract, commandChecks, runsCommands, type Source } from "../../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import type { RunContext } from "../../observe/index.ts";
 import type { FrozenMachine } from "../../sandbox/index.ts";
@@ -31,7 +40,7 @@ export function readerOf(machine: RunMachine, agent: AgentState = {}, keepAt?: s
       const workspace = join(mkdtempSync(join(realpathSync(scratch), "machine-")), "workspace");
       const made: FrozenMachine[] = [];
       const isKept = keepAt !== undefined && !agent.isAtWork;
-      const checked = await freeze(machine, made)
+      const checked = await freeze(machine, made, isExact(context))
         .then(async (state) => {
           const isRead = readsWorkdir(context.contract);
           // What is only kept for the owner, and is too large for that, must not cost the verdict.
@@ -76,22 +85,30 @@ function readsWorkdir(contract: Contract): boolean {
   return hasSource || protect.length > 0 || deliver !== undefined || mayRunTests;
 }
 
-async function freeze(machine: RunMachine, made: FrozenMachine[]): Promise<CheckedMachine> {
+/** With these keys the commands must get the very files that were compared, whatever the agent has left running. */
+function isExact({ contract, sealedAt }: RunContext): boolean {
+  const limitsFiles =
+    contract.protect.length > 0 || [contract, ...commandChecks(contract)].some(({ deliver }) => deliver);
+  return sealedAt !== undefined && limitsFiles && runsCommands(contract);
+}
+
+async function freeze(machine: RunMachine, made: FrozenMachine[], isExact: boolean): Promise<CheckedMachine> {
   const { container, plan } = machine;
   const noted = (frozen: FrozenMachine): FrozenMachine => {
     made.push(frozen);
     return frozen;
   };
   let exact: Promise<FrozenMachine> | undefined;
+  const freezeExactly = (): Promise<FrozenMachine> => {
+    exact ??= container.freeze({ isExact: true }).then(noted);
+    return exact;
+  };
   return {
-    frozen: noted(await container.freeze()),
+    frozen: isExact ? await freezeExactly() : noted(await container.freeze()),
     workdir: container.workdir,
     user: machine.userFor("checks"),
     hiddenAt: plan.settings.hiddenAt,
-    freezeExactly() {
-      exact ??= container.freeze({ isExact: true }).then(noted);
-      return exact;
-    },
+    freezeExactly,
     freezeCopy: async (copy) => noted(await copy.freeze()),
     connect: container.connect,
   };
@@ -127,6 +144,8 @@ function refuseLinksOut(source: Source, context: RunContext): void {
 function keep(workspace: string, keepAt: string): void {
   removeTree(keepAt);
   if (readdirSync(workspace).length === 0) return;
+  // Takes away the setuid bits, with which the agent's programs would run as the owner.
+  for (const { kind, location, mode } of walkTree(workspace)) if (kind === "file") chmodSync(location, mode);
   mkdirSync(dirname(keepAt), { recursive: true, mode: 0o700 });
   renameSync(workspace, keepAt);
 }

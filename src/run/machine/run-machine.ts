@@ -1,5 +1,4 @@
-import { chmodSync, mkdirSync, mkdtempSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { chmodSync, mkdirSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { type Contract, ContractProblem, type MachineSettings, scoreOf, stepsOf } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
@@ -22,7 +21,8 @@ import {
   supervise,
   trustedTools,
 } from "../../sandbox/index.ts";
-import { withCopyWithout } from "../workspace-copy.ts";
+import { copyForMachine } from "../workspace-copy.ts";
+import { type PrivateFolder, privateFolder } from "./private-folder.ts";
 
 /** What a run's machine is made from. The host's paths are real ones. */
 export interface MachinePlan {
@@ -62,28 +62,28 @@ export class RunMachine {
   /** A folder of the host that the machine can read, and one that it can write to. */
   readonly inbox: string;
   readonly outbox: string;
-  private readonly exchange: string;
+  private readonly exchange: PrivateFolder;
 
-  private constructor(plan: MachinePlan, container: Machine, exchange: string) {
+  private constructor(plan: MachinePlan, container: Machine, exchange: PrivateFolder) {
     this.plan = plan;
     this.container = container;
     this.exchange = exchange;
-    this.inbox = join(exchange, "in");
-    this.outbox = join(exchange, "out");
+    this.inbox = join(exchange.path, "in");
+    this.outbox = join(exchange.path, "out");
   }
 
   /** Returns once the machine is ready for an agent. */
   static async start(plan: MachinePlan): Promise<RunMachine> {
-    const exchange = mkdtempSync(join(realpathSync(tmpdir()), "donewhen-machine-"));
+    const exchange = privateFolder();
     let machine: RunMachine | undefined;
     try {
-      machine = new RunMachine(plan, await startContainer(plan, exchange), exchange);
+      machine = new RunMachine(plan, await startContainer(plan, exchange.path), exchange);
       await machine.populate();
       await machine.awaitReady();
       return machine;
     } catch (error) {
       await machine?.remove();
-      removeTree(exchange);
+      exchange.remove();
       throw error instanceof ContractProblem ? error : machineProblem(messageOf(error));
     }
   }
@@ -96,8 +96,8 @@ export class RunMachine {
 
   /** Where the machine finds a file of the inbox, the outbox or donewhen's own installation. */
   pathOf(onHost: string): string {
-    return isWithin(onHost, this.exchange)
-      ? posix.join(EXCHANGE, relative(this.exchange, onHost))
+    return isWithin(onHost, this.exchange.path)
+      ? posix.join(EXCHANGE, relative(this.exchange.path, onHost))
       : posix.join(INSTALLATION, onHost);
   }
 
@@ -121,16 +121,17 @@ export class RunMachine {
 
   async remove(): Promise<void> {
     await this.container.remove();
-    removeTree(this.exchange);
+    this.exchange.remove();
   }
 
   private async populate(): Promise<void> {
     const { settings, workspace, secrets } = this.plan;
     const { container } = this;
     if (settings.copiesWorkspace) {
-      await withCopyWithout(workspace, secrets, (copy) =>
-        container.copyIn(copy, container.workdir, this.userFor("agent")),
-      );
+      const copy = join(this.exchange.path, "workspace");
+      await copyForMachine(workspace, copy, secrets);
+      await container.copyIn(copy, container.workdir, this.userFor("agent"));
+      removeTree(copy);
     }
     if (settings.logs === undefined) return;
     const { ended, printed } = await this.run(["sh", "-c", 'mkdir -p "$1" && chmod 777 "$1"', "sh", settings.logs]);

@@ -26,8 +26,10 @@ done`;
 
 // The engine stops reading when the job ends, and a service that still logs there would die of SIGPIPE. So the pipes
 // are kept open, and emptied once the engine has had time to read the job's own output.
+// Podman loses the output of a job that ends with its input unread.
 const EXEC = `${UNPACK}
 "$@"; _v=$?
+while read -r _n; do :; done
 for _n in 1 2; do
   [ ! -p /proc/$$/fd/$_n ] || { /bin/sh -c 'sleep 3; exec cat <&3' >/dev/null 2>&1 & } 3</proc/$$/fd/$_n
 done
