@@ -68,7 +68,7 @@ export async function readCompose(file: string, name: string, taskFolder: string
     image: build === undefined ? own(written.image) : undefined,
     dockerfile: build && join(context, build.dockerfile ?? "Dockerfile"),
     context: build && context,
-    command: typeof command === "string" ? ["sh", "-c", command] : command?.map(unescaped),
+    command: commandOf(command),
     workdir: written.working_dir,
     cpus: cpus === undefined ? undefined : Number(cpus),
     memory: own(deploy?.resources?.limits?.memory),
@@ -93,6 +93,12 @@ function refuseUnsupported(written: Service, locate: Locate): void {
 function refuseOthers(keys: readonly string[], known: readonly string[], locate: Locate): void {
   const key = keys.find((candidate) => !known.includes(candidate));
   if (key !== undefined) throw unsupported(locate([key]), `the compose key ${key}`);
+}
+
+/** A machine waits by itself, so the usual command that only waits is left out. */
+function commandOf(written: Service["command"]): string[] | undefined {
+  const words = typeof written === "string" ? ["sh", "-c", written] : written;
+  return words?.join(" ") === "sh -c sleep infinity" ? undefined : words?.map(unescaped);
 }
 
 function variablesOf({ environment }: Service, locate: Locate): Record<string, string> {

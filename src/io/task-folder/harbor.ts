@@ -4,7 +4,7 @@ import { readContractText } from "../contract-text.ts";
 import { type ComposedMachine, readCompose } from "./compose.ts";
 import { type HarborSettings, readHarborSettings } from "./harbor-settings.ts";
 import { taskFault, unsupported } from "./settings.ts";
-import { type FolderTask, KEEP_ALIVE, type Locate, literal, seconds, type TaskSolution } from "./task.ts";
+import { type FolderTask, type Locate, literal, seconds, type TaskSolution } from "./task.ts";
 import { filledVariables, namedVariables } from "./variables.ts";
 
 const CANARY = /^(?:<!--.*canary.*-->|#.*canary.*)$/i;
@@ -81,7 +81,7 @@ async function machineOf(folder: string, { agent, verifier, environment }: Harbo
     dockerfile,
     context: composed.context,
     build_timeout: seconds(environment.build_timeout_sec),
-    command: composed.command ?? KEEP_ALIVE,
+    command: composed.command,
     workdir: environment.workdir ?? composed.workdir,
     // With nothing to build, Harbor lays environment/ over the working folder.
     copy_workspace: !hasDockerfile && !isComposed && existsSync(join(folder, "environment")),

@@ -28,9 +28,6 @@ export type Variables = Readonly<Record<string, string>>;
 
 export type Locate = (at: Place) => string;
 
-/** What both harnesses give the image's entrypoint. */
-export const KEEP_ALIVE = ["sh", "-c", "sleep infinity"];
-
 /** An instruction holds no references, so each `${` in it is meant as written. */
 export function literal(text: string): string {
   return text.replaceAll("${", () => "$${");

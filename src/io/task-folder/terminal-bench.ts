@@ -4,7 +4,7 @@ import { z } from "zod";
 import { readContractText } from "../contract-text.ts";
 import { readCompose } from "./compose.ts";
 import { readSettings, taskFault, unsupported } from "./settings.ts";
-import { type FolderTask, KEEP_ALIVE, literal, seconds, type TaskSolution } from "./task.ts";
+import { type FolderTask, literal, seconds, type TaskSolution } from "./task.ts";
 
 // The keys and defaults are those of Task in terminal-bench 0.2.18. Its other keys only describe the task.
 const taskYaml = z.object({
@@ -38,7 +38,7 @@ export async function readTerminalBenchTask(folder: string): Promise<FolderTask>
   const composeFile = join(folder, "docker-compose.yaml");
   const composed = existsSync(composeFile)
     ? await readCompose(composeFile, "client", folder)
-    : { dockerfile: "Dockerfile", command: undefined, env: {} };
+    : { dockerfile: "Dockerfile", env: {} };
   const hasTests = existsSync(join(folder, "tests"));
   const document = {
     donewhen: 1,
@@ -47,7 +47,6 @@ export async function readTerminalBenchTask(folder: string): Promise<FolderTask>
     workspace: ".",
     machine: {
       ...composed,
-      command: composed.command ?? KEEP_ALIVE,
       copy_workspace: false,
       network: true,
       env: { TEST_DIR: "/tests", ...composed.env },
