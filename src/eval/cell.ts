@@ -17,6 +17,7 @@ import {
   type SealOptions,
   sealCopy,
   watchOriginal,
+  withSolution,
   withWorkspaceCopy,
 } from "../run/index.ts";
 import { withVariables } from "../sources/index.ts";
@@ -57,8 +58,7 @@ export async function runCell(
     try {
       if (options.reset !== undefined) await reset(options.reset, planned, variables, options);
       if (planned.loaded.contract.machine !== undefined) return await runOnMachine(session, planned, cell, variables);
-      const agentsFiles =
-        typeof options.agent === "function" ? [] : options.agent.filter((word) => /^\.\.[/\\]/.test(word));
+      const agentsFiles = commandOf(options).filter((word) => /^\.\.[/\\]/.test(word));
       const neighbours = [...outsideOf(planned).flatMap(({ path }) => path ?? []), ...agentsFiles];
       const work = (copy: string): Promise<End | undefined> => sealAndRun(session, planned, cell, copy, variables);
       return await withWorkspaceCopy(home, planned.loaded, planned.workspace, work, { secrets, neighbours });
@@ -99,7 +99,8 @@ async function runOnMachine(
   const { home, options } = session;
   const { loaded, workspace } = planned;
   options.signal?.throwIfAborted();
-  const launch = launchOf(session, options.agent as readonly string[], variables);
+  const given = launchOf(session, variables);
+  const launch = options.agent === "solution" ? withSolution(loaded, given) : given;
   const isReviewed = loaded.contract.done.some(({ kind }) => kind === "review");
   const ready = await machineLaunchable(
     home,
@@ -119,9 +120,14 @@ function sealOptions({ options }: EvalSession, { task, given }: PlannedTask): Se
   return { params: given, variant: task.variant, level: task.level, allowAlreadyDone: options.allowAlreadyDone };
 }
 
-function launchOf({ options, secrets }: EvalSession, command: readonly string[], env: Variables): Launch {
+function launchOf({ options, secrets }: EvalSession, env: Variables): Launch {
+  const command = commandOf(options);
   const { agentSetup: setup, warn, output = (): void => {} } = options;
   return { command, setup, env, hide: secrets, output, warn, onRetry: () => options.signal?.throwIfAborted() };
+}
+
+function commandOf({ agent }: EvalOptions): readonly string[] {
+  return typeof agent === "object" ? agent : [];
 }
 
 /** `staysIntact` is false where what the agent left is gone once `work` has ended. */
@@ -155,7 +161,7 @@ async function work(session: EvalSession, run: Run, env: Variables): Promise<unk
   const runs = localRuns(home);
   const context = contextOf(home, await readHistory(home.ledger, run.id));
   if (typeof agent !== "function") {
-    const launch = launchOf(session, agent, env);
+    const launch = launchOf(session, env);
     const ready = await launchable(home, run, launch);
     const start = (): Promise<unknown> => runAgent(runs, ready, launch);
     return ready.isolation === "none" ? watchOriginal(context, warn, start) : start();

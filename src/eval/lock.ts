@@ -77,6 +77,7 @@ function lock(home: Home, id: string): (() => void) | undefined {
 
 /** The command's first plain words. A flag or a setting, and whatever follows it, may be a key. */
 function nameOf(agent: EvalOptions["agent"]): string {
+  if (agent === "solution") return agent;
   if (typeof agent === "function") return agent.name || "agent";
   const words = agent.slice(0, 3).map((word) => (word.includes(":") ? word : basename(word)));
   const end = words.findIndex((word) => !/^\w[\w.+-]{0,23}$/.test(word));

@@ -6,8 +6,8 @@ import type { RunRecord } from "./history.ts";
 type EvalAgent = (run: Parameters<Agent>[0] & { readonly repeat: number; readonly slot: number }) => unknown;
 
 export interface EvalOptions extends Pick<SealOptions, "params" | "workspace" | "allowAlreadyDone"> {
-  /** A program and its arguments, or a function that works in `run.workspace`. */
-  readonly agent: readonly string[] | EvalAgent;
+  /** A program and its arguments, a function that works in `run.workspace`, or each task folder's own solution. */
+  readonly agent: readonly string[] | EvalAgent | "solution";
   /** A shell command that installs the agent's own program on each run's machine, before the seal. */
   readonly agentSetup?: string;
   /** The names of variables that the agent gets, as if each contract had them under `sandbox.agent.env`. */

@@ -12,6 +12,7 @@ import {
   type SealOptions,
   secretsOf,
   withAgentEnv,
+  withSolution,
   workspaceOf,
 } from "../run/index.ts";
 import { realPath } from "../sandbox/index.ts";
@@ -44,6 +45,7 @@ export async function planTasks(paths: readonly string[], options: EvalOptions):
   for (const { file, loaded } of files) {
     const { contract } = loaded;
     refuseSetup(options.agentSetup, contract);
+    if (options.agent === "solution") withSolution(loaded, {});
     if (contract.machine !== undefined && typeof options.agent === "function") {
       throw new DonewhenError(
         "usage",

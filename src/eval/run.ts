@@ -22,7 +22,8 @@ const CONTRACT_FAULTS = [
 
 /** Runs every task `repeat` times, or goes on where the same eval stopped. */
 export async function runEval(home: Home, contracts: readonly string[], given: EvalOptions): Promise<EvalData> {
-  if (typeof given.agent !== "function" && !(Array.isArray(given.agent) && given.agent.length > 0)) {
+  const { agent } = given;
+  if (typeof agent !== "function" && agent !== "solution" && !(Array.isArray(agent) && agent.length > 0)) {
     throw new DonewhenError("usage", "An eval needs an agent: a program with its arguments, or a function.");
   }
   const options = { ...given, warn: onceEach(given.warn) };

@@ -26,6 +26,10 @@ export interface LoadedContract {
   readonly file?: string;
   /** A task folder's own solution. */
   readonly reference?: TaskSolution;
+  /** A task folder's other files that the agent must not see. */
+  readonly secrets?: readonly string[];
+  /** Those of its secrets that its Dockerfile copies from by name, and that the build therefore gets. */
+  readonly builtFrom?: readonly string[];
   /** Of a task folder's settings that have no effect. */
   readonly warnings?: readonly string[];
   locate(at: Place): string;

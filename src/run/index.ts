@@ -13,6 +13,7 @@ export type { Say } from "./agent/customer-line.ts";
 export { askThroughSocket, sayThroughSocket, turnThroughSocket } from "./agent/customer-socket.ts";
 export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
 export { servicesOf } from "./agent/services.ts";
+export { withSolution } from "./agent/solution.ts";
 export { currentRun, hasJournal, tagged, withRun } from "./agent/tagging.ts";
 export { type CheckOptions, checkRun } from "./check.ts";
 export {

@@ -95,10 +95,14 @@ function cannotCopy(original: string, error: unknown): DonewhenError {
 }
 
 /** A contract's file, and the folders that only its checks may read. */
-export function secretsOf({ file, document }: LoadedContract): string[] {
+export function secretsOf({ file, document, secrets = [] }: LoadedContract): string[] {
   const { hidden, answers, pilot = null } = document;
   const folders = [hidden, answers, isFields(pilot) && pilot.hidden].filter((path) => typeof path === "string");
-  return [...(file === undefined ? [] : [file]), ...folders.map((path) => resolve(dirname(file ?? "contract"), path))];
+  return [
+    ...(file === undefined ? [] : [file]),
+    ...secrets,
+    ...folders.map((path) => resolve(dirname(file ?? "contract"), path)),
+  ];
 }
 
 /** Removes a copy that a killed process left behind. Any other path is left alone. */

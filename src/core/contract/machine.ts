@@ -24,5 +24,6 @@ export interface MachineSettings {
   readonly user: { readonly agent?: string; readonly checks?: string };
   readonly ready?: { readonly command: string; readonly timeout: number; readonly interval: number };
   readonly hiddenAt?: string;
-  readonly logs?: string;
+  /** Folders that are made for the agent. Its log is looked for in the first. */
+  readonly logs: readonly string[];
 }

@@ -48,7 +48,14 @@ export async function readHarborTask(folder: string): Promise<FolderTask> {
     sandbox: locate(["verifier", "env"]),
     done: join(folder, "tests", "test.sh"),
   };
-  return { file, document, origins, warnings, reference: referenceOf(folder, settings, locate) };
+  return {
+    file,
+    document,
+    origins,
+    warnings,
+    secrets: [resolve(folder, "solution")],
+    reference: referenceOf(folder, settings, locate),
+  };
 }
 
 function validateFiles(folder: string): void {
@@ -108,7 +115,7 @@ async function machineOf(folder: string, { agent, verifier, environment }: Harbo
       interval: seconds(Math.min(healthcheck.interval_sec, healthcheck.start_interval_sec)),
     },
     hidden_at: "/tests",
-    logs: "/logs/agent",
+    logs: ["/logs/agent", "/logs/artifacts", "/logs/verifier"],
   };
 }
 

@@ -12,6 +12,8 @@ export interface FolderTask {
   readonly origins: Readonly<Record<string, string>>;
   /** Of settings that change nothing here. */
   readonly warnings: readonly string[];
+  readonly secrets: readonly string[];
+  readonly builtFrom?: readonly string[];
   readonly reference?: TaskSolution;
 }
 

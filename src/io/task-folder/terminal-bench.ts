@@ -20,6 +20,7 @@ const typedCommands = z.array(z.object({ command: z.string(), append_enter: z.bo
 // run-tests.sh lies outside tests/, beside the solution, so it is sealed as a variable. Linux allows one 128 kB.
 const LARGEST_SCRIPT = 100_000;
 const RUN_TESTS = 'mkdir -p /tests; printf %s "$RUN_TESTS" > /tests/run-tests.sh; bash /tests/run-tests.sh 2>&1';
+const COPIES_TESTS = /^\s*(?:COPY|ADD)\s(?:.*[\s"])?(?:\.?\/)?tests(?:\/[^\s"]*)?[",]*\s+[^\s\]]/i;
 
 /** Reads Terminal-Bench's older folder: task.yaml, docker-compose.yaml, run-tests.sh, tests/ and solution.sh. */
 export async function readTerminalBenchTask(folder: string): Promise<FolderTask> {
@@ -52,7 +53,7 @@ export async function readTerminalBenchTask(folder: string): Promise<FolderTask>
       env: { TEST_DIR: "/tests", ...composed.env },
       user: { agent: "image" },
       hidden_at: hasTests ? "/tests" : undefined,
-      logs: "/agent-logs",
+      logs: ["/agent-logs", "/logs"],
     },
     hidden: hasTests ? "tests" : undefined,
     sandbox: { checks: { env: { RUN_TESTS: script } } },
@@ -71,7 +72,22 @@ export async function readTerminalBenchTask(folder: string): Promise<FolderTask>
     "machine.dockerfile": join(folder, composed.dockerfile ?? ""),
     done: scriptFile,
   };
-  return { file, document, origins, warnings: [], reference: await referenceOf(folder) };
+  const secrets = ["run-tests.sh", "solution.sh", "solution.yaml"].map((name) => resolve(folder, name));
+  const shown = await copiedTests(folder, composed.dockerfile);
+  return { file, document, origins, secrets, ...shown, reference: await referenceOf(folder) };
+}
+
+/** The whole folder is the build context, and some tasks hand the agent a file from among their tests. */
+async function copiedTests(
+  folder: string,
+  dockerfile = "Dockerfile",
+): Promise<Pick<FolderTask, "builtFrom" | "warnings">> {
+  const file = join(folder, dockerfile);
+  const lines = existsSync(file) ? (await readContractText(file)).split("\n") : [];
+  const line = lines.findIndex((text) => COPIES_TESTS.test(text));
+  if (line < 0) return { warnings: [] };
+  const warning = `${file}:${line + 1}: the image is built from files in tests/, so the agent may see those.`;
+  return { builtFrom: [resolve(folder, "tests")], warnings: [warning] };
 }
 
 async function referenceOf(folder: string): Promise<TaskSolution | undefined> {

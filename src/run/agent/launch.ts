@@ -32,6 +32,8 @@ export interface Launch {
   readonly setup?: string;
   /** The names of the owner's variables to add to the contract's `sandbox.agent.env`. */
   readonly passes?: readonly string[];
+  /** A file or folder of the host that is copied onto the machine once the run is sealed. */
+  readonly files?: { readonly from: string; readonly to: string };
   /** More variables for the agent. */
   readonly env?: Readonly<Record<string, string>>;
   /** More paths to keep from it, such as other contracts. */

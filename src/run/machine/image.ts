@@ -2,14 +2,19 @@ import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { ContractProblem } from "../../core/contract/index.ts";
 import { messageOf } from "../../core/errors.ts";
+import type { LoadedContract } from "../../io/load-contract.ts";
 import { isWithin, provideImage, realPath } from "../../sandbox/index.ts";
 import { copyForMachine } from "../workspace-copy.ts";
 import { privateFolder } from "./private-folder.ts";
 import { type MachinePlan, machineProblem, requireEngine } from "./run-machine.ts";
 
-/** Gives the id of the image that the contract in `file` names or builds. A `COPY . .` gets none of the secrets. */
-export async function imageOf(plan: Omit<MachinePlan, "image">, file: string | undefined): Promise<string> {
-  const { settings, secrets, workspace } = plan;
+/** Gives the id of the image that the contract names or builds. A `COPY . .` gets none of the secrets. */
+export async function imageOf(
+  plan: Omit<MachinePlan, "image">,
+  { file, builtFrom = [] }: LoadedContract,
+): Promise<string> {
+  const { settings, workspace } = plan;
+  const secrets = plan.secrets.filter((secret) => !builtFrom.map(realPath).includes(secret));
   const engine = await requireEngine(workspace);
   const provide = (dockerfile?: string, context?: string, shown = (text: string) => text): Promise<string> =>
     provideImage(engine, { image: settings.image, dockerfile, context, timeout: settings.buildTimeout }).catch(

@@ -42,6 +42,8 @@ export async function launchableOnMachine(
     pathOf: (path) => machine.pathOf(path),
     async during(work) {
       if (!machine.container.isRunning()) throw new DonewhenError("machine_unavailable", "The machine has stopped.");
+      const { files } = launch;
+      if (files) await machine.container.copyIn(files.from, files.to, machine.userFor("agent"));
       const since = Date.now();
       agent.isAtWork = true;
       const ended = await work().finally(() => {

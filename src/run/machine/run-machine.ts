@@ -133,9 +133,10 @@ export class RunMachine {
       await container.copyIn(copy, container.workdir, this.userFor("agent"));
       removeTree(copy);
     }
-    if (settings.logs === undefined) return;
-    const { ended, printed } = await this.run(["sh", "-c", 'mkdir -p "$1" && chmod 777 "$1"', "sh", settings.logs]);
-    if (!hasSucceeded(ended)) throw machineProblem(`making ${settings.logs} ${failureOf(ended, printed)}`, "logs");
+    if (settings.logs.length === 0) return;
+    const { ended, printed } = await this.run(["sh", "-c", 'mkdir -p "$@" && chmod 777 "$@"', "sh", ...settings.logs]);
+    if (!hasSucceeded(ended))
+      throw machineProblem(`making ${settings.logs.join(", ")} ${failureOf(ended, printed)}`, "logs");
   }
 
   private async awaitReady(): Promise<void> {

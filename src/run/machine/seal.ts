@@ -46,7 +46,7 @@ export async function sealOnMachine(
   options: SealOptions,
   launch: Pick<Launch, "command" | "setup" | "env" | "hide" | "output" | "warn">,
 ): Promise<MachineRun> {
-  const { contract, file, locate } = loaded;
+  const { contract, locate } = loaded;
   let machine: RunMachine | undefined;
   try {
     // A mistake in these must not wait for a build.
@@ -57,7 +57,7 @@ export async function sealOnMachine(
     const agent = carryScript(launch.command, plan);
     const setup = launch.setup === undefined ? undefined : carrySetup(launch.setup, plan);
     const mounts = [...agent.mounts, ...(setup?.mounts ?? [])];
-    machine = await RunMachine.start({ ...plan, image: await imageOf(plan, file), mounts, hasSetup: !!setup });
+    machine = await RunMachine.start({ ...plan, image: await imageOf(plan, loaded), mounts, hasSetup: !!setup });
     const { workdir } = machine.container;
     refuseRootWorkdir(contract, workdir);
     if (setup !== undefined) await installAgent(machine, setup.words(workdir), launch);

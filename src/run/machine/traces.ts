@@ -36,7 +36,7 @@ export async function findTraces(
 ): Promise<Traces> {
   if (!machine.container.isRunning()) return { isTouched: true };
   const minutes = Math.ceil((Date.now() - since + SURVEY_TIMEOUT) / 60_000) + 1;
-  const command = ["sh", "-c", SURVEY, "sh", machine.plan.settings.logs ?? "", `${minutes}`];
+  const command = ["sh", "-c", SURVEY, "sh", machine.plan.settings.logs[0] ?? "", `${minutes}`];
   const { printed } = await machine.run(command, { env, timeout: SURVEY_TIMEOUT });
   const folders = [...printed.matchAll(/^logs (\/.*)$/gm)].map(([, folder = ""]) => folder);
   const [, day, time, rest = ""] = CHANGED.exec(printed) ?? [];

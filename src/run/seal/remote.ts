@@ -5,6 +5,7 @@ import { DonewhenError } from "../../core/errors.ts";
 import { stringifyJson } from "../../core/values/index.ts";
 import {
   contractFromYaml,
+  isTaskFolder,
   type LoadedContract,
   loadContract,
   located,
@@ -55,6 +56,8 @@ export async function storeContract(link: ServiceLink, input: string | object): 
 
 async function storedVersion(link: ServiceLink, input: string | object): Promise<StoredVersion> {
   const pathOf = (name: string): string => `/v1/contracts/${encodeURIComponent(name)}`;
+  if (typeof input === "string" && IS_PATH.test(input) && isTaskFolder(input))
+    throw located(needsLaunch(), () => input);
   if (typeof input === "string" && !IS_PATH.test(input)) {
     const { text, version } = await link.json<{ text: string; version: number }>("GET", pathOf(input));
     const loaded = contractFromYaml(readYaml(text, input));

@@ -2,8 +2,8 @@ import { parseDuration } from "../../values/time.ts";
 import type { MachineSettings } from "../machine.ts";
 import { ContractProblem } from "../problem.ts";
 import type { ContractDocument } from "../schema/contract.ts";
-import type { MachineDocument } from "../schema/machine.ts";
 import { compileVariables } from "./commands.ts";
+import { listOf } from "./conditions.ts";
 
 const BUILD_TIMEOUT = 600_000;
 const READY_TIMEOUT = 60_000;
@@ -34,7 +34,7 @@ export function compileMachine({ machine: written, sandbox, hidden }: ContractDo
     context,
     buildTimeout: parseDuration(written.build_timeout ?? "") ?? BUILD_TIMEOUT,
     command: written.command,
-    workdir: onMachine(written, "workdir"),
+    workdir: written.workdir && onMachine(written.workdir, "workdir"),
     copiesWorkspace: written.copy_workspace ?? true,
     cpus: cpus === undefined ? undefined : Number(cpus),
     memory: written.memory === undefined ? undefined : bytesOf(written.memory),
@@ -47,14 +47,12 @@ export function compileMachine({ machine: written, sandbox, hidden }: ContractDo
       timeout: parseDuration(ready.timeout ?? "") ?? READY_TIMEOUT,
       interval: parseDuration(ready.interval ?? "") ?? READY_INTERVAL,
     },
-    hiddenAt: onMachine(written, "hidden_at"),
-    logs: onMachine(written, "logs"),
+    hiddenAt: written.hidden_at && onMachine(written.hidden_at, "hidden_at"),
+    logs: listOf(written.logs).map((path) => onMachine(path, "logs")),
   };
 }
 
-function onMachine(written: MachineDocument, key: "workdir" | "hidden_at" | "logs"): string | undefined {
-  const path = written[key];
-  if (path === undefined) return undefined;
+function onMachine(path: string, key: "workdir" | "hidden_at" | "logs"): string {
   const steps = path.split("/").filter((step) => step !== "" && step !== ".");
   if (!path.startsWith("/") || steps.includes("..") || (steps.length === 0 && key !== "workdir")) {
     throw new ContractProblem(

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { shellCommand, variables } from "./commands.ts";
-import { duration, optional, section, text } from "./parts.ts";
+import { duration, oneOrMore, optional, section, text } from "./parts.ts";
 
 const account = z.union([text, z.int().min(0)]);
 
@@ -36,7 +36,7 @@ export const machine = section({
   user: optional(user, "Who the agent and the commands run as."),
   ready: optional(ready, "A command that must succeed before the agent starts."),
   hidden_at: optional(text, "Where commands find a copy of `hidden`."),
-  logs: optional(text, "A folder that is made for the agent's log."),
+  logs: optional(oneOrMore(text), "Folders that are made for the agent. Its log is read from the first."),
 });
 
 export type MachineDocument = z.infer<typeof machine>;

@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import { DonewhenError } from "../../../core/errors.ts";
 import {
   compareEvals,
   countOption,
@@ -23,7 +22,7 @@ import {
   printable,
   withDetails,
 } from "../../../report/index.ts";
-import { parseParams } from "../flags/shared.ts";
+import { parseParams, requireOneAgent } from "../flags/shared.ts";
 import { withHome } from "../open-runs.ts";
 import { EXIT_CODES, type Printing, print, tell, warn } from "../output.ts";
 import { deliverReport, type FormatFlags, formatOf, formatOfFile, writeReport } from "../report-output.ts";
@@ -39,6 +38,7 @@ interface EvalFlags
   readonly param?: readonly string[];
   readonly report?: readonly string[];
   readonly resume?: string;
+  readonly solution?: boolean;
   readonly fresh?: boolean;
   readonly quiet?: boolean;
 }
@@ -49,18 +49,14 @@ const ECHO_MILLIS = 1000;
 
 export async function evaluate(words: readonly string[], flags: EvalFlags): Promise<void> {
   const agent = process.argv.includes("--") ? process.argv.slice(process.argv.indexOf("--") + 1) : [];
-  if (agent.length === 0)
-    throw new DonewhenError(
-      "usage",
-      "Put the agent's command after --, as in: donewhen eval tasks --repeat 5 -- node agent.js",
-    );
+  requireOneAgent(agent, flags.solution, "donewhen eval tasks --repeat 5 -- node agent.js");
   const repeat = countOption("repeat", flags.repeat);
   const jobs = countOption("jobs", flags.jobs);
   const bar = flags.minPass === undefined ? undefined : parseBar(flags.minPass, repeat);
   const files = (flags.report ?? []).map((file) => ({ file, format: formatOfFile(file) }));
   const { reset, agentSetup, agentEnv, workspace, allowAlreadyDone, name } = flags;
-  const data = await runInView(words.slice(0, -agent.length), flags.quiet ?? false, {
-    agent,
+  const data = await runInView(words.slice(0, words.length - agent.length), flags.quiet ?? false, {
+    agent: flags.solution ? "solution" : agent,
     repeat,
     jobs,
     reset,

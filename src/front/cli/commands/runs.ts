@@ -13,8 +13,9 @@ import {
   type SealedRun,
   type SealOptions,
   type SealRequest,
+  withSolution,
 } from "../../../run/index.ts";
-import { parseParams } from "../flags/shared.ts";
+import { parseParams, requireOneAgent } from "../flags/shared.ts";
 import { withHome, withRuns } from "../open-runs.ts";
 import { type Printing, print, printResult, tell, warn } from "../output.ts";
 
@@ -25,6 +26,7 @@ export interface SealFlags extends Printing, Omit<SealOptions, "params" | "onPro
 interface RunFlags extends SealFlags {
   readonly agentSetup?: string;
   readonly agentEnv?: readonly string[];
+  readonly solution?: boolean;
 }
 
 interface ReviewFlags extends Printing {
@@ -45,6 +47,7 @@ interface PruneFlags extends Printing {
 }
 
 export async function run(contract: string, command: readonly string[], flags: RunFlags): Promise<void> {
+  requireOneAgent(command, flags.solution, "donewhen run task.done.yaml -- node agent.js");
   const output = liveOutput((text) => process.stderr.write(text));
   await withRuns(async (runs) => {
     const result = await sealAndRun(runs, contract, flags, {
@@ -60,9 +63,10 @@ export async function run(contract: string, command: readonly string[], flags: R
   });
 }
 
-export async function sealAndRun(runs: Runs, contract: string, flags: SealFlags, launch: Launch): Promise<Result> {
+export async function sealAndRun(runs: Runs, contract: string, flags: RunFlags, given: Launch): Promise<Result> {
   const request = requestOf(flags);
   const loaded = await runs.load(contract);
+  const launch = flags.solution ? withSolution(loaded, given) : given;
   const sealed = await withProgressBar(process.stderr, (onProgress) =>
     loaded.sealForLaunch({ ...request, onProgress }, launch),
   );

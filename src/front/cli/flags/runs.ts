@@ -5,7 +5,7 @@ import { command, withAgentFlags, withSealFlags } from "./shared.ts";
 const commands = () => import("../commands/runs.ts");
 
 export function declareRuns(program: Command): void {
-  withAgentFlags(withSealFlags(command(program, "run <contract> <agent...>", "seal, launch the agent, and check")))
+  withAgentFlags(withSealFlags(command(program, "run <contract> [agent...]", "seal, launch the agent, and check")))
     .usage("<contract> [options] -- <agent...>")
     .action(async (contract, agent, flags) => (await commands()).run(contract, agent, flags));
 

@@ -9,6 +9,7 @@ export function command(parent: Command, usage: string, description: string): Co
 
 export function withAgentFlags(declared: Command): Command {
   return declared
+    .option("--solution", "run a task folder's own solution in place of an agent")
     .option("--agent-setup <command>", "installs the agent's own program on the machine first")
     .option(
       "--agent-env <name>",
@@ -52,6 +53,13 @@ export function parseParams(pairs: readonly string[]): Record<string, string> {
     params.set(name, value);
   }
   return Object.fromEntries(params);
+}
+
+export function requireOneAgent(words: readonly string[], solution: boolean | undefined, example: string): void {
+  if (solution && words.length > 0)
+    throw new DonewhenError("usage", "Give --solution or an agent's command, not both.");
+  if (!solution && words.length === 0)
+    throw new DonewhenError("usage", `Put the agent's command after --, as in: ${example}`);
 }
 
 export function wholeNumber(flag: string, text: string | undefined, least: number, most: number): number | undefined {

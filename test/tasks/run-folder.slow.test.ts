@@ -1,0 +1,98 @@
+import { describe, expect, test } from "vitest";
+import { lacks } from "../support/programs.ts";
+import { project } from "../support/project.ts";
+import { lacksMachines, useMachineImage } from "../support/sandboxes.ts";
+import { harborTask, olderTask } from "./folders.ts";
+
+// Without a network a machine starts and stops sooner.
+const OFFLINE = '[environment]\nnetwork_mode = "no-network"\n';
+const rewards = (condition) => `#!/bin/sh\n${condition} && r=1 || r=0\necho $r > /logs/verifier/reward.txt\n`;
+
+describe.skipIf(lacksMachines || lacks("bash"))("a task folder", { timeout: 180_000 }, () => {
+  const image = useMachineImage({ programs: ["bash"] });
+  const harbor = (files = {}, folder = "t") => harborTask(folder, { "task.toml": OFFLINE, ...files }, image);
+
+  test("gives the agent its instruction, and neither its tests nor its solution", async () => {
+    const { json } = project(harbor({ "instruction.md": "Put ${word} in out." }));
+    const sees = "find / -xdev -name test.sh -o -name solve.sh -o -name task.toml | grep -q .";
+    const agent = `[ "$(cat)" = 'Put \${word} in out.' ] && ! ${sees} && touch /logs/artifacts/a && echo hello > out`;
+    const result = await json(["run", "t", "--", "sh", "-c", agent]);
+    expect(result).toMatchObject({ code: 0, verdict: "done", checks: [{ reward: { reward: 1 } }] });
+  });
+
+  test("counts no reward that was planted, or that a leftover process writes", async () => {
+    const { json } = project(harbor({ "tests/test.sh": "#!/bin/sh\nsleep 1\n" }));
+    const plant = "echo 1 > /logs/verifier/reward.txt";
+    const agent = `${plant}; (while :; do ${plant}; sleep 0.1; done) >/dev/null 2>&1 &`;
+    const { verdict, checks } = await json(["run", "t", "--", "sh", "-c", agent]);
+    expect({ verdict, reason: checks[0].reason }).toEqual({
+      verdict: "unknown",
+      reason: expect.stringContaining("neither"),
+    });
+  });
+
+  test("runs its entrypoint, as its users, with its variables, and stores none of the owner's", async () => {
+    const { json, stored } = project(
+      harbor({
+        "task.toml": `verifier = { user = "root", env = { V = "\${OWNERS}" } }\nsolution.env.S = "\${OWNERS}"
+${OFFLINE}env.E = "\${UNSET_HERE:-e}"\nworkdir = "/tmp"\nhealthcheck = { command = "test -f /tmp/up", interval_sec = 0.1 }`,
+        "environment/Dockerfile": `FROM ${image}\nUSER guest\nENTRYPOINT ["sh", "-c", "touch /tmp/up; exec \\"$@\\"", "sh"]`,
+        "solution/solve.sh": 'echo "$(whoami) $E ${#S} ${#V}" > out\n',
+        "tests/test.sh": rewards('[ "$(cat /tmp/out), $(whoami) $E ${#S} ${#V}" = "guest e 11 0, root e 0 11" ]'),
+      }),
+    );
+    expect(await json(["run", "t", "--solution"], { OWNERS: "plum-orchid" })).toMatchObject({ verdict: "done" });
+    expect(stored()).not.toContain("plum-orchid");
+  });
+
+  test("with only an image has environment/ laid over its working folder, and tests that run as any user", async () => {
+    const { json } = project(
+      harbor({
+        "task.toml": `verifier.user = "guest"\n${OFFLINE}docker_image = "${image}"\nworkdir = "/app"`,
+        "environment/Dockerfile": null,
+        "environment/given": "hello",
+      }),
+    );
+    expect((await json(["run", "t", "--", "cp", "given", "out"])).verdict).toBe("done");
+  });
+
+  test("in the older form builds from its tests only what it names", async () => {
+    const sees = [
+      "--",
+      "sh",
+      "-c",
+      "[ -f Dockerfile ] && ! ls tests solution.sh run-tests.sh | grep . && echo hello > out",
+    ];
+    const whole = project(olderTask("t", { Dockerfile: `FROM ${image}\nWORKDIR /app\nCOPY . .` }, image));
+    expect((await whole.json(["run", "t", ...sees])).verdict).toBe("done");
+    const named = project(olderTask("t", { Dockerfile: `FROM ${image}\nWORKDIR /app\nCOPY tests/wanted .` }, image));
+    const { code, stderr } = await named.cli(["run", "t", "--", "cp", "wanted", "out"]);
+    expect(stderr).toContain("Dockerfile:3: the image is built from files in tests/");
+    expect(code).toBe(0);
+  });
+
+  test("is evaluated with the others in its folder, and one that an idle agent passes is named", async () => {
+    const typed = "- { command: cat > out, block: false }\n- { command: hello }";
+    const { json } = project({
+      ...harbor({ "solution/solve.sh": "echo wrong > out" }, "set/broken"),
+      ...harbor({ "tests/test.sh": rewards("true") }, "set/lax"),
+      ...olderTask("set/old", {}, image),
+      ...olderTask("set/typed", { "solution.sh": null, "solution.yaml": typed }, image),
+    });
+    const { tasks, obstacles, mean_reward } = await json(["eval", "set", "--solution"]);
+    const counts = tasks.map(({ task, done, judged }) => `${task} ${done}/${judged}`);
+    expect(counts).toEqual(["broken 0/1", "lax 0/0", "old 1/1", "typed 1/1"]);
+    expect(obstacles[0].reason).toMatch(/lax\/tests\/test.sh: the untouched task gets full reward/);
+    expect(mean_reward.reward).toBeCloseTo(2 / 3);
+  });
+});
+
+test.for([
+  [["run", "t"], "after --"],
+  [["run", "t", "--solution", "--", "true"], "not both"],
+  [["run", "t", "--solution"], "t has no solution of its own"],
+  [["eval", "t", "--solution"], "t has no solution of its own"],
+])("%j is a mistake", async ([words, message]) => {
+  const { code, stderr } = await project(harborTask("t", { "solution/solve.sh": null })).cli(words);
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(message) });
+});
