@@ -1,5 +1,6 @@
-import { existsSync, readdirSync } from "node:fs";
+import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { shellWord } from "../../core/values/index.ts";
 import { readContractText } from "../contract-text.ts";
 import { type ComposedMachine, readCompose } from "./compose.ts";
 import { type HarborSettings, readHarborSettings } from "./harbor-settings.ts";
@@ -7,6 +8,7 @@ import { taskFault, unsupported } from "./settings.ts";
 import { type FolderTask, type Locate, literal, seconds, type TaskSolution } from "./task.ts";
 import { filledVariables, namedVariables } from "./variables.ts";
 
+const LONGEST_FIRST_LINE = 255;
 const CANARY = /^(?:<!--.*canary.*-->|#.*canary.*)$/i;
 
 /** Reads a folder with task.toml, instruction.md, environment/, tests/test.sh and perhaps solution/solve.sh. */
@@ -29,7 +31,7 @@ export async function readHarborTask(folder: string): Promise<FolderTask> {
     done: [
       {
         name: "the task's tests give full reward",
-        command: script("/tests/test.sh"),
+        command: `${await interpreterOf(join(folder, "tests", "test.sh"))} /tests/test.sh 2>&1`,
         reward: "/logs/verifier",
         timeout: seconds(verifier.timeout_sec),
       },
@@ -54,16 +56,18 @@ export async function readHarborTask(folder: string): Promise<FolderTask> {
     origins,
     warnings,
     secrets: [resolve(folder, "solution")],
-    reference: referenceOf(folder, settings, locate),
+    reference: await referenceOf(folder, settings, locate),
   };
 }
 
 function validateFiles(folder: string): void {
-  const missing = ["instruction.md", "tests/test.sh"].find((path) => !existsSync(join(folder, path)));
+  const missing = ["instruction.md", "tests/test.sh"].find((path) => !isFile(join(folder, path)));
   if (missing !== undefined) throw taskFault(folder, `a task folder needs ${missing}. Add it.`);
   const trajectory = join(folder, "trajectory.json");
   if (existsSync(trajectory)) throw unsupported(trajectory, "an earlier conversation for the agent to go on from");
-  for (const part of [join(folder, "tests"), join(folder, "solution")].filter(existsSync)) {
+  for (const part of [join(folder, "tests"), join(folder, "solution")].filter(
+    (path) => existsSync(path) && !isFile(path),
+  )) {
     const rules = readdirSync(part, { recursive: true, withFileTypes: true }).find(
       ({ name }) => name === ".harborignore",
     );
@@ -119,11 +123,16 @@ async function machineOf(folder: string, { agent, verifier, environment }: Harbo
   };
 }
 
-function referenceOf(folder: string, { solution }: HarborSettings, locate: Locate): TaskSolution | undefined {
-  if (!existsSync(join(folder, "solution", "solve.sh"))) return undefined;
+async function referenceOf(
+  folder: string,
+  { solution }: HarborSettings,
+  locate: Locate,
+): Promise<TaskSolution | undefined> {
+  const script = join(folder, "solution", "solve.sh");
+  if (!isFile(script)) return undefined;
   return {
     files: { from: resolve(folder, "solution"), to: "/solution" },
-    command: ["sh", "-c", `exec "$(command -v bash || echo sh)" -c '${script("/solution/solve.sh")}'`],
+    command: ["sh", "-c", `exec ${await interpreterOf(script)} /solution/solve.sh`],
     env: () => ({
       DEBIAN_FRONTEND: "noninteractive",
       ...filledVariables(solution.env, (at) => locate(["solution", "env", ...at])),
@@ -131,9 +140,17 @@ function referenceOf(folder: string, { solution }: HarborSettings, locate: Locat
   };
 }
 
-/** A script is started as a program, so that its first line chooses the interpreter. */
-function script(path: string): string {
-  return `chmod +x ${path}; ${path} 2>&1`;
+/** What a script's first line names, for a shell. A user other than root could not make the script executable. */
+async function interpreterOf(script: string): Promise<string> {
+  let start = "";
+  for await (const chunk of createReadStream(script, { end: LONGEST_FIRST_LINE, encoding: "utf8" })) start += chunk;
+  const [, program, argument] = /^#![ \t]*(\S+)[ \t]*(.*\S)?/.exec(start) ?? [];
+  if (program === undefined) return '"$(command -v bash || echo sh)"';
+  return [program, ...(argument === undefined ? [] : [argument])].map(shellWord).join(" ");
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
 }
 
 /** Harbor keeps from the agent the opening comments that mark a benchmark's text, and the blank lines after them. */
