@@ -7,6 +7,7 @@ import { CORPORA } from "../corpora.js";
 
 const MODEL = "gpt-4o";
 const TRIALS = 4;
+// pass^1 to pass^4. They are 0.242 to 0.033 on the 30 tasks that call for a change, and 0.738 to 0.500 on the other 20.
 const EXPECTED = ["0.440", "0.300", "0.245", "0.220"];
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 

@@ -50,7 +50,7 @@ export async function sealCopy(
 
 /**
  * Lets an agent with no sandbox work in a copy. Nothing can keep it from the original, so that is watched where the
- * project may lead it there.
+ * project may lead it there. If the original changes, donewhen warns, and if only the original does, the run gets no verdict.
  */
 export async function watchOriginal<T>(
   context: RunContext,

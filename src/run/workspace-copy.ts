@@ -144,7 +144,10 @@ export function outsideSources(contract: Contract, params: Fields, workspace: st
   });
 }
 
-/** Copies a folder without its `secrets`, and so that no link in the copy leads back to the original. */
+/**
+ * Copies a folder without its `secrets`, and so that no link in the copy leads back to the original. A link into it
+ * leads into the copy, and one to a folder above it is dropped.
+ */
 async function copyDetached(from: string, to: string, secrets: readonly string[], keepsLinks = false): Promise<void> {
   const found = secrets.flatMap((path) => statSync(path, { bigint: true, throwIfNoEntry: false }) ?? []);
   const root = realpathSync(from);

@@ -182,8 +182,9 @@ function keywordsIn(message: string, topics: readonly Topic[], lookup: Lookup): 
 }
 
 /**
- * The one topic that the keywords raise most. One that was answered gives way to its own follow-ups, and to no other
- * topic, or asking again and again would walk through the whole script.
+ * The one topic that the keywords raise most, and of equals a follow-up before an opener, then the first. One that was
+ * answered gives way to its own follow-ups, and to no other topic, or asking again and again would walk through
+ * the whole script.
  */
 function matchTopic(
   keywords: readonly string[],
