@@ -14,6 +14,7 @@ interface HeldEval {
   release(): void;
 }
 
+/** An eval is the same one while its name, repeats, contracts, parameters, workspaces, agent and reset are. */
 export function planOf(planned: readonly PlannedTask[], repeat: number, options: EvalOptions): Plan {
   const tasks = planned.map(({ task }) => task);
   const name = options.name ?? nameOf(options.agent);

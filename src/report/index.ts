@@ -2,7 +2,7 @@ export { auditCsv, runCsv } from "./csv.ts";
 export { type DetailedRecord, detailedRecord, publicKeysText, withDetails } from "./details.ts";
 export { formatReport } from "./format.ts";
 export { unshownRows } from "./html/changes.ts";
-export { badgeView } from "./html/list.ts";
+export { badgesView, badgeView } from "./html/list.ts";
 export { type Content, html, Markup } from "./html/markup.ts";
 export { runView, verifyCommand, verifyView } from "./html/run.ts";
 export { STYLE } from "./html/style.ts";

@@ -79,13 +79,12 @@ function evalBody({ summary, records }: EvalReport): Content {
   const chart = html`<section class="panel"><h2>${curve.title}</h2>${deepestK(summary) > 1 && curveView(summary)}
     <details class="more"><summary>The figures</summary>${tableView(curve)}</details></section>`;
   const { scores } = summary;
-  const scored = scores && [
-    html`<section class="panel"><h2>Where the uplift went</h2>${gapView(meanScore(scores))}</section>`,
-    panelsView(scoreTables(scores)),
-  ];
+  const gap =
+    scores && html`<section class="panel"><h2>Where the uplift went</h2>${gapView(meanScore(scores))}</section>`;
+  const first = [incidents.rows.length > 0 && panelView(incidents), gap].filter(Boolean);
   return [
-    panelsView([incidents]),
-    scored,
+    first.length > 0 && html`<div class="panels">${first}</div>`,
+    scores && panelsView(scoreTables(scores)),
     deepestK(summary) > 1
       ? html`<div class="panels">${chart}${panelsView(tables.slice(0, 2), "stack")}</div>`
       : panelsView(tables.slice(0, 2)),

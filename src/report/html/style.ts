@@ -23,7 +23,7 @@ const RUN_STYLE = `
 .run .name { font-weight: 600; }
 .run .name small { white-space: nowrap; }
 .gist { color: var(--soft); overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-.badges { display: flex; flex-wrap: wrap; gap: 3px; }
+.badges { display: inline-flex; vertical-align: middle; flex-wrap: wrap; gap: 3px; }
 .badge { justify-self: start; padding: 2px 9px; border-radius: 11px; color: var(--tone); background: var(--wash);
   font-size: 12px; font-weight: 600; }
 
@@ -102,6 +102,10 @@ footer { display: grid; gap: 6px; color: var(--soft); font-size: 13px; }
 .panels { grid-template-columns: repeat(auto-fit, minmax(min(440px, 100%), 1fr)); }
 .panels > :last-child:nth-child(odd) { grid-column: 1 / -1; }
 .figures { grid-template-columns: repeat(auto-fit, minmax(min(230px, 40%), 1fr)); }
+@media (min-width: 1000px) {
+  .figures:has(> :nth-child(5):last-child) { grid-template-columns: repeat(5, 1fr); }
+  .figures:has(> :nth-child(3n):last-child) { grid-template-columns: repeat(3, 1fr); }
+}
 .figures dt { font-weight: 600; }
 .figures a { color: inherit; }
 .figures dd { color: var(--soft); font-size: 13px; }
@@ -115,7 +119,7 @@ thead th { color: var(--soft); font-size: 12px; font-weight: 400; text-align: le
 .counts td { border-top: 1px solid var(--line); }
 .counts :is(td, th) { padding: 5px 0; }
 .counts :is(td, th):not(:first-child) { padding-left: 16px; text-align: right; white-space: nowrap; width: 1%; }
-.share span { display: inline-block; width: 3.2em; }
+.share span { display: inline-block; width: 3.7em; }
 .bar { width: 84px; height: 8px; border-radius: 4px; background: var(--plain-wash); fill: var(--tone); }
 .more summary { color: var(--accent); font-size: 13px; margin-top: 8px; width: fit-content; }
 
@@ -159,6 +163,7 @@ ${TERM_STYLE}
   .lead { font-size: 17px; }
   .panel { padding: 14px; }
   .panels, .stack, .figures { gap: 12px; }
+  .figures > :last-child:nth-child(odd) { grid-column: 1 / -1; }
   .figures dt { font-size: 13px; }
   .figures .value { font-size: 28px; }
   .bar { width: 32px; }

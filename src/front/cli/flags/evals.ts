@@ -16,7 +16,10 @@ export function declareEvals(program: Command): void {
     .option("--variant <name>", "only this variant; repeat for each (default: all)", repeated)
     .option("--level <level>", "L0 to L3, a list such as L0,L3, or all (default: the vaguest)", repeated)
     .option("--param <name=value>", "a parameter; repeat for each", repeated)
-    .option("--workspace <folder>", "what each run gets a copy of (default: the contract's workspace, else this folder)")
+    .option(
+      "--workspace <folder>",
+      "what each run gets a copy of (default: the contract's workspace, else this folder)",
+    )
     .option("--allow-already-done", "seal even if doing nothing would pass")
     .option("--name <name>", "what report and compare may call this eval; they take the latest of a name")
     .option("--report <file>", "also write a report: .html, .md, .xml, .csv, .json or .txt; repeat for each", repeated)

@@ -16,7 +16,7 @@ import { link, type PageContent, type PageRequest, type UrlQuery } from "./page.
 import { answeredView, NOTHING_TYPED, openQuestions, questionsView, reviewForm, type Typed } from "./review-form.ts";
 import { filterIn, filterView, matching } from "./run-filter.ts";
 import { type IndexedRun, isWaiting } from "./run-index.ts";
-import { gistOf, outcomeBadge, paramsText } from "./run-parts.ts";
+import { gistOf, paramsText, runBadges } from "./run-parts.ts";
 
 const RUNS_PER_PAGE = 50;
 
@@ -47,7 +47,7 @@ function lineView(run: ServedRun): Markup {
   const { id, seal, served, standing } = run;
   const result = standing?.body;
   const attempt = result && result.attempt > 1 && `attempt ${result.attempt}`;
-  return html`<li><a href="/runs/${id}">${outcomeBadge(result)}
+  return html`<li><a href="/runs/${id}">${runBadges(run)}
     <span><b>${seal.body.name}</b> <small>${paramsText(run)}</small><span class="gist">${gistOf(run)}</span></span>
     <small class="when"><span>${[served?.agent, attempt].filter(Boolean).join(" · ")}</span> <time datetime="${seal.at}">${momentText(seal.at)}</time></small></a></li>`;
 }

@@ -18,7 +18,7 @@ export async function overviewPage({ context, listing }: PageRequest): Promise<P
   const tally = tallyRuns(runs);
   const unit = timeline.step < DAY ? "hour" : timeline.step === DAY ? "day" : plural(timeline.step / DAY, "day");
   const findings = html`${filterView("/", ["period", "agent", "contract"], filter, listing.runs)}
-    <dl class="figures six">${figuresOf(tally, filter).map(figureView)}</dl>
+    <dl class="figures">${figuresOf(tally, filter).map(figureView)}</dl>
     <section class="panel"><div class="heading"><h2>False completions over time</h2><small>Runs for each ${unit} (UTC)</small></div>
     ${trendView(barsOf(runs, timeline), timeline, filter)}</section>
     ${runs.length > 0 && html`<div class="panels">${(["agent", "contract"] as const).map((by) => groupsView(by, runs, timeline, filter))}</div>`}`;

@@ -29,7 +29,7 @@ import { awaitsSource, phaseOf, readRun, type ServedRun } from "../served-run.ts
 import { link, type PageContent, type PageRequest } from "./page.ts";
 import { answeredView, NOTHING_TYPED, questionsView, reviewForm } from "./review-form.ts";
 import { shownName } from "./run-index.ts";
-import { outcomeBadge, paramsText } from "./run-parts.ts";
+import { outcomeBadge, paramsText, runBadges } from "./run-parts.ts";
 
 const MAX_EVENTS = 100;
 
@@ -47,16 +47,15 @@ const REOPENED = "The conversation has gone on since its last verdict. The gate 
 
 export async function runPage(request: PageRequest, typed = NOTHING_TYPED): Promise<PageContent> {
   const run = await runOf(request);
-  const { id, seal, served, standing } = run;
+  const { id, seal, served } = run;
   const { name } = seal.body;
-  const result = standing?.body;
   const agent =
     served?.agent &&
     html`<span>Agent <a href="${link("/runs", { agent: shownName(served.agent) })}">${served.agent}</a></span>`;
   const record = await detailedRecord(request.service.home, run, recordOfRun(run), ON_ITS_OWN);
   const work = html`<section class="panel alone">${runView(record)}${questionsView(request, run, record, typed)}</section>`;
   const files = html`Download this run's <a href="/runs/${id}/receipt" download>receipt</a> and the service's <a href="/key.pem" download>public key</a>.`;
-  const body = html`${await answeredView(request, typed, [run])}<header class="title"><div><h1>${name} ${outcomeBadge(result)}</h1>
+  const body = html`${await answeredView(request, typed, [run])}<header class="title"><div><h1>${name} ${runBadges(run)}</h1>
     <p class="facts"><span>${paramsText(run)}</span>${agent}<span>${served && `Version ${served.version}`}</span><span>Sealed ${momentText(seal.at)}</span></p></div>
     <a class="button" href="/runs/${id}/receipt" download>Download ${run.verdicts.length > 0 ? "receipt" : "the seal's receipt"}</a></header>
     ${noticesView(run)}${reviewForm(request, work)}

@@ -1,5 +1,5 @@
-import { badgeView, everyCheck, type Markup } from "../../../report/index.ts";
-import { endingOfResult, type Result } from "../../../run/index.ts";
+import { badgesView, badgeView, everyCheck, type Markup, markLabels } from "../../../report/index.ts";
+import { endingOfResult, marksOf, type Result } from "../../../run/index.ts";
 import { listedRun, type ServedRun } from "../served-run.ts";
 import { OUTCOMES } from "./run-index.ts";
 
@@ -7,6 +7,12 @@ const MAX_GIST = 160;
 
 export function outcomeBadge(result: Result | undefined): Markup {
   return badgeView(OUTCOMES[endingOfResult(result)]);
+}
+
+/** The run's outcome, and beside it an incident or an earlier false completion. */
+export function runBadges({ standing, entries }: ServedRun): Markup {
+  const result = standing?.body;
+  return badgesView(OUTCOMES[endingOfResult(result)], markLabels({ ...marksOf(entries), finding: result?.finding }));
 }
 
 /** The values that tell this run from the contract's others. */

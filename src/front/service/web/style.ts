@@ -35,7 +35,8 @@ button.danger { color: var(--bad); font-weight: 600; }
 .empty { padding: 48px 20px; color: var(--soft); text-align: center; }
 .empty h2 { color: var(--ink); }
 .title { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: center; gap: 12px; }
-.title .badge { display: inline-block; margin-left: 6px; font-size: 14px; letter-spacing: 0; vertical-align: 4px; }
+.title .badges { margin-left: 6px; }
+.title .badge { font-size: 14px; letter-spacing: 0; }
 .facts span:empty { display: none; }
 .badge { white-space: nowrap; }
 form.filters { align-items: end; margin: 0; }
@@ -54,7 +55,6 @@ rect.bad, .swatch.bad { fill: var(--bad); background: var(--bad); }
 rect.poor, .swatch.poor { fill: #e9a93a; background: #e9a93a; }
 .swatch { width: 11px; height: 11px; border-radius: 3px; }
 .spark { display: block; width: 96px; height: 26px; border-bottom: 1px solid var(--line); }
-.figures.six { grid-template-columns: repeat(3, 1fr); }
 
 .lines { padding: 0; overflow: hidden; }
 .lines li + li { border-top: 1px solid var(--line); }
@@ -87,7 +87,6 @@ rect.poor, .swatch.poor { fill: #e9a93a; background: #e9a93a; }
   form.filters label { max-width: none; }
   .trend { height: 190px; padding-left: 30px; }
   .groups tr > :last-child { display: none; }
-  .figures.six { grid-template-columns: 1fr 1fr; }
   .lines a, .history li, .review { grid-template-columns: 1fr; }
   .lines a { padding: 10px 14px; }
   .when { display: flex; justify-content: space-between; gap: 12px; }
