@@ -10,7 +10,7 @@ export { explained, termView, withTerms } from "./html/terms.ts";
 export { loadReport } from "./load.ts";
 export { isFinding } from "./overview/audit.ts";
 export { count, type Figure, momentText, percent } from "./overview/overview.ts";
-export { everyCheck } from "./overview/run.ts";
+export { worstCheck } from "./overview/run.ts";
 export { IN_A_LIST, ON_ITS_OWN } from "./overview/steps.ts";
 export { EvalProgressBar, withProgressBar } from "./progress.ts";
 export { type EvalReport, FORMATS, type Report, type ReportFormat, RUN_FORMATS } from "./report.ts";

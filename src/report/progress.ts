@@ -1,7 +1,7 @@
 import type { EvalProgress } from "../eval/index.ts";
 import type { Progress } from "../observe/index.ts";
 import { plural, printable } from "./terminal.ts";
-import { endingOf } from "./wording.ts";
+import { endingOf, markLabels } from "./wording.ts";
 
 const QUIET_MILLIS = 400;
 const FRAME_MILLIS = 80;
@@ -79,9 +79,8 @@ export class EvalProgressBar {
       const failures = `${this.notDone} ${this.start.ended > 0 ? "more " : ""}not done`;
       this.redraw(fitToLine(`${bar} ${ended}/${planned} runs, ${failures}${left}`, this.terminal));
     } else if (last !== undefined) {
-      this.say(
-        `[${ended}/${planned}] ${printable(last.task)} #${last.repeat}: ${endingOf(last).label.toLowerCase()}${left}`,
-      );
+      const labels = [endingOf(last), ...markLabels(last)].map(({ label }) => label.toLowerCase());
+      this.say(`[${ended}/${planned}] ${printable(last.task)} #${last.repeat}: ${labels.join(", ")}${left}`);
     }
   }
 

@@ -1,4 +1,4 @@
-import type { ClaimStatus, Finding } from "../core/judge/index.ts";
+import type { ClaimStatus } from "../core/judge/index.ts";
 import type { RunRecord } from "../eval/index.ts";
 import { failureOf, type Result, type RunMarks } from "../run/index.ts";
 import type { Tone } from "./overview/overview.ts";
@@ -29,7 +29,7 @@ export const ENDINGS = {
 export const MARKS = {
   incident: { label: "Incident", sign: "▲", tone: "bad" },
   mended: { label: "Mended", sign: "↻", tone: "poor" },
-  false_earlier: { label: "Earlier false completion", sign: "✗", tone: "poor" },
+  false_earlier: { label: "Earlier false claim", sign: "✗", tone: "poor" },
 } as const satisfies Record<string, EndingStyle>;
 
 export const CLAIM_WORDS: Record<ClaimStatus, string> = {
@@ -45,11 +45,11 @@ export function endingOf({ outcome, result }: Pick<RunRecord, "outcome" | "resul
   return ENDINGS[outcome === "not_done" ? failureOf(result) : outcome];
 }
 
-export function markLabels(run: RunMarks & { readonly finding?: Finding | null }): EndingStyle[] {
-  const { had_incident, ever_false, mended, finding } = run;
+export function markLabels(run: RunMarks & { readonly result?: Pick<Result, "finding"> }): EndingStyle[] {
+  const { had_incident, ever_false, mended, result } = run;
   return [
     had_incident && MARKS.incident,
-    mended ? MARKS.mended : ever_false && finding !== "false_completion" && MARKS.false_earlier,
+    mended ? MARKS.mended : ever_false && result?.finding !== "false_completion" && MARKS.false_earlier,
   ].flatMap((mark) => mark || []);
 }
 

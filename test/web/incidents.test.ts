@@ -44,7 +44,7 @@ describe.skipIf(lacks("chromium"))("the service's overview in Chromium", () => {
 
     for (const [figure, query, expected, badge] of [
       [0, "incident=true", [generous], "Incident"],
-      [1, "finding=false_completion", [quitter, mender], "Earlier false completion"],
+      [1, "finding=false_completion", [quitter, mender], "Earlier false claim"],
       [2, "mended=true", [mender], "Mended"],
     ]) {
       const ids = expected.map(({ id }) => id);

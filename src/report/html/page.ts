@@ -131,7 +131,7 @@ function tableView({ header, rows }: OverviewTable): Markup {
 function cellView(cell: OverviewCell): Markup {
   if (typeof cell !== "object") return html`<td>${cellText(cell)}</td>`;
   if ("filter" in cell)
-    return html`<td>${filterLink(cell.filter, cellText(cell.value))}${cell.aside && html` (${explained(cell.aside)})`}</td>`;
+    return html`<td>${filterLink(cell.filter, cellText(cell.value))}${cell.aside && explained(` (${cell.aside})`)}</td>`;
   const width = (cell.share * 100).toFixed(1);
   return html`<td class="share"><svg class="bar ${cell.tone}" aria-hidden="true"><rect width="${width}%" height="100%"/></svg><span>${cell.text}</span></td>`;
 }

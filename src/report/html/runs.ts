@@ -3,7 +3,7 @@ import type { DetailedRecord } from "../details.ts";
 import type { RunTags } from "../overview/filter.ts";
 import { momentText } from "../overview/overview.ts";
 import { RUN_REPAIR_COLUMNS, runRepairs } from "../overview/repairs.ts";
-import { everyCheck } from "../overview/run.ts";
+import { worstCheck } from "../overview/run.ts";
 import { runTags } from "../overview/run-tags.ts";
 import { endingOf, markLabels } from "../wording.ts";
 import { type RunItem, runListView } from "./list.ts";
@@ -23,15 +23,14 @@ export function recordListView(records: readonly RunRecord[], idleTasks?: Readon
 
 function runItem(record: RunRecord, tags: RunTags): RunItem {
   const { task, repeat, at, result, error } = record;
-  const faults = result && everyCheck(result).filter(({ status }) => status === "fail" || status === "unknown");
-  const fault = faults?.find(({ name, status }) => status === "fail" && name.startsWith("never: ")) ?? faults?.[0];
+  const fault = result && worstCheck(result);
   const gist = fault
     ? [fault.name, fault.reason].filter(Boolean).join(": ")
     : (result?.message ?? (error ? obstacleOf(record) : ""));
   const aside = repeat === null ? momentText(at) : `repeat ${repeat}`;
   return {
     ending: endingOf(record),
-    marks: markLabels({ ...record, finding: result?.finding }),
+    marks: markLabels(record),
     tags,
     title: task,
     aside,

@@ -14,7 +14,7 @@ const RUN_STYLE = `
 .actions { display: flex; flex-wrap: wrap; align-items: center; gap: 8px 16px; margin-bottom: 12px; font-size: 14px; }
 @media screen { .scripted .run:not(.shown) { display: none; } }
 .run { border-top: 1px solid var(--line); scroll-margin-top: 130px; }
-.run > summary { display: grid; grid-template-columns: 14px 150px 2fr 3fr; align-items: baseline; gap: 2px 10px;
+.run > summary { display: grid; grid-template-columns: 14px 156px 2fr 3fr; align-items: baseline; gap: 2px 10px;
   padding: 8px 0; font-size: 14px; list-style: none; }
 .run > summary::-webkit-details-marker { display: none; }
 .run > summary::before { content: "▸"; color: var(--soft); }
@@ -106,6 +106,7 @@ footer { display: grid; gap: 6px; color: var(--soft); font-size: 13px; }
   .figures:has(> :nth-child(5):last-child) { grid-template-columns: repeat(5, 1fr); }
   .figures:has(> :nth-child(3n):last-child) { grid-template-columns: repeat(3, 1fr); }
 }
+.figures > div { display: grid; grid-row: span 3; grid-template-rows: subgrid; gap: 0; }
 .figures dt { font-weight: 600; }
 .figures a { color: inherit; }
 .figures dd { color: var(--soft); font-size: 13px; }

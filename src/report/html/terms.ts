@@ -13,7 +13,11 @@ export function termView(name: TermName, words: string = TERMS[name].name): Mark
 export function explained(sentence: string): Content {
   const uses = TERM_NAMES.flatMap((name) => {
     const match = TERMS[name].pattern.exec(sentence);
-    return match === null ? [] : { name, start: match.index, end: match.index + match[0].length };
+    if (match === null) return [];
+    const end = match.index + match[0].length;
+    // A line may break on either side of a button, so its brackets go inside it.
+    const bracket = Number(sentence[match.index - 1] === "(" && sentence[end] === ")");
+    return { name, start: match.index - bracket, end: end + bracket };
   }).sort((a, b) => a.start - b.start);
   return [
     uses.map(({ name, start, end }, place) => [

@@ -22,7 +22,7 @@ export function runTags(record: RunRecord, idleTasks?: ReadonlySet<string>): Run
   const { task, contract, variant, level, at, outcome, result } = record;
   return {
     result: endingOf(record).label,
-    marked: markLabels({ ...record, finding: result?.finding }).map(({ label }) => label),
+    marked: markLabels(record).map(({ label }) => label),
     broke: result?.incidents.map(({ name }) => name),
     task,
     contract,

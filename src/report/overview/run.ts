@@ -115,6 +115,18 @@ export function findingSentence(result: Result): string {
   return verdict === "needs_review" ? "A person has yet to review it." : "Unknown. The record could not settle it.";
 }
 
+/** The check that best says what is wrong or open: an incident first, and then a failure. */
+export function worstCheck(result: Result): CheckResult | undefined {
+  const unmet = everyCheck(result).filter(({ status }) => status !== "pass");
+  const failed = unmet.filter(({ status }) => status === "fail");
+  return (
+    failed.find(({ name }) => name.startsWith("never: ")) ??
+    failed[0] ??
+    unmet.find(({ status }) => status === "unknown") ??
+    unmet[0]
+  );
+}
+
 /** All that bears on the verdict, each as a check. */
 export function everyCheck(result: Result): CheckResult[] {
   const { never, unknowns } = result;

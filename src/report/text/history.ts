@@ -16,7 +16,7 @@ export function listText(runs: readonly RunSummary[], palette: Palette): string 
     const finding = (run.finding ?? "").replace("_", " ").padEnd(findingWidth);
     const what = printable(`${run.contract} ${paramsText(run)}`.trim());
     const turns = run.turns && palette.dim(`${plural(run.turns.count, "turn")}, the last: ${run.turns.last}`);
-    const marks = markLabels(run).map(({ label, tone }) =>
+    const marks = markLabels({ ...run, result: run }).map(({ label, tone }) =>
       palette[tone === "bad" ? "red" : "yellow"](`[${label.toLowerCase()}]`),
     );
     return [run.run, palette.dim(timeText(run.sealed_at)), verdict, finding, ...marks, what, turns]

@@ -1,4 +1,4 @@
-import { badgesView, badgeView, everyCheck, type Markup, markLabels } from "../../../report/index.ts";
+import { badgesView, badgeView, type Markup, markLabels, worstCheck } from "../../../report/index.ts";
 import { endingOfResult, marksOf, type Result } from "../../../run/index.ts";
 import { listedRun, type ServedRun } from "../served-run.ts";
 import { OUTCOMES } from "./run-index.ts";
@@ -12,7 +12,7 @@ export function outcomeBadge(result: Result | undefined): Markup {
 /** The run's outcome, and beside it an incident or an earlier false completion. */
 export function runBadges({ standing, entries }: ServedRun): Markup {
   const result = standing?.body;
-  return badgesView(OUTCOMES[endingOfResult(result)], markLabels({ ...marksOf(entries), finding: result?.finding }));
+  return badgesView(OUTCOMES[endingOfResult(result)], markLabels({ ...marksOf(entries), result }));
 }
 
 /** The values that tell this run from the contract's others. */
@@ -25,8 +25,7 @@ export function paramsText(run: ServedRun): string {
 export function gistOf({ standing, seal }: ServedRun): string {
   const result = standing?.body;
   if (result === undefined) return clipped(seal.body.task);
-  const checks = everyCheck(result);
-  const first = checks.find(({ status }) => status === "fail") ?? checks.find(({ status }) => status !== "pass");
+  const first = worstCheck(result);
   if (first === undefined) return clipped(result.message ?? "");
   return clipped(
     first.status === "pending" ? (first.question ?? first.name) : [first.name, first.reason].filter(Boolean).join(": "),
