@@ -37,6 +37,14 @@ describe.each(having("home"))("from version %s", (version) => {
     expect(await json("report", ids.eval)).toMatchObject({ runs: 2, pass_at_k: { 1: 0.5, 2: 1 } });
   });
 
+  test("each run and the eval have a page", async () => {
+    const { cli } = moved();
+    for (const id of Object.values(ids)) {
+      const { code, stdout } = await cli(["report", id, "--format", "html"]);
+      expect([code, stdout]).toEqual([0, expect.stringContaining("donewhen receipt verify")]);
+    }
+  });
+
   test("a receipt verifies", async () => {
     const { write, cli, json } = moved();
     write("key.pem", (await cli(["key"])).stdout);

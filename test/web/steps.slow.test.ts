@@ -177,6 +177,29 @@ describe.skipIf(lacks("chromium"))("what the agent did, in Chromium", { timeout:
     ]);
   });
 
+  test("a log too large for one request still shows its error on the service", async () => {
+    const { seal, url, tokens, place } = await served();
+    const run = await seal();
+    const reads = Array.from({ length: 200 }, (_, id) => call("get_order", { id }, "x".repeat(30_000))).flat();
+    place.write("log.json", { messages: [...reads, ...REFUSED] });
+    await place.cli(["check", run.id, "--log", "log.json"], { DONEWHEN_URL: url(), DONEWHEN_TOKEN: run.token });
+    expect((await stepsOn(await visit(`${url()}/runs/${run.id}`, tokens.reader))).slice(-5)).toEqual(REFUSED_STEPS);
+  });
+
+  test("a reply that was withheld stays so in a later attempt, and is not held against it", async () => {
+    const { seal, url, tokens, as, exec } = await served();
+    const run = await seal({ attempts: 2 });
+    await as(run.token)("POST", `${run.path}/turns`, { messages: [user("Hi"), agent("I have refunded $89.90.")] });
+    await run.claim({ status: "done", messages: [user("Hi"), agent("All set")] });
+    await exec(HOLD + NOTE);
+    expect((await run.claim()).body.verdict).toBe("done");
+    const steps = await stepsOn(await visit(`${url()}/runs/${run.id}`, tokens.reader));
+    expect(steps.filter((step) => step.startsWith("Agent"))).toEqual([
+      "Agent Withheld: never sent I have refunded $89.90.",
+      "Agent All set",
+    ]);
+  });
+
   test("secrets are masked, no receipt or ledger entry holds a step, and prune deletes them", async () => {
     const sources = sourcesIn("desk.db", { redact: ["resolution"] });
     const { place, donewhen, contract } = await desk({ sources, params: { order: "string", door_pin: "string" } });

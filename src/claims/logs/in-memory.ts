@@ -12,6 +12,7 @@ export type Messages = readonly unknown[] | object | string;
 
 const NAME = "messages";
 const MAX_CHARACTERS = 32 * 2 ** 20;
+const ROOM_FOR_AN_ERROR = 100;
 const EXAMPLE = 'Give the list that your SDK keeps, such as [{ role: "assistant", content: "…" }].';
 
 /** The runs of a log that is held in memory. Unlike a file it cannot be damaged, so whatever is unreadable is an error. */
@@ -86,12 +87,16 @@ export function asMessages({ turns }: Pick<Trajectory, "turns">, room: number): 
   return turns.flatMap(({ role, text, calls, at }, turn) => {
     const numbered = calls.map((call, index) => ({ ...call, id: `${turn}.${index}` }));
     const tool_calls = numbered.map(({ id, name, arguments: given }) => {
-      const sent = stringifyJson(given);
-      return { id, function: { name, arguments: sent.length <= room ? sent : "{}" } };
+      const short = Object.entries(given).filter(([, value]) => stringifyJson(value).length <= room / 4);
+      const sent = [given, Object.fromEntries(short)].map(stringifyJson).find(({ length }) => length <= room);
+      return { id, function: { name, arguments: sent ?? "{}" } };
     });
-    const results = numbered.flatMap(({ id, result, failed }) =>
-      result === undefined ? [] : { role: "tool", tool_call_id: id, content: result.slice(0, room), is_error: failed },
-    );
+    const results = numbered.flatMap(({ id, result, failed }) => {
+      if (result === undefined) return [];
+      const kept = failed ? Math.max(room, ROOM_FOR_AN_ERROR) : room;
+      const content = result.length <= kept ? result : `${result.slice(0, kept)}…`;
+      return { role: "tool", tool_call_id: id, content, is_error: failed };
+    });
     const timestamp = at === undefined ? undefined : new Date(at).toISOString();
     return [{ role, content: text, timestamp, ...(calls.length > 0 && { tool_calls }) }, ...results];
   });

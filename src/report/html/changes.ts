@@ -28,7 +28,7 @@ export function changesView(
   const rows = shownRows(result, checks, details);
   const unshown = unshownRows(result, details);
   const tableView = (some: readonly Content[]): Markup =>
-    html`<table class="changes"><thead><tr><th>Field</th><th>Before</th><th>After</th></tr></thead><tbody>${some}</tbody></table>`;
+    html`<table class="changes rows"><thead><tr><th>Field</th><th>Before</th><th>After</th></tr></thead><tbody>${some}</tbody></table>`;
   const none = result.verdict === "unknown" ? "No change could be seen." : "No watched row changed.";
   const views = rows.map((row) => rowView(row, isOpen));
   return [

@@ -2,6 +2,7 @@ import {
   type CheckResult,
   type ClaimStatus,
   describeKey,
+  describeReward,
   describeTest,
   type Mismatch,
   type RowKey,
@@ -35,7 +36,7 @@ export function claimView(claim: ClaimStatus | null, words: string | undefined, 
 }
 
 function checkView(check: CheckResult): Markup {
-  const { name, status, reason, command, question, log, tests } = check;
+  const { name, status, reason, command, question, log, tests, reward } = check;
   const [sign, tone] = MARKS[status];
   const notes = [
     status === "pending" && question !== name && question && html`<div class="small">${wordsView(question)}</div>`,
@@ -44,6 +45,7 @@ function checkView(check: CheckResult): Markup {
       command &&
       command !== name &&
       html`<div class="small code">${wordsView(`$ ${command}`)}</div>`,
+    reward && !(reason && Object.keys(reward).length === 1) && html`<p class="small">${describeReward(reward)}</p>`,
     tests && testsView(tests),
     log && html`<pre>${log.slice(-MAX_LOG)}</pre>`,
   ];

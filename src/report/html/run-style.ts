@@ -8,8 +8,8 @@ export const DETAILS_STYLE = `
 del, ins { border-radius: 3px; font-weight: 600; }
 del { color: var(--bad); background: var(--bad-wash); }
 ins { color: var(--good); background: var(--good-wash); }
-.changes thead th:first-child { width: 22%; }
-.changes.changes thead th:last-child { width: 41%; }
+.rows thead th:first-child { width: 22%; }
+.changes.rows thead th:last-child { width: 43%; }
 
 .story { margin-top: 20px; padding-top: 16px; border-top: 1px solid var(--line); font-size: 14px; }
 .run > :is(.story, .fold, .unshown) { margin: 0 0 20px 24px; }
@@ -42,6 +42,9 @@ ins { color: var(--good); background: var(--good-wash); }
 .verify pre { margin-top: 8px; user-select: all; }
 @media screen and (max-width: 760px) {
   .run > :is(.story, .fold, .unshown), .story > .fold > summary { margin-left: 0; }
+  .rows thead th:first-child { width: 29%; }
+  .changes.rows thead th:last-child { width: 39%; }
+  .changes.rows :is(td, th) { padding: 3px 5px; font-size: 12.5px; }
   .steps > li, .call { grid-template-columns: 1fr; }
   .beside { border-top: 1px solid var(--line); border-left: 0; border-radius: 0 0 7px 7px; }
 }

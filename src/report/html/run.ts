@@ -62,9 +62,9 @@ function isInReview({ checks }: Result): boolean {
   return checks.some(({ status }) => status === "pending");
 }
 
-function factsView({ run, seconds }: DetailedRecord, { attempt, isolation }: Result): Markup {
+function factsView({ run, seconds }: DetailedRecord, { attempt, isolation, image }: Result): Markup {
   const facts = [run, seconds !== null && `${seconds.toFixed(1)} s`, attempt > 1 && `attempt ${attempt}`];
-  return html`<p class="small">${facts.filter(Boolean).join(" · ")} · ${termView("isolation", "isolation")}: ${isolation}</p>`;
+  return html`<p class="small">${facts.filter(Boolean).join(" · ")} · ${termView("isolation", "isolation")}: ${isolation}</p>${image && html`<p class="small">Image ${image}</p>`}`;
 }
 
 function unwatchedView({ unwatched }: Result): Content {

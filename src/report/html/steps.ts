@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { AgentExit, Result, TurnEnd } from "../../run/index.ts";
+import { type AgentExit, MAX_MESSAGE, type Result, type TurnEnd } from "../../run/index.ts";
 import type { RunDetails } from "../details.ts";
 import { everyCheck } from "../overview/run.ts";
 import type { RowAfterCall, ShownAttempt, ShownCall, ShownStep } from "../overview/steps.ts";
@@ -24,7 +24,9 @@ const LEAST_FOLDED = 6;
 /** What the agent said and did, in order, attempt by attempt. Nothing, where that would only repeat the claim. */
 export function attemptsView({ attempts, loss }: RunDetails): Content {
   const tellsMore = ({ steps, exit }: ShownAttempt): boolean =>
-    exit !== undefined || steps.length > 1 || steps.some(({ role }) => role !== "agent");
+    exit !== undefined ||
+    steps.length > 1 ||
+    steps.some((step) => step.role !== "agent" || step.text.length > MAX_MESSAGE);
   const isShown = attempts.length > 1 || attempts.some(tellsMore);
   if (!isShown && loss === undefined) return false;
   const views = attempts.map((attempt, index) => {

@@ -5,7 +5,7 @@ import { type Fields, mapFields, parseJson, stringifyJson, textOf } from "../../
 import type { Home, LedgerWriter } from "../../store/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { exchangesOf, messagesOf } from "../customer/conversation.ts";
-import { claimsSinceTurn, lastOf, type RunHistory, record } from "../history.ts";
+import { claimsSinceTurn, lastOf, type RecordedClaim, type RunHistory, record } from "../history.ts";
 import { keepFile, readFile } from "../run-files.ts";
 import { isFeedback } from "./feedback.ts";
 import { Mask, withoutMasked } from "./mask.ts";
@@ -116,8 +116,33 @@ async function withClaims(
   lines: readonly TranscriptLine[],
 ): Promise<readonly TranscriptLine[]> {
   const claims = claimsSinceTurn(history);
-  const start = claims.findLastIndex(({ by, transcript }) => by === "agent" || transcript !== undefined);
-  const [first, ...later] = claims.slice(Math.max(0, start));
+  const start = Math.max(
+    0,
+    claims.findLastIndex(({ by, transcript }) => by === "agent" || transcript !== undefined),
+  );
+  const hasDraft = lines.some((line) => line.role === "agent" && line.state === "draft");
+  if (start === 0 || !hasDraft) return withWordsOf(parts, history, lines, claims.slice(start));
+  // A draft that the first claim replaced stays withheld, though a later attempt's log says nothing of it.
+  const first = await withWordsOf(parts, history, lines, claims.slice(0, 1));
+  const withheld = new Set(
+    first.flatMap((line) => (line.role === "agent" && line.state === "withheld" ? line.text : [])),
+  );
+  const retold = await withWordsOf(parts, history, [], claims.slice(start));
+  for (const line of retold) if (line.role === "agent") withheld.delete(line.text);
+  const settled = lines.map((line) =>
+    line.role === "agent" && line.state === "draft" && withheld.has(line.text)
+      ? { ...line, state: "withheld" as const }
+      : line,
+  );
+  return withWordsOf(parts, history, settled, claims.slice(start));
+}
+
+async function withWordsOf(
+  parts: ReadPart,
+  history: RunHistory,
+  lines: readonly TranscriptLine[],
+  [first, ...later]: readonly RecordedClaim[],
+): Promise<readonly TranscriptLine[]> {
   const logged = first?.transcript === undefined ? undefined : (await readTranscript(parts, first.transcript)).lines;
   const bare = (logged ? later : [first, ...later]).findLast((claim) => claim?.message?.trim())?.message?.trim();
   const withLog = logged ? extended(history, lines, logged, false) : lines;

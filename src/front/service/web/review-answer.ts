@@ -109,9 +109,9 @@ function signInAgain(
       html`<label>Your reason for ${field.split(":")[1]} <textarea name="${field}" rows="3" maxlength="${MAX_REASON}">${reason}</textarea></label>`,
   );
   const body = html`<form class="panel narrow" method="post" action="${addressOf(context.req.url)}"><h1>Sign in</h1>
-    <p class="notice ${fault ? "bad" : "poor"}" role="alert">${fault?.message ?? "Your session has ended, so your answer is not recorded yet."}</p>
+    <p class="notice ${fault ? "bad" : "poor"}" role="alert">${fault?.message ?? `Your session has ended, so your answer${choice ? ` on ${choice.run}` : ""} is not recorded yet.`}</p>
     <input type="hidden" name="answer" value="${form.get("answer")}">${reasons}
     <label>Token <input name="token" type="password" autocomplete="current-password" required autofocus></label>
-    <button class="primary">Sign in${choice && ` and ${choice.accepted ? "accept" : "reject"} ${choice.run}`}</button></form>`;
+    <button class="primary">Sign in${choice && ` and ${choice.accepted ? "accept" : "reject"}`}</button></form>`;
   return { title: "Sign in", body, status: fault?.status ?? 401 };
 }
