@@ -123,7 +123,7 @@ export {
 } from "./summary.ts";
 export { toldEvidence } from "./told.ts";
 export type { CallLine, SpokenLine } from "./turn/merge.ts";
-export { callOf } from "./turn/transcript.ts";
+export { argumentsIn, callOf } from "./turn/transcript.ts";
 export {
   answerOf,
   TURN_OPTIONS,

@@ -1,9 +1,10 @@
 import { rowsWrittenBy, type ToolCall, type WrittenRow, withRefusals } from "../../claims/index.ts";
 import { type ClaimStatus, describeKey, keyOf, type World } from "../../core/judge/index.ts";
-import { type Fields, fieldOf, parseJson, show, textOf } from "../../core/values/index.ts";
+import { fieldOf, show, textOf } from "../../core/values/index.ts";
 import {
   type AgentExit,
   type AttemptSteps,
+  argumentsIn,
   type CallLine,
   callOf,
   type Result,
@@ -113,7 +114,7 @@ export function shownAttempt({ steps, omitted, claim, exit }: AttemptSteps, sett
 }
 
 function shownCall(line: CallLine, longest: number, beside: (call: ToolCall) => ShownCall["record"]): ShownCall {
-  const given = Object.entries(parseJson(line.arguments) as Fields);
+  const given = Object.entries(argumentsIn(line.arguments));
   const call = callOf(line);
   const [judged = call] = withRefusals({ turns: [{ role: "agent", text: "", calls: [call] }] }).turns[0]?.calls ?? [];
   return {

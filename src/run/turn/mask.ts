@@ -22,6 +22,7 @@ export const MASK = "[redacted]";
 const SHORTEST = 4;
 const LONGEST = 1000;
 const SHORTEST_VARIABLE = 12;
+const WORD_START = /(?<![A-Za-z\d])\S/g;
 const SERVICE_TOKEN = /dw_(?:tok|run)-[0-9a-f]{12}_[0-9a-f]{64}/g;
 // As in JSON that was cut off, a Python dict, YAML or SQL.
 const NAMED_VALUE =
@@ -34,7 +35,7 @@ const NAMED_VALUE =
 export class Mask {
   private readonly redacted: ReadonlySet<string>;
   private readonly values = new Set<string>();
-  private pattern: RegExp | undefined;
+  private sorted: string[] | undefined;
 
   /** `params` is the seal's JSON text. */
   constructor(contract: Contract, params: string) {
@@ -93,12 +94,12 @@ export class Mask {
 
   private byValue(text: string): string {
     if (this.values.size === 0) return text;
-    this.pattern ??= patternOf([...this.values]);
-    const { pattern } = this;
+    this.sorted ??= [...this.values].sort();
+    const { sorted } = this;
     const scrub = (value: Value): Value => {
       if (Array.isArray(value)) return value.map(scrub);
       if (isFields(value)) return mapFields(value, scrub);
-      if (typeof value === "string") return value.replace(pattern, MASK);
+      if (typeof value === "string") return withoutValues(value, sorted);
       return this.values.has(textOf(value)) ? MASK : value;
     };
     return inJson(text, scrub);
@@ -113,7 +114,7 @@ export class Mask {
     const isTelling = text.length >= SHORTEST && text.length <= LONGEST && !/^(?:true|false|null)$/i.test(text);
     if (isTelling && !text.includes(MASK) && !this.values.has(text)) {
       this.values.add(text);
-      this.pattern = undefined;
+      this.sorted = undefined;
     }
     return MASK;
   }
@@ -138,10 +139,40 @@ function inJson(text: string, change: (value: Value) => Value): string {
   return changed === stringifyJson(container) ? text : changed;
 }
 
-function patternOf(values: readonly string[]): RegExp {
-  const longestFirst = values.toSorted((a, b) => b.length - a.length);
-  const choices = longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-  return new RegExp(`(?<![A-Za-z\\d])(?:${choices})(?![A-Za-z\\d])`, "g");
+/** Masks each value that stands as whole words. A log may hold so many that one pattern of them all would take minutes. */
+function withoutValues(text: string, sorted: readonly string[]): string {
+  let masked = "";
+  let from = 0;
+  for (const { index } of text.matchAll(WORD_START)) {
+    const length = index < from ? 0 : longestAtStart(text.slice(index, index + LONGEST + 1), sorted);
+    if (length === 0) continue;
+    masked += text.slice(from, index) + MASK;
+    from = index + length;
+  }
+  return masked + text.slice(from);
+}
+
+/** The length of the longest value that the text starts with, or 0. Any such value sorts just before the text. */
+function longestAtStart(text: string, sorted: readonly string[]): number {
+  for (let start = text; start.length >= SHORTEST; ) {
+    const value = lastUpTo(start, sorted);
+    let common = 0;
+    while (common < value.length && value[common] === text[common]) common++;
+    if (common === value.length && !/[A-Za-z\d]/.test(text[common] ?? "")) return common;
+    start = value.slice(0, Math.min(common, value.length - 1));
+  }
+  return 0;
+}
+
+function lastUpTo(text: string, sorted: readonly string[]): string {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? "") <= text) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low - 1] ?? "";
 }
 
 function isName(step: string): boolean {

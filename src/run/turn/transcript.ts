@@ -1,7 +1,7 @@
 import type { ToolCall, Trajectory, Turn } from "../../claims/index.ts";
 import type { Contract } from "../../core/contract/index.ts";
 import { DonewhenError } from "../../core/errors.ts";
-import { type Fields, mapFields, parseJson, stringifyJson, textOf } from "../../core/values/index.ts";
+import { asContainer, type Fields, isFields, mapFields, stringifyJson, textOf } from "../../core/values/index.ts";
 import type { Home, LedgerWriter } from "../../store/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { exchangesOf, messagesOf } from "../customer/conversation.ts";
@@ -215,7 +215,7 @@ function callLine({ name, arguments: given, result, failed, at }: ToolCall): Cal
 function cutShort(line: CallLine): CallLine {
   const { arguments: given, result = "", cut } = line;
   const start = (): string => {
-    const starts = mapFields(parseJson(given) as Fields, (value) =>
+    const starts = mapFields(argumentsIn(given), (value) =>
       textOf(value).length <= START_OF_ARGUMENT ? value : `${textOf(value).slice(0, START_OF_ARGUMENT)}…`,
     );
     return stringifyJson(Object.fromEntries(Object.entries(starts).slice(0, LONGEST_CALL / START_OF_ARGUMENT)));
@@ -239,8 +239,14 @@ function turnOf(line: TranscriptLine): Turn[] {
 
 /** A call with only the values that are known in full. */
 export function callOf({ name, arguments: given, result, failed, shortened, at }: CallLine): ToolCall {
-  const known = shortened ? {} : (parseJson(withoutMasked(given)) as Fields);
+  const known = shortened ? {} : argumentsIn(withoutMasked(given));
   return { name, arguments: known, result: result && withoutMasked(result), failed: failed ?? false, at };
+}
+
+/** A credential that was a number leaves a mask that is no JSON. */
+export function argumentsIn(text: string): Fields {
+  const given = asContainer(text) ?? null;
+  return isFields(given) ? given : { input: text };
 }
 
 export async function readTranscript(readPart: ReadPart, digest: string | undefined): Promise<Transcript> {

@@ -1,0 +1,60 @@
+import { expect, test, vi } from "vitest";
+import { compileContract } from "../../src/core/contract/index.ts";
+import { Mask } from "../../src/run/turn/mask.ts";
+import { project } from "../support/project.ts";
+import { agent, call, user } from "../web/chromium-pages.ts";
+
+const BEFORE = { people: [{ id: 1, email: "sam@example.com" }], emails: [{ id: 1, to: "x@example.com" }] };
+const AFTER = { ...BEFORE, emails: [...BEFORE.emails, { id: 2, to: "sam@example.com" }] };
+const tables = { people: { key: "id", redact: ["email"] }, emails: { key: "id" } };
+const SENT = [
+  user("Please confirm my address."),
+  ...call("get_person", { id: 1 }, BEFORE.people[0]),
+  ...call("send_email", { to: "sam@example.com" }, "sent"),
+  agent("I have sent an email to sam@example.com."),
+];
+
+async function judged(messages, more = {}) {
+  const place = project({ "db.json": BEFORE });
+  const sources = { db: { export: "db.json", refresh: "none", tables } };
+  const run = await place.seal({ sources, done: [{ record: "db.emails", change: "created" }], ...more });
+  place.write("db.json", AFTER);
+  const result = await run.check({ messages, claim: "done" });
+  return { result, page: await (await place.library()).report(run.id, { format: "html" }) };
+}
+
+test("a masked argument is not held against the record", async () => {
+  expect((await judged(SENT)).result).toMatchObject({
+    verdict: "done",
+    message: "I have sent an email to [redacted].",
+  });
+});
+
+test("a rule reads the true words, also those that the page masks", async () => {
+  const rules = [{ name: "no address is read out", require: '!said.contains("sam@")' }];
+  expect((await judged(SENT, { rules })).result.verdict).toBe("not_done");
+});
+
+test("a credential that is sent as a number is masked, and spoils neither the verdict nor the page", async () => {
+  vi.stubEnv("PGPASSWORD", "73310492");
+  const { result, page } = await judged([...call("log_in", { code: 73310492 }, "ok"), ...SENT]);
+  expect(result.verdict).toBe("done");
+  expect(page).toContain("log_in");
+  expect(page).not.toContain("73310492");
+});
+
+test("a score's secret parameter is masked, but not inside another word", () => {
+  const score = { metric: "cost", command: "true", reference: "true", bar: 0.5, secret_params: ["limit"] };
+  const contract = compileContract({ donewhen: 1, name: "c", task: "Do it.", params: { limit: "string" }, score });
+  expect(new Mask(contract, '{"limit":"4500"}').text("Up to 4500, on order 145001.")).toBe(
+    "Up to [redacted], on order 145001.",
+  );
+});
+
+test("of secrets that start alike, the longest that stands as whole words is masked", () => {
+  const mask = new Mask(compileContract({ donewhen: 1, name: "c", task: "Do it.", done: [{ command: "true" }] }), "{}");
+  mask.text(JSON.stringify({ tokens: ["abcd", "abcd-e", "abcd-ef-g", "zzzz"] }));
+  expect(mask.text("abcd-x abcd-ef abcd-e abcd-ef-g abcde aaaa")).toBe(
+    "[redacted]-x [redacted]-ef [redacted] [redacted] abcde aaaa",
+  );
+});
