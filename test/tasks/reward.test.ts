@@ -1,4 +1,6 @@
+import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { blockWith } from "../docs/pages.ts";
 import { project } from "../support/project.ts";
 
 async function judged(check) {
@@ -18,7 +20,7 @@ describe("a reward in a file", () => {
     [txt("0.9999999999999999"), { reward: 0.9999999999999999 }],
     [json('{"a": 1, "b": true}'), { a: 1, b: 1 }],
     [json('{"reward": 1, "seconds": 12, "errors": 0}'), { reward: 1, seconds: 12, errors: 0 }],
-    [`${txt("0")}; ${json('{"reward": 1}')}`, { reward: 1 }],
+    [`${txt("1")}; ${json('{"a": 1}')}`, { a: 1 }],
   ])("is full after %s", async ([command, reward]) => {
     expect(await judged({ command })).toMatchObject({ status: "pass", reward });
   });
@@ -40,6 +42,7 @@ describe("a reward in a file", () => {
     [txt("1e999"), "is not one number"],
     [txt("87"), "above 1"],
     [json('{"passed": 5, "failed": 0}'), "above 1"],
+    [`${json('{"reward": 1}')}; ${txt("0")}`, "and reward.txt gives 0"],
     [json("{}"), "not an object of numbers"],
     [json('{"reward": "1"}'), "not an object of numbers"],
     [`${txt("1")}; ${json("[1]")}`, "not an object of numbers"],
@@ -102,6 +105,14 @@ test("the number is printed, kept in the receipt, and averaged by eval", async (
   expect((await cli(["show", id])).stdout).toContain("reward 1");
   const { payload } = JSON.parse((await cli(["receipt", "export", id])).stdout);
   expect(Buffer.from(payload, "base64").toString()).toContain('"reward":{"values":{"reward":1}}');
+});
+
+test("the check in the docs is decided by its script's reward", async () => {
+  const { seal, write, path } = project({ "grade.sh": `[ -f work ] && ${txt("1")} || ${txt("0")}` });
+  chmodSync(path("grade.sh"), 0o755);
+  const run = await seal(blockWith("docs/tasks.md", "grade.sh"));
+  write("work", "");
+  expect((await run.check()).verdict).toBe("done");
 });
 
 test.for([

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { blockWith } from "../docs/pages.ts";
+import { reader, swap } from "../docs/reader.ts";
 import { lacks } from "../support/programs.ts";
 import { project } from "../support/project.ts";
 import { lacksMachines, useMachineImage } from "../support/sandboxes.ts";
@@ -18,6 +20,15 @@ describe.skipIf(lacksMachines || lacks("bash"))("a task folder", { timeout: 180_
     const agent = `[ "$(cat)" = 'Put \${word} in out.' ] && ! ${sees} && touch /logs/artifacts/a && echo hello > out`;
     const result = await json(["run", "t", "--", "sh", "-c", agent]);
     expect(result).toMatchObject({ code: 0, verdict: "done", checks: [{ reward: { reward: 1 } }] });
+  });
+
+  test("is run and evaluated as the docs show, and its tests see the agent's service", async () => {
+    const work = "echo hello > out; httpd -p 8080 -h /app";
+    const tests = rewards("wget -qO- http://127.0.0.1:8080/out");
+    const { shell } = reader(harbor({ "solution/solve.sh": work, "tests/test.sh": tests }, "tasks/hello-world"));
+    const commands = swap(blockWith("docs/tasks.md", "--solution"), { "my-agent": "true", "--repeat 2": "--repeat 1" });
+    const variables = { CONTAINERS_STORAGE_CONF: process.env.CONTAINERS_STORAGE_CONF };
+    expect(await shell(commands, { variables })).toMatch(/^DONE.*reward 1.*0 of 1 run/ms);
   });
 
   test("counts no reward that was planted, or that a leftover process writes", async () => {

@@ -57,7 +57,7 @@ function evaluateReward(check: CommandCheck, result: CommandResult, lookup: Look
   if ("fault" in reward) return unknown(noTools ?? reward.fault);
 
   const expected = testExpectations(check.expect, result, lookup);
-  const full = check.expect.some(isRewardField) ? { failures: [], doubts: [] } : judgeReward(reward.values, tests);
+  const full = check.expect.some(isRewardField) ? { failures: [], doubts: [] } : judgeReward(reward);
   const failures = [
     ...full.failures,
     ...stepFaults(result, check, true),

@@ -8,6 +8,8 @@ export type Reward = Readonly<Record<string, number>>;
 
 /** `fault` says why there is no reward. */
 export type RewardEvidence = ({ readonly values: Reward } | { readonly fault: string }) & {
+  /** The number in reward.txt, where `values` are those of reward.json. */
+  readonly inText?: number;
   readonly tests?: TestReport;
   /** The line which shows that the command could not get its own tools, where no test ran. */
   readonly toolFailure?: string;
@@ -23,7 +25,11 @@ const ROUNDING = 1e-9;
 const NAMED_TESTS = 3;
 
 /** Holds a reward to 1. Where `reward` is among the numbers, the others are only further figures. */
-export function judgeReward(values: Reward, tests: TestReport | undefined): RewardFindings {
+export function judgeReward({
+  values,
+  inText = 1,
+  tests,
+}: RewardEvidence & { readonly values: Reward }): RewardFindings {
   const counted = Object.entries(values).filter(([name]) => name === "reward" || !Object.hasOwn(values, "reward"));
   const above = counted.filter(([, value]) => value > 1 + ROUNDING);
   if (above.length > 0) {
@@ -31,8 +37,11 @@ export function judgeReward(values: Reward, tests: TestReport | undefined): Rewa
     return { failures: [], doubts: [`${doubt}. Write a number from 0 to 1 under the name reward`] };
   }
   const short = counted.filter(([, value]) => value < 1 - ROUNDING);
-  if (short.length === 0) return { failures: [], doubts: [] };
-  return { failures: [`${describeNumbers(short)}, expected 1`, ...failedTests(tests)], doubts: [] };
+  if (short.length > 0)
+    return { failures: [`${describeNumbers(short)}, expected 1`, ...failedTests(tests)], doubts: [] };
+  // Code under test could outvote a script's reward.txt by leaving a reward.json.
+  const isDisputed = inText < 1 - ROUNDING;
+  return { failures: [], doubts: isDisputed ? [`reward.json gives full reward, and reward.txt gives ${inText}`] : [] };
 }
 
 export function isRewardField({ field }: Pick<Condition, "field">): boolean {

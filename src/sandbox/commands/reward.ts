@@ -13,8 +13,6 @@ export interface RewardWatch {
   collect(): RewardEvidence;
 }
 
-type Found = { readonly values: Reward } | { readonly fault: string };
-
 const LARGEST_REWARD = 2 ** 20;
 const LARGEST_REPORT = 32 * 2 ** 20;
 const MOST_NUMBERS = 1000;
@@ -52,32 +50,34 @@ function openFolder(scratch: string): string {
   return folder;
 }
 
-function writtenReward(folder: string, shownAs: string): Found {
-  const names = readdirSync(folder);
-  const name = ["reward.json", "reward.txt"].find((candidate) => names.includes(candidate));
-  if (name === undefined) return { fault: `it wrote neither reward.txt nor reward.json in ${shownAs}` };
-  const faulty = (fault: string): Found => ({ fault: `${shownAs}/${name} ${fault}` });
-  const text = regularText(join(folder, name), LARGEST_REWARD)?.trim();
-  if (text === undefined) return faulty("is not a readable file of at most 1 MB");
-  if (text === "") return faulty("is empty");
-  if (name === "reward.txt") {
-    return NUMBER.test(text) && Number.isFinite(Number(text))
-      ? { values: { reward: Number(text) } }
-      : faulty("is not one number");
-  }
-  const written = objectOf(jsonOf(text));
-  const entries = Object.entries(written).map(([key, value]) => [
-    key,
-    typeof value === "boolean" ? Number(value) : value,
-  ]);
-  if (entries.length > MOST_NUMBERS) return faulty("holds more than 1,000 numbers");
-  const isFlat = entries.length > 0 && entries.every(([, value]) => Number.isFinite(value));
-  return isFlat
-    ? { values: Object.fromEntries(entries) }
-    : faulty('is not an object of numbers, such as {"reward": 1}');
+/** reward.json wins, as in Harbor. The number in reward.txt is kept beside it, for the judge to compare. */
+function writtenReward(folder: string, shownAs: string): RewardEvidence {
+  const [first, second] = ["reward.json", "reward.txt"]
+    .filter((name) => readdirSync(folder).includes(name))
+    .map((name): RewardEvidence => {
+      const values = numbersIn(regularText(join(folder, name), LARGEST_REWARD)?.trim(), name);
+      return typeof values === "string" ? { fault: `${shownAs}/${name} ${values}` } : { values };
+    });
+  if (first === undefined) return { fault: `it wrote neither reward.txt nor reward.json in ${shownAs}` };
+  return second !== undefined && "values" in second ? { ...first, inText: second.values.reward } : first;
 }
 
-function pytestReward(tests: readonly ReportedTest[], isInterrupted: boolean): Found {
+/** Gives what is wrong with the file, if it holds no reward. */
+function numbersIn(text: string | undefined, file: string): Reward | string {
+  if (text === undefined) return "is not a readable file of at most 1 MB";
+  if (text === "") return "is empty";
+  if (file === "reward.txt")
+    return NUMBER.test(text) && Number.isFinite(Number(text)) ? { reward: Number(text) } : "is not one number";
+  const entries = Object.entries(objectOf(jsonOf(text))).map(([name, value]) => [
+    name,
+    typeof value === "boolean" ? Number(value) : value,
+  ]);
+  if (entries.length > MOST_NUMBERS) return "holds more than 1,000 numbers";
+  const isFlat = entries.length > 0 && entries.every(([, value]) => Number.isFinite(value));
+  return isFlat ? Object.fromEntries(entries) : 'is not an object of numbers, such as {"reward": 1}';
+}
+
+function pytestReward(tests: readonly ReportedTest[], isInterrupted: boolean): RewardEvidence {
   if (tests.some(({ status }) => status === "failed")) return { values: { reward: 0 } };
   if (isInterrupted) return { fault: "pytest stopped before its last test" };
   if (tests.some(({ status }) => status === "passed")) return { values: { reward: 1 } };

@@ -5,6 +5,13 @@ import { loadContract } from "../../../src/io/load-contract.ts";
 /** Blocks that a test of another part reads from their page and runs. */
 export const RUN_ELSEWHERE = [
   {
+    page: "docs/tasks.md",
+    blocks: ["--solution"],
+    file: "test/tasks/run-folder.slow.test.ts",
+    name: "as the docs show",
+  },
+  { page: "docs/tasks.md", blocks: ["grade.sh"], file: "test/tasks/reward.test.ts", name: "the check in the docs" },
+  {
     page: "docs/reported.md",
     blocks: ["NOT DONE"],
     file: "test/runs/reported.test.ts",
