@@ -91,7 +91,7 @@ describe.skipIf(lacksMachines)("the checks on a machine", () => {
     };
     const { run, workspace } = task(contract, { "db.csv": "id,state\n1,open\n2,open\n" });
     expect(await run("sed -i 2s/open/closed/ db.csv")).toMatchObject({ verdict: "done" });
-    expect((await run("sed -i s/open/closed/ db.csv")).unexpected).toMatchObject([{ key: { id: 2 } }]);
+    expect((await run("sed -i s/open/closed/ db.csv")).unexpected).toMatchObject([{ key: { id: "2" } }]);
     const onHost = join(workspace, "../closed.csv");
     writeFileSync(onHost, "id,state\n1,closed\n2,open\n");
     expect((await run(`ln -sf ${onHost} db.csv`)).verdict).toBe("unknown");
