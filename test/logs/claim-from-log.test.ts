@@ -73,6 +73,16 @@ test.each([
   'node cli.js "a > b"',
 ])("%s is a check", (command) => expect(commandPurpose(command)).toBe("checks"));
 
+test.each(["tool --help", "nginx -t", "curl -fs http://localhost:8080/version", "python3 -c 'import numpy'"])(
+  "%s is a check only of a machine",
+  (command) => expect([commandPurpose(command), commandPurpose(command, true)]).toEqual(["other", "checks"]),
+);
+
+test.each(["curl -X POST localhost/reset", "curl https://example.com", "python -c 'import os; os.remove(1)'"])(
+  "%s is not run again on a machine either",
+  (command) => expect(commandPurpose(command, true)).toBe("other"),
+);
+
 test("a check is spelt to run from the top of the workspace", () => {
   const turns = [
     called("exec_command", false, { cmd: "go test", workdir: "/repo/api" }),

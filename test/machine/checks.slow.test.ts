@@ -69,7 +69,7 @@ describe.skipIf(lacksMachines)("the checks on a machine", () => {
     const report = '<testsuite><testcase name="a"/></testsuite>';
     const { run } = task({ done: [{ command: "sh ./suite", junit: "reports/*.xml" }] }, { suite: "", report });
     const copy = "mkdir -p reports; cp report reports/a.xml";
-    expect((await run(copy)).verdict).toBe("not_done");
+    expect((await run("mkdir /old; cp report /old/a.xml; ln -s /old reports")).verdict).toBe("not_done");
     expect((await run(`echo '${copy}' > suite`)).verdict).toBe("done");
   });
 
@@ -121,10 +121,24 @@ describe.skipIf(lacksMachines)("the checks on a machine", () => {
     expect(result.stderr).toMatch(/^4$/m);
   });
 
-  test("judge a turn, and the shim says so where there is no Node", async () => {
+  test("start their own server, unless one of the agent's would answer in its place", async () => {
+    const check = {
+      start: "httpd -f -p 8080",
+      ready: "http://127.0.0.1:8080/page",
+      command: "wget -qO- 127.0.0.1:8080/made",
+    };
+    const { run } = task({ done: [check, check] }, { page: "" });
+    expect((await run("touch made")).verdict).toBe("done");
+    expect((await run("touch made; httpd -p 8080")).checks[0].reason).toContain("already listens");
+  });
+
+  test("serve the agent's shim, which says so where there is no Node", async () => {
     const { run } = task({ protect: "keep", done: [{ command: "test -e made" }] }, { keep: "" });
-    const script = "donewhen turn $DONEWHEN_RUN --message Hello && touch made; rm /bin/node; donewhen turn; [ $? = 2 ]";
-    const result = await run(script);
+    const client = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "a", version: "1" } };
+    const hello = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize", params: client });
+    const result = await run(`echo '${hello}' | donewhen mcp | grep -q serverInfo &&
+      donewhen turn $DONEWHEN_RUN --message Hello && touch made
+      rm /bin/node; donewhen turn; [ $? = 2 ]`);
     expect(result).toMatchObject({ verdict: "done", claim: "done" });
     expect(result.stderr).toContain("this container has no node");
   });

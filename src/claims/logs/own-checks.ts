@@ -43,7 +43,7 @@ const PROBES = new RegExp(
     /[\w./+-]+(?: [a-z][\w-]*)? (?:--help|--version|-version)/,
     /(?:which|command -v|ldd|pgrep|pidof|pg_isready|dpkg -[sl]|pip3? (?:show|check))(?: .*)?/,
     /(?:nginx -t|apache2?ctl (?:-t|configtest)|sshd -t|service \S+ status)/,
-    /python[\d.]* -c import_[\w.]+/,
+    /python[\d.]* -c import_[\w.]*(?:[a-z\d]|_print_[\w.]*)/,
     /(?:curl(?: -[fsSILikv]+| --(?:fail|silent))*|wget(?: -q| -q?O ?-| --spider)+) (?:https?[:_]\/\/)?(?:localhost|127\.0\.0\.1)\S*/,
   ]
     .map(({ source }) => `^${source}$`)

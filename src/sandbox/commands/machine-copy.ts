@@ -77,8 +77,8 @@ class MachineCopy extends SandboxCopy {
     const copy = await frozen.start({ mounts: [...mounts, ...folders], network: job.network });
     try {
       await applyPatches(copy, job, patches);
-      // A report that `setup` wrote is not in the host's view of the workspace, from which the others were cleared.
-      if (files.junit?.includes("*") && earlier !== undefined) {
+      // The host's view, from which the other reports were cleared, lacks those that `setup` wrote or a link leads to.
+      if (files.junit?.includes("*")) {
         await this.fetch(copy, [fixedPart(files.junit)]);
         await applyPatches(copy, job, [{ remove: reportPaths(this.workspace, files.junit) }]);
       }

@@ -56,7 +56,8 @@ export async function runStep(
   const { machine } = environment;
   const sharesNetwork = step.network || environment.sandbox.kind === "none" || machine !== undefined;
   const busy = sharesNetwork ? await busyPort(step.server?.ready ?? "", machine) : undefined;
-  if (busy !== undefined) return { error: `something else already listens at ${busy}. Stop it, and check again` };
+  const advice = machine ? "To test the machine's own service, leave out start" : "Stop it, and check again";
+  if (busy !== undefined) return { error: `something else already listens at ${busy}. ${advice}` };
   copy.clear((folder) => [...step.produces, ...reportPaths(folder, step.junit)]);
   if (copy.overlay?.isSpoilt) return { error: "it needs a real copy of the workspace" };
   const stdout = new OutputTail(HELD_BYTES);
