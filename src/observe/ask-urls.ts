@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
+import type { Duplex } from "node:stream";
 import { ContractProblem, isWebUrl, readsJson, type UrlCheck, urlChecks } from "../core/contract/index.ts";
 import { DonewhenError, messageOf, systemCodeOf } from "../core/errors.ts";
 import type { UrlEvidence } from "../core/judge/index.ts";
@@ -79,12 +80,15 @@ function addressOf({ hostname, port, protocol }: URL): { host: string; port: num
 /** Node's own messages are not passed on, because they quote parts of the URL. */
 async function ask(check: UrlCheck, url: URL, context: RunContext): Promise<UrlEvidence> {
   const { id, timeout } = check;
-  const signal = AbortSignal.timeout(Math.min(timeout, LONGEST_TIMER));
+  let signal: AbortSignal | undefined;
   try {
-    const response = await request(url, context, signal);
+    // The time that an engine takes to get inside a machine is not the server's.
+    const inside = await connectInside(url, context);
+    signal = AbortSignal.timeout(Math.min(timeout, LONGEST_TIMER));
+    const response = await request(url, inside, signal);
     return await readAnswer(check, response, locationOf(check.server, context, context.workspace).scrub);
   } catch (error) {
-    if (signal.aborted) return { id, failure: `it did not come within ${timeout / 1000}s` };
+    if (signal?.aborted) return { id, failure: `it did not come within ${timeout / 1000}s` };
     const code = systemCodeOf(error) ?? "";
     const [, failure] = FAILURES.find(([codes]) => codes.test(code)) ?? [];
     if (failure !== undefined) return { id, failure };
@@ -94,13 +98,18 @@ async function ask(check: UrlCheck, url: URL, context: RunContext): Promise<UrlE
   }
 }
 
-/** Redirects are not followed: one to a login page would pass for the page itself, and one to another host escape a service's rules. */
-async function request(url: URL, context: RunContext, signal: AbortSignal): Promise<IncomingMessage> {
+/** Undefined where the contract has no machine. */
+async function connectInside(url: URL, { contract, connect }: RunContext): Promise<Duplex | undefined> {
+  if (contract.machine !== undefined && connect === undefined) throw new Error("the machine is gone");
   const { host, port } = addressOf(url);
+  return connect?.(host, port);
+}
+
+/** Redirects are not followed: one to a login page would pass for the page itself, and one to another host escape a service's rules. */
+async function request(url: URL, inside: Duplex | undefined, signal: AbortSignal): Promise<IncomingMessage> {
+  const { host } = addressOf(url);
   const isSecure = url.protocol === "https:";
   const { get } = await (isSecure ? import("node:https") : import("node:http"));
-  if (context.contract.machine !== undefined && context.connect === undefined) throw new Error("the machine is gone");
-  const inside = await context.connect?.(host, port);
   const servername = isIP(host) ? undefined : host;
   const socket = inside && isSecure ? (await import("node:tls")).connect({ socket: inside, host, servername }) : inside;
   // `fetch` refuses many ports, and cannot use a connection that was made elsewhere.
