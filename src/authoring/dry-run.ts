@@ -4,10 +4,8 @@ import { resolveParams } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import type { Claim, Observation } from "../core/judge/index.ts";
 import type { Fields } from "../core/values/index.ts";
-import type { LoadedContract } from "../io/load-contract.ts";
 import type { RunContext } from "../observe/index.ts";
 import {
-  type Agent,
   type AgentRun,
   type AttemptEnd,
   activatedInCopy,
@@ -23,6 +21,7 @@ import {
   localRuns,
   type ObservedRun,
   observeRun,
+  onMachine,
   outsideSources,
   paramVariables,
   type Result,
@@ -31,7 +30,6 @@ import {
   runReset,
   type Seal,
   type SealedFiles,
-  type SealOptions,
   sealCopy,
   sealedFilesOf,
   servicesOf,
@@ -51,29 +49,10 @@ import {
 } from "../sandbox/index.ts";
 import { withVariables } from "../sources/index.ts";
 import type { Home } from "../store/index.ts";
+import type { DryRunPlan, Worker } from "./dry-run-plan.ts";
+import { type ReferenceMachine, startReferenceMachine } from "./machine-dry-run.ts";
 
-/** What does the job well: a command and its arguments, or a function. Either works in `run.workspace`. */
-export type Worker = readonly string[] | Agent;
-
-export interface RehearsalOptions extends Omit<SealOptions, "allowAlreadyDone"> {
-  /** How often the job is done. */
-  readonly repeat?: number;
-  /** A shell command that puts back the sources outside the workspace. It runs before each time. */
-  readonly reset?: string;
-  /** Gets what a command prints, on either stream. */
-  readonly onOutput?: (chunk: Buffer) => void;
-}
-
-export interface DryRunPlan {
-  /** The owner's home, which lends a scratch folder and records nothing. */
-  readonly owner: Home;
-  readonly loaded: LoadedContract;
-  readonly options: RehearsalOptions;
-  /** Whether the job is done more than once, which sources outside the workspace allow only with `reset`. */
-  readonly isRepeated: boolean;
-}
-
-/** One sealed run on a copy of the workspace, in a home that is thrown away. */
+/** One sealed run on a copy of the workspace or on a machine, in a home that is thrown away. */
 export interface DryRun {
   readonly run: Run;
   readonly context: RunContext;
@@ -89,6 +68,9 @@ export interface DryRun {
   /** Reads once, under the run's parameters or others. The snapshots last as long as the dry run. */
   observe(params?: Fields): Promise<ObservedRun>;
   withScratch<T>(work: (folder: string) => Promise<T>): Promise<T>;
+  /** Gives `work` the context in which commands find the present state. */
+  read<T>(work: (context: RunContext, scratch: string) => Promise<T>): Promise<T>;
+  readonly machine?: ReferenceMachine;
 }
 
 interface Job extends Setting {
@@ -106,43 +88,53 @@ export function withDryRun<T>(plan: DryRunPlan, repeat: number, use: (dryRun: Dr
   const { owner, loaded, options } = plan;
   const original = workspaceOf(loaded, options.workspace);
   const env = { DONEWHEN_REPEAT: String(repeat), DONEWHEN_SLOT: "1" };
-  const inCopy = (copy: string): Promise<T> =>
+  const inOwnHome = (seal: (home: Home, releases: Setting["releases"]) => Promise<Sealed>): Promise<T> =>
     owner.withScratch(async (scratch) => {
       const home = await owner.temporary(join(scratch, "home"));
       const releases: Setting["releases"] = [];
       try {
-        const run = await sealCopy(home, loaded, { ...options, allowAlreadyDone: true }, { copy, original });
-        return await use(await dryRunOf(home, run, { ...plan, original, env, releases }));
+        const { run, machine } = await seal(home, releases);
+        return await use(await dryRunOf(home, run, { ...plan, original, env, releases, machine }));
       } finally {
         for (const release of releases) await release();
         await home.close();
       }
     });
+  const inCopy = (copy: string): Promise<T> =>
+    inOwnHome(async (home) => ({
+      run: await sealCopy(home, loaded, { ...options, allowAlreadyDone: true }, { copy, original }),
+    }));
   return withVariables(env, async () => {
     const neighbours = await prepareSources(plan, original);
-    return withWorkspaceCopy(owner, loaded, original, inCopy, { neighbours });
+    if (loaded.contract.machine === undefined)
+      return withWorkspaceCopy(owner, loaded, original, inCopy, { neighbours });
+    return inOwnHome(async (home, releases) => {
+      const machine = await startReferenceMachine(home, plan, env);
+      releases.push(machine.end);
+      return { run: machine.run, machine };
+    });
   });
 }
 
-export function repeatOf({ repeat }: RehearsalOptions, usual: number): number {
-  if (repeat === undefined || (Number.isInteger(repeat) && repeat >= 1)) return repeat ?? usual;
-  throw new DonewhenError("usage", "repeat takes a whole number from 1, such as 3.");
-}
+type Sealed = Pick<DryRun, "run" | "machine">;
 
 interface Setting extends DryRunPlan {
   readonly original: string;
   readonly env: Readonly<Record<string, string>>;
   /** Each ends what a worker has left running, which must answer for as long as its work is observed. */
   readonly releases: (() => Promise<void>)[];
+  readonly machine?: ReferenceMachine;
 }
 
 async function dryRunOf(home: Home, run: Run, setting: Setting): Promise<DryRun> {
   const { original, options } = setting;
   const history = await readHistory(home.ledger, run.id);
   const context = contextOf(home, history, options.onProgress);
-  const warnings = [...run.warnings];
+  const warnings = [...run.warnings, ...(setting.machine?.warnings ?? [])];
   const observe = (params = context.params): Promise<ObservedRun> =>
-    observeRun(home, { ...context, params }, history, mkdtempSync(join(home.scratch, "read-")));
+    onMachine(home, { ...context, params }, (seen) =>
+      observeRun(home, seen, history, mkdtempSync(join(home.scratch, "read-"))),
+    );
   return {
     run,
     context,
@@ -158,6 +150,8 @@ async function dryRunOf(home: Home, run: Run, setting: Setting): Promise<DryRun>
     evidence: async () => (await latestEvidence(home.ledger, run.id)) ?? (await observe()).observed,
     observe,
     withScratch: (work) => home.withScratch(work),
+    read: (work) => onMachine(home, context, work),
+    machine: setting.machine,
   };
 }
 
@@ -183,7 +177,7 @@ async function runWorker(worker: Worker, job: Job): Promise<Claim> {
   const agent = await localRuns(job.home).agent(job.run);
   const { isFinal, release, ...claim } = await (typeof worker === "function"
     ? watched(job, () => guardAgent({ ...job.run, ...FIRST_ATTEMPT }, worker, agent))
-    : launch(worker, job, agent));
+    : (job.machine?.work(agent) ?? launch(worker, job, agent)));
   if (release !== undefined) job.releases.push(release);
   if (!isFinal) return claim;
   const fault = claim.status === "timed_out" ? "ran past the contract's timeout" : "was interrupted";

@@ -1,5 +1,5 @@
 export { type Draft, draftContract } from "./draft/draft.ts";
-export type { RehearsalOptions, Worker } from "./dry-run.ts";
+export type { RehearsalOptions, Worker } from "./dry-run-plan.ts";
 export { type ImpliedContract, impliedContract } from "./implied-contract.ts";
 export { sourceContract, writeStarter } from "./init/init.ts";
 export { policyContract } from "./init/policy.ts";

@@ -52,7 +52,8 @@ export {
 export { type JournalSqlOptions, journalSqlOf } from "./journal-sql.ts";
 export { type JudgedRead, judgeRead, type Keep, type Read, recordRead } from "./judge-read.ts";
 export { customerOf, launchable, localRuns, machineLaunchable } from "./local.ts";
-export { refuseSetup } from "./machine/live.ts";
+export { onMachine, refuseSetup } from "./machine/live.ts";
+export type { RunMachine } from "./machine/run-machine.ts";
 export {
   endingOfResult,
   eventOf,

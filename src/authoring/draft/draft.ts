@@ -6,7 +6,8 @@ import { type Fields, isFields } from "../../core/values/index.ts";
 import { contractFromYaml, type LoadedContract, readContractText, readObject } from "../../io/load-contract.ts";
 import type { ObservedRun } from "../../run/index.ts";
 import type { Home } from "../../store/index.ts";
-import { type DryRun, type RehearsalOptions, repeatOf, type Worker, withDryRun } from "../dry-run.ts";
+import { type DryRun, withDryRun } from "../dry-run.ts";
+import { type RehearsalOptions, repeatOf, type Worker } from "../dry-run-plan.ts";
 import { isGreen } from "../prove/proof.ts";
 import { gatherAgain, judgeAsDone, RowFinder, whyNotGreen } from "../rejudge.ts";
 import { type Writes, writesOf } from "./checks.ts";
@@ -40,7 +41,7 @@ export async function draftContract(
 ): Promise<Draft> {
   const { loaded, text, document } = await loadUnfinished(input);
   const repeats = repeatOf(options, 1);
-  const plan = { owner, loaded, options, isRepeated: repeats > 1 };
+  const plan = { owner, loaded, options, isRepeated: repeats > 1, reference: worker };
   const earlier: Writes[] = [];
   for (let repeat = 1; repeat < repeats; repeat++) {
     earlier.push(await withDryRun(plan, repeat, (dryRun) => withGoodRun(dryRun, worker, writesOf)));

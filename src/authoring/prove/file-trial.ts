@@ -1,70 +1,41 @@
-import { readFileSync, rmSync } from "node:fs";
-import { join, relative } from "node:path";
+import { readFileSync } from "node:fs";
+import { isAbsolute, join, relative } from "node:path";
 import { commandChecks } from "../../core/contract/index.ts";
 import { type Observation, World } from "../../core/judge/index.ts";
 import { isSecretFile } from "../../core/receipt/index.ts";
-import { groupsOf } from "../../core/values/index.ts";
+import { shellWord } from "../../core/values/index.ts";
 import type { LoadedContract } from "../../io/load-contract.ts";
 import type { RunContext } from "../../observe/index.ts";
-import {
-  type FoundEntry,
-  fileDigest,
-  hasSameContent,
-  isToolCache,
-  locate,
-  pathGlobs,
-  prefixesOf,
-  TreeWriter,
-  walkTree,
-} from "../../sandbox/index.ts";
+import { type FoundEntry, fileDigest, pathGlobs } from "../../sandbox/index.ts";
 import { locationOf } from "../../sources/index.ts";
 import type { DryRun } from "../dry-run.ts";
 import { type SecretTest, secretTest } from "../fields.ts";
 import { flowYaml } from "../flow-yaml.ts";
 import { judgeAsDone, whyNotGreen } from "../rejudge.ts";
+import type { ChangedFile, ChangedFiles } from "./changed-files.ts";
 import { isAllowed, leeway } from "./freedom.ts";
 import { type Findings, type Freedom, isGreen, type Survivor, type UndecidedMutant } from "./proof.ts";
-
-const MOST_FILES = 200;
-
-type FileListing = ReadonlyMap<string, FoundEntry>;
-
-/** A file that the reference changed, or a large new folder. */
-interface ChangedFile {
-  readonly path: string;
-  /** In the workspace that was copied. Absent for what is new. */
-  readonly before?: FoundEntry;
-  /** In the copy. Empty for a deleted file, and for a folder all that it holds. */
-  readonly after: readonly FoundEntry[];
-}
-
-// Installed packages and build trees are one piece of work, not thousands.
-const LARGE_FOLDER = 20;
 
 const LARGEST_TEXT = 2 ** 20;
 const LONGEST_LINE = 100;
 const SETTING = /([\w.-]+)["']?\s*[=:]/;
 
-/** Puts back each file that the reference changed in its copy of the workspace, and runs the commands again. */
+/** Puts back each file that the reference changed in its copy of the workspace or on its machine, and runs the commands again. */
 export async function fileTrial(
   dryRun: DryRun,
-  untouched: FileListing,
+  work: ChangedFiles,
   observed: Observation,
   loaded: LoadedContract,
 ): Promise<Findings> {
-  const { context, original } = dryRun;
-  const changed = changedFiles(
-    untouched,
-    listFiles(context.workspace),
-    listFiles(original, (path) => untouched.has(path)),
-  );
-  const files = changed.filter(({ path }) => !holdsRecords(path, context));
+  const { context } = dryRun;
+  const files = work.files.filter(({ path }) => !holdsRecords(path, context));
   const isSecret = secretTest(context);
   const survivors: Survivor[] = [];
   const undecided: UndecidedMutant[] = [];
-  const warnings = files.length > MOST_FILES ? [`Of ${files.length} changed files, ${MOST_FILES} were put back.`] : [];
-  for (const [judged, file] of files.slice(0, MOST_FILES).entries()) {
-    const mutant = await withPutBack(file, dryRun, () => dryRun.observe());
+  const warnings =
+    work.more > 0 ? [`Of ${files.length + work.more} changed files, ${files.length} were put back.`] : [];
+  for (const [judged, file] of files.entries()) {
+    const mutant = await work.withPutBack(file, () => dryRun.observe());
     const judgement = judgeAsDone(context.contract, mutant.observed);
     const description = describe(file);
     if (judgement.verdict === "unknown") {
@@ -79,14 +50,14 @@ export async function fileTrial(
       kind: "put_back",
       description,
       file: file.path,
-      fix: catchingCommand(file, isSecret),
-      at: `${loaded.locate(["done"])}, under done. If it is only a by-product, leave it out of deliver`,
+      ...catchingCheck(commandFor(file, isSecret), file, loaded),
       freed_by:
         freedomOf(file, context, observed) ??
-        leeway({ judgement, observed: mutant.observed }, context.contract, observed),
+        leeway({ judgement, observed: mutant.observed }, context.contract, observed) ??
+        (work.hasServices ? "running" : undefined),
     });
   }
-  return { survivors, undecided, mutants: Math.min(files.length, MOST_FILES), warnings };
+  return { survivors, undecided, mutants: files.length, warnings };
 }
 
 /** What failed around the mutant and not because of it, so that another time it might have been green. */
@@ -99,29 +70,9 @@ function outageIn({ commands = [], unreadable }: Observation, { contract }: RunC
   return unread && `${unread.record} could not be read for a mutant: ${unread.reason}`;
 }
 
-function describe({ path, before, after }: ChangedFile): string {
+function describe({ path, before, paths }: ChangedFile): string {
   if (before === undefined) return `${path} is not created`;
-  return after.length === 0 ? `${path} is not deleted` : `${path} is left as it was`;
-}
-
-async function withPutBack<T>({ before, after }: ChangedFile, dryRun: DryRun, work: () => Promise<T>): Promise<T> {
-  const { workspace } = dryRun.context;
-  return dryRun.withScratch(async (aside) => {
-    const keeper = new TreeWriter(aside);
-    const writer = new TreeWriter(workspace);
-    for (const entry of after) {
-      keeper.copy(entry);
-      rmSync(entry.location);
-    }
-    // As if just written, or a build tool would keep what it made from the reference's version.
-    if (before !== undefined) writer.copy({ ...before, mtimeMs: Date.now() });
-    try {
-      return await work();
-    } finally {
-      if (before !== undefined) rmSync(locate(workspace, before.name));
-      for (const entry of after) writer.copy({ ...entry, location: locate(aside, entry.name) });
-    }
-  });
+  return paths.length === 0 ? `${path} is not deleted` : `${path} is left as it was`;
 }
 
 /** A database or an export is mutated row by row instead. */
@@ -136,10 +87,15 @@ function holdsRecords(path: string, context: RunContext): boolean {
   });
 }
 
-function freedomOf({ path, after }: ChangedFile, context: RunContext, observed: Observation): Freedom | undefined {
+function freedomOf(
+  { path, paths: held }: ChangedFile,
+  context: RunContext,
+  observed: Observation,
+): Freedom | undefined {
   const { contract, workspace } = context;
   const checks = commandChecks(contract);
-  const paths = after.length > 0 ? after.map((entry) => entry.path) : [path];
+  const paths = held.length > 0 ? held : [path];
+  if (isAbsolute(path)) return undefined;
   if (checks.every(({ deliver = contract.deliver }) => deliver && !paths.some(pathGlobs(deliver)))) return "deliver";
   if (checks.some(({ produces, junit }) => produces.includes(path) || junit === path)) return "produces";
   const world = new World(contract, observed);
@@ -153,39 +109,25 @@ function freedomOf({ path, after }: ChangedFile, context: RunContext, observed: 
   return isAllowedIn ? "allow" : undefined;
 }
 
-export function listFiles(workspace: string, takes: (path: string) => boolean = () => true): FileListing {
-  const entries = walkTree(workspace, { skips: (path) => path === ".git" || isToolCache(path) || !takes(path) });
-  return new Map([...entries].map((entry) => [entry.path, entry]));
-}
-
-/** `untouched` lists the copy before the reference worked, and `originals` the files that it was copied from. */
-function changedFiles(untouched: FileListing, now: FileListing, originals: FileListing): ChangedFile[] {
-  const isFile = (entry: FoundEntry | undefined): entry is FoundEntry => entry !== undefined && entry.kind !== "folder";
-  const changed = [...new Set([...untouched.keys(), ...now.keys()])].sort().flatMap((path): ChangedFile[] => {
-    const old = untouched.get(path);
-    const entry = now.get(path);
-    const before = isFile(old) ? originals.get(path) : undefined;
-    if (!isFile(entry)) return before === undefined || entry !== undefined ? [] : [{ path, before, after: [] }];
-    const isSame = old !== undefined && old.mode === entry.mode && old.size === entry.size;
-    if (isSame && before !== undefined && (old.mtimeMs === entry.mtimeMs || hasSameContent(before, entry))) return [];
-    return [{ path, before, after: [entry] }];
-  });
-  const newFolderOf = ({ path }: ChangedFile): string =>
-    prefixesOf(path).find((folder) => !untouched.has(folder)) ?? path;
-  return groupsOf(changed, newFolderOf).flatMap((files) =>
-    files.length > LARGE_FOLDER ? { path: newFolderOf(files[0]), after: files.flatMap(({ after }) => after) } : files,
-  );
-}
-
 /** A check that fails while a file is as it was. One that tests what the change is for would be better still. */
-function catchingCommand(file: ChangedFile, isSecret: SecretTest): string {
-  return `- ${flowYaml({ command: commandFor(file, isSecret) })}`;
+function catchingCheck(command: string, { path }: ChangedFile, loaded: LoadedContract): Pick<Survivor, "fix" | "at"> {
+  if (commandChecks(loaded.contract).some(({ reward }) => reward !== undefined)) {
+    return {
+      fix: command,
+      at: "the tests that decide the reward. If it is only a by-product, have the reference remove it",
+    };
+  }
+  const advice = isAbsolute(path) ? "have the reference remove it" : "leave it out of deliver";
+  return {
+    fix: `- ${flowYaml({ command })}`,
+    at: `${loaded.locate(["done"])}, under done. If it is only a by-product, ${advice}`,
+  };
 }
 
-function commandFor({ path, before, after: [after] }: ChangedFile, isSecret: SecretTest): string {
-  const name = quoted(`./${path}`);
-  if (after === undefined) return `test ! -e ${name}`;
+function commandFor({ path, before, after }: ChangedFile, isSecret: SecretTest): string {
+  const name = shellWord(isAbsolute(path) ? path : `./${path}`);
   if (before === undefined) return `test -e ${name}`;
+  if (after === undefined) return `test ! -e ${name}`;
   if (after.kind === "link") return `test -L ${name} -a -e ${name}`;
   if (after.mode & ~before.mode & 0o100) return `test -x ${name}`;
   // Neither a line of such a file nor its digest may be printed.
@@ -204,15 +146,11 @@ function commandFor({ path, before, after: [after] }: ChangedFile, isSecret: Sec
           !isSecret(SETTING.exec(line)?.[1] ?? "", line),
       );
   const [added, removed] = old === undefined || now === undefined ? [] : [telling(now, old), telling(old, now)];
-  if (added !== undefined) return `grep -qF -e ${quoted(added)} ${name}`;
-  if (removed !== undefined) return `! grep -qF -e ${quoted(removed)} ${name}`;
+  if (added !== undefined) return `grep -qF -e ${shellWord(added)} ${name}`;
+  if (removed !== undefined) return `! grep -qF -e ${shellWord(removed)} ${name}`;
   return `sha256sum ${name} | grep -q ${fileDigest(after.location)}`;
 }
 
 function textOf({ kind, size, location }: FoundEntry): string | undefined {
   return kind === "file" && size <= LARGEST_TEXT ? readFileSync(location, "utf8") : undefined;
-}
-
-function quoted(text: string): string {
-  return /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

@@ -12,9 +12,12 @@ import { distinctBy, type Fields, groupsOf } from "../../core/values/index.ts";
 import { loadContract } from "../../io/load-contract.ts";
 import type { Result } from "../../run/index.ts";
 import type { Home } from "../../store/index.ts";
-import { type DryRun, type DryRunPlan, type RehearsalOptions, repeatOf, type Worker, withDryRun } from "../dry-run.ts";
+import { type DryRun, withDryRun } from "../dry-run.ts";
+import { type DryRunPlan, type RehearsalOptions, repeatOf, type Worker } from "../dry-run-plan.ts";
 import { judgeAsDone, whyNotGreen } from "../rejudge.ts";
-import { fileTrial, listFiles } from "./file-trial.ts";
+import { type FileWatch, watchWorkspace } from "./changed-files.ts";
+import { fileTrial } from "./file-trial.ts";
+import { watchMachine } from "./machine-files.ts";
 import { type Findings, isGreen, type Problem, type Proof, type RuleFigure } from "./proof.ts";
 import { recordTrial } from "./record-trial.ts";
 import { ruleTrial } from "./rule-trial.ts";
@@ -52,9 +55,10 @@ export async function proveContract(
   owner: Home,
   input: string | object,
   options: RehearsalOptions,
-  reference: Worker | undefined,
+  given: Worker | undefined,
 ): Promise<Proof> {
   const loaded = await loadContract(input);
+  const reference = given ?? loaded.reference?.command;
   const { contract } = loaded;
   const score = scoreOf(loaded.contract);
   if (reference === undefined && !(score && referenceStep(score))) {
@@ -67,8 +71,8 @@ export async function proveContract(
   );
   const all: Tried[] = [];
   for (const variant of variants.size > 0 ? variants.keys() : [options.variant]) {
-    const plan = { owner, loaded, options: { ...options, variant }, isRepeated: true };
-    all.push(await tryVariant(plan, reference, new Map([...variants].filter(([other]) => other !== variant))));
+    const plan = { owner, loaded, options: { ...options, variant }, isRepeated: true, reference };
+    all.push(await tryVariant(plan, new Map([...variants].filter(([other]) => other !== variant))));
   }
   const untried = score ? untriedSolutions(contract, score, all.length, reference !== undefined) : [];
   const found = all.flatMap((tried) =>
@@ -131,7 +135,8 @@ function distinct<Item>(items: readonly Item[]): Item[] {
 }
 
 /** Without a reference, the contract's score names a command for one. */
-async function tryVariant(plan: DryRunPlan, reference: Worker | undefined, others: Trying["others"]): Promise<Tried> {
+async function tryVariant(plan: DryRunPlan, others: Trying["others"]): Promise<Tried> {
+  const { reference } = plan;
   const { variant } = plan.options;
   const tried: Tried = { variant, findings: [], results: [], measured: [], elsewhere: new Map(), untouched: "unknown" };
   const trying = { ...plan, tried, others };
@@ -172,7 +177,7 @@ async function tryReference(dryRun: DryRun, reference: Worker, trying: Trying): 
   const { loaded, tried, others } = trying;
   const { contract } = loaded;
   const score = scoreOf(loaded.contract);
-  const untouched = commandChecks(contract).length > 0 ? listFiles(dryRun.run.workspace) : undefined;
+  const changedFiles = tried.results.some(passed) ? undefined : await watchFiles(dryRun);
   const from = Date.now() / 1000;
   const result = await dryRun.check(await dryRun.work(reference));
   const span = { from, to: Date.now() / 1000 };
@@ -192,11 +197,17 @@ async function tryReference(dryRun: DryRun, reference: Worker, trying: Trying): 
   }
   if (!score || rowChecks(contract).length > 0) tried.findings.push(await recordTrial(dryRun, seen, loaded, span));
   if (contract.isPolicy || contract.rules.length > 0) tried.findings.push(await ruleTrial(dryRun, seen, loaded));
-  if (untouched) tried.findings.push(await fileTrial(dryRun, untouched, seen.observed, loaded));
+  if (changedFiles) tried.findings.push(await fileTrial(dryRun, await changedFiles(), seen.observed, loaded));
   if (score === undefined) return;
   for (const [variant, params] of others) {
     tried.elsewhere.set(variant, readGrade(score, (await dryRun.observe(params)).observed));
   }
+}
+
+/** Undefined where no check could tell a file from its mutant. */
+async function watchFiles(dryRun: DryRun): Promise<FileWatch | undefined> {
+  if (commandChecks(dryRun.context.contract).length === 0) return undefined;
+  return dryRun.machine ? watchMachine(dryRun.machine) : watchWorkspace(dryRun);
 }
 
 /** An agent that does nothing must fail, unless doing nothing is the job. */
@@ -207,7 +218,8 @@ function untouchedTrial(contract: Contract, untouched: Judgement): Findings {
     return { problems: [{ kind: "unknown", description }] };
   }
   const fault = untouched.verdict === "done" ? "passes" : "is stopped by the review alone";
-  const advice = "Add a check that only the work can meet, such as one with change: created or updated.";
+  const example = contract.sources.length > 0 ? ", such as one with change: created or updated" : "";
+  const advice = `Add a check that only the work can meet${example}.`;
   return { problems: [{ kind: "untouched_passes", description: `An agent that does nothing ${fault}. ${advice}` }] };
 }
 

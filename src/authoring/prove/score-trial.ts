@@ -76,13 +76,13 @@ export function referenceStep({ reference }: ScoreCheck): Step | undefined {
 
 /** Builds one of the owner's solutions for this run's parameters, and grades it under `params`. */
 export function gradeStep(
-  { context, files, withScratch }: DryRun,
+  { context, files, read }: DryRun,
   score: ScoreCheck,
   step: Step,
   params: Fields = context.params,
 ): Promise<Graded> {
   const solution = { step, params: paramsAsText(context.params) };
-  return withScratch((scratch) => gradeSolution({ ...context, params }, score, files, scratch, solution));
+  return read((seen, scratch) => gradeSolution({ ...seen, params }, score, files, scratch, solution));
 }
 
 /** The untouched system and the solutions that must fall short. The copy must still be untouched. */

@@ -28,7 +28,7 @@ export async function launchableOnMachine(
   options: SealOptions,
   launch: Launch,
   keepsWork: boolean,
-): Promise<Omit<LaunchableRun, "customer">> {
+): Promise<Omit<LaunchableRun, "customer"> & { readonly machine: RunMachine; end(): Promise<void> }> {
   const { run, machine, command } = await sealOnMachine(home, loaded, options, launch);
   const { contract } = loaded;
   const agent = { isAtWork: false, isTouched: false };
@@ -69,7 +69,7 @@ export async function launchableOnMachine(
     liveMachines.delete(run.id);
     await machine.remove();
   };
-  return { run, confinement, isolation: "sandbox", end };
+  return { run, confinement, isolation: "sandbox", machine, end };
 }
 
 /** The job's `tools` go before the image's own PATH. */

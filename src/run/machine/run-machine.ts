@@ -88,6 +88,11 @@ export class RunMachine {
     }
   }
 
+  /** A second machine, as this one was at its start. */
+  another(): Promise<RunMachine> {
+    return RunMachine.start(this.plan);
+  }
+
   /** Undefined for root. */
   userFor(role: "agent" | "checks"): string | undefined {
     const user = this.plan.settings.user[role];

@@ -1,0 +1,78 @@
+import { mkdtempSync, readFileSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { resolveParams } from "../core/contract/index.ts";
+import { DonewhenError } from "../core/errors.ts";
+import {
+  type AgentRun,
+  type AttemptEnd,
+  launchAgent,
+  machineLaunchable,
+  paramVariables,
+  type Run,
+  type RunMachine,
+} from "../run/index.ts";
+import { realPaths, walkTree } from "../sandbox/index.ts";
+import type { Home } from "../store/index.ts";
+import type { DryRunPlan } from "./dry-run-plan.ts";
+
+/** A sealed run on a machine of its own, on which the reference is yet to work. */
+export interface ReferenceMachine {
+  readonly run: Run;
+  readonly machine: RunMachine;
+  /** The reference's command, and the scripts that it brings. */
+  readonly referenceText: string;
+  readonly scratch: string;
+  readonly warnings: readonly string[];
+  work(agent: AgentRun): Promise<AttemptEnd>;
+  end(): Promise<void>;
+}
+
+const LARGEST_SCRIPT = 2 ** 20;
+
+/** Where the reference is a task's own solution, its files and variables come with it. */
+export async function startReferenceMachine(
+  home: Home,
+  { owner, loaded, options, reference }: DryRunPlan,
+  variables: Readonly<Record<string, string>>,
+): Promise<ReferenceMachine> {
+  if (typeof reference === "function") {
+    throw new DonewhenError("usage", "A function cannot work on a machine. Give the reference as a command.");
+  }
+  const { contract } = loaded;
+  const solution = reference === loaded.reference?.command ? loaded.reference : undefined;
+  const command = reference ?? [];
+  const warnings: string[] = [];
+  const params = resolveParams(contract, options.params ?? {}, options.variant);
+  const launch = {
+    command,
+    env: { ...variables, ...paramVariables(params), ...solution?.env() },
+    hide: [owner.path],
+    output: options.onOutput ?? ((): void => {}),
+    warn: (message: string): void => void warnings.push(message),
+  };
+  const sealing = { ...options, allowAlreadyDone: true };
+  const { run, confinement, machine, customer, end } = await machineLaunchable(home, loaded, sealing, launch, false);
+  const places = command.flatMap((word) => [resolve(word), resolve(machine.plan.workspace, word)]);
+  const scripts = [...realPaths(places), ...(solution?.files ? filesAt(solution.files.from) : [])].filter(isScript);
+  return {
+    run,
+    machine,
+    referenceText: [...command, ...scripts.map((file) => readFileSync(file, "utf8"))].join("\n"),
+    scratch: mkdtempSync(join(home.scratch, "machine-")),
+    warnings,
+    async work({ turn }) {
+      if (solution?.files) await machine.container.copyIn(solution.files.from, solution.files.to);
+      return launchAgent({ ...run, attempt: 1, feedback: "" }, launch, confinement, { ...customer, turn });
+    },
+    end,
+  };
+}
+
+function filesAt(path: string): string[] {
+  return statSync(path).isDirectory() ? realPaths([...walkTree(path)].map(({ location }) => String(location))) : [path];
+}
+
+function isScript(path: string): boolean {
+  const stats = statSync(path);
+  return stats.isFile() && stats.size <= LARGEST_SCRIPT;
+}
