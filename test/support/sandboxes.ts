@@ -19,6 +19,7 @@ import { findProgram } from "./server-process.ts";
 
 const IMAGE = "localhost/donewhen-test";
 export const MACHINE_IMAGE = "localhost/donewhen-machine";
+const CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt";
 const PROGRAMS = ["cat", "env", "ls", "mkdir", "mv", "rm", "setsid", "sleep", "umount"];
 
 const starts = (program, args) => process.env.CI === "true" || spawnSync(program, args).status === 0;
@@ -43,6 +44,18 @@ export const lacksMachines = lacksPodman || lacks("busybox");
 /** The same for machines: BusyBox (with httpd, wget and nc), the users root and `guest`, and any `programs` of the host. */
 export function useMachineImage({ programs = [], driver = "overlay" } = {}) {
   return useImage(MACHINE_IMAGE, driver, (root) => fillMachine(root, programs));
+}
+
+/** Stands in for an image of Debian with Python. It trusts what this machine trusts, to reach the same mirrors. */
+export function usePythonImage(name) {
+  return useImage(name, "overlay", (root) => {
+    const ownSettings = execFileSync("apt-config", ["dump"], { encoding: "utf8" }).match(/^Acquire::Check-.*/gm) ?? [];
+    const options = ownSettings.map((line) => `--aptopt=${line}`);
+    const packages = "--include=python3-pip,python-is-python3";
+    execFileSync("mmdebstrap", ["--variant=apt", packages, ...options, "bookworm", root], { stdio: "pipe" });
+    rmSync(join(root, "usr/lib/python3.11/EXTERNALLY-MANAGED"));
+    copyFileSync(CERTIFICATES, join(root, CERTIFICATES));
+  });
 }
 
 export function fillMachine(root, programs = []) {
@@ -84,7 +97,7 @@ function useImage(name, driver, fill) {
     execFileSync("tar", ["-C", root, "-cf", join(folder, "root.tar"), "."]);
     const flags = ["--cgroup-manager", "cgroupfs", "--events-backend", "none"];
     execFileSync("podman", [...flags, "import", "--quiet", join(folder, "root.tar"), name], { stdio: "pipe" });
-  });
+  }, 900_000);
   afterAll(() => {
     vi.unstubAllEnvs();
     // Podman mounts this folder onto itself.

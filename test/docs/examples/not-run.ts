@@ -12,6 +12,12 @@ export const RUN_ELSEWHERE = [
   },
   { page: "docs/tasks.md", blocks: ["grade.sh"], file: "test/tasks/reward.test.ts", name: "the check in the docs" },
   {
+    page: "examples/old-logger/README.md",
+    blocks: ["donewhen run"],
+    file: "test/examples/old-logger.slow.test.ts",
+    name: "it is red untouched",
+  },
+  {
     page: "docs/reported.md",
     blocks: ["NOT DONE"],
     file: "test/runs/reported.test.ts",
