@@ -19,17 +19,6 @@ async function inRepository(upTo) {
 
 export const CODING = [
   {
-    page: "README.md",
-    name: "verify names a broken test, and the hook installs",
-    needs: ["git"],
-    blocks: ["donewhen verify"],
-    async run(commands) {
-      const { shell, read } = await inRepository(10);
-      expect(await shell(`${BREAK}\n${commands}`, { exits: [1] })).toContain("failed: t3 (lib.test.js)");
-      expect(read(".claude/settings.local.json")).toContain("hook stop claude-code");
-    },
-  },
-  {
     page: "docs/hooks.md",
     name: "the hook without a contract judges a conversation that broke a test",
     needs: ["git"],

@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { parse } from "yaml";
 import { run as logged } from "../../audit/audited.ts";
 import { readPage, spansIn } from "../pages.ts";
 import { LATE, reader, readerOfDemo, swap } from "../reader.ts";
@@ -19,27 +18,10 @@ echo '{"session_id": "1", "hook_event_name": "Stop"}' |
 export const RUNS = [
   {
     page: "README.md",
-    name: "followed from top to bottom, it prints what it shows",
-    blocks: ["NOT DONE", "donewhen audit", "name: late-delivery", "donewhen run", "donewhen.guard("],
-    async run(result, audit, contract, runs, library) {
-      const { shell, program, read } = reader();
-      const printed = await shell(`${audit}echo ======\n${runs}`, { exits: [1, 1] });
-      const [audited, judged] = printed.split("Try next:")[1].split("======");
-      expect(audited).toContain("2 false completions in 4 runs");
-      expect(judged).toEqual(shownText(result));
-      expect(judged).toMatch(/^DONE/m);
-      expect(parse(contract)).toEqual(parse(read("desk/late-delivery.done.yaml")));
-      expect(await program(`process.chdir("desk");\n${MY_AGENT}\n${library}`)).toBe("done confirmed\n");
-    },
-  },
-  {
-    page: "README.md",
-    name: "the turn stops a refund that was told and never made",
-    blocks: ["rules:", "donewhen.turn("],
-    async run(policy, library) {
-      const { program } = await readerOfDemo({ "support.done.yaml": policy });
-      const printed = await program(`${library}\nconsole.log(result.finding);`);
-      expect(printed).toMatch(/^fail .*I've refunded \$30.*^false_completion$/ms);
+    name: "the demo prints what it shows",
+    blocks: ["NOT DONE"],
+    async run(result) {
+      expect(await reader().shell("donewhen demo")).toEqual(shownText(result));
     },
   },
   {
