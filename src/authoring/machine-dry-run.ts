@@ -5,11 +5,13 @@ import { DonewhenError } from "../core/errors.ts";
 import {
   type AgentRun,
   type AttemptEnd,
+  type Launch,
   launchAgent,
   machineLaunchable,
   paramVariables,
   type Run,
   type RunMachine,
+  withSolution,
 } from "../run/index.ts";
 import { realPaths, walkTree } from "../sandbox/index.ts";
 import type { Home } from "../store/index.ts";
@@ -39,31 +41,28 @@ export async function startReferenceMachine(
     throw new DonewhenError("usage", "A function cannot work on a machine. Give the reference as a command.");
   }
   const { contract } = loaded;
-  const solution = reference === loaded.reference?.command ? loaded.reference : undefined;
-  const command = reference ?? [];
   const warnings: string[] = [];
   const params = resolveParams(contract, options.params ?? {}, options.variant);
-  const launch = {
-    command,
-    env: { ...variables, ...paramVariables(params), ...solution?.env() },
+  const given: Launch = {
+    command: reference ?? [],
+    env: { ...variables, ...paramVariables(params) },
     hide: [owner.path],
     output: options.onOutput ?? ((): void => {}),
     warn: (message: string): void => void warnings.push(message),
   };
+  const launch = given.command === loaded.reference?.command ? withSolution(loaded, given) : given;
+  const { command, files } = launch;
   const sealing = { ...options, allowAlreadyDone: true };
   const { run, confinement, machine, customer, end } = await machineLaunchable(home, loaded, sealing, launch, false);
   const places = command.flatMap((word) => [resolve(word), resolve(machine.plan.workspace, word)]);
-  const scripts = [...realPaths(places), ...(solution?.files ? filesAt(solution.files.from) : [])].filter(isScript);
+  const scripts = [...realPaths(places), ...(files ? filesAt(files.from) : [])].filter(isScript);
   return {
     run,
     machine,
     referenceText: [...command, ...scripts.map((file) => readFileSync(file, "utf8"))].join("\n"),
     scratch: mkdtempSync(join(home.scratch, "machine-")),
     warnings,
-    async work({ turn }) {
-      if (solution?.files) await machine.container.copyIn(solution.files.from, solution.files.to);
-      return launchAgent({ ...run, attempt: 1, feedback: "" }, launch, confinement, { ...customer, turn });
-    },
+    work: ({ turn }) => launchAgent({ ...run, attempt: 1, feedback: "" }, launch, confinement, { ...customer, turn }),
     end,
   };
 }
