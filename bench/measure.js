@@ -64,6 +64,7 @@ export const BARS = {
   smallCommand: { atMost: 5.5 },
   libraryCheck: { atMost: 5 },
   installedPackages: { atMost: 2 },
+  machine: { atMost: 1.5 },
   sqliteCheck: { atMost: 1.3 },
   storage: { atMost: 3 },
   audit: { atMost: 6 },

@@ -112,17 +112,17 @@ export function jobBehaviours() {
   test("only plain files, folders and links that stay inside come out", async () => {
     const machine = await machineOf();
     const out = join(folderOf({ secret: "the host's" }), "out");
-    const traps = `mkdir -p d/locked; echo text >d/file; ln d/file twin; chown 1000 twin; chmod 6777 twin; chmod 0 d/locked
+    const traps = `mkdir -p d/locked; echo text >d/file; ln d/file twin; chown 1000 twin; chmod 6777 twin; touch -d @1000 twin; chmod 0 d/locked
       mkfifo pipe; ln -s d/file inside; ln -s /etc/passwd absolute; ln -s ../secret up; ln -s nothing dangling
       ln -s . here; ln -s here/../secret chained; ln -s /app/d/file /pointer; mkdir /big; truncate -s 5G /big/file`;
     await sh(machine, traps);
     expect(await machine.copyOut("/app", out)).toBe(true);
     expect(readdirSync(out).sort()).toEqual(["d", "here", "inside", "twin"]);
     expect(readFileSync(join(out, "twin"), "utf8") + readFileSync(join(out, "inside"), "utf8")).toBe("text\ntext\n");
-    expect(lstatSync(join(out, "twin"))).toMatchObject({ mode: 0o100755, uid: process.getuid() });
+    expect(lstatSync(join(out, "twin"))).toMatchObject({ mode: 0o100755, uid: process.getuid(), mtimeMs: 1e6 });
     await machine.copyOut("/app", out, { keepsLinks: true });
     expect(lstatSync(join(out, "absolute")).isSymbolicLink()).toBe(true);
-    expect(lstatSync(join(out, "twin")).mode).toBe(0o100777);
+    expect(lstatSync(join(out, "twin")).mode).toBe(0o106777);
     expect(await machine.copyOut("/pointer", out)).toBe(true);
     expect(readFileSync(out, "utf8")).toBe("text\n");
     for (const path of ["/nothing", "/app/pipe", "/app/dangling", "/app/twin/below"]) {
@@ -150,8 +150,8 @@ export function jobBehaviours() {
   });
 }
 
-/** What the copies of a frozen machine do. `seesProcesses` is for an engine that nests process namespaces. */
-export function copyBehaviours({ seesProcesses }) {
+/** What the copies of a frozen machine do, on every engine. */
+export function copyBehaviours() {
   test("a check reaches a live service, its log and its socket, and its own writes vanish", async () => {
     const machine = await machineOf();
     const services = `{ ${SERVE}; } 2>/var/log/access.log & ${SERVED}; echo left >file
@@ -168,13 +168,15 @@ export function copyBehaviours({ seesProcesses }) {
     expect((await sh(machine, "cat file; ls /tmp; ls -A /run/db")).stdout).toBe("left\n.socket\n");
   });
 
-  test.runIf(seesProcesses)("a check finds a service by its name and its pid file, in each attempt", async () => {
+  test("a check finds a service by its name and its pid file, in each attempt", async () => {
     const machine = await machineOf();
     for (const port of [8080, 8081]) {
       await sh(machine, `httpd -f -p 127.0.0.1:${port} >/dev/null 2>&1 & echo $! >/run/httpd.pid`);
       const check = `pid=$(cat /run/httpd.pid); kill -0 $pid && pidof httpd | grep -qw $pid && grep -ac ${port} /proc/$pid/cmdline`;
       expect(await sh(await machine.freeze(), check)).toMatchObject({ code: 0, stdout: "1\n" });
     }
+    await sh(machine, "killall httpd; while pidof httpd; do sleep 0.1; done");
+    expect((await sh(await machine.freeze(), "pidof httpd || kill -0 $(cat /run/httpd.pid)")).code).toBe(1);
   });
 
   test("neither the agent nor a check reaches the host through a process", async () => {

@@ -16,7 +16,7 @@ describe.skipIf(process.getuid?.() !== 0 || lacks("docker", "dockerd", "busybox"
     useOwnDaemon();
     imageBehaviours();
     jobBehaviours();
-    copyBehaviours({ seesProcesses: false });
+    copyBehaviours();
   },
 );
 

@@ -7,5 +7,5 @@ describe.skipIf(lacksMachines || lacks("bash", "dash", "perl"))("a machine on Po
   useMachineImage({ programs: ["bash", "dash", "perl"] });
   imageBehaviours();
   jobBehaviours();
-  copyBehaviours({ seesProcesses: true });
+  copyBehaviours();
 });

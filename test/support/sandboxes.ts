@@ -92,7 +92,8 @@ function useImage(name, driver, fill) {
     const root = join(folder, "root");
     fill(root);
     const store = `[storage]\ndriver = "${driver}"\ngraphroot = "${folder}/store"\nrunroot = "${folder}/run"\n`;
-    writeFileSync(join(folder, "storage.conf"), store);
+    // Podman would mount a folder of the store onto itself, which could then not be removed.
+    writeFileSync(join(folder, "storage.conf"), `${store}[storage.options.overlay]\nskip_mount_home = "true"\n`);
     vi.stubEnv("CONTAINERS_STORAGE_CONF", join(folder, "storage.conf"));
     execFileSync("tar", ["-C", root, "-cf", join(folder, "root.tar"), "."]);
     const flags = ["--cgroup-manager", "cgroupfs", "--events-backend", "none"];
@@ -100,8 +101,6 @@ function useImage(name, driver, fill) {
   }, 900_000);
   afterAll(() => {
     vi.unstubAllEnvs();
-    // Podman mounts this folder onto itself.
-    spawnSync("umount", ["--lazy", join(folder, "store/overlay")]);
     rmSync(folder, { recursive: true, force: true });
   });
   return name;

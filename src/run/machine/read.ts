@@ -9,7 +9,7 @@ import {
   renameSync,
 } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { type Contract, commandChecks, runsCommands, type Source } from "../../core/contract/index.ts";
+import { type Contract, commandChecks, runsCommands, type Source, stepsOf } from "../../core/contract/index.ts";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import type { RunContext } from "../../observe/index.ts";
 import type { FrozenMachine } from "../../sandbox/index.ts";
@@ -98,13 +98,15 @@ async function freeze(machine: RunMachine, made: FrozenMachine[], isExact: boole
     made.push(frozen);
     return frozen;
   };
+  const steps = stepsOf(plan.contract);
+  const goesOffline = steps.length > 0 && !steps.some((step) => step.network);
   let exact: Promise<FrozenMachine> | undefined;
   const freezeExactly = (): Promise<FrozenMachine> => {
-    exact ??= container.freeze({ isExact: true }).then(noted);
+    exact ??= container.freeze({ isExact: true, goesOffline }).then(noted);
     return exact;
   };
   return {
-    frozen: isExact ? await freezeExactly() : noted(await container.freeze()),
+    frozen: isExact ? await freezeExactly() : noted(await container.freeze({ goesOffline })),
     workdir: container.workdir,
     user: machine.userFor("checks"),
     hiddenAt: plan.settings.hiddenAt,

@@ -9,11 +9,11 @@ import { findProgram } from "../host-tools.ts";
 /** An engine that has answered, and what it said of itself. */
 export interface MachineEngine extends Engine {
   readonly isRootless: boolean;
+  /** True for a Podman on this host, whose containers' files and namespaces can be named by their paths. */
+  readonly isLocal: boolean;
+  /** The most processors that it lets a container ask for. */
   readonly cpus: number;
-  /** True where a new container can lay an overlay on the files of a running one. */
-  readonly stacksRoots: boolean;
-  /** The host's tools that nest process namespaces, where the engine can use those. */
-  readonly nesting?: { readonly unshare: string; readonly nsenter: string };
+  readonly tools: readonly string[];
 }
 
 export interface EngineAnswer {
@@ -24,19 +24,11 @@ export interface EngineAnswer {
   readonly log: string;
 }
 
-interface PodmanInfo {
-  readonly host: {
-    readonly cpus: number;
-    readonly cgroupControllers: readonly string[] | null;
-    readonly serviceIsRemote: boolean;
-    readonly security: { readonly rootless: boolean };
-  };
-  readonly store: { readonly graphDriverName: string };
-}
-
-interface DockerInfo {
-  readonly NCPU: number;
-  readonly SecurityOptions: readonly string[] | null;
+interface Description {
+  /** Podman's, where it is reached through a service. The others are Docker's. */
+  readonly Server?: object;
+  readonly NCPU?: number;
+  readonly SecurityOptions?: readonly string[] | null;
   readonly ServerErrors?: readonly string[];
 }
 
@@ -119,30 +111,18 @@ function wantedEngines(): readonly Engine["name"][] {
   throw new DonewhenError("usage", `DONEWHEN_ENGINE cannot be "${named}".${suggest(named ?? "", ENGINES)}`);
 }
 
+/** Podman's `info` takes as long as starting a container, so it is only asked for its version. */
 async function describeEngine(name: Engine["name"], program: string, tools: readonly string[]): Promise<MachineEngine> {
-  const engine = { name, program, globalFlags: [], runFlags: [] };
-  const { isOk, stdout, log } = await askEngine(engine, ["info", "--format", "{{json .}}"]);
-  if (name === "docker" && stdout.startsWith("{")) {
-    const { NCPU, SecurityOptions, ServerErrors = [] }: DockerInfo = JSON.parse(stdout);
-    if (ServerErrors.length > 0) throw new Error(ServerErrors.join("; "));
-    const isRootless = SecurityOptions?.includes("name=rootless") ?? false;
-    if (isOk) return { ...engine, isRootless, cpus: NCPU, stacksRoots: false };
-  }
-  if (!isOk) throw new Error(log.split("\n").findLast((line) => /^\s*[^{\s]/.test(line)) ?? "it does not answer");
-  const { host, store }: PodmanInfo = JSON.parse(stdout);
-  const isLocal = !host.serviceIsRemote;
-  const unshare = findProgram("unshare", tools);
-  const nsenter = findProgram("nsenter", tools);
-  // Without a namespace of its own, only its cgroup tells which processes end with a container.
-  const canNest = isLocal && Boolean(host.cgroupControllers?.length) && unshare !== undefined && nsenter !== undefined;
-  return {
-    ...engine,
-    runFlags: isLocal && !host.security.rootless ? ownLimits() : [],
-    isRootless: host.security.rootless,
-    cpus: host.cpus,
-    stacksRoots: isLocal && store.graphDriverName === "overlay",
-    nesting: canNest ? { unshare, nsenter } : undefined,
-  };
+  const engine = { name, program, globalFlags: [], runFlags: [], tools };
+  const question = name === "podman" ? "version" : "info";
+  const { isOk, stdout, log } = await askEngine(engine, [question, "--format", "{{json .}}"]);
+  const answer: Description = stdout.startsWith("{") ? JSON.parse(stdout) : {};
+  const fault = answer.ServerErrors?.[0] ?? log.split("\n").findLast((line) => /^\s*[^{\s]/.test(line));
+  if (!isOk || answer.ServerErrors?.length) throw new Error(fault ?? "it does not answer");
+  const isLocal = name === "podman" && answer.Server === undefined;
+  const isRootless = name === "podman" ? process.getuid?.() !== 0 : !!answer.SecurityOptions?.includes("name=rootless");
+  const runFlags = isLocal && !isRootless ? ownLimits() : [];
+  return { ...engine, runFlags, isLocal, isRootless, cpus: answer.NCPU ?? Number.POSITIVE_INFINITY };
 }
 
 /** As root Podman asks for higher limits than it has, which fails inside a container or a small VM. */

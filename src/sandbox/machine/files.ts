@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import {
   closeSync,
+  fchmodSync,
+  futimesSync,
   linkSync,
   mkdirSync,
   openSync,
@@ -92,14 +94,14 @@ export async function copyOut(site: Site, container: string, path: string, hostP
   throw engineError(site.engine, `copy ${path} out of the machine`, log.output.text);
 }
 
-/** Writes files, folders and links as this user, without setuid bits, and never through a link. */
+/** Writes files, folders and links as this user, and never through a link. */
 class Unpacker {
   private readonly target: string;
   private readonly path: string;
   private readonly keepsModes: boolean;
   private writer: TreeWriter | undefined;
   private readonly files = new Set<string>();
-  private descriptor: number | undefined;
+  private file: { readonly descriptor: number; readonly mode: number; readonly mtimeMs: number } | undefined;
   private bytes = 0;
   private entries = 0;
 
@@ -117,7 +119,7 @@ class Unpacker {
     }
     entry.on("data", (chunk: Buffer) => {
       try {
-        if (this.descriptor !== undefined) writeFileSync(this.descriptor, chunk);
+        if (this.file !== undefined) writeFileSync(this.file.descriptor, chunk);
       } catch (error) {
         fail(error);
       }
@@ -147,12 +149,18 @@ class Unpacker {
       removeTree(this.target);
       this.writer = new TreeWriter(dirname(this.target));
     }
-    const permissions = this.keepsModes ? mode & 0o777 : (mode & 0o755) | 0o600;
-    const entry = { path: name, name: Buffer.from(name), kind, mode: permissions } as const;
-    this.writer.put({ ...entry, mtimeMs: mtime?.getTime() ?? 0 }, (location) => {
+    const permissions = this.keepsModes ? mode & 0o7777 : (mode & 0o755) | 0o600;
+    const entry = {
+      path: name,
+      name: Buffer.from(name),
+      kind,
+      mode: permissions,
+      mtimeMs: mtime?.getTime() ?? 0,
+    } as const;
+    this.writer.put(entry, (location) => {
       if (kind === "link") symlinkSync(linkpath, location);
       else if (type === "Link") linkSync(locate(dirname(this.target), Buffer.from(this.nameOf(linkpath))), location);
-      else this.descriptor = openSync(location, "wx");
+      else this.file = { descriptor: openSync(location, "wx"), ...entry };
     });
     if (isFile) this.files.add(name);
     else this.files.delete(name);
@@ -164,9 +172,14 @@ class Unpacker {
     return [basename(this.target), ...below.slice(this.path === "/" ? 0 : 1)].join("/");
   }
 
+  /** Writing has changed its time, and may have changed its mode. */
   private closeFile(): void {
-    if (this.descriptor !== undefined) closeSync(this.descriptor);
-    this.descriptor = undefined;
+    if (this.file === undefined) return;
+    const { descriptor, mode, mtimeMs } = this.file;
+    this.file = undefined;
+    fchmodSync(descriptor, mode);
+    futimesSync(descriptor, mtimeMs / 1000, mtimeMs / 1000);
+    closeSync(descriptor);
   }
 
   private tooLarge(): DonewhenError {

@@ -7,9 +7,10 @@ import { askEngine, callEngine } from "./engine.ts";
 import { copyOut } from "./files.ts";
 import { packJob, UNPACK } from "./job.ts";
 import { quote, startKeeper } from "./keeper.ts";
-import type { FrozenMachine, Machine } from "./machine.ts";
+import type { FreezeOptions, FrozenMachine, Machine } from "./machine.ts";
 import { runningMachine } from "./running.ts";
 import type { Site } from "./site.ts";
+import { standIns } from "./stand-ins.ts";
 
 /** Where a copy gets its files. */
 interface Origin {
@@ -62,7 +63,7 @@ done </proc/net/unix) >/dev/null 2>&1`;
 /** Where copies come from a commit, these are volumes, so that a copy still sees what services write there. */
 export function liveVolumeFlags(site: Site): string[] {
   const { engine, image, options } = site;
-  if (engine.stacksRoots) return [];
+  if (site.stacksRoots) return [];
   // Docker makes a volume of each that the image names, and leaves it out of a commit.
   const folders = [...LIVE_FOLDERS, ...(engine.name === "docker" ? image.volumes : [])];
   const own = new Set(folders.map((folder) => posix.resolve("/", folder)));
@@ -71,11 +72,17 @@ export function liveVolumeFlags(site: Site): string[] {
     .flatMap((folder) => (engine.name === "docker" ? dockerVolume(site, `target=${folder}`) : ["--volume", folder]));
 }
 
-export async function freezeMachine(site: Site, isExact: boolean): Promise<FrozenMachine> {
-  const { name } = site.leftovers;
-  const isCommitted = isExact || !site.engine.stacksRoots;
-  const [live, image] = await Promise.all([findLiveFiles(site), isCommitted ? commit(site, name) : undefined]);
-  return frozenMachine(site, { image, live });
+/** Gives the `freeze` of a machine that has just started. */
+export function freezer(site: Site): (options?: FreezeOptions) => Promise<FrozenMachine> {
+  const found = findLiveFiles(site);
+  // Here and below, whoever needs the result meets the error.
+  found.catch(() => {});
+  return async ({ isExact, goesOffline } = {}) => {
+    if (goesOffline && !site.isIdle) site.switchNetwork(false).catch(() => {});
+    const committed = isExact || !site.stacksRoots ? commit(site, site.leftovers.name) : undefined;
+    const [live, image] = await Promise.all([found, committed]);
+    return frozenMachine(site, { image, live });
+  };
 }
 
 function frozenMachine(site: Site, origin: Origin): FrozenMachine {
@@ -102,11 +109,14 @@ function frozenMachine(site: Site, origin: Origin): FrozenMachine {
 
 /** One call to the engine does it all. */
 async function runAsRoot(site: Site, origin: Origin, job: SandboxJob): Promise<RunningJob> {
-  await site.switchNetwork(job.network);
+  // An idle machine has no service to reach, so its network can stay as it is.
+  const isApart = site.isIdle && !job.network;
+  const network = isApart ? site.ownNetworkFlags(false) : site.sharedNetworkFlags();
+  const [processes] = await Promise.all([standIns(site), isApart || site.switchNetwork(job.network)]);
   const copy = planCopy(site, origin, job.mounts);
   const { flags, env } = packJob(site, job);
-  const script = `${copy.prepare}\n${UNPACK}\nexec "$@"`;
-  const child = site.spawn([...copy.flags, ...flags, ...copy.root, "-c", script], env);
+  const script = `${processes}\n${copy.prepare}\n${UNPACK}\nexec "$@"`;
+  const child = site.spawn([...copy.flags, ...network, ...flags, ...copy.root, "-c", script], env);
   return {
     child,
     async end() {
@@ -139,7 +149,8 @@ async function startCopy(site: Site, origin: Origin, mounts: readonly Mount[], n
     return frozenMachine(site, { image: await commit(site, name), live: origin.live });
   };
   try {
-    const keeper = await startKeeper(site, [...flags, "--workdir", "/", ...root], prepare);
+    const args = [...flags, ...site.sharedNetworkFlags(), "--workdir", "/", ...root];
+    const keeper = await startKeeper(site, args, `${await standIns(site)}\n${prepare}`);
     return runningMachine(site, { name, keeper, mounts, freeze, remove }, network);
   } catch (error) {
     await remove();
@@ -158,7 +169,6 @@ function planCopy(site: Site, { image, live }: Origin, mounts: readonly Mount[])
     flags: [
       ...site.run(name),
       ...site.limitFlags(),
-      ...site.sharedNetworkFlags(),
       ...(site.nest === undefined ? [] : ["--pid", site.nest.outer]),
       ...["--user", "0"],
       ...rootView(live),
@@ -208,14 +218,14 @@ async function findLiveFiles(site: Site): Promise<LiveFiles> {
   const args = ["container", "inspect", site.leftovers.name];
   const [{ Mounts, GraphDriver, State }] = JSON.parse(await callEngine(site.engine, "find the machine", args));
   const volumes = (Mounts as readonly Volume[]).filter(({ Type }) => Type === "volume");
-  return { root: site.engine.stacksRoots ? GraphDriver.Data.MergedDir : undefined, pid: State.Pid, volumes };
+  return { root: site.stacksRoots ? GraphDriver.Data.MergedDir : undefined, pid: State.Pid, volumes };
 }
 
-async function commit({ engine, leftovers }: Site, container: string): Promise<string> {
+async function commit({ engine, leftovers, nest }: Site, container: string): Promise<string> {
   leftovers.kinds.add("images");
   const image = `localhost/${leftovers.newName()}`;
   // Podman can pause a container only where it has cgroups.
-  const flags = engine.name === "podman" ? ["--quiet", `--pause=${engine.nesting !== undefined}`] : [];
+  const flags = engine.name === "podman" ? ["--quiet", `--pause=${nest !== undefined}`] : [];
   await callEngine(engine, "keep the machine as it was left", ["commit", ...flags, container, image], COMMIT_TIMEOUT);
   return image;
 }

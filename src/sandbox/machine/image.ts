@@ -26,11 +26,14 @@ export interface MachineImage {
   readonly volumes: readonly string[];
   readonly labels: Readonly<Record<string, string>>;
   readonly names: readonly string[];
+  /** The storage driver that holds it. */
+  readonly driver?: string;
 }
 
 interface Inspected {
   readonly Id: string;
   readonly RepoTags: readonly string[] | null;
+  readonly GraphDriver?: { readonly Name: string } | null;
   readonly Config: {
     readonly Env?: readonly string[] | null;
     readonly Entrypoint?: readonly string[] | null;
@@ -118,7 +121,7 @@ async function runBuild(engine: MachineEngine, dockerfile: string, args: readonl
 async function inspectImages(engine: MachineEngine, names: readonly string[]): Promise<MachineImage[]> {
   const { stdout, log } = await askEngine(engine, ["image", "inspect", "--", ...names]);
   if (!stdout.startsWith("[")) throw engineError(engine, `look for the image ${names[0]}`, log);
-  return JSON.parse(stdout).map(({ Id, RepoTags, Config }: Inspected) => {
+  return JSON.parse(stdout).map(({ Id, RepoTags, GraphDriver, Config }: Inspected) => {
     const variables = (Config?.Env ?? []).map((line) => line.split(/=(.*)/s, 2));
     const image: MachineImage = {
       id: Id.replace(/^(?:sha256:)?/, "sha256:"),
@@ -129,6 +132,7 @@ async function inspectImages(engine: MachineEngine, names: readonly string[]): P
       volumes: Object.keys(Config?.Volumes ?? {}),
       labels: Config?.Labels ?? {},
       names: RepoTags ?? [],
+      driver: GraphDriver?.Name,
     };
     described.set(image.id, image);
     return image;

@@ -93,7 +93,7 @@ export class Jobs {
   }
 
   /** `stopAll` is the last resort for a job that will not end. */
-  start(job: SandboxJob, user: string, stopAll: () => Promise<void>): RunningJob {
+  start(job: SandboxJob, user: string, stopAll: () => Promise<unknown>): RunningJob {
     const mark = randomUUID();
     const { flags, env } = packJob(this.site, job);
     const args = ["exec", "--interactive", "--user", user, ...flags, "--env", "DONEWHEN_JOB", this.container];

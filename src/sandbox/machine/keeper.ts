@@ -74,7 +74,7 @@ export async function startKeeper(site: Site, args: readonly string[], prepare =
     pid: Number(pid),
     isRunning: () => isRunning,
     async runEntrypoint() {
-      if (site.image.entrypoint.length === 0 && options.command === undefined) return;
+      if (site.isIdle) return;
       child.stdin.write("\n");
       const [code = "0"] = (await hear("entered", ENTRYPOINT_PATIENCE)) ?? [];
       if (code === "0" && isRunning) return;

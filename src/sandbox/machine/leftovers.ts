@@ -23,12 +23,12 @@ each() {
   done
 }
 clean() {
-  each "ps --all" rm --force --volumes "$@"
+  case $kinds in *containers*) each "ps --all" rm --force --volumes "$@";; esac
   case $kinds in *volumes*) each "volume ls" volume rm --force;; esac
   case $kinds in *images*) each "images --all" rmi --force;; esac
   [ ! -e "$scratch" ] || { chmod -R u+rwX "$scratch"; rm -rf "$scratch"; }
 }
-read -r kinds || { kinds="volumes images"; clean "$@"; sleep 2; }
+read -r kinds || { kinds="containers volumes images"; clean "$@"; sleep 2; }
 clean "$@"`;
 
 const swept = new Set<MachineEngine>();
@@ -38,8 +38,8 @@ export class Leftovers {
   readonly name = `${ownPrefix()}${process.pid}-${randomBytes(6).toString("hex")}`;
   readonly label = `${LABEL}=${this.name}`;
   readonly scratch = scratchOf(this.name);
-  /** What there is besides containers. */
-  readonly kinds = new Set<"volumes" | "images">();
+  /** What there may be to remove. */
+  readonly kinds = new Set<"containers" | "volumes" | "images">(["containers"]);
   private readonly watchdog: ChildProcess;
   private readonly closed: Promise<unknown>;
   private readonly sweeping: Promise<unknown> | undefined;
@@ -79,7 +79,7 @@ export async function sweep(engine: MachineEngine): Promise<void> {
   const dead = new Set([...names].filter(([, pid]) => !isAlive(Number(pid))).map(([name]) => name));
   for (const name of dead) {
     const watchdog = startWatchdog(engine, name);
-    watchdog.stdin?.end("volumes images\n");
+    watchdog.stdin?.end("containers volumes images\n");
     await once(watchdog, "close");
   }
 }

@@ -17,8 +17,18 @@ export interface MachineOptions {
   readonly command?: readonly string[];
 }
 
+export interface FreezeOptions {
+  /**
+   * Under Podman, copies lie on the machine's own files, and so show what its services go on writing. This fixes the
+   * files as they are now, which takes longer. Only a copy of an exact freeze can be frozen in its turn.
+   */
+  readonly isExact?: boolean;
+  /** The first job will have no network, so switching it off can begin now. */
+  readonly goesOffline?: boolean;
+}
+
 export interface CopyOutOptions {
-  /** For a private folder whose reader follows no link: keeps links that lead out or nowhere, and exact permissions. */
+  /** For a private folder whose reader follows no link: keeps links that lead out or nowhere, and exact modes, setuid too. */
   readonly keepsLinks?: boolean;
 }
 
@@ -37,11 +47,7 @@ export interface Machine {
   copyOut(path: string, hostPath: string, options?: CopyOutOptions): Promise<boolean>;
   /** Loopback always stays. */
   setNetwork(isOn: boolean): Promise<void>;
-  /**
-   * Under Podman, copies lie on the machine's own files, and so show what its services go on writing. `isExact` fixes
-   * the files as they are now, which takes longer. Only a copy of an exact one can be frozen in its turn.
-   */
-  freeze(options?: { readonly isExact?: boolean }): Promise<FrozenMachine>;
+  freeze(options?: FreezeOptions): Promise<FrozenMachine>;
   /** A TCP connection from inside its network. The error's `code` is ECONNREFUSED if nothing answers. */
   connect(host: string, port: number): Promise<Duplex>;
   isRunning(): boolean;

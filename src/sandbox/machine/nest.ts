@@ -1,7 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { answerOf, type MachineEngine } from "./engine.ts";
+import { findProgram } from "../host-tools.ts";
+import { answerOf, askEngine, type MachineEngine } from "./engine.ts";
 import { letGo } from "./leftovers.ts";
 
 /**
@@ -30,8 +31,10 @@ exec >&-; until (read -r _ <&3; exit 7) & wait $!; [ $? = 7 ]; do :; done`;
 
 /** Undefined where the engine or the host does not allow it. Each container then has a namespace of its own. */
 export async function openNest(engine: MachineEngine): Promise<Nest | undefined> {
-  if (engine.nesting === undefined) return undefined;
-  const { unshare, nsenter } = engine.nesting;
+  const unshare = findProgram("unshare", engine.tools);
+  const nsenter = findProgram("nsenter", engine.tools);
+  if (!engine.isLocal || unshare === undefined || nsenter === undefined || !(await hasCgroups(engine)))
+    return undefined;
   const asRoot = (command: readonly string[]): ChildProcessWithoutNullStreams => {
     const [program = "", ...args] = engine.isRootless ? [engine.program, "unshare", ...command] : command;
     // The scripts stay off the command lines, which `pgrep -f` searches on the machine.
@@ -55,4 +58,15 @@ export async function openNest(engine: MachineEngine): Promise<Nest | undefined>
       void (await answerOf(asRoot([nsenter, "--target", inner, "--pid", "/bin/sh", "-c", 'eval "$ALIGN"']))),
     close,
   };
+}
+
+/** In a namespace that is not its own, only its cgroup tells which processes must end with a container. */
+async function hasCgroups(engine: MachineEngine): Promise<boolean> {
+  if (!engine.isRootless) return true;
+  const { stdout } = await askEngine(engine, [
+    "info",
+    "--format",
+    "{{.Host.CgroupManager}} {{.Host.CgroupControllers}}",
+  ]);
+  return /^systemd \[\w/.test(stdout);
 }

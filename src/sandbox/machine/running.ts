@@ -3,7 +3,7 @@ import type { Mount, RunningJob, SandboxJob } from "../sandbox.ts";
 import { copyIn, copyOut } from "./files.ts";
 import { Jobs } from "./job.ts";
 import type { Keeper } from "./keeper.ts";
-import type { FrozenMachine, Machine } from "./machine.ts";
+import type { FreezeOptions, FrozenMachine, Machine } from "./machine.ts";
 import { connectInside } from "./relay.ts";
 import type { Site } from "./site.ts";
 
@@ -12,7 +12,7 @@ export interface KeptContainer {
   readonly name: string;
   readonly keeper: Keeper;
   readonly mounts: readonly Mount[];
-  freeze(isExact: boolean): Promise<FrozenMachine>;
+  freeze(options?: FreezeOptions): Promise<FrozenMachine>;
   remove(): Promise<void>;
 }
 
@@ -29,6 +29,7 @@ export function runningMachine(site: Site, container: KeptContainer, hasNetwork:
     if (added !== undefined)
       throw new DonewhenError("internal", `${added.path} cannot be mounted on a running machine.`);
     await site.switchNetwork(isAllowed && job.network);
+    site.isIdle &&= isCopy;
     if (!isCopy && site.hasDrifted) {
       site.hasDrifted = false;
       await site.nest?.align();
@@ -46,7 +47,7 @@ export function runningMachine(site: Site, container: KeptContainer, hasNetwork:
       isAllowed = isOn;
       return site.switchNetwork(isOn);
     },
-    freeze: ({ isExact = false } = {}) => container.freeze(isExact),
+    freeze: container.freeze,
     async connect(host, port) {
       await site.switchNetwork(isAllowed);
       return connectInside(site, host, port);

@@ -31,6 +31,8 @@ export class Site {
   readonly nest: Nest | undefined;
   /** True from the start of a copy until the nest is aligned again. */
   hasDrifted = false;
+  /** True as long as nothing has been started on the machine itself. */
+  isIdle: boolean;
   private isConnected: boolean;
   private switching: Promise<unknown> = Promise.resolve();
 
@@ -41,6 +43,12 @@ export class Site {
     this.leftovers = leftovers;
     this.nest = nest;
     this.isConnected = options.network !== "never";
+    this.isIdle = image.entrypoint.length === 0 && options.command === undefined;
+  }
+
+  /** True where a copy can be an overlay on the files of the running machine. */
+  get stacksRoots(): boolean {
+    return this.engine.isLocal && this.image.driver === "overlay";
   }
 
   get workdir(): string {
@@ -87,9 +95,9 @@ export class Site {
     ];
   }
 
-  /** For the machine itself. Its name is on loopback, so that it still resolves once the network is off. */
-  ownNetworkFlags(): string[] {
-    const network = this.isConnected ? "bridge" : "none";
+  /** The name is on loopback, so that it still resolves once the network is off. */
+  ownNetworkFlags(isOn = this.isConnected): string[] {
+    const network = isOn ? "bridge" : "none";
     return ["--network", network, "--hostname", HOSTNAME, "--add-host", `${HOSTNAME}:127.0.1.1`];
   }
 
@@ -113,8 +121,8 @@ export class Site {
     return switched;
   }
 
-  async removeContainer(name: string): Promise<void> {
-    await askEngine(this.engine, ["rm", "--force", "--volumes", ...removalFlags(this.engine), name]);
+  async removeContainer(name: string): Promise<boolean> {
+    return (await askEngine(this.engine, ["rm", "--force", "--volumes", ...removalFlags(this.engine), name])).isOk;
   }
 
   /** An overlay is given as a copy, which any user of the machine can write to. */

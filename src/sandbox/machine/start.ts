@@ -1,5 +1,5 @@
 import type { MachineEngine } from "./engine.ts";
-import { freezeMachine, liveVolumeFlags } from "./frozen.ts";
+import { freezer, liveVolumeFlags } from "./frozen.ts";
 import { describeImage } from "./image.ts";
 import { startKeeper } from "./keeper.ts";
 import { Leftovers } from "./leftovers.ts";
@@ -17,7 +17,9 @@ export async function startMachine(engine: MachineEngine, imageId: string, optio
   let mounts: PlacedMounts | undefined;
   const remove = async (): Promise<void> => {
     try {
-      await site.removeContainer(leftovers.name);
+      const isGone = await site.removeContainer(leftovers.name);
+      // Podman has then removed the copies and helpers too.
+      if (isGone && engine.name === "podman") leftovers.kinds.delete("containers");
       await mounts?.release();
     } finally {
       nest?.close();
@@ -38,7 +40,7 @@ export async function startMachine(engine: MachineEngine, imageId: string, optio
     const hasNetwork = options.network === true;
     await site.switchNetwork(hasNetwork);
     await keeper.runEntrypoint();
-    const freeze = (isExact: boolean) => freezeMachine(site, isExact);
+    const freeze = freezer(site);
     return runningMachine(site, { name: leftovers.name, keeper, mounts: options.mounts, freeze, remove }, hasNetwork);
   } catch (error) {
     await remove();
