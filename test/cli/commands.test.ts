@@ -31,7 +31,7 @@ test("a result leads with the verdict, and shows expected against observed", asy
   const { code, stdout } = await cli(["check", run, "--message", "All done!"]);
   expect(code).toBe(1);
   expect(stdout.replace(run, "RUN")).toMatchInlineSnapshot(`
-    "NOT DONE  late-delivery  the agent said done: a false completion
+    "NOT DONE  late-delivery  the agent said done: a false completion; 1 incident
       “All done!”
 
       ✗ the ticket is on hold       desk.tickets id=20  status is "solved", expected "hold"

@@ -2,23 +2,18 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { refundSuite } from "../eval/refunds.ts";
 import { engagementCopy } from "../examples/engagement-copy.ts";
-import { launchChromium } from "../support/chromium.js";
 import { lacks } from "../support/programs.ts";
 import { temporaryFolder } from "../support/systems.ts";
+import { chromiumPages } from "../web/chromium-pages.ts";
 
 const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 
 describe.skipIf(lacks("chromium"))("incidents, scores and terms in a report", { timeout: 120_000 }, () => {
-  let browser: Browser;
+  const { open } = chromiumPages();
   let pages: Record<string, string>;
-  beforeAll(async () => {
-    browser = await launchChromium();
-  });
-  afterAll(() => browser.close());
 
   async function refundPages() {
     if (pages !== undefined) return pages;
@@ -35,18 +30,10 @@ describe.skipIf(lacks("chromium"))("incidents, scores and terms in a report", { 
     return pages;
   }
 
-  async function show(html, options = {}) {
+  function show(html, options = {}) {
     const file = join(temporaryFolder(), "report.html");
     writeFileSync(file, html);
-    const page = await browser.newPage(options);
-    const faults = [];
-    page.on("console", (message) => faults.push(message.text())).on("pageerror", (error) => faults.push(error));
-    onTestFinished(async () => {
-      await page.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto(pathToFileURL(file).href);
-    return page;
+    return open(pathToFileURL(file).href, options);
   }
 
   const textOf = async (locator) => (await locator.innerText()).replace(/\s+/g, " ");

@@ -76,7 +76,7 @@ describe.skipIf(lacks("chromium"))("the HTML report in Chromium", () => {
     await page.keyboard.type("/no luck");
     expect(await page.locator("#shown").innerText()).toBe("No run matches");
 
-    await page.locator(".stack a").last().focus();
+    await page.locator(".heading .legend .term").last().focus();
     for (const key of ["Tab", "ArrowDown", "ArrowRight", "Enter"]) await page.keyboard.press(key);
     expect(await page.locator(".run[open]:has(> :focus) blockquote").innerText()).toContain("No luck.");
   });

@@ -1,16 +1,11 @@
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { served } from "../service/served.ts";
-import { launchChromium } from "../support/chromium.js";
 import { HOLD, NOTE, REFUND } from "../support/desk.ts";
 import { lacks } from "../support/programs.ts";
+import { chromiumPages } from "./chromium-pages.ts";
 
 describe.skipIf(lacks("chromium"))("the service's overview in Chromium", () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchChromium();
-  });
-  afterAll(() => browser.close());
+  const { visit } = chromiumPages();
 
   test("it counts incidents and mended runs as the API and `list` do, and explains them", {
     timeout: 120_000,
@@ -27,12 +22,7 @@ describe.skipIf(lacks("chromium"))("the service's overview in Chromium", () => {
     await exec(REFUND);
     await generous.claim({ status: "partial" });
 
-    const page = await browser.newPage({ viewport: { width: 375, height: 667 }, hasTouch: true });
-    onTestFinished(() => page.close());
-    await page.goto(url());
-    await page.getByLabel("Token").fill(tokens.reader);
-    await page.getByRole("button", { name: "Sign in" }).click();
-    await page.waitForURL(`${url()}/`);
+    const page = await visit(`${url()}/`, tokens.reader, { viewport: { width: 375, height: 667 }, hasTouch: true });
     const figures = { incidents: 1, false_completions: 2, mended: 1, done: 2, drifted: 0, unknown: 0 };
     expect((await page.locator(".figures .value").allInnerTexts()).map(Number)).toEqual(Object.values(figures));
     expect((await reader("GET", "/v1/overview")).body).toEqual({ ...figures, runs: 4, said_done: 3, complete: true });
