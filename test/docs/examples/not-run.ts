@@ -12,6 +12,12 @@ export const RUN_ELSEWHERE = [
   },
   { page: "docs/tasks.md", blocks: ["grade.sh"], file: "test/tasks/reward.test.ts", name: "the check in the docs" },
   {
+    page: "docs/guides/evals.md",
+    blocks: ["task.toml"],
+    file: "test/docs/benchmark.slow.test.ts",
+    name: "the tiny benchmark is done",
+  },
+  {
     page: "examples/old-logger/README.md",
     blocks: ["donewhen run"],
     file: "test/examples/old-logger.slow.test.ts",
