@@ -179,6 +179,12 @@ export function copyBehaviours() {
     expect((await sh(await machine.freeze(), "pidof httpd || kill -0 $(cat /run/httpd.pid)")).code).toBe(1);
   });
 
+  test.each([true, "never"])("a check knows the names that the agent gave, with network: %s", async (network) => {
+    const machine = await machineOf({ network });
+    await sh(machine, "echo 127.0.0.1 shop.test >>/etc/hosts");
+    expect((await sh(await machine.freeze(), "grep -c shop.test /etc/hosts")).stdout).toBe("1\n");
+  });
+
   test("neither the agent nor a check reaches the host through a process", async () => {
     const machine = await machineOf();
     const script = `ls /proc/*/root${import.meta.dirname} 2>/dev/null; cat /proc/*/environ 2>/dev/null | grep -ac VITES[T]`;

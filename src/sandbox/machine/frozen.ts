@@ -25,6 +25,8 @@ interface LiveFiles {
   /** Of its first process, on the host. */
   readonly pid: number;
   readonly volumes: readonly Volume[];
+  /** Its /etc/hosts and /etc/resolv.conf, which the engine keeps apart from the rest. */
+  readonly nameFiles: readonly Mount[];
 }
 
 interface Volume {
@@ -160,7 +162,7 @@ async function startCopy(site: Site, origin: Origin, mounts: readonly Mount[], n
 
 function planCopy(site: Site, { image, live }: Origin, mounts: readonly Mount[]): CopyPlan {
   const name = site.leftovers.newName();
-  const placed = site.placeMounts(mounts);
+  const placed = site.placeMounts([...live.nameFiles, ...mounts]);
   const volumes = live.volumes.filter(({ Destination }) => !mounts.some(({ path }) => path === Destination));
   const layers = volumes.map((volume) => layerOver(site, volume));
   site.hasDrifted = true;
@@ -216,9 +218,14 @@ function dockerVolume({ leftovers }: Site, ...fields: string[]): string[] {
 
 async function findLiveFiles(site: Site): Promise<LiveFiles> {
   const args = ["container", "inspect", site.leftovers.name];
-  const [{ Mounts, GraphDriver, State }] = JSON.parse(await callEngine(site.engine, "find the machine", args));
+  const [{ Mounts, GraphDriver, State, HostsPath, ResolvConfPath }] = JSON.parse(
+    await callEngine(site.engine, "find the machine", args),
+  );
   const volumes = (Mounts as readonly Volume[]).filter(({ Type }) => Type === "volume");
-  return { root: site.stacksRoots ? GraphDriver.Data.MergedDir : undefined, pid: State.Pid, volumes };
+  const nameFiles = Object.entries({ "/etc/hosts": HostsPath, "/etc/resolv.conf": ResolvConfPath })
+    .filter(([, from]) => site.engine.isLocal && from)
+    .map(([path, from]): Mount => ({ path, access: "overlay", from }));
+  return { nameFiles, root: site.stacksRoots ? GraphDriver.Data.MergedDir : undefined, pid: State.Pid, volumes };
 }
 
 async function commit({ engine, leftovers, nest }: Site, container: string): Promise<string> {

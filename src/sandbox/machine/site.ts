@@ -1,5 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import { chmodSync, lstatSync, mkdtempSync } from "node:fs";
+import { chmodSync, copyFileSync, lstatSync, mkdtempSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { csvFlag, mountFlags } from "../container.ts";
 import { makeMasks, orderMounts } from "../mounts.ts";
@@ -132,11 +132,7 @@ export class Site {
     const placed = orderMounts(mounts).map((mount, index): Mount => {
       if (mount.access !== "overlay") return mount;
       const from = join(scratch, `${index}`);
-      copyTree(mount.from ?? mount.path, from);
-      chmodSync(from, 0o777);
-      for (const { kind, location, mode } of walkTree(from)) {
-        if (kind !== "link") chmodSync(location, mode & 0o100 ? 0o777 : 0o666);
-      }
+      copyForAll(mount.from ?? mount.path, from);
       return { path: mount.path, access: "write", from };
     });
     const written = placed.filter(({ access }) => access === "write").map(({ path, from = path }) => from);
@@ -157,6 +153,19 @@ export class Site {
     const script = 'chown -hR "$1" /.mine && chmod -R u+rwX,ug-s /.mine';
     const args = this.runSealed(this.leftovers.newName(), ["--network", "none", ...mounts], script, [owner]);
     await callEngine(this.engine, "hand back the files that the machine wrote", args);
+  }
+}
+
+function copyForAll(from: string, to: string): void {
+  if (statSync(from).isFile()) {
+    copyFileSync(from, to);
+    chmodSync(to, 0o666);
+    return;
+  }
+  copyTree(from, to);
+  chmodSync(to, 0o777);
+  for (const { kind, location, mode } of walkTree(to)) {
+    if (kind !== "link") chmodSync(location, mode & 0o100 ? 0o777 : 0o666);
   }
 }
 
