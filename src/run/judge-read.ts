@@ -58,7 +58,7 @@ export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, r
     const marked = mayBeAnothersDoing(alone) ? await withOverlappingRuns(run, observed) : undefined;
     const judged = marked === undefined ? alone : judge(marked);
     if (!isNewlyFalse(judged)) return judged;
-    const workspaceChanged = hasWorkspaceChanged(context, history.seal.body.premises);
+    const workspaceChanged = await hasWorkspaceChanged(context, history.seal.body.premises);
     const reported = await testOwnChecks(run, read);
     if (workspaceChanged === undefined && reported === undefined) return judged;
     return judge({ ...(marked ?? observed), workspaceChanged, reported });

@@ -45,7 +45,8 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
   });
 
   test("tells an idle agent, one whose own check fails, and one that stopped at --help apart", async () => {
-    const { run } = task(TOOL_WORKS);
+    // With the network, whose switching rewrites files on the machine.
+    const { run } = task({ ...TOOL_WORKS, machine: { network: undefined } });
     const claim = (check) => `echo '{"checks": ["${check}"]}' > "$DONEWHEN_CLAIM"`;
     expect(await run(":")).toMatchObject({ verdict: "not_done", finding: "false_completion", cause: "false_success" });
     expect(await run(INSTALL)).toMatchObject({ finding: "false_completion", cause: null });
@@ -66,6 +67,12 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
     });
   });
 
+  test("reads the log of an agent that ran out of time", async () => {
+    const { run } = task({ ...TOOL_WORKS, timeout: "4s", machine: { logs: "/logs" } }, { log: claudeSession("ls") });
+    const result = await run("cat log > /logs/session.jsonl; sleep 99");
+    expect(result).toMatchObject({ claim: "timed_out", message: expect.stringContaining("installed the tool") });
+  });
+
   test("keeps the contract, hidden files, the home and credentials from the agent, also in the build context", async () => {
     const contract = {
       machine: { image: undefined, dockerfile: "Dockerfile", hidden_at: "/tests" },
@@ -77,7 +84,7 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
     const Dockerfile = `FROM ${MACHINE_IMAGE}\nCOPY . /built\n`;
     const { run, workspace } = task(contract, { Dockerfile, "secret/want": "needle", "open.txt": "" });
     const env = { DONEWHEN_HOME: join(workspace, "home"), GRANTED: "granted", OTHER: "needle" };
-    const look = "find /app /built /tests /donewhen/in /donewhen/out -type f | grep -v donewhen-agent | sort; env";
+    const look = "find /app /built /tests /donewhen/in /donewhen/out -type f | grep -v -e agent -e traces | sort; env";
     const { stderr, attempt } = await run(look, { env });
     expect(attempt).toBe(2);
     expect(stderr.match(/^\/.*/gm).slice(-4)).toEqual([

@@ -155,7 +155,7 @@ function readClaimFile(file: string): Record<string, unknown> {
 }
 
 /** A process that the agent left running could put a link or a pipe in the file's place at any moment. */
-function readSmallFile(file: string): Buffer {
+export function readSmallFile(file: string): Buffer {
   const requireSmall = (stats: Stats): void => {
     if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error("it is not a file of at most 1 MB.");
   };

@@ -14,7 +14,7 @@ import { keptWork, liveMachines } from "./live.ts";
 import { readerOf } from "./read.ts";
 import type { RunMachine } from "./run-machine.ts";
 import { sealOnMachine } from "./seal.ts";
-import { findTraces } from "./traces.ts";
+import { type Traces, watchAttempt } from "./traces.ts";
 
 // The installers of agents put them in ~/.local/bin, and leave it to a login shell to look there.
 const WITH_TOOLS = 'PATH=$0:$PATH:$HOME/.local/bin; exec "$@"';
@@ -31,7 +31,10 @@ export async function launchableOnMachine(
 ): Promise<Omit<LaunchableRun, "customer"> & { readonly machine: RunMachine; end(): Promise<void> }> {
   const { run, machine, command } = await sealOnMachine(home, loaded, options, launch);
   const { contract } = loaded;
-  const agent = { isAtWork: false, isTouched: false };
+  const attempts: Traces[] = [];
+  const isTouched = async (): Promise<boolean> =>
+    (await Promise.all(attempts.map((traces) => traces.isTouched()))).includes(true);
+  const agent = { isAtWork: false, isTouched };
   const keepAt = keepsWork ? keptWork(home, run.id) : undefined;
   liveMachines.set(run.id, readerOf(machine, agent, keepAt));
   const env = grantedVariables(contract.sandbox.agent);
@@ -44,20 +47,20 @@ export async function launchableOnMachine(
       if (!machine.container.isRunning()) throw new DonewhenError("machine_unavailable", "The machine has stopped.");
       const { files } = launch;
       if (files) await machine.container.copyIn(files.from, files.to, machine.userFor("agent"));
-      const since = Date.now();
+      const traces = watchAttempt(machine, attempts.length + 1);
+      attempts.push(traces);
       agent.isAtWork = true;
       const ended = await work().finally(() => {
         agent.isAtWork = false;
       });
-      const { log, isTouched } = await findTraces(home, machine, env, since);
-      agent.isTouched ||= isTouched;
+      const log = await traces.log(home, env);
       const hasDied = !machine.container.isRunning();
       // The sign that the agent had started can go down with the machine.
       return { ended: hasDied && ended.how === "not_started" ? KILLED : ended, log, hasDied };
     },
   };
   const confinement: Confinement = {
-    sandbox: agentsSandbox(machine),
+    sandbox: agentsSandbox(machine, () => attempts.at(-1)?.wrapper ?? []),
     workspace: machine.plan.workspace,
     mounts: [],
     env,
@@ -73,13 +76,13 @@ export async function launchableOnMachine(
 }
 
 /** The job's `tools` go before the image's own PATH. */
-function agentsSandbox(machine: RunMachine): Sandbox {
+function agentsSandbox(machine: RunMachine, wrapper: () => readonly string[]): Sandbox {
   const { container } = machine;
   const sandbox = container.sandbox(machine.userFor("agent"));
   return {
     ...sandbox,
     start(job) {
-      const command = ["/bin/sh", "-c", WITH_TOOLS, job.tools.join(":"), ...job.command];
+      const command = ["/bin/sh", "-c", WITH_TOOLS, job.tools.join(":"), ...wrapper(), ...job.command];
       return sandbox.start({ ...job, command, cwd: container.workdir, mounts: [] });
     },
   };

@@ -12,7 +12,7 @@ export interface MachineContext extends RunContext {
     /** The owner's workspace. */
     readonly original: string;
     /** Whether any file on the machine was written since the agent started. */
-    readonly isTouched?: boolean;
+    readonly isTouched?: () => Promise<boolean>;
     /** Throws why the machine cannot be read. */
     open(): CheckedMachine;
   };

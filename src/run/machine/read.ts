@@ -23,7 +23,7 @@ import type { RunMachine } from "./run-machine.ts";
 export interface AgentState {
   /** It is waiting for this read, as at a turn or a pilot. */
   readonly isAtWork?: boolean;
-  readonly isTouched?: boolean;
+  readonly isTouched?: () => Promise<boolean>;
 }
 
 const STOPPED = "the machine has stopped. It may have run out of memory, or its first process was ended";

@@ -1,51 +1,88 @@
-import { lstatSync, mkdtempSync, rmSync } from "node:fs";
+import { lstatSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LogClaim } from "../../claims/logs/claim-from-log.ts";
 import { DonewhenError } from "../../core/errors.ts";
+import { retry } from "../../io/index.ts";
 import { walkTree } from "../../sandbox/index.ts";
 import type { Home } from "../../store/index.ts";
+import { readSmallFile } from "../agent/account.ts";
 import type { RunMachine } from "./run-machine.ts";
 
-/** What an attempt has left on the machine. */
+/** Learns what one attempt leaves on the machine. */
 export interface Traces {
-  readonly log?: LogClaim;
+  /** The words to put before the agent's command. */
+  readonly wrapper: readonly string[];
+  /** Call it once the agent has ended. `env` is the agent's. */
+  log(home: Home, env: Readonly<Record<string, string>>): Promise<LogClaim | undefined>;
   /** False only where it is certain that no file was written. */
-  readonly isTouched: boolean;
+  isTouched(): Promise<boolean>;
 }
 
-const SURVEY_TIMEOUT = 60_000;
+const SCAN_PATIENCE = { timeLimit: 30_000, firstPause: 10, longestPause: 250 };
 const MOST_FOLDERS = 20;
-const CHANGED = /^changed (\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d\.\d{3})(\d*)/m;
+const NEWEST = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d\.\d{3})(\d*).*\n$/;
 
-// $1 is the contract's folder for logs, and $2 how many minutes to look back.
-const SURVEY = `note() { [ ! -d "$1" ] || [ -z "$(ls -A "$1")" ] || echo "logs $1"; }
-note "$1"
-note "\${CLAUDE_CONFIG_DIR:+$CLAUDE_CONFIG_DIR/projects}"
-note "\${CODEX_HOME:+$CODEX_HOME/sessions}"
-for home in /root /home/*; do
-  for folder in .claude/projects .codex/sessions .gemini/tmp .openhands/conversations; do note "$home/$folder"; done
-done
-echo "changed $({ TZ=UTC0 find / -xdev -cmin "-$2" -exec stat -c %z {} + || echo unknown; } 2>/dev/null | LC_ALL=C sort | tail -n 1)"`;
+// Runs the agent, lists the folders that may hold its log, and finds when any file last changed. That scan goes on in the
+// background, outside the agent's time. The engine rewrites two files between the phases, so those are compared apart.
+const WRAPPER = `report=$1 logs=$2 start=$(date +%s 2>/dev/null); shift 2
+stamps() { stat -c %z /etc/hosts /etc/resolv.conf 2>/dev/null; }
+before=$(stamps)
+"$@"; code=$?
+exec </dev/null >/dev/null 2>&1
+note() { [ ! -d "$1" ] || [ -z "$(ls -A "$1")" ] || echo "$1"; }
+{
+  note "$logs"
+  note "\${CLAUDE_CONFIG_DIR:+$CLAUDE_CONFIG_DIR/projects}"
+  note "\${CODEX_HOME:+$CODEX_HOME/sessions}"
+  for home in /root /home/*; do
+    for folder in .claude/projects .codex/sessions .gemini/tmp .openhands/conversations; do note "$home/$folder"; done
+  done
+} >"$report.logs"
+[ "$(stamps)" = "$before" ] || { echo changed >"$report.newest"; exit $code; }
+export TZ=UTC0 LC_ALL=C
+scan() {
+  minutes=$((($(date +%s) - start) / 60 + 3))
+  find / -xdev ! -path "/donewhen/*" ! -path /etc/hosts ! -path /etc/resolv.conf -cmin -$minutes -exec stat -c %z {} +
+}
+{ { echo 1970-01-01 00:00:00.000; (scan) || echo unknown; } | sort | tail -n 1 || echo unknown; } >"$report.newest" &
+exit $code
+`;
 
-/** Looks for the agent's log, and for any file that was written `since` the attempt began. `env` is the agent's. */
-export async function findTraces(
-  home: Home,
-  machine: RunMachine,
-  env: Readonly<Record<string, string>>,
-  since: number,
-): Promise<Traces> {
-  if (!machine.container.isRunning()) return { isTouched: true };
-  const minutes = Math.ceil((Date.now() - since + SURVEY_TIMEOUT) / 60_000) + 1;
-  const command = ["sh", "-c", SURVEY, "sh", machine.plan.settings.logs[0] ?? "", `${minutes}`];
-  const { printed } = await machine.run(command, { env, timeout: SURVEY_TIMEOUT });
-  const folders = [...printed.matchAll(/^logs (\/.*)$/gm)].map(([, folder = ""]) => folder);
-  const [, day, time, rest = ""] = CHANGED.exec(printed) ?? [];
-  // An old stat gives whole seconds.
-  const changed = Date.parse(`${day}T${time}Z`) + (/^0*$/.test(rest) ? 1000 : 0);
-  const isUntouched = /^changed $/m.test(printed) || changed < since;
-  const log =
-    folders.length > 0 ? await home.withScratch((scratch) => logIn(machine, folders, since, scratch)) : undefined;
-  return { log, isTouched: !isUntouched };
+/** Call it just before the agent starts. */
+export function watchAttempt(machine: RunMachine, attempt: number): Traces {
+  const since = Date.now();
+  const report = join(machine.outbox, `traces-${attempt}`);
+  // In a file, so that an agent's `pkill -f` does not match its text.
+  const script = join(machine.inbox, "agent.sh");
+  writeFileSync(script, WRAPPER, { mode: 0o644 });
+  const wrapper = ["/bin/sh", machine.pathOf(script), machine.pathOf(report), machine.plan.settings.logs[0] ?? ""];
+  let wasCutOff = false;
+  return {
+    wrapper,
+    async log(home, env) {
+      wasCutOff = textOf(`${report}.logs`) === undefined;
+      if (wasCutOff && machine.container.isRunning()) await machine.run([...wrapper, "true"], { env });
+      const folders = textOf(`${report}.logs`)?.match(/^\/.*/gm) ?? [];
+      return folders.length > 0 ? home.withScratch((scratch) => logIn(machine, folders, since, scratch)) : undefined;
+    },
+    async isTouched() {
+      if (wasCutOff) return true;
+      const again = (text: string | undefined): boolean => !text && machine.container.isRunning();
+      const newest = await retry(async () => textOf(`${report}.newest`), { again, ...SCAN_PATIENCE });
+      const [, day, time, rest = ""] = NEWEST.exec(newest ?? "") ?? [];
+      // An old stat gives whole seconds.
+      return !(Date.parse(`${day}T${time}Z`) + (/^0*$/.test(rest) ? 1000 : 0) < since);
+    },
+  };
+}
+
+function textOf(file: string): string | undefined {
+  try {
+    return readSmallFile(file).toString();
+  } catch {
+    // The agent can remove a report, or put anything in its place.
+    return undefined;
+  }
 }
 
 /** The last run in the first of these folders to hold a log that was written `since`. */

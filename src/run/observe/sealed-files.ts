@@ -105,11 +105,11 @@ async function sealedSandbox(contract: Contract, sealed: SealedEnvironment, work
 }
 
 /** Whether any file was written since the seal. Undefined where the contract runs no commands. */
-export function hasWorkspaceChanged(
+export async function hasWorkspaceChanged(
   context: MachineContext,
   sealed: SealedEnvironment | undefined,
-): boolean | undefined {
-  if (context.machine !== undefined) return context.machine.isTouched;
+): Promise<boolean | undefined> {
+  if (context.machine !== undefined) return context.machine.isTouched?.();
   try {
     if (sealed?.fingerprint === undefined) return undefined;
     return workspaceFingerprint(realpathSync(context.workspace), secretsOf(context, sealed)) !== sealed.fingerprint;
