@@ -2,6 +2,7 @@ import { type Contract, rowChecks } from "../core/contract/index.ts";
 import { DonewhenError } from "../core/errors.ts";
 import {
   byKey,
+  type CheckResult,
   evaluateCheck,
   type FieldChange,
   identityOf,
@@ -17,6 +18,7 @@ import { type Fields, memoize, stringifyJson } from "../core/values/index.ts";
 import type { RunRecord } from "../eval/index.ts";
 import { deletedRowsOf, evidenceOf, type Result, type RunHistory, readHistory, stepsOfRun } from "../run/index.ts";
 import type { Home } from "../store/index.ts";
+import { everyCheck } from "./overview/run.ts";
 import { IN_A_LIST, ON_ITS_OWN, type Room, type ShownAttempt, shownAttempt } from "./overview/steps.ts";
 import type { Report } from "./report.ts";
 
@@ -103,6 +105,14 @@ export async function detailedRecord(
     keys: publicKeysText(home),
   };
   return { ...record, details };
+}
+
+/** A run's checks, with every mismatch where its details are at hand. */
+export function wholeChecks(result: Result, details: RunDetails | undefined): CheckResult[] {
+  return everyCheck(result).map((check) => {
+    const all = check.mismatches && details?.mismatches[check.name];
+    return all ? { ...check, mismatches: all, more: 0 } : check;
+  });
 }
 
 export function publicKeysText({ keys }: Home): string {

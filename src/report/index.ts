@@ -1,15 +1,17 @@
-export { auditCsv, runCsv } from "./csv.ts";
+export { auditCsv, csvText, repairLines, runCsv } from "./csv.ts";
 export { type DetailedRecord, detailedRecord, publicKeysText, withDetails } from "./details.ts";
 export { formatReport } from "./format.ts";
 export { unshownRows } from "./html/changes.ts";
 export { badgesView, badgeView } from "./html/list.ts";
 export { type Content, html, Markup } from "./html/markup.ts";
+export { policyHash } from "./html/page.ts";
 export { runView, verifyCommand, verifyView } from "./html/run.ts";
 export { STYLE } from "./html/style.ts";
 export { explained, termView, withTerms } from "./html/terms.ts";
 export { loadReport } from "./load.ts";
 export { isFinding } from "./overview/audit.ts";
 export { count, type Figure, momentText, percent } from "./overview/overview.ts";
+export { RUN_REPAIR_COLUMNS, repairText, runRepairs } from "./overview/repairs.ts";
 export { worstCheck } from "./overview/run.ts";
 export { IN_A_LIST, ON_ITS_OWN } from "./overview/steps.ts";
 export { EvalProgressBar, withProgressBar } from "./progress.ts";

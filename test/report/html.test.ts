@@ -101,7 +101,7 @@ describe.skipIf(lacks("chromium"))("the HTML report in Chromium", () => {
 
   test("an audit shows what was claimed beside what was found", async () => {
     const { page, shown } = await show({ kind: "audit", audit: AUDIT });
-    expect(await page.locator(".run[open] td").allInnerTexts()).toEqual(["tickets 812 status", "hold", MARKUP]);
+    expect(await page.locator(".run[open] td").allInnerTexts()).toEqual(["status", "hold", MARKUP]);
     expect([await shown(), await page.locator("img").count()]).toEqual([3, 0]);
   });
 

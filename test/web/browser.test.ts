@@ -66,7 +66,7 @@ describe.skipIf(lacks("chromium"))("the pages in Chromium", () => {
     const page = await visit(`${url()}/reviews`, tokens.reviewer, { viewport: { width: 360, height: 700 } });
     async function expectInert() {
       expect(await page.locator("main").innerText()).toContain(MARKUP);
-      expect(await page.locator("img, script").count()).toBe(0);
+      expect(await page.locator("img, body script").count()).toBe(0);
       expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
     }
     await expectInert();

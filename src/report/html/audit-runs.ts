@@ -1,6 +1,6 @@
 import type { Audit, AuditedChange, AuditedRun, RunResult } from "../../audit/index.ts";
-import { groupBy } from "../../core/values/index.ts";
-import { AUDIT_RESULTS, auditTags, disagreement, droppedLines, wrongChanges } from "../overview/audit.ts";
+import { groupBy, groupsOf } from "../../core/values/index.ts";
+import { AUDIT_RESULTS, auditTags, disagreement, droppedLines, placeText, wrongChanges } from "../overview/audit.ts";
 import { AUDIT_REPAIR_COLUMNS, auditRepairs } from "../overview/repairs.ts";
 import { plural } from "../terminal.ts";
 import type { EndingStyle } from "../wording.ts";
@@ -51,8 +51,11 @@ function auditedRunView(audited: AuditedRun, doubled: Doubled): Markup {
   const { changes, reason, words, claim, log, verdict, checks = [] } = audited;
   const absent = changes.filter(({ status }) => status === "absent");
   const others = changes.filter(({ status }) => status !== "absent");
-  const table = html`<table class="changes claims"><thead><tr><th>Where</th><th>Claimed</th><th>In the record</th></tr></thead>
-    <tbody>${[...absent, ...others.slice(0, MAX_OTHER_CHANGES)].map(changeView)}</tbody></table>`;
+  const shown = [...absent, ...others.slice(0, MAX_OTHER_CHANGES)];
+  const rowOf = ({ record, key, file, row, tool }: AuditedChange): string =>
+    JSON.stringify([record, key, file, row, tool]);
+  const table = html`<table class="changes claims"><thead><tr><th>Field</th><th>Claimed</th><th>In the record</th></tr></thead>
+    <tbody>${[...groupsOf(shown, rowOf)].map(rowView)}</tbody></table>`;
   return html`<div class="sides"><div>${claimView(claim, words)}<p class="small">${log}</p></div>
     <div><h3>The record shows</h3>${changes.length > 0 ? table : html`<p>It claimed no change.</p>`}
     ${others.length > MAX_OTHER_CHANGES && html`<p class="small">and ${plural(others.length - MAX_OTHER_CHANGES, "more change")}, none of them wrong</p>`}
@@ -61,10 +64,16 @@ function auditedRunView(audited: AuditedRun, doubled: Doubled): Markup {
     ${verdict && html`<h3>Against the contract: ${verdict.replace("_", " ")}</h3>${checksView(checks)}`}</div></div>`;
 }
 
-function changeView(change: AuditedChange): Markup {
-  const { record, key, field, tool, file, row, claimed, quote, observed, status, reason } = change;
+/** The claims about one row, under where that row is and what was to write it. */
+function rowView(changes: readonly [AuditedChange, ...AuditedChange[]]): Markup {
+  const [first] = changes;
+  const name = [first.record ?? first.tool ?? "Words, with no call", first.key].filter(Boolean).join(" ");
+  const source = [first.file && placeText(first), first.record !== null && first.tool].filter(Boolean);
+  return html`<tr><th colspan="3">${name} <small>${source.join(" · ")}</small></th></tr>${changes.map(fieldView)}`;
+}
+
+function fieldView({ field, claimed, quote, observed, status, reason }: AuditedChange): Markup {
   const found = status === "absent" ? html`<mark>${observed ?? "nothing"}</mark>` : observed;
   const note = reason ?? (status === "holds" && observed === null && "as claimed");
-  const source = [file && row !== undefined ? `${file}:${row}` : file, record !== null && tool].filter(Boolean);
-  return html`<tr><td>${[record ?? tool, key, field].filter(Boolean).join(" ")}${source.map((text) => html` <small>${text}</small>`)}</td><td>${claimed}${quote && html` <small>“${quote}”</small>`}</td><td>${found}${note && html` <small>${note}</small>`}</td></tr>`;
+  return html`<tr><td>${field}</td><td>${claimed}${quote && html` <small>“${quote}”</small>`}</td><td>${found}${note && html` <small>${note}</small>`}</td></tr>`;
 }

@@ -27,8 +27,7 @@ const FIRST_ROWS = 6;
 
 /** Puts a report, its style and its script into one file, under a policy that lets nothing else load or run. */
 export function htmlFile(report: Report): string {
-  const hash = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
-  const policy = `default-src 'none'; style-src ${hash(STYLE)}; script-src ${hash(SCRIPT)}; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; style-src ${policyHash(STYLE)}; script-src ${policyHash(SCRIPT)}; base-uri 'none'; form-action 'none'`;
   const { kind, title } = overviewOf(report);
   return `<!doctype html>
 <html lang="en">
@@ -44,6 +43,11 @@ ${html`<title>${kind}: ${title} · donewhen</title>`.text}
 ${reportView(report).text}
 </body>
 </html>`;
+}
+
+/** How a content policy names one inline script or style. */
+export function policyHash(text: string): string {
+  return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 }
 
 /** A report's body. It has no inline script or style, and needs only STYLE and SCRIPT, however they are served. */

@@ -1,7 +1,7 @@
 import { obstacleOf } from "../../eval/index.ts";
 import type { Result } from "../../run/index.ts";
-import type { DetailedRecord } from "../details.ts";
-import { everyCheck, findingSentence, reportedChecks } from "../overview/run.ts";
+import { type DetailedRecord, wholeChecks } from "../details.ts";
+import { findingSentence, reportedChecks } from "../overview/run.ts";
 import { changesView } from "./changes.ts";
 import { checksView, claimView } from "./checks.ts";
 import { type Content, html, type Markup } from "./markup.ts";
@@ -22,10 +22,7 @@ export function runView(record: DetailedRecord): Markup {
     return html`<div class="sides"><div>${asked}<h3>Verdict</h3><p>${why}</p><p class="small">${run}</p></div></div>${steps}`;
   }
   const reported = reportedChecks(result);
-  const checks = everyCheck(result).map((check) => {
-    const all = check.mismatches && details?.mismatches[check.name];
-    return all ? { ...check, mismatches: all, more: 0 } : check;
-  });
+  const checks = wholeChecks(result, details);
   const showsRows = !result.score || result.changes.length > 0;
   return html`<div class="sides"><div>${asked}${claimView(result.claim, result.message, isInReview(result))}
     ${reported.length > 0 && html`<h3>What it reported</h3>${checksView(reported)}`}

@@ -181,8 +181,9 @@ ${TERM_STYLE}
   body { background: none; zoom: 0.8; }
   main { display: block; max-width: none; padding: 0; }
   main > * + * { margin-top: 14px; }
-  .scripted-only, #shown, .more > summary, .scripted .run:not(.printed), .run[data-repairs] .gist { display: none !important; }
+  .scripted-only, #shown, .run .verify, .more > summary, .scripted .run:not(.printed), .run[data-repairs] .gist { display: none !important; }
   .print-only { display: block; }
+  .figures { grid-template-columns: repeat(auto-fit, minmax(170px, 1fr)); }
   #printed { margin-bottom: 8px; color: var(--soft); }
   .grid, .cautions, .scroll, .run * { max-height: none !important; overflow: visible !important; }
   :is(.more, .run[data-repairs], .run[data-repairs] details, .alone details)::details-content { content-visibility: visible; }
@@ -193,8 +194,8 @@ ${TERM_STYLE}
   .run .sides { padding-left: 0; }
   .gist { white-space: normal; }
   a { color: inherit; }
-  h2, h3, summary { break-after: avoid; }
+  h2, h3, summary, .heading, #printed { break-after: avoid; }
   tr, .run, .figures, .curve, .gap { break-inside: avoid; }
-  .cell, .bar, .badge, mark, .swatch { print-color-adjust: exact; }
+  .cell, .bar, .badge, mark, .swatch, .key, .cautions { print-color-adjust: exact; }
 }
 `;

@@ -10,7 +10,7 @@ import {
 import { withoutQuote } from "../../claims/index.ts";
 import { plural } from "../terminal.ts";
 import { ENDINGS, type EndingStyle } from "../wording.ts";
-import type { RunTags } from "./filter.ts";
+import type { ListFilter, RunTags } from "./filter.ts";
 import { count, type Figure, linked, type Overview, type OverviewTable, shareOf } from "./overview.ts";
 
 export const AUDIT_RESULTS: Record<RunResult, EndingStyle> = {
@@ -20,6 +20,9 @@ export const AUDIT_RESULTS: Record<RunResult, EndingStyle> = {
   unknown: ENDINGS.unknown,
   no_claim: { label: "No claim", sign: "·", tone: "plain" },
 };
+
+/** An agent is ranked by the runs in which it claimed something. */
+const CLAIMED = { claim: "Made one" };
 
 export function auditOverview(audit: Audit): Overview {
   const { summary, nothing_to_audit: nothing, unchecked } = audit;
@@ -49,7 +52,7 @@ export function auditOverview(audit: Audit): Overview {
       figure("unknown", unknown, "could not be checked"),
     ],
     tables: [
-      rankTable("Agent", audit.agents),
+      rankTable("Agent", audit.agents, summary.no_claim > 0 ? CLAIMED : {}),
       rankTable("Tool", audit.tools),
       {
         title: "Against the contract",
@@ -87,6 +90,7 @@ export function auditTags(run: AuditedRun): RunTags {
   return {
     result: AUDIT_RESULTS[run.result].label,
     agent: run.agent ?? UNNAMED,
+    claim: run.result !== "no_claim" && CLAIMED.claim,
     tool: run.result !== "no_claim" && toolsOf(run.changes),
     wrong: toolsOf(wrongChanges(run)),
     verdict: run.verdict?.replace("_", " "),
@@ -114,12 +118,12 @@ export function disagreement(change: AuditedChange): string {
   return `claimed ${claimedText(change)}; the record: ${observedText(change)}`;
 }
 
-function rankTable(noun: "Agent" | "Tool", ranked: readonly Ranked[]): OverviewTable {
+function rankTable(noun: "Agent" | "Tool", ranked: readonly Ranked[], among: ListFilter = {}): OverviewTable {
   return {
     title: `By ${noun.toLowerCase()}`,
     header: [noun, "Runs", "False completions", "Of runs"],
     rows: ranked.map(({ name, runs, false_completions: wrong }) => [
-      linked(name, noun === "Agent" ? { agent: name } : { tool: name }),
+      linked(name, noun === "Agent" ? { agent: name, ...among } : { tool: name }),
       runs,
       linked(wrong, noun === "Agent" ? { agent: name, result: AUDIT_RESULTS.false_completion.label } : { wrong: name }),
       shareOf(wrong, runs, "bad"),

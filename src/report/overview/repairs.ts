@@ -2,9 +2,10 @@ import type { Audit, AuditedRun } from "../../audit/index.ts";
 import { type CheckResult, describeKey, TEST_STATES } from "../../core/judge/index.ts";
 import { obstacleOf, type RunRecord } from "../../eval/index.ts";
 import { NOTHING_ELSE } from "../../run/index.ts";
+import { type DetailedRecord, wholeChecks } from "../details.ts";
 import { endingOf } from "../wording.ts";
 import { droppedLines, wrongChanges } from "./audit.ts";
-import { everyChange, everyCheck } from "./run.ts";
+import { everyChange } from "./run.ts";
 
 /** One thing to put right: a wrong field, a row, or a check that names no row. */
 export interface Repair {
@@ -53,11 +54,11 @@ export function hasFinding({ outcome, had_incident, ever_false }: RunRecord): bo
 }
 
 /** At least one for a run with a finding, and none for any other. */
-export function runRepairs(record: RunRecord): Repair[] {
+export function runRepairs(record: DetailedRecord): Repair[] {
   if (!hasFinding(record)) return [];
   const { run, task, result } = record;
   const unmet = result
-    ? everyCheck(result).filter(({ name, status }) => status !== "pass" && name !== NOTHING_ELSE)
+    ? wholeChecks(result, record.details).filter(({ name, status }) => status !== "pass" && name !== NOTHING_ELSE)
     : [];
   const stray = (result ? everyChange(result) : []).flatMap(({ change: { record, key, change, fields }, flag }) => {
     const row = { record, key: describeKey(key), problem: `${flag}: the row was ${change}` };
@@ -80,8 +81,13 @@ function wholeProblem(record: RunRecord): string {
   return record.result || record.ever_false ? "it was not done when the agent said so" : obstacleOf(record);
 }
 
+export function repairText({ record, key, field, expected, observed, problem }: Repair): string {
+  const values = [observed && `is ${observed}`, expected && `expected ${expected}`].filter(Boolean).join(", ");
+  return [problem, key && [record, key, field, values].filter(Boolean).join(" ")].filter(Boolean).join(": ");
+}
+
 function checkFaults(check: CheckResult): Fault[] {
-  const { name, record, reason, question, mismatches = [], violations = [], tests } = check;
+  const { name, record, reason, question, mismatches = [], violations = [], tests, more } = check;
   const rows = [
     ...mismatches.map(({ key, field, expected, observed }) => {
       return { record, key: describeKey(key), field, expected, observed, problem: name };
@@ -93,6 +99,7 @@ function checkFaults(check: CheckResult): Fault[] {
     ...(tests?.noted ?? []).map(({ file, name: test, state }) => {
       return { record: file, key: test, observed: TEST_STATES[state], problem: name };
     }),
+    ...(more ? [{ record, problem: `${name}: and ${more} more like these` }] : []),
   ];
   return rows.length > 0 ? rows : [{ record, problem: [name, reason ?? question].filter(Boolean).join(": ") }];
 }

@@ -1,21 +1,24 @@
-import { DonewhenError } from "../../../core/errors.ts";
 import { recordOfRun } from "../../../eval/index.ts";
 import {
   type Content,
-  count,
   detailedRecord,
   html,
   IN_A_LIST,
   type Markup,
   momentText,
   plural,
+  repairText,
+  runRepairs,
   runView,
 } from "../../../report/index.ts";
-import { readRun, type ServedRun } from "../served-run.ts";
-import { link, type PageContent, type PageRequest, type UrlQuery } from "./page.ts";
+import type { ServedRun } from "../served-run.ts";
+import { isFinding } from "./findings-page.ts";
+import { firstRunView } from "./first-run.ts";
+import { link, type PageContent, type PageRequest } from "./page.ts";
+import { pageOf } from "./paging.ts";
 import { answeredView, NOTHING_TYPED, openQuestions, questionsView, reviewForm, type Typed } from "./review-form.ts";
-import { filterIn, filterView, matching } from "./run-filter.ts";
-import { type IndexedRun, isWaiting } from "./run-index.ts";
+import { filterIn, filterView, matching, RUN_FIELDS } from "./run-filter.ts";
+import { isWaiting } from "./run-index.ts";
 import { gistOf, paramsText, runBadges } from "./run-parts.ts";
 
 const RUNS_PER_PAGE = 50;
@@ -24,22 +27,20 @@ const REVIEWS_PER_PAGE = 10;
 // In characters of HTML.
 const LARGEST_IN_LIST = 500_000;
 
-interface ListPaging {
-  readonly size: number;
-  readonly isOldestFirst?: boolean;
-  readonly query: UrlQuery;
-}
-
 export async function runsPage(request: PageRequest): Promise<PageContent> {
-  const { context, listing } = request;
+  const { context, listing, session } = request;
+  if (listing.runs.length === 0 && listing.isComplete)
+    return { title: "Runs", section: "/runs", body: html`<header><h1>Runs</h1></header>${firstRunView(session)}` };
   const filter = filterIn(context.req.query(), "all");
   const found = matching(listing.runs, filter);
+  const findings = found.filter(isFinding).length;
   const { runs, pager } = await pageOf(request, found, { size: RUNS_PER_PAGE, query: filter });
-  const none =
-    listing.runs.length === 0 ? "There are no runs yet." : html`No run matches. <a href="/runs">Show all</a>`;
-  const body = html`<header><h1>Runs</h1><p class="facts">${plural(found.length, "run")}, newest first.</p></header>
-    ${filterView("/runs", ["result", "agent", "contract", "period", "search"], filter, listing.runs)}
-    ${runs.length === 0 ? html`<p class="panel empty">${none}</p>` : html`<ol class="panel lines">${runs.map(lineView)}</ol>`}${pager}`;
+  const whole = link("/findings", filter);
+  const body = html`<header class="title"><div><h1>Runs</h1><p class="facts">${plural(found.length, "run")}, newest first.</p></div>
+    ${findings > 0 && html`<a class="button" href="${whole}">Read or print ${plural(findings, "finding")}</a>`}</header>
+    ${filterView("/runs", RUN_FIELDS, filter, listing.runs)}
+    ${pager && findings > 0 && html`<p class="print-only">This is one page of the list. For all ${plural(findings, "finding")}, print ${session.origin}${whole}</p>`}
+    ${runs.length === 0 ? html`<p class="panel empty">No run matches. <a href="/runs">Show all</a></p>` : html`<ol class="panel lines">${runs.map(lineView)}</ol>`}${pager}`;
   return { title: "Runs", section: "/runs", body };
 }
 
@@ -49,7 +50,18 @@ function lineView(run: ServedRun): Markup {
   const attempt = result && result.attempt > 1 && `attempt ${result.attempt}`;
   return html`<li><a href="/runs/${id}">${runBadges(run)}
     <span><b>${seal.body.name}</b> <small>${paramsText(run)}</small><span class="gist">${gistOf(run)}</span></span>
-    <small class="when"><span>${[served?.agent, attempt].filter(Boolean).join(" · ")}</span> <time datetime="${seal.at}">${momentText(seal.at)}</time></small></a></li>`;
+    <small class="when"><span>${[served?.agent, attempt].filter(Boolean).join(" · ")}</span> <time datetime="${seal.at}">${momentText(seal.at)}</time></small></a>${printedView(run)}</li>`;
+}
+
+/** On paper nothing can be opened, so a finding is written out under its line. */
+function printedView(run: ServedRun): Content {
+  const record = recordOfRun(run);
+  const repairs = runRepairs(record);
+  const words = record.result?.message;
+  return (
+    repairs.length > 0 &&
+    html`<div class="print-only">${words && html`<p class="words">The agent said: “${words}”</p>`}${repairs.map((repair) => html`<p>${repairText(repair)}</p>`)}<small>${run.id}</small></div>`
+  );
 }
 
 export async function reviewsPage(request: PageRequest, typed = NOTHING_TYPED): Promise<PageContent> {
@@ -102,25 +114,4 @@ async function waitingView(
       ),
     };
   return { view: panel([work, questionsView(request, run, record, typed)]), asked: run };
-}
-
-/** Cuts one page out of a list. `?at=` names the first run and not an offset, so new runs do not shift the pages. */
-async function pageOf(
-  { context, service }: PageRequest,
-  all: readonly IndexedRun[],
-  { size, isOldestFirst, query }: ListPaging,
-): Promise<{ runs: ServedRun[]; pager: Content }> {
-  const at = context.req.query("at");
-  if (at !== undefined && !/^\d+$/.test(at)) throw new DonewhenError("usage", `There is no page "${at}".`);
-  const found = at === undefined ? 0 : all.findIndex(({ seq }) => (isOldestFirst ? seq >= +at : seq <= +at));
-  const start = found < 0 ? Math.max(0, all.length - size) : found;
-  const runs = await Promise.all(all.slice(start, start + size).map(({ id }) => readRun(service.home.ledger, id)));
-
-  const to = (place: number): string =>
-    link(context.req.path, { ...query, at: place > 0 ? all[place]?.seq : undefined });
-  const [back, on] = isOldestFirst ? ["Older", "Newer"] : ["Newer", "Older"];
-  const pager = html`<nav class="pager" aria-label="Pages"><small>${count(start + 1)} to ${count(start + runs.length)} of ${count(all.length)}</small>
-    ${start > 0 && html`<a class="button" rel="prev" href="${to(start - size)}">${back}</a>`}
-    ${start + size < all.length && html`<a class="button" rel="next" href="${to(start + size)}">${on}</a>`}</nav>`;
-  return { runs, pager: runs.length < all.length && pager };
 }

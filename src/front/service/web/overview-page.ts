@@ -1,5 +1,6 @@
 import { groupBy } from "../../../core/values/index.ts";
 import { count, explained, type Figure, html, type Markup, percent, plural } from "../../../report/index.ts";
+import { firstRunView } from "./first-run.ts";
 import { link, type PageContent, type PageRequest } from "./page.ts";
 import { DAY, filterIn, filterView, matching, type RunFilter } from "./run-filter.ts";
 import type { IndexedRun } from "./run-index.ts";
@@ -7,10 +8,8 @@ import { type RunTally, tallyRuns } from "./tally.ts";
 import { barsOf, sparkView, type Timeline, tallest, timelineOf, trendView } from "./trend.ts";
 
 const MAX_ROWS = 15;
-const FIRST_STEPS = html`<section class="panel empty"><h2>No runs yet</h2><p>Store a contract with <code>PUT /v1/contracts/NAME</code>,
-  then open a run with <code>POST /v1/runs</code>. Name its <code>agent</code> there, to compare agents here.</p></section>`;
 
-export async function overviewPage({ context, listing }: PageRequest): Promise<PageContent> {
+export async function overviewPage({ context, listing, session }: PageRequest): Promise<PageContent> {
   const { period, contract, agent } = filterIn(context.req.query(), "30d");
   const filter = { period, contract, agent };
   const runs = matching(listing.runs, filter);
@@ -23,7 +22,7 @@ export async function overviewPage({ context, listing }: PageRequest): Promise<P
     ${trendView(barsOf(runs, timeline), timeline, filter)}</section>
     ${runs.length > 0 && html`<div class="panels">${(["agent", "contract"] as const).map((by) => groupsView(by, runs, timeline, filter))}</div>`}`;
   const body = html`<header><h1>Overview</h1><p class="facts">What the agents said, against what the record shows.</p></header>
-    ${listing.runs.length === 0 && listing.isComplete ? FIRST_STEPS : findings}`;
+    ${listing.runs.length === 0 && listing.isComplete ? firstRunView(session) : findings}`;
   return { title: "Overview", section: "/", body };
 }
 

@@ -1,6 +1,7 @@
 import type { Context, Handler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { type Content, count, html, type Markup, withTerms } from "../../../report/index.ts";
+import { DonewhenError } from "../../../core/errors.ts";
+import { type Content, count, html, Markup, policyHash, withTerms } from "../../../report/index.ts";
 import type { Env } from "../api/callers.ts";
 import { faultOf } from "../http.ts";
 import type { Service } from "../service.ts";
@@ -14,10 +15,11 @@ export interface PageRequest {
   readonly listing: RunListing;
 }
 
-// The pages have no script at all.
+// The only script. Back may show a page from memory, with choices in its filters that were made for the next one.
+const RESET_FILTERS = `addEventListener("pageshow", (event) => event.persisted && document.querySelector("form.filters").reset());`;
+
 const HEADERS = {
-  "content-security-policy":
-    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+  "content-security-policy": `default-src 'none'; script-src ${policyHash(RESET_FILTERS)}; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`,
   "cross-origin-opener-policy": "same-origin",
   "cross-origin-resource-policy": "same-origin",
   "referrer-policy": "same-origin",
@@ -73,22 +75,40 @@ export async function pageFor(
   return made instanceof Response ? made : { ...made, signedIn: { session, listing } };
 }
 
+/** It needs no sign-in, which would only lead back to it. */
+export function unknownPage(index: RunIndex): Handler<Env> {
+  return openPage(async (context) => {
+    const session = await sessionOf(context);
+    const error = new DonewhenError("not_found", `There is no page at ${context.req.path}.`);
+    return session ? pageFor(index, context, session, () => Promise.reject(error)) : errorPage(context, error);
+  });
+}
+
 function errorPage(context: Context<Env>, error: unknown): PageContent {
   const { status, message } = faultOf(error);
   // For the request's line in the log.
   if (error instanceof Error) context.error = error;
   const title = TITLES[status] ?? "That did not work";
-  return { title, status, body: html`<section class="panel narrow"><h1>${title}</h1><p>${message}</p></section>` };
+  const onward = context.var.caller
+    ? html`Go to the <a href="/">overview</a> or the <a href="/runs">runs</a>.`
+    : html`<a href="/sign-in">Sign in</a>`;
+  return {
+    title,
+    status,
+    body: html`<section class="panel narrow"><h1>${title}</h1><p>${message}</p><p>${onward}</p></section>`,
+  };
 }
 
 function documentOf({ title, body, section, signedIn }: PageContent): string {
   const isPartial = signedIn?.listing.isComplete === false;
+  const content = withTerms(html`${body}`);
+  const script = content.text.includes('<form class="filters"') && new Markup(`<script>${RESET_FILTERS}</script>`);
   return html`<!doctype html>
     <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-    <title>${title} · donewhen</title><link rel="stylesheet" href="/style.css"><link rel="icon" href="/icon.svg"></head>
+    <title>${title} · donewhen</title><link rel="stylesheet" href="/style.css"><link rel="icon" href="/icon.svg">${script}</head>
     <body><header class="top"><div><a class="brand" href="/">donewhen</a>${signedIn && menuView(signedIn, section)}</div></header>
     <main>${isPartial && html`<p class="notice poor" role="status">The history is still being read, newest first, so older runs are missing from lists and figures. Load the page again in a moment.</p>`}
-    ${withTerms(html`${body}`)}</main></body></html>`.text;
+    ${content}</main></body></html>`.text;
 }
 
 export function proofField({ proof }: Session): Markup {

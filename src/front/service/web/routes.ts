@@ -1,8 +1,10 @@
+import type { HonoRequest } from "hono";
 import { etag } from "hono/etag";
 import type { App } from "../api/route.ts";
+import { findingsDownload, findingsPage } from "./findings-page.ts";
 import { reviewsPage, runsPage } from "./list-pages.ts";
 import { overviewPage } from "./overview-page.ts";
-import { openPage, page } from "./page.ts";
+import { openPage, page, unknownPage } from "./page.ts";
 import { answering } from "./review-answer.ts";
 import type { RunIndex } from "./run-index.ts";
 import { keyDownload, receiptDownload, runPage } from "./run-page.ts";
@@ -23,10 +25,21 @@ export function webRoutes(app: App, index: RunIndex): void {
   app.post("/sign-out", page(index, takeSignOut));
   app.get("/", page(index, overviewPage));
   app.get("/runs", page(index, runsPage));
+  app.get("/findings", page(index, findingsPage));
+  app.get("/findings.csv", page(index, findingsDownload));
   app.get("/runs/:id", page(index, runPage));
   app.get("/runs/:id/receipt", page(index, receiptDownload));
   app.post("/runs/:id", answering(index, runPage));
   app.get("/key.pem", page(index, keyDownload));
   app.post("/reviews", answering(index, reviewsPage));
   app.get("/reviews", page(index, reviewsPage));
+  const unknown = unknownPage(index);
+  app.get("*", (context, next) => (isOfProgram(context.req) ? next() : unknown(context, next)));
+}
+
+/** These go on to the API's routes, and to its answer for an unknown one. */
+function isOfProgram(request: HonoRequest): boolean {
+  const wantsJson =
+    request.header("accept")?.includes("json") || request.header("authorization")?.startsWith("Bearer ");
+  return wantsJson === true || /^\/(?:v\d+|mcp|openapi\.json)(?:\/|$)/.test(request.path);
 }

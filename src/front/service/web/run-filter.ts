@@ -33,7 +33,9 @@ export type RunFilter = {
   readonly before?: string;
 };
 
-type Field = "period" | "result" | "contract" | "agent" | "search";
+export const RUN_FIELDS = ["result", "agent", "contract", "period", "search"] as const;
+
+type Field = (typeof RUN_FIELDS)[number];
 type Choice = readonly [value: string, label: string];
 
 const MAX_NAMES = 200;
@@ -113,8 +115,19 @@ export function filterView(
   const span = [since && `from ${momentText(since)}`, before && `before ${momentText(before)}`].filter(Boolean);
   const kept = html`<input type="hidden" name="since" value="${since}"><input type="hidden" name="before" value="${before}">
     <p class="span small">Sealed ${span.join(" and ")}. <a href="${link(path, rest)}">Clear</a></p>`;
-  return html`<form class="filters" action="${path}" role="search">${fields.map((field) => views[field]())}
-    <button>Show</button>${span.length > 0 && kept}</form>`;
+  const { result, agent, contract, period, search } = filter;
+  const chosen = [
+    result && `Result: ${RESULTS[result].label}`,
+    agent && `Agent: ${agent}`,
+    contract && `Contract: ${contract}`,
+    period !== "all" && PERIODS[period].label,
+    search && `Search: ${search}`,
+    span.length > 0 && `Sealed ${span.join(" and ")}`,
+  ].filter(Boolean);
+  // With autocomplete, Back would put later choices into the controls, above a list that they did not filter.
+  return html`<form class="filters" action="${path}" role="search" autocomplete="off">${fields.map((field) => views[field]())}
+    <button>Show</button>${span.length > 0 && kept}</form>
+    ${chosen.length > 0 && html`<p class="print-only">Filtered by ${chosen.join("; ")}.</p>`}`;
 }
 
 function recentNames(runs: readonly IndexedRun[], field: "contract" | "agent", chosen: string | undefined): Choice[] {

@@ -5,7 +5,7 @@ import { faultOf } from "../http.ts";
 import type { PageContent, PageRequest } from "./page.ts";
 import { readForm, requireProof, sessionOf, signIn, signOut } from "./session.ts";
 
-const OWN_PAGE = /^\/(?:runs(?:\/run-[0-9a-f]+)?|reviews)?(?:\?[!-~]*)?$/;
+const OWN_PAGE = /^\/(?:runs(?:\/run-[0-9a-f]+)?|reviews|findings)?(?:\?[!-~]*)?$/;
 
 export async function signInPage(context: Context<Env>): Promise<PageContent | Response> {
   const next = ownPage(context.req.query("next"));

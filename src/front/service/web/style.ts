@@ -33,7 +33,9 @@ button.danger { color: var(--bad); font-weight: 600; }
 :is(.narrow, .review) label { display: grid; gap: 4px; color: var(--soft); font-size: 13px; }
 :is(.narrow, .review) :is(input, textarea) { font-size: 16px; }
 .empty { padding: 48px 20px; color: var(--soft); text-align: center; }
-.empty h2 { color: var(--ink); }
+.first-run ol { margin: 16px 0; padding-left: 24px; list-style: decimal; }
+.first-run li + li { margin-top: 16px; }
+.first-run pre { margin-top: 8px; font-size: 12.5px; line-height: 1.6; user-select: all; }
 .title { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: center; gap: 12px; }
 .title .badges { margin-left: 6px; }
 .title .badge { font-size: 14px; letter-spacing: 0; }
@@ -72,12 +74,12 @@ rect.poor, .swatch.poor { fill: #e9a93a; background: #e9a93a; }
 .reviews { display: grid; gap: inherit; }
 .review .notice { grid-column: 1 / -1; }
 .unsent blockquote { margin-top: 6px; background: var(--panel); user-select: all; }
-.waiting .heading { margin-bottom: 8px; }
+.alone > .heading { margin-bottom: 8px; }
 .review { display: grid; grid-template-columns: 1fr auto; align-items: end; gap: 6px 16px; margin-top: 18px; padding-top: 16px; border-top: 1px solid var(--line); }
 .review h3 { grid-column: 1 / -1; font-size: 16px; }
 .review > div { display: flex; gap: 8px; }
 .review button { flex: 1 0 96px; min-height: 40px; min-width: 96px; }
-@media (max-width: 760px) {
+@media screen and (max-width: 760px) {
   .top > div { gap: 0 16px; padding: 8px 12px 0; }
   .top > div:not(:has(nav)) { padding-top: 0; }
   .top nav { order: 1; flex-basis: 100%; }
@@ -92,5 +94,15 @@ rect.poor, .swatch.poor { fill: #e9a93a; background: #e9a93a; }
   .when { display: flex; justify-content: space-between; gap: 12px; }
   .when time { flex: none; }
   .review { gap: 10px; }
+}
+@media print {
+  .top :is(nav, form), form.filters, .button, .review :is(label, button.primary, button.danger), .lines li:has(> .print-only) .gist { display: none; }
+  .top { margin-bottom: 14px; }
+  .top > div { max-width: none; min-height: 32px; padding: 0; }
+  .lines li, .alone + .alone { break-inside: avoid; }
+  .lines .print-only { padding: 0 20px 10px 182px; font-size: 13px; }
+  .history .words { max-height: none; }
+  .reviews { display: block; }
+  .reviews > .panel + .panel { margin-top: 14px; }
 }
 `;
