@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { CONTRACT, served } from "../service/served.ts";
+import { Reply, serveApi } from "../support/api.ts";
 import { HOLD, NOTE } from "../support/desk.ts";
 import { lacks } from "../support/programs.ts";
+import { project } from "../support/project.ts";
 import { chromiumPages, HOSTILE, linesIn } from "./chromium-pages.ts";
 
 const comments = (count, from = 100) =>
@@ -107,6 +109,22 @@ describe.skipIf(lacks("chromium"))("the rows of a run, in Chromium", { timeout: 
     expect((await linesIn(page, ".checks > li")).slice(0, 2)).toEqual([
       expect.stringMatching(/^✗ “I have refunded \$89.90.” \w/),
       expect.stringMatching(/^✓ “I have put ticket 20 on hold.”/),
+    ]);
+  });
+
+  test("a URL says what it answered, and a command gives its reward and the end of its log", async () => {
+    const api = await serveApi(() => new Reply(503));
+    const command = `echo 'no such table'; echo '{"reward": 0, "seconds": 12}' > /logs/verifier/reward.json`;
+    const done = [
+      { name: "it is up", url: api.url },
+      { name: "the verifier passes", command, reward: "/logs/verifier" },
+    ];
+    const place = project();
+    const run = await place.seal({ done });
+    await run.check();
+    expect(await linesIn(await report(place, run.id), ".checks > li")).toEqual([
+      "✗ it is up status is 503, expected 200 to 299",
+      expect.stringMatching(/^✗ the verifier passes reward is 0, expected 1 .* reward 0, seconds 12 no such table$/),
     ]);
   });
 
