@@ -20,7 +20,7 @@ const REFUSED = [
 const REFUSED_STEPS = [
   "User Order A-2 is late.",
   'Call get_ticket id 20 Answer {"id":20,"status":"open"}',
-  `Call update_ticket id 20 status hold note ${HOSTILE} Error 403 permission denied The record shows desk.tickets id=20 unchanged status is "open", expected "hold"`,
+  `Call update_ticket id 20 status hold note ${HOSTILE} Error 403 permission denied At the check, the record shows desk.tickets id=20 unchanged status is "open", expected "hold"`,
   "Agent All set",
   "Claim Done",
 ];
@@ -150,7 +150,7 @@ describe.skipIf(lacks("chromium"))("what the agent did, in Chromium", { timeout:
     expect((await stepsOn(await report(place, id))).slice(REFUSED_STEPS.length + 1)).toEqual([
       "User Not done.",
       expect.stringMatching(
-        /^Call add_comment .* The record shows desk.comments id=10 created ticket_id is 20 body is "Opened/,
+        /^Call add_comment .* At the check, the record shows desk.comments id=10 created ticket_id is 20 body is "Opened/,
       ),
       "Agent All done.",
       "Claim Done",

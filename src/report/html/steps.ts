@@ -118,7 +118,7 @@ function callView({ name, arguments: given, answer, failed, record }: ShownCall)
   const rows = typeof record === "string" ? html`<p>${record}</p>` : record?.map(rowView);
   return lineView(
     "Call",
-    html`<div class="call${failed && " failed"}"><div class="code"><b>${name}</b>${sent}<div class="pair answer">${reply}</div></div>${rows && html`<div class="beside"><small>The record shows</small>${rows}</div>`}</div>`,
+    html`<div class="call${failed && " failed"}"><div class="code"><b>${name}</b>${sent}<div class="pair answer">${reply}</div></div>${rows && html`<div class="beside"><small>At the check, the record shows</small>${rows}</div>`}</div>`,
   );
 }
 
