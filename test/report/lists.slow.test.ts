@@ -192,7 +192,9 @@ describe.skipIf(lacks("chromium", "pdftotext"))("a report's list in Chromium", (
   });
 
   test("paper names the filter that narrowed it", async () => {
-    const text = await printed(await show("audit", "#tool=cancel_order"));
+    const page = await show("audit", "#tool=cancel_order");
+    const text = await printed(page);
+    expect(await page.locator('a[href="#tool=cancel_order"]').count()).toBe(1);
     expect(text).toContain("Filtered by Tool: cancel_order. 2 runs, 1 with a finding.");
     expect(text).not.toContain("tickets.csv:2");
   });

@@ -20,6 +20,8 @@ const TOP = 12;
 const BOTTOM = 216;
 const MAX_TICKS = 10;
 const MAX_DOTS = 25;
+// A larger grid is slow to print, and the list below it has every finding.
+const MAX_PRINTED_CELLS = 2000;
 
 /** pass^k with its interval, and pass@k above it. It needs two points or more. */
 export function curveView(curve: PassCurve): Markup {
@@ -84,7 +86,7 @@ export function gridView({ tasks, repeat }: EvalSummary, records: readonly RunRe
       ({ label, sign, tone }) =>
         html`<li><span class="cell ${tone}" aria-hidden="true">${sign}</span>${explained(label)}</li>`,
     );
-  return html`<section class="panel"><div class="heading"><h2>Every task, every repeat</h2><ul class="legend">${legend}${tasks.some(({ idle }) => idle) && html`<li>idle: doing nothing is right</li>`}</ul></div>
+  return html`<section class="panel${records.length > MAX_PRINTED_CELLS && " screen-only"}"><div class="heading"><h2>Every task, every repeat</h2><ul class="legend">${legend}${tasks.some(({ idle }) => idle) && html`<li>idle: doing nothing is right</li>`}</ul></div>
     <ol id="grid" class="grid ${repeat <= 10 ? "narrow" : "wide"}">${tasks.toSorted((a, b) => rate(a) - rate(b)).map(rowView)}</ol></section>`;
 }
 

@@ -126,6 +126,10 @@ function setUpList(list) {
     event.preventDefault();
     search.focus();
   });
+  // To print a link to a filter, Chromium searches the whole page for an anchor of that name. With many that takes minutes.
+  const links = [...document.querySelectorAll("a[href^='#'][href*='=']")].map((link) => ({ link, hash: link.hash }));
+  addEventListener("beforeprint", () => links.forEach(({ link }) => link.removeAttribute("href")));
+  addEventListener("afterprint", () => links.forEach(({ link, hash }) => link.setAttribute("href", hash)));
   followAddress();
   if (location.hash.includes("=")) byId("runs").scrollIntoView();
 }

@@ -181,7 +181,9 @@ ${TERM_STYLE}
   body { background: none; zoom: 0.8; }
   main { display: block; max-width: none; padding: 0; }
   main > * + * { margin-top: 14px; }
-  .scripted-only, #shown, .run .verify, .more > summary, .scripted .run:not(.printed), .run[data-repairs] .gist { display: none !important; }
+  .panels, .stack { display: block; }
+  :is(.panels, .stack) > * + * { margin-top: 14px; }
+  .scripted-only, .screen-only, #shown, .run .verify, .more > summary, .scripted .run:not(.printed), .run[data-repairs] .gist { display: none !important; }
   .print-only { display: block; }
   .figures { grid-template-columns: repeat(auto-fit, minmax(170px, 1fr)); }
   #printed { margin-bottom: 8px; color: var(--soft); }
