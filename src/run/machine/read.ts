@@ -16,6 +16,7 @@ import type { FrozenMachine } from "../../sandbox/index.ts";
 import { type CheckedMachine, isWithin, realPath, removeTree, walkTree } from "../../sandbox/index.ts";
 import { isServer, locationOf } from "../../sources/index.ts";
 import { withGrantsFrom } from "../observe/worktree.ts";
+import { isTestCheck } from "../seal/baseline.ts";
 import type { MachineReader } from "./live.ts";
 import type { RunMachine } from "./run-machine.ts";
 
@@ -40,13 +41,16 @@ export function readerOf(machine: RunMachine, agent: AgentState = {}, keepAt?: s
       const workspace = join(mkdtempSync(join(realpathSync(scratch), "machine-")), "workspace");
       const made: FrozenMachine[] = [];
       const isKept = keepAt !== undefined && !agent.isAtWork;
+      let settled: Promise<void> | undefined;
       const checked = await freeze(machine, made, isExact(context))
-        .then(async (state) => {
+        .then(async (state): Promise<CheckedMachine> => {
           const isRead = readsWorkdir(context.contract);
+          mkdirSync(workspace);
+          const copying = isRead || isKept ? copyWorkdir(state, workspace) : Promise.resolve();
           // What is only kept for the owner, and is too large for that, must not cost the verdict.
-          if (isRead || isKept) await copyWorkdir(state, workspace).catch((error) => isRead && Promise.reject(error));
-          mkdirSync(workspace, { recursive: true });
-          return state;
+          settled = copying.catch(() => {});
+          if (readsWorkdirFirst(context.contract)) await copying;
+          return { ...state, copied: isRead ? copying : settled };
         })
         .catch((error: unknown) => `the machine could not be read: ${messageOf(error)}`);
       const open = (): CheckedMachine => {
@@ -67,9 +71,11 @@ export function readerOf(machine: RunMachine, agent: AgentState = {}, keepAt?: s
             refuseLinksOut(source, reading);
           },
         });
+        await settled;
         if (isKept && typeof checked !== "string") keep(workspace, keepAt);
         return found;
       } finally {
+        await settled;
         for (const frozen of made.reverse()) await frozen.remove();
         if (agent.isAtWork && container.isRunning()) await container.setNetwork(plan.settings.network.agent);
       }
@@ -79,10 +85,15 @@ export function readerOf(machine: RunMachine, agent: AgentState = {}, keepAt?: s
 
 /** Any command may turn out to run tests, whose files are then compared with the sealed ones. */
 function readsWorkdir(contract: Contract): boolean {
+  return readsWorkdirFirst(contract) || commandChecks(contract).some(({ reward }) => reward === undefined);
+}
+
+/** Otherwise the files are needed only once a command has ended, and are copied while it runs. */
+function readsWorkdirFirst(contract: Contract): boolean {
   const { sources, protect, deliver } = contract;
-  const mayRunTests = commandChecks(contract).some((check) => check.reward === undefined || check.deliver);
   const hasSource = sources.some((source) => !isServer(source));
-  return hasSource || protect.length > 0 || deliver !== undefined || mayRunTests;
+  const hasTests = commandChecks(contract).some((check) => isTestCheck(check) || check.deliver);
+  return hasSource || protect.length > 0 || deliver !== undefined || hasTests;
 }
 
 /** With these keys the commands must get the very files that were compared, whatever the agent has left running. */
@@ -92,7 +103,11 @@ function isExact({ contract, sealedAt }: RunContext): boolean {
   return sealedAt !== undefined && limitsFiles && runsCommands(contract);
 }
 
-async function freeze(machine: RunMachine, made: FrozenMachine[], isExact: boolean): Promise<CheckedMachine> {
+async function freeze(
+  machine: RunMachine,
+  made: FrozenMachine[],
+  isExact: boolean,
+): Promise<Omit<CheckedMachine, "copied">> {
   const { container, plan } = machine;
   const noted = (frozen: FrozenMachine): FrozenMachine => {
     made.push(frozen);
@@ -116,11 +131,12 @@ async function freeze(machine: RunMachine, made: FrozenMachine[], isExact: boole
   };
 }
 
-async function copyWorkdir({ frozen, workdir }: CheckedMachine, workspace: string): Promise<void> {
-  const isThere = workdir !== "/" && (await frozen.copyOut(workdir, workspace, { keepsLinks: true }));
-  if (!isThere || lstatSync(workspace).isDirectory()) return;
-  removeTree(workspace);
-  throw new Error(`${workdir} is no longer a folder`);
+/** `workspace` is an empty folder until the copy is whole. */
+async function copyWorkdir({ frozen, workdir }: Omit<CheckedMachine, "copied">, workspace: string): Promise<void> {
+  const copy = `${workspace}.part`;
+  if (workdir === "/" || !(await frozen.copyOut(workdir, copy, { keepsLinks: true }))) return;
+  if (!lstatSync(copy).isDirectory()) throw new Error(`${workdir} is no longer a folder`);
+  renameSync(copy, workspace);
 }
 
 /** The copy of `workdir` is read on the host, where a link of the machine's would lead to the host's own files. */

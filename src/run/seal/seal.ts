@@ -122,7 +122,7 @@ export async function sealLoaded(
         { states, unreadable: [], scratch },
         { allowAlreadyDone: options.allowAlreadyDone || base !== undefined, base },
       );
-      seen.machine?.open();
+      await seen.machine?.open().copied;
       const baseline = commandChecks(contract).length > 0 ? sealBaseline(place, commands, scratch) : {};
       const keep = await prepareSnapshots(
         home,

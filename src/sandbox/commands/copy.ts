@@ -50,6 +50,8 @@ export interface CheckedMachine {
   readonly workdir: string;
   readonly user?: string;
   readonly hiddenAt?: string;
+  /** Resolves once the host's copy of `workdir` is whole. */
+  readonly copied: Promise<void>;
   /** Slower than `frozen`, but a copy of it can be frozen in its turn, for the job that follows. */
   freezeExactly(): Promise<FrozenMachine>;
   freezeCopy(copy: Machine): Promise<FrozenMachine>;

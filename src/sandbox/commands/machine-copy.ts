@@ -62,6 +62,12 @@ class MachineCopy extends SandboxCopy {
   }
 
   override async run(_sandbox: Sandbox, job: SandboxJob, supervision: Supervision, files: JobFiles): Promise<Ended> {
+    const ended = await this.runJob(job, supervision, files);
+    await this.machine.copied;
+    return ended;
+  }
+
+  private async runJob(job: SandboxJob, supervision: Supervision, files: JobFiles): Promise<Ended> {
     const { machine } = this;
     const { user } = machine;
     const { patches, frozen: earlier } = this.state;
