@@ -76,7 +76,10 @@ export function liveVolumeFlags(site: Site): string[] {
 
 /** Gives the `freeze` of a machine that has just started. */
 export function freezer(site: Site): (options?: FreezeOptions) => Promise<FrozenMachine> {
-  const found = findLiveFiles(site);
+  const found = findLiveFiles(site).then((live) => {
+    if (live.root !== undefined) site.hostPid = live.pid;
+    return live;
+  });
   // Here and below, whoever needs the result meets the error.
   found.catch(() => {});
   return async ({ isExact, goesOffline } = {}) => {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { DonewhenError } from "../../core/errors.ts";
 import type { Mount, RunningJob, SandboxJob } from "../sandbox.ts";
 import { copyIn, copyOut } from "./files.ts";
@@ -52,7 +53,11 @@ export function runningMachine(site: Site, container: KeptContainer, hasNetwork:
       await site.switchNetwork(isAllowed);
       return connectInside(site, host, port);
     },
-    isRunning: () => removed === undefined && keeper.isRunning(),
+    // The engine's client ends a while after the machine does.
+    isRunning: () =>
+      removed === undefined &&
+      keeper.isRunning() &&
+      (site.hostPid === undefined || existsSync(`/proc/${site.hostPid}`)),
     remove,
   };
 }

@@ -31,6 +31,8 @@ export class Site {
   readonly nest: Nest | undefined;
   /** True from the start of a copy until the nest is aligned again. */
   hasDrifted = false;
+  /** The machine's first process, once it is known and where the host can see it. */
+  hostPid: number | undefined;
   /** True as long as nothing has been started on the machine itself. */
   isIdle: boolean;
   private isConnected: boolean;
