@@ -39,7 +39,10 @@ const isSkipped = postgres.skip || lacks("chromium", "nginx", "openssl", "curl")
 describe.skipIf(isSkipped)("the pages on PostgreSQL, from two processes behind nginx with TLS", () => {
   const { visit } = chromiumPages();
 
-  test.for(Object.keys(PROXIES))("a proxy %s", { timeout: 300_000 }, async (name) => {
+  // Chromium drops a connection that it is opening when another test's container adds a network interface.
+  const retry = { count: 2, condition: /ERR_NETWORK_CHANGED/ };
+
+  test.for(Object.keys(PROXIES))("a proxy %s", { timeout: 300_000, retry }, async (name) => {
     const { env, place, tokens, urls } = await twoProcesses();
     const proxy = await behindNginx(urls, PROXIES[name]);
     const page = await visit(`${proxy.url}/runs?period=7d`, tokens.reviewer, { ignoreHTTPSErrors: true });
