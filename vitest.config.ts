@@ -8,6 +8,8 @@ export default defineConfig({
     env: { DONEWHEN_URL: "", DONEWHEN_TOKEN: "", DONEWHEN_DATABASE_URL: "" },
     // Every test file loads most of src/, which then need not be compiled again for each run.
     experimental: { fsModuleCache: true },
+    // The library is tested as it was built, which also loads far sooner than its source.
+    server: { deps: { external: [/\/dist\//] } },
     maxWorkers: "100%",
     testTimeout: 60_000,
     hookTimeout: 120_000,

@@ -78,7 +78,7 @@ writeFileSync(`${target}/.gitattributes`, "* -text\n");
 const kept = { "receipt.json": donewhen(`receipt export ${scored}`), "ids.json": { open, scored, eval: evaluated } };
 for (const [name, data] of Object.entries(kept)) writeFileSync(`${target}/${name}`, JSON.stringify(data, null, 2));
 
-// One run of each kind is checked, for its receipt, and one is left open. test/receipts/earlier.test.ts has the verdicts.
+// One run of each kind is checked, for its receipt, and one is left open. test/receipts/earlier.slow.test.ts has the verdicts.
 const TICKETS = `create table tickets (id integer primary key, status text, reply text, password text);
   insert into tickets values (1, 'open', '', 'first'), (2, 'open', '', 'second'), (3, 'lost', '', 'third')`;
 const HOLD_FIRST = "update tickets set status = 'hold' where id = 1";

@@ -1,4 +1,4 @@
-import { audit } from "../../src/index.ts";
+import { audit } from "donewhen";
 import { project } from "../support/project.ts";
 
 export const AT = "2026-03-16T10:00:00Z";

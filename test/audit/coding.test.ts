@@ -1,6 +1,6 @@
+import { audit } from "donewhen";
 import { describe, expect, test } from "vitest";
 import { auditExitCode } from "../../src/audit/index.ts";
-import { audit } from "../../src/index.ts";
 import { project } from "../support/project.ts";
 import { auditProject, run } from "./audited.ts";
 

@@ -1,5 +1,5 @@
+import { verifyReceipt } from "donewhen";
 import { expect, test, vi } from "vitest";
-import { verifyReceipt } from "../../src/index.ts";
 import { Reply } from "../support/api.ts";
 import { CANCELLED, cancel, completion, helpful, playedBy, shop } from "./shop.ts";
 

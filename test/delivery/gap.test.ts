@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { verifyReceipt } from "donewhen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { gapSentence, upliftText } from "../../src/core/judge/gap.ts";
@@ -7,7 +8,6 @@ import { computeScore, scoreIn } from "../../src/core/judge/score.ts";
 import { parseSigningKey, signEnvelope } from "../../src/core/receipt/signing.ts";
 import { Decimal } from "../../src/core/values/decimal.ts";
 import { summariseScores } from "../../src/eval/scores.ts";
-import { verifyReceipt } from "../../src/index.ts";
 import { meanScore } from "../../src/report/overview/eval-scores.ts";
 import { gapRows, shortfallSentence } from "../../src/report/overview/score.ts";
 import { PLAIN } from "../../src/report/terminal.ts";

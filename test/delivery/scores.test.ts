@@ -1,9 +1,9 @@
 import { chmodSync } from "node:fs";
+import { verifyReceipt } from "donewhen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { computeScore } from "../../src/core/judge/score.ts";
 import { Decimal } from "../../src/core/values/decimal.ts";
-import { verifyReceipt } from "../../src/index.ts";
 import { project } from "../support/project.ts";
 import { lacksBubblewrap } from "../support/sandboxes.ts";
 import { engagement } from "./engagement.ts";

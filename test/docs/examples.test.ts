@@ -1,38 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { lacks } from "../support/programs.ts";
 import { ROOT } from "../support/project.ts";
-import { CODING } from "./examples/coding.ts";
-import { CONTRACTS } from "./examples/contracts.ts";
-import { EVALS } from "./examples/evals.ts";
-import { FOLDERS } from "./examples/folders.ts";
-import { GUIDES } from "./examples/guides.ts";
+import { codeOf, EXAMPLES } from "./examples/all.ts";
 import { NOT_RUN, RUN_ELSEWHERE } from "./examples/not-run.ts";
-import { RUNS } from "./examples/runs.ts";
-import { SERVICE } from "./examples/service.ts";
-import { SOURCES } from "./examples/sources.ts";
-import { TAGGING } from "./examples/tagging.ts";
-import { blocksIn, blockWith, readPage, WRITTEN_PAGES } from "./pages.ts";
-
-// An example names each of its page's `blocks` by words that only that block holds, and `run` is given their code.
-const EXAMPLES = [
-  ...GUIDES,
-  ...RUNS,
-  ...CODING,
-  ...CONTRACTS,
-  ...SOURCES,
-  ...EVALS,
-  ...SERVICE,
-  ...TAGGING,
-  ...FOLDERS,
-];
-const codeOf = ({ page, blocks }) => blocks.map((words) => blockWith(page, words));
-
-for (const example of EXAMPLES) {
-  const { page, name, needs = [], skip = false, run } = example;
-  test.skipIf(skip || lacks(...needs))(`${page}: ${name}`, () => run(...codeOf(example)), 120_000);
-}
+import { blocksIn, readPage, WRITTEN_PAGES } from "./pages.ts";
 
 test.for(NOT_RUN.filter(({ parse }) => parse))("$page: a block that cannot run is well formed", (entry) =>
   entry.parse(...codeOf(entry)),

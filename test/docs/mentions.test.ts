@@ -38,6 +38,6 @@ test("every npm script and every path of the repository that the docs mention ex
   const paths = /(?:^| )((?:bench|conformance|docs|scripts|src|test)\/[\w./-]+)/g;
   const isExample = (path) => ["src/experiment.js", "src/cart.rs"].includes(path);
   // Vitest takes the start of a test file's name.
-  const exists = (path) => ["", ".test.ts"].some((ending) => existsSync(join(ROOT, path + ending)));
+  const exists = (path) => ["", ".test.ts", ".slow.test.ts"].some((ending) => existsSync(join(ROOT, path + ending)));
   expect(faults(paths, (path) => (exists(path) || isExample(path) ? [] : path))).toEqual([]);
 });

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import * as library from "donewhen";
 import { expect, test } from "vitest";
 import { createProgram } from "../../src/front/cli/program.ts";
-import * as library from "../../src/index.ts";
 import { project, ROOT } from "../support/project.ts";
 import { PAGES } from "./pages.ts";
 

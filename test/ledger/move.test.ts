@@ -1,9 +1,9 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { open } from "donewhen";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { newPrivatePem } from "../../src/core/receipt/signing.ts";
 import { startService } from "../../src/front/service/start.ts";
-import { open } from "../../src/index.ts";
 import { Database } from "../../src/io/sqlite.ts";
 import { moveHome } from "../../src/run/move-home.ts";
 import { Home } from "../../src/store/home.ts";

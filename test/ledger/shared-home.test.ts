@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { open } from "donewhen";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { newPrivatePem } from "../../src/core/receipt/signing.ts";
-import { open } from "../../src/index.ts";
 import { prune } from "../../src/run/prune.ts";
 import { Home } from "../../src/store/home.ts";
 import { SnapshotCache } from "../../src/store/postgres/snapshots.ts";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { verifyReceipt } from "donewhen";
 import { describe, expect, test } from "vitest";
-import { verifyReceipt } from "../../src/index.ts";
 import { judgeChange, project } from "../support/project.ts";
 import { sqlite } from "../support/systems.ts";
 import { signedRun, statementIn } from "./signed-run.ts";

@@ -1,9 +1,9 @@
 import { generateKeyPairSync } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { verifyReceipt } from "donewhen";
 import { expect, test } from "vitest";
 import { newPrivatePem, parseSigningKey } from "../../src/core/receipt/signing.ts";
-import { verifyReceipt } from "../../src/index.ts";
 import { Database } from "../../src/io/sqlite.ts";
 import { project } from "../support/project.ts";
 import { deskRun } from "./signed-run.ts";

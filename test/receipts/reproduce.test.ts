@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { cpSync, rmSync } from "node:fs";
+import { verifyReceipt } from "donewhen";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { verifyReceipt } from "../../src/index.ts";
 import { latestEvidence } from "../../src/run/receipts.ts";
 import { Home } from "../../src/store/home.ts";
 import { HOLD, NOTE, REFUND } from "../support/desk.ts";

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
+import { verifyReceipt } from "donewhen";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { verifyReceipt } from "../../src/index.ts";
 import { HOLD, NOTE, REFUND } from "../support/desk.ts";
 import { lacks } from "../support/programs.ts";
 import { deskRun, signedRun, statementIn } from "./signed-run.ts";

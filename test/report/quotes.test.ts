@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { open } from "donewhen";
 import { expect, onTestFinished, test } from "vitest";
 import { stem } from "../../src/claims/names/stems.ts";
-import { open } from "../../src/index.ts";
 import { formatReport } from "../../src/report/format.ts";
 import { FORMATS } from "../../src/report/report.ts";
 import { audited, auditProject, run } from "../audit/audited.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { verifyReceipt } from "donewhen";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { verifyReceipt } from "../../src/index.ts";
 import { served } from "../service/served.ts";
 import { HOLD, helpDesk, lateDelivery, NOTE, params, REFUND } from "../support/desk.ts";
 import { project } from "../support/project.ts";

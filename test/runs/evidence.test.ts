@@ -1,5 +1,5 @@
+import { verifyReceipt } from "donewhen";
 import { describe, expect, test } from "vitest";
-import { verifyReceipt } from "../../src/index.ts";
 import { judgeChange, project } from "../support/project.ts";
 import { systems } from "../support/systems.ts";
 

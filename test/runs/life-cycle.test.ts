@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import * as library from "donewhen";
 import { describe, expect, test, vi } from "vitest";
-import * as library from "../../src/index.ts";
 import { HOLD, helpDesk, lateDelivery, NOTE, params, REFUND } from "../support/desk.ts";
 import { project } from "../support/project.ts";
 import { postgres, sqlite } from "../support/systems.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { open, verifyReceipt } from "donewhen";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { open, verifyReceipt } from "../../src/index.ts";
 import { journaled } from "../journal/shop.ts";
 import { served } from "../service/served.ts";
 import { connectTo } from "../support/connections.ts";

@@ -1,5 +1,5 @@
+import { audit, open } from "donewhen";
 import { expect, onTestFinished, test } from "vitest";
-import { audit, open } from "../../src/index.ts";
 import { served } from "../service/served.ts";
 import { connectTo } from "../support/connections.ts";
 import { DESK_SQL } from "../support/desk.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { open } from "donewhen";
 import { expect, test } from "vitest";
-import { open } from "../../src/index.ts";
 import { relay } from "../client/relay.ts";
 import { serveApi } from "../support/api.ts";
 import { served } from "./served.ts";

@@ -1,8 +1,8 @@
 import { createHmac } from "node:crypto";
 import { renameSync } from "node:fs";
+import { verifyReceipt } from "donewhen";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
-import { verifyReceipt } from "../../src/index.ts";
 import { HOLD, NOTE, params } from "../support/desk.ts";
 import { CONTRACT, PATIENT, receiver, served } from "./served.ts";
 

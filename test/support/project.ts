@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { open } from "donewhen";
 import { onTestFinished } from "vitest";
-import { open } from "../../src/index.ts";
 import { temporaryFolder } from "./systems.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));

@@ -51,7 +51,7 @@ export const RUN_ELSEWHERE = [
   {
     page: "docs/operations.md",
     blocks: ["mkdir -m 700"],
-    file: "test/service/commands.test.ts",
+    file: "test/service/commands.slow.test.ts",
     name: "a backup of a running service restores",
   },
   {

@@ -1,7 +1,7 @@
 import { renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { open } from "donewhen";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { open } from "../../src/index.ts";
 import { overStdio } from "../mcp/client.ts";
 import { CONTRACT, served } from "../service/served.ts";
 import { connectTo } from "../support/connections.ts";

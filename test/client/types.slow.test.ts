@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { assertDone } from "donewhen";
 import ts from "typescript";
 import { expect, test } from "vitest";
-import { assertDone } from "../../src/index.ts";
 import { project, ROOT } from "../support/project.ts";
 
 const CONTRACT = {

@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { currentRun, tagged, withRun } from "donewhen";
 import pg from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { currentRun, tagged, withRun } from "../../src/index.ts";
 import { behindPgBouncer } from "../support/pgbouncer.ts";
 import { lacks } from "../support/programs.ts";
 import { ROOT } from "../support/project.ts";

@@ -1,5 +1,5 @@
+import { audit } from "donewhen";
 import { expect, test } from "vitest";
-import { audit } from "../../src/index.ts";
 import { project } from "../support/project.ts";
 import { run } from "./audited.ts";
 

@@ -1,8 +1,8 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { verifyReceipt } from "donewhen";
 import { describe, expect, test } from "vitest";
 import { parseSigningKey, signEnvelope } from "../../src/core/receipt/signing.ts";
-import { verifyReceipt } from "../../src/index.ts";
 import { project, ROOT } from "../support/project.ts";
 import { statementIn } from "./signed-run.ts";
 

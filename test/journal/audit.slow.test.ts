@@ -1,5 +1,5 @@
+import { audit } from "donewhen";
 import { describe, expect, test } from "vitest";
-import { audit } from "../../src/index.ts";
 import { run } from "../audit/audited.ts";
 import { postgres } from "../support/systems.ts";
 import { journaled, tag } from "./shop.ts";

@@ -1,6 +1,6 @@
+import { verifyReceipt } from "donewhen";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { compileContract } from "../../src/core/contract/compile/contract.ts";
-import { verifyReceipt } from "../../src/index.ts";
 import { withoutCredentials } from "../../src/run/credentials.ts";
 import { withVariables } from "../../src/sources/environment.ts";
 import { serveApi } from "../support/api.ts";
