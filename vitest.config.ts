@@ -6,8 +6,6 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     // A developer's own service or database must never get the tests' runs.
     env: { DONEWHEN_URL: "", DONEWHEN_TOKEN: "", DONEWHEN_DATABASE_URL: "" },
-    // Every test file loads most of src/, which then need not be compiled again for each run.
-    experimental: { fsModuleCache: true },
     // The library is tested as it was built, which also loads far sooner than its source.
     server: { deps: { external: [/\/dist\//] } },
     maxWorkers: "100%",
