@@ -34,8 +34,7 @@ const OWN_TO_A_RUN = /DONEWHEN_SLOT|\$\{run\.id\}/;
 
 /** One task for each contract, variant and brief level. Any fault in them is found before the first run. */
 export async function planTasks(paths: readonly string[], options: EvalOptions): Promise<PlannedTask[]> {
-  const files: { file: string; loaded: LoadedContract }[] = [];
-  for (const file of findContracts(paths)) files.push({ file, loaded: await loadContract(file) });
+  const files = await loadAll(findContracts(paths));
   const contracts = files.map(({ loaded }) => loaded.contract);
   refuseStrays("parameter", Object.keys(options.params ?? {}), contracts, ({ params }) => [...params.keys()]);
   refuseStrays("variant", options.variants ?? [], contracts, ({ variants }) => [...variants.keys()]);
@@ -70,6 +69,23 @@ export async function planTasks(paths: readonly string[], options: EvalOptions):
   }
   if (planned.length > 0) return planned;
   throw new DonewhenError("usage", "No contract has both one of these variants and one of these brief levels.");
+}
+
+/** A benchmark often holds several tasks that cannot run here. All are named at once, and none is left out in silence. */
+async function loadAll(paths: readonly string[]): Promise<{ file: string; loaded: LoadedContract }[]> {
+  const files: { file: string; loaded: LoadedContract }[] = [];
+  const faults: string[] = [];
+  for (const file of paths) {
+    try {
+      files.push({ file, loaded: await loadContract(file) });
+    } catch (error) {
+      if (paths.length === 1 || !isTaskFolder(file) || !(error instanceof DonewhenError)) throw error;
+      faults.push(error.message);
+    }
+  }
+  if (faults.length === 0) return files;
+  const head = `${faults.length} of these ${paths.length} tasks cannot run. Move them away, or name only the others.`;
+  throw new DonewhenError("invalid_contract", [head, ...faults].join("\n  "));
 }
 
 export function outsideOf({ loaded, task, workspace }: PlannedTask): OutsideSource[] {

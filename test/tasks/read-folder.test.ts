@@ -105,6 +105,14 @@ describe("a Harbor folder", () => {
   });
 });
 
+test("eval names every task that it cannot run, before it runs any", async () => {
+  const refused = { "task.toml": 'environment.os = "windows"' };
+  const { cli } = project({ ...harborTask("set/a", refused), ...harborTask("set/b"), ...harborTask("set/c", refused) });
+  expect((await cli(["eval", "set", "--", "true"])).stderr).toMatch(
+    /2 of these 3 tasks.*set.a.task.toml.*set.c.task.toml/s,
+  );
+});
+
 describe("an older folder", () => {
   test("has Terminal-Bench's defaults", async () => {
     const { contract } = await load(olderTask("t"));

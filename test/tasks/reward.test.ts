@@ -107,6 +107,11 @@ test("the number is printed, kept in the receipt, and averaged by eval", async (
   expect(Buffer.from(payload, "base64").toString()).toContain('"reward":{"values":{"reward":1}}');
 });
 
+test("the seal warns of a script that gives no reward", async () => {
+  const { warnings } = await project().seal({ done: [{ command: "true", reward: "/logs/verifier" }] });
+  expect(warnings).toContainEqual(expect.stringContaining("on the state before, it wrote neither"));
+});
+
 test("the check in the docs is decided by its script's reward", async () => {
   const { seal, write, path } = project({ "grade.sh": `[ -f work ] && ${txt("1")} || ${txt("0")}` });
   chmodSync(path("grade.sh"), 0o755);

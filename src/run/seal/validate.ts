@@ -29,6 +29,7 @@ import {
   findIncidents,
   logExcerpt,
   type Observation,
+  type RewardEvidence,
   ruleTruths,
   type SelectorRole,
   type TableEvidence,
@@ -216,6 +217,7 @@ function doubtOf({ machine }: Contract, { command }: CommandCheck, result: Comma
   if ("error" in result) return `on the state before, ${result.error}.`;
   // To install it may be the task.
   if (machine !== undefined) return undefined;
+  if (result.reward !== undefined) return rewardDoubt(result.reward);
   const tool = missingTool(result);
   const advice =
     "Call it by its path in the workspace, install it in setup, or see sandbox.checks in docs/isolation.md.";
@@ -223,6 +225,12 @@ function doubtOf({ machine }: Contract, { command }: CommandCheck, result: Comma
   const name = programNotFound(result);
   const isLacked = name !== undefined && !name.includes("/") && programsOf(command).includes(name);
   return isLacked ? `${name} is not on your PATH. Until it is, the verdict is unknown.` : undefined;
+}
+
+function rewardDoubt(reward: RewardEvidence): string | undefined {
+  const noTools = reward.toolFailure && `the tests did not get their tools ("${reward.toolFailure}")`;
+  const fault = noTools ?? ("fault" in reward ? reward.fault : undefined);
+  return fault && `on the state before, ${fault}. If that happens again, the verdict is unknown.`;
 }
 
 /** A glob may well name what is not there yet, so only one that nearly fits something is doubted. */
