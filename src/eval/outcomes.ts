@@ -93,7 +93,8 @@ export function failedChecks({ result }: RunRecord): string[] {
 export function obstacleOf({ error, result }: RunRecord): string {
   const undecided = [...(result?.checks ?? []), ...(result?.never ?? [])].find(({ status }) => status === "unknown");
   const reason = error?.message ?? result?.unknowns[0]?.reason ?? undecided?.reason ?? "no reason was recorded";
-  return reason.replace(/(?<![^\s"'])[^\s"']*donewhen-copy-\w+[/\\]/g, "");
+  // Of a quoted log only the last line is kept. The rest differs between runs, and would not fit a table.
+  return reason.replace(/:\n {2}(?:.*\n {2})*/, ": ").replace(/(?<![^\s"'])[^\s"']*donewhen-copy-\w+[/\\]/g, "");
 }
 
 function brokenProhibitions(records: readonly RunRecord[]): BrokenProhibition[] {

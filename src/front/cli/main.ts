@@ -13,8 +13,10 @@ function fail(error: unknown, json: boolean): void {
   const { code, message } = isUsage ? { code: "usage", message: usageMessage(error) } : codedError(error);
   // A fault of our own must not read as exit code 1, which says that the agent failed.
   process.exitCode = code === "internal" || code === "customer_failed" ? EXIT_CODES.unknown : BAD_USAGE;
+  // Only an indented line stays a line, so that quoted text cannot pass for one of our own.
+  const text = message.split("\n  ").map(printable).join("\n  ");
   if (json) process.stdout.write(printableLines(`${JSON.stringify({ error: { code, message } }, null, 2)}\n`));
-  else process.stderr.write(`${paletteFor(process.stderr).red("error:")} ${printable(message)}\n`);
+  else process.stderr.write(`${paletteFor(process.stderr).red("error:")} ${text}\n`);
   if (process.env.DONEWHEN_DEBUG) console.error(error);
 }
 
