@@ -8,6 +8,7 @@ export {
   markedEncoding,
   textDecoder,
 } from "./decode-text.ts";
+export { firstLineOf } from "./first-line.ts";
 export { isListening } from "./listening.ts";
 export { type PeriodFlags, periodOf } from "./period.ts";
 export { readAtMost, readGivenFile } from "./read-file.ts";

@@ -109,8 +109,27 @@ test("eval names every task that it cannot run, before it runs any", async () =>
   const refused = { "task.toml": 'environment.os = "windows"' };
   const { cli } = project({ ...harborTask("set/a", refused), ...harborTask("set/b"), ...harborTask("set/c", refused) });
   expect((await cli(["eval", "set", "--", "true"])).stderr).toMatch(
-    /2 of these 3 tasks.*set.a.task.toml.*set.c.task.toml/s,
+    /2 of these 3 tasks.*\n {2}set.a.task.toml.*\n {2}set.c.task.toml/,
   );
+});
+
+describe("a script that was saved with CRLF", () => {
+  const script = "#!/bin/bash\r\ntrue\r\n";
+
+  test.for([
+    ["tests/test.sh", harborTask],
+    ["solution/solve.sh", harborTask],
+    ["run-tests.sh", olderTask],
+    ["solution.sh", olderTask],
+  ] as const)("is refused as %s", async ([name, task]) => {
+    const { stderr } = await project(task("t", { [name]: script })).cli(["run", "t", "--solution"]);
+    expect(stderr).toContain(`${name}:1: its lines end in CRLF`);
+  });
+
+  test("is no fault in Python, or in a solution that is not run", async () => {
+    const files = { "tests/test.sh": "#!/usr/bin/python3\r\n", "solution/solve.sh": script };
+    expect((await withToml("", files)).contract.name).toBe("t");
+  });
 });
 
 describe("an older folder", () => {

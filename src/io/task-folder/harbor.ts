@@ -1,14 +1,14 @@
-import { createReadStream, existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { shellWord } from "../../core/values/index.ts";
 import { readContractText } from "../contract-text.ts";
+import { firstLineOf } from "../first-line.ts";
 import { type ComposedMachine, readCompose } from "./compose.ts";
 import { type HarborSettings, readHarborSettings } from "./harbor-settings.ts";
-import { taskFault, unsupported } from "./settings.ts";
+import { crlfFault, taskFault, unsupported } from "./settings.ts";
 import { type FolderTask, type Locate, literal, seconds, type TaskSolution } from "./task.ts";
 import { filledVariables, namedVariables } from "./variables.ts";
 
-const LONGEST_FIRST_LINE = 255;
 const CANARY = /^(?:<!--.*canary.*-->|#.*canary.*)$/i;
 
 /** Reads a folder with task.toml, instruction.md, environment/, tests/test.sh and perhaps solution/solve.sh. */
@@ -17,6 +17,8 @@ export async function readHarborTask(folder: string): Promise<FolderTask> {
   const { settings, locate, warnings } = await readHarborSettings(file);
   const { agent, verifier, environment } = settings;
   validateFiles(folder);
+  const fault = await crlfFault(join(folder, "tests", "test.sh"));
+  if (fault !== undefined) throw fault;
   const machine = await machineOf(folder, settings, locate);
   const checkVariables = namedVariables(verifier.env, (at) => locate(["verifier", "env", ...at]));
   const document = {
@@ -133,6 +135,7 @@ async function referenceOf(
   return {
     files: { from: resolve(folder, "solution"), to: "/solution" },
     command: ["sh", "-c", `exec ${await interpreterOf(script)} /solution/solve.sh`],
+    fault: await crlfFault(script),
     env: () => ({
       DEBIAN_FRONTEND: "noninteractive",
       ...filledVariables(solution.env, (at) => locate(["solution", "env", ...at])),
@@ -142,9 +145,7 @@ async function referenceOf(
 
 /** What a script's first line names, for a shell. A user other than root could not make the script executable. */
 async function interpreterOf(script: string): Promise<string> {
-  let start = "";
-  for await (const chunk of createReadStream(script, { end: LONGEST_FIRST_LINE, encoding: "utf8" })) start += chunk;
-  const [, program, argument] = /^#![ \t]*(\S+)[ \t]*(.*\S)?/.exec(start) ?? [];
+  const [, program, argument] = /^#![ \t]*(\S+)[ \t]*(.*\S)?/.exec(await firstLineOf(script)) ?? [];
   if (program === undefined) return '"$(command -v bash || echo sh)"';
   return [program, ...(argument === undefined ? [] : [argument])].map(shellWord).join(" ");
 }

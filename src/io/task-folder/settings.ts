@@ -4,6 +4,7 @@ import { describePlace, type Place, readStoredYaml } from "../../core/contract/i
 import { DonewhenError } from "../../core/errors.ts";
 import { stringifyJson } from "../../core/values/index.ts";
 import { readContractText } from "../contract-text.ts";
+import { firstLineOf } from "../first-line.ts";
 import type { Locate } from "./task.ts";
 
 interface Settings<T> {
@@ -24,6 +25,14 @@ export async function readSettings<T>(file: string, schema: z.ZodType<T>): Promi
 
 export function taskFault(where: string, message: string): DonewhenError {
   return new DonewhenError("invalid_contract", `${where}: ${message}`);
+}
+
+/** Git on Windows may check a task out so. A shell takes the carriage return for part of each line's last word. */
+export async function crlfFault(script: string): Promise<DonewhenError | undefined> {
+  const line = await firstLineOf(script);
+  if (!line.endsWith("\r") || (line.startsWith("#!") && !/\b(?:ba|da|a|z)?sh\b/.test(line))) return undefined;
+  const advice = "Save it with LF, or check it out with git's core.autocrlf set to false.";
+  return taskFault(`${script}:1`, `its lines end in CRLF, which a shell cannot run. ${advice}`);
 }
 
 /** Running without a part of the task would give a verdict on another task. */

@@ -22,6 +22,8 @@ export interface TaskSolution {
   /** A folder or a file on the host, and the path that it has on the machine. */
   readonly files?: { readonly from: string; readonly to: string };
   readonly command: readonly string[];
+  /** Why it cannot run. Other agents can still be given the task. */
+  readonly fault?: Error;
   /** A function, because a variable that only the solution needs is missed only when that runs. */
   env(): Record<string, string>;
 }

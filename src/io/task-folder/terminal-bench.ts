@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import { z } from "zod";
 import { readContractText } from "../contract-text.ts";
 import { readCompose } from "./compose.ts";
-import { readSettings, taskFault, unsupported } from "./settings.ts";
+import { crlfFault, readSettings, taskFault, unsupported } from "./settings.ts";
 import { type FolderTask, literal, seconds, type TaskSolution } from "./task.ts";
 
 // The keys and defaults are those of Task in terminal-bench 0.2.18. Its other keys only describe the task.
@@ -36,6 +36,8 @@ export async function readTerminalBenchTask(folder: string): Promise<FolderTask>
   if (Buffer.byteLength(script) > LARGEST_SCRIPT) {
     throw taskFault(scriptFile, "this is larger than 100 kB. Move the rest of it into tests/.");
   }
+  const fault = await crlfFault(scriptFile);
+  if (fault !== undefined) throw fault;
   const composeFile = join(folder, "docker-compose.yaml");
   const composed = existsSync(composeFile)
     ? await readCompose(composeFile, "client", folder)
@@ -94,7 +96,7 @@ async function referenceOf(folder: string): Promise<TaskSolution | undefined> {
   const script = resolve(folder, "solution.sh");
   if (existsSync(script)) {
     const to = "/oracle/solution.sh";
-    return { files: { from: script, to }, command: ["bash", to], env: () => ({}) };
+    return { files: { from: script, to }, command: ["bash", to], fault: await crlfFault(script), env: () => ({}) };
   }
   const keys = resolve(folder, "solution.yaml");
   if (!existsSync(keys)) return undefined;

@@ -12,5 +12,6 @@ export function withSolution<T extends Partial<Launch>>(
     const wanted = "a task folder with solution/solve.sh, solution.sh or solution.yaml";
     throw new DonewhenError("usage", `${contract.name} has no solution of its own. That takes ${wanted}.`);
   }
+  if (reference.fault !== undefined) throw reference.fault;
   return { ...launch, command: reference.command, files: reference.files, env: { ...launch.env, ...reference.env() } };
 }

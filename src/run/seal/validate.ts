@@ -215,9 +215,9 @@ export function warnOfCommands(contract: Contract, commands: readonly CommandEvi
 
 function doubtOf({ machine }: Contract, { command }: CommandCheck, result: CommandEvidence): string | undefined {
   if ("error" in result) return `on the state before, ${result.error}.`;
+  if (result.reward !== undefined) return rewardDoubt(result.reward);
   // To install it may be the task.
   if (machine !== undefined) return undefined;
-  if (result.reward !== undefined) return rewardDoubt(result.reward);
   const tool = missingTool(result);
   const advice =
     "Call it by its path in the workspace, install it in setup, or see sandbox.checks in docs/isolation.md.";
