@@ -1,4 +1,4 @@
-import { codedError, messageOf } from "../core/errors.ts";
+import { codedError, DonewhenError, messageOf } from "../core/errors.ts";
 import { type Fields, parseJson } from "../core/values/index.ts";
 import {
   attemptUntilDone,
@@ -102,18 +102,23 @@ async function runOnMachine(
   const given = launchOf(session, variables);
   const launch = options.agent === "solution" ? withSolution(loaded, given) : given;
   const isReviewed = loaded.contract.done.some(({ kind }) => kind === "review");
-  const ready = await machineLaunchable(
-    home,
-    loaded,
-    { ...sealOptions(session, planned), workspace },
-    launch,
-    isReviewed,
-  );
+  const sealing = { ...sealOptions(session, planned), workspace };
+  const ready = await machineLaunchable(home, loaded, sealing, launch, isReviewed).catch(blameImage);
   const start = async (): Promise<unknown> => {
     options.signal?.throwIfAborted();
-    return runAgent(localRuns(home), ready, launch);
+    return runAgent(localRuns(home), ready, launch).catch(async (error: unknown) => {
+      // An agent that removes its own program must not get its failed attempt left out of the figures.
+      if ((await readHistory(home.ledger, ready.run.id)).claims.length > 0) throw error;
+      return blameImage(error);
+    });
   };
   return recordWork(session, cell, ready.run, false, start).finally(ready.end);
+}
+
+/** Each task has its own image, so a program that one lacks is no reason to end the eval. */
+function blameImage(error: unknown): never {
+  if (codedError(error).code !== "agent_not_found") throw error;
+  throw new DonewhenError("machine_unavailable", messageOf(error));
 }
 
 function sealOptions({ options }: EvalSession, { task, given }: PlannedTask): SealOptions {

@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { blockWith } from "../docs/pages.ts";
 import { reader, swap } from "../docs/reader.ts";
@@ -80,6 +81,33 @@ ${OFFLINE}env.E = "\${UNSET_HERE:-e}"\nworkdir = "/tmp"\nhealthcheck = { command
     const { code, stderr } = await named.cli(["run", "t", "--", "cp", "wanted", "out"]);
     expect(stderr).toContain("Dockerfile:3: the image is built from files in tests/");
     expect(code).toBe(0);
+  });
+
+  test("does not count a script that its image cannot start as a crash, nor end the eval for it", async () => {
+    const withTool = `FROM ${image}\nWORKDIR /app\nRUN printf '#!/bin/sh\\necho hello > out' > /bin/tool; chmod +x /bin/tool`;
+    const { json, path } = project({
+      ...harbor({}, "set/bare"),
+      ...harbor({ "environment/Dockerfile": withTool }, "set/fit"),
+      agent: "#!/usr/bin/env tool\n",
+      crlf: "#!/bin/sh\r\n",
+    });
+    for (const name of ["agent", "crlf"]) chmodSync(path(name), 0o755);
+    for (const agent of ["./agent", "tool"]) {
+      const { tasks, obstacles } = await json(["eval", "set", "--", agent]);
+      expect(tasks.map(({ task, done, judged }) => `${task} ${done}/${judged}`)).toEqual(["bare 0/0", "fit 1/1"]);
+      expect(obstacles[0].reason).toMatch(/Cannot start the agent .*tool/);
+    }
+    expect((await json(["run", "set/bare", "--", "./crlf"])).error.message).toContain("CRLF");
+  });
+
+  test("is warned of where its tests give no reward, and named with the end of the log where it does not build", async () => {
+    const { cli } = project({
+      ...harbor({ "environment/Dockerfile": `FROM ${image}\nRUN exit 3` }, "set/broken"),
+      ...harbor({ "tests/test.sh": "#!/bin/sh\n" }, "set/mute"),
+    });
+    const { stdout, stderr } = await cli(["eval", "set", "--solution"]);
+    expect(stderr).toContain("on the state before, it wrote neither");
+    expect(stdout).toMatch(/could not build \S+Dockerfile: Error.*exit status 3/);
   });
 
   test("is evaluated with the others in its folder, and one that an idle agent passes is named", async () => {
