@@ -20,7 +20,7 @@ const SURVEY = `set -- /proc/[0-9]*; echo "$#"; find / -xdev -exec stat -c '%f %
 const ENTRY = /^([0-9a-f]{4}) (\d+ \S+ \S+) \S+ (\/.*)$/gm;
 // The first digit of a mode is its kind: a file or a link.
 const FILE_MODE = /^[8a]/;
-const SCRATCH = /^\/(?:tmp|run|dev|logs|solution|donewhen|var\/(?:tmp|log|cache|run))\//;
+const SCRATCH = /^\/(?:tmp|run|dev|logs|agent-logs|solution|oracle|donewhen|var\/(?:tmp|log|cache|run))\//;
 // Installing a package writes thousands of files here, of which no check could need each.
 const SYSTEM = /^\/(?:usr|etc|var|bin|sbin|lib\w*|(?:root|home\/[^/]+)\/\.[^/]+)(?:\/|$)/;
 
