@@ -95,6 +95,8 @@ describe.skipIf(lacksMachines)("the checks on a machine", () => {
     const onHost = join(workspace, "../closed.csv");
     writeFileSync(onHost, "id,state\n1,closed\n2,open\n");
     expect((await run(`ln -sf ${onHost} db.csv`)).verdict).toBe("unknown");
+    const moved = await run("mv db.csv /etc/moved.csv; ln -s /etc/moved.csv db.csv");
+    expect(moved.checks[0].reason).toContain("db.csv lies behind a link");
   });
 
   test("see the exact mode of a file in a files source", async () => {

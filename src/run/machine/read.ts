@@ -13,7 +13,7 @@ import { type Contract, commandChecks, runsCommands, type Source, stepsOf } from
 import { DonewhenError, messageOf } from "../../core/errors.ts";
 import type { RunContext } from "../../observe/index.ts";
 import type { FrozenMachine } from "../../sandbox/index.ts";
-import { type CheckedMachine, isWithin, realPath, removeTree, walkTree } from "../../sandbox/index.ts";
+import { type CheckedMachine, isWithin, prefixesOf, realPath, removeTree, walkTree } from "../../sandbox/index.ts";
 import { isServer, locationOf } from "../../sources/index.ts";
 import { withGrantsFrom } from "../observe/worktree.ts";
 import { isTestCheck } from "../seal/baseline.ts";
@@ -143,12 +143,18 @@ async function copyWorkdir({ frozen, workdir }: Omit<CheckedMachine, "copied">, 
 function refuseLinksOut(source: Source, context: RunContext): void {
   const { workspace } = context;
   const { target } = locationOf(source, context, workspace);
-  const refuse = (path: string): void => {
-    if (isWithin(realPath(path), workspace)) return;
+  const fault = (path: string): DonewhenError => {
     const message = `${relative(workspace, path)} lies behind a link that cannot be followed off the machine.`;
-    throw new DonewhenError("source_unreadable", message);
+    return new DonewhenError("source_unreadable", message);
+  };
+  const refuse = (path: string): void => {
+    if (!isWithin(realPath(path), workspace)) throw fault(path);
   };
   refuse(target);
+  // A link that leads nowhere here may well lead somewhere on the machine.
+  const steps = prefixesOf(relative(workspace, target)).map((step) => join(workspace, step));
+  const missing = steps.find((step) => !existsSync(step));
+  if (missing !== undefined && lstatSync(missing, { throwIfNoEntry: false })) throw fault(target);
   if (source.kind === "files" || !existsSync(target)) return;
   if (lstatSync(realPath(target)).isDirectory()) {
     for (const { kind, path } of walkTree(target)) if (kind === "link") refuse(join(target, path));
