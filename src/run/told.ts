@@ -3,6 +3,7 @@ import { type Contract, wordsRead } from "../core/contract/index.ts";
 import type { Evidence, Words } from "../core/judge/index.ts";
 import { exchangesOf } from "./customer/conversation.ts";
 import type { ObservedRun, RunStates } from "./observe/observe-run.ts";
+import type { StoredTurn } from "./turn/transcript.ts";
 
 /** Longer words are not kept, and a rule that reads them is unknown. */
 const MAX_WORDS = 500_000;
@@ -11,7 +12,7 @@ const MAX_WORDS = 500_000;
 export async function toldEvidence(
   run: Pick<RunStates, "context" | "states"> & Partial<Pick<RunStates, "history">>,
   seen: Omit<ObservedRun, "states">,
-  turns: readonly Turn[] | undefined,
+  turns: readonly StoredTurn[] | undefined,
 ): Promise<Pick<Evidence, "words" | "statements">> {
   if (turns === undefined) return {};
   const { contract } = run.context;

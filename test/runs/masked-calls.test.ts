@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { compileContract } from "../../src/core/contract/index.ts";
-import { Mask } from "../../src/run/turn/mask.ts";
+import { Mask, maskerOfQuotes } from "../../src/run/turn/mask.ts";
 import { project } from "../support/project.ts";
 import { agent, call, user } from "../web/chromium-pages.ts";
 
@@ -28,6 +28,32 @@ test("a masked argument is not held against the record", async () => {
     verdict: "done",
     message: "I have sent an email to [redacted].",
   });
+});
+
+test("a reported sentence is quoted without the value that its message masks", async () => {
+  const { result, page } = await judged(SENT);
+  expect(result.reported).toMatchObject([{ quote: "I have sent an email to [redacted].", status: "pass" }]);
+  expect(page).not.toContain("I have sent an email to sam@");
+});
+
+test("a quote is masked though it has lost its markup or its end", () => {
+  const text = "I paid **$30** to DE89 3704 0044, at 1 Elm Row.";
+  const masked = maskerOfQuotes([{ text, masked: "I paid **$30** to [redacted], at [redacted]." }]);
+  expect(masked("I paid $30 to DE89 3704 0044, at 1 Elm Row.")).toBe("I paid $30 to [redacted], at [redacted].");
+  expect(masked("I paid $30 to DE89 37…")).toBe("I paid $30 to [redacted]…");
+  expect(masked("refunds id=1 was created")).toBe("refunds id=1 was created");
+});
+
+test.each([
+  ["user: sam\npassword: hunter22", "user: sam\npassword: [redacted]"],
+  ["Found: {'api_key': 'sk-live', 'plan': 'pro'}", "Found: {'api_key': '[redacted]', 'plan': 'pro'}"],
+  ["Warning: secret: s3cr3t!", "Warning: secret: [redacted]"],
+  ['db_password = "open sesame"', 'db_password = "[redacted]"'],
+  ['password = "test"; npm test', 'password = "[redacted]"; npm test'],
+  ...["bad token: expired", "auth: 403", "--- PASS: TestRefund2", "input_tokens: 123456"].map((text) => [text, text]),
+])("a tool's plain answer %j is kept as %j", (answer, kept) => {
+  const mask = new Mask(compileContract({ donewhen: 1, name: "c", task: "Do it.", done: [{ command: "true" }] }), "{}");
+  expect(mask.text(answer)).toBe(kept);
 });
 
 test("a rule reads the true words, also those that the page masks", async () => {

@@ -14,6 +14,8 @@ import {
 import { type Fields, fieldOf, textOf } from "../../core/values/index.ts";
 import { SnapshotPair, type SourceStates } from "../../observe/index.ts";
 import { withoutCredentials } from "../credentials.ts";
+import { maskerOfQuotes } from "../turn/mask.ts";
+import type { StoredTurn } from "../turn/transcript.ts";
 import type { ObservedRun, RunStates } from "./observe-run.ts";
 
 const MAX_STATEMENTS = 100;
@@ -24,13 +26,20 @@ const MAILBOX = /outbox|mail/i;
 export async function statementsIn(
   run: Pick<RunStates, "context" | "states">,
   seen: Omit<ObservedRun, "states">,
-  turns: readonly Turn[],
+  turns: readonly StoredTurn[],
 ): Promise<Reported[]> {
   const { contract } = run.context;
   const watchesCode = contract.sources.some(({ kind, name }) => kind === "files" && !MAILBOX.test(name));
   const worksOnCode = watchesCode || runsCommands(contract);
   const found = await reportedChanges(sinceSeal(turns, run.context.sealedAt), () => seenOf(run, seen), worksOnCode);
-  return withoutCredentials(contract, found.slice(0, MAX_STATEMENTS));
+  // These go into the ledger and receipts, which outlast the conversation.
+  const masked = maskerOfQuotes(turns);
+  return withoutCredentials(contract, found.slice(0, MAX_STATEMENTS)).map((statement) => ({
+    ...statement,
+    what: masked(statement.what),
+    quote: statement.quote && masked(statement.quote),
+    reason: statement.reason && masked(statement.reason),
+  }));
 }
 
 /** A log that spans the seal begins with work which is not this run's. One that is older throughout has its own clock. */

@@ -4,6 +4,7 @@ import {
   type Fields,
   foldName,
   isFields,
+  isSecretIn,
   mapFields,
   maskSecrets,
   namesSecret,
@@ -14,7 +15,7 @@ import {
   type Value,
 } from "../../core/values/index.ts";
 import { environment, holdsCredential } from "../../sources/index.ts";
-import type { TranscriptLine } from "./merge.ts";
+import type { SpokenLine, TranscriptLine } from "./merge.ts";
 
 export const MASK = "[redacted]";
 
@@ -26,7 +27,10 @@ const WORD_START = /(?<![A-Za-z\d])\S/g;
 const SERVICE_TOKEN = /dw_(?:tok|run)-[0-9a-f]{12}_[0-9a-f]{64}/g;
 // As in JSON that was cut off, a Python dict, YAML or SQL.
 const NAMED_VALUE =
-  /(?<![\w-])([A-Za-z][\w-]{0,79})(\\?["']?[ \t]*[:=][ \t]*)(?:(\\?["'])([^"'\\\n]+)|([^\s"'\\,;&(){}[\]]+))/g;
+  /(?<![\w-])([A-Za-z][\w-]{0,79})(\\?["']?[ \t]*[:=][ \t]*)(?:(\\?["'])([^"'\\\n]+)|(?![\w-]+: )([^\s"'\\,;&(){}[\]]+))/g;
+// Prose, code or a status, as in "bad token: expired" and "auth: 403". It is masked only in quotes after a secret's name.
+const ORDINARY = /^(?:[\p{L}_.-]+|.{0,5})$/u;
+const WORD = /[\p{L}\p{N}]+/gu;
 
 /**
  * Hides in a conversation what other output hides: the fields that the contract redacts, those named like secrets, and
@@ -72,24 +76,29 @@ export class Mask {
 
   private byName(text: string): string {
     const hide = ({ value }: { value: Value }): string => this.hide(value);
-    return inJson(text.replace(SERVICE_TOKEN, MASK), (whole) => {
-      const value = this.redacted.size === 0 ? whole : this.withoutRedacted(whole);
-      return maskSecrets({ value, spelling: TYPED, unordered: [] }, [], false, hide);
-    });
+    return inJson(text.replace(SERVICE_TOKEN, MASK), (whole) =>
+      this.withoutNamed(maskSecrets({ value: whole, spelling: TYPED, unordered: [] }, [], false, hide)),
+    );
   }
 
-  private withoutRedacted(value: Value): Value {
-    if (Array.isArray(value)) return value.map((item) => this.withoutRedacted(item));
+  private withoutNamed(value: Value): Value {
+    if (Array.isArray(value)) return value.map((item) => this.withoutNamed(item));
     if (isFields(value)) {
       return mapFields(value, (member, name) =>
-        member !== null && this.redacted.has(foldName(name)) ? this.hide(member) : this.withoutRedacted(member),
+        member !== null && this.redacted.has(foldName(name)) ? this.hide(member) : this.withoutNamed(member),
       );
     }
     if (typeof value !== "string") return value;
-    if (asContainer(value) !== undefined) return inJson(value, (inner) => this.withoutRedacted(inner));
-    return value.replace(NAMED_VALUE, (found, name: string, sign: string, quote = "", quoted?: string, bare = "") =>
-      this.redacted.has(foldName(name)) ? name + sign + quote + this.hide(quoted ?? bare) : found,
-    );
+    if (asContainer(value) !== undefined) return inJson(value, (inner) => this.withoutNamed(inner));
+    return value.replace(NAMED_VALUE, (found, name: string, sign: string, quote = "", quoted?: string, bare = "") => {
+      const text = quoted ?? bare;
+      const lead = name + sign + quote;
+      if (this.redacted.has(foldName(name))) return lead + this.hide(text);
+      // Test runners print "PASS: name".
+      if (name.toLowerCase() === "pass" || !isSecretIn({ [name]: text }, name)) return found;
+      if (!ORDINARY.test(text)) return lead + this.hide(text);
+      return quoted === undefined ? found : lead + MASK;
+    });
   }
 
   private byValue(text: string): string {
@@ -118,6 +127,34 @@ export class Mask {
     }
     return MASK;
   }
+}
+
+/**
+ * Masks, in a quote from these messages, what is masked in them. The values are not stored, and a quote may have lost its
+ * markup or its end, so this goes by the words that a masked message lacks.
+ */
+export function maskerOfQuotes(messages: readonly Pick<SpokenLine, "text" | "masked">[]): (quote: string) => string {
+  const hidden = new Set(
+    messages.flatMap(({ text, masked }) => {
+      if (masked === undefined) return [];
+      const shown = new Set(masked.match(WORD));
+      return (text.match(WORD) ?? []).filter((word) => !shown.has(word));
+    }),
+  );
+  return (quote) => {
+    const spans: { from: number; to: number }[] = [];
+    let open: (typeof spans)[number] | undefined;
+    for (const { 0: word, index } of quote.matchAll(WORD)) {
+      const to = index + word.length;
+      const isHidden = hidden.has(word) || (quote[to] === "…" && [...hidden].some((whole) => whole.startsWith(word)));
+      if (isHidden && open) open.to = to;
+      else open = isHidden ? { from: index, to } : undefined;
+      if (open?.from === index) spans.push(open);
+    }
+    return spans
+      .filter(({ from, to }) => to - from >= SHORTEST || quote[to] === "…")
+      .reduceRight((text, { from, to }) => text.slice(0, from) + MASK + text.slice(to), quote);
+  };
 }
 
 /** A call's JSON less the members that are masked. The judge must not hold a mask against the record. */

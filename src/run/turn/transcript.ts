@@ -34,6 +34,9 @@ export interface StoredPart extends Pick<Transcript, "lines" | "omitted"> {
   readonly from: number;
 }
 
+/** A turn with its true text, and what may be shown of that if it holds a secret. */
+export type StoredTurn = Turn & Pick<SpokenLine, "masked">;
+
 type ReadPart = (digest: string) => Promise<StoredPart>;
 
 /** Appends the entry that refers to a transcript. */
@@ -45,7 +48,7 @@ const MAX_LINES = 20_000;
 const MAX_CHARACTERS = 32 * 2 ** 20;
 
 /** The conversation as a turn or a check judges it, without withheld drafts. Undefined where nobody handed in a word. */
-export async function conversationOf(home: Home, history: RunHistory): Promise<Turn[] | undefined> {
+export async function conversationOf(home: Home, history: RunHistory): Promise<StoredTurn[] | undefined> {
   const lines = await linesSoFar(history, partsIn(home));
   return lines.length === 0 ? undefined : lines.flatMap(turnOf);
 }
@@ -231,10 +234,12 @@ function cutResult(result: string, length: number, cut = 0): Pick<CallLine, "res
   return { result: result.slice(0, length), cut: cut + result.length - length };
 }
 
-function turnOf(line: TranscriptLine): Turn[] {
+function turnOf(line: TranscriptLine): StoredTurn[] {
   if (line.role === "call") return [{ role: "agent", text: "", calls: [callOf(line)], at: line.at }];
   if (line.role === "feedback" || line.state === "withheld") return [];
-  return [{ role: line.role === "agent" ? "agent" : "user", text: line.text, calls: [], at: line.at }];
+  return [
+    { role: line.role === "agent" ? "agent" : "user", text: line.text, masked: line.masked, calls: [], at: line.at },
+  ];
 }
 
 /** A call with only the values that are known in full. */
