@@ -99,6 +99,8 @@ export interface AuditedChange {
   readonly finding?: "failed" | "never_ran" | "stale" | "dropped";
   /** Absent for a change that only the agent's words report. */
   readonly tool?: string;
+  /** What the tool answered, where the call for an `absent` change failed. */
+  readonly error?: string;
   /** The export, and the line or row in it. */
   readonly file?: string;
   readonly row?: number;

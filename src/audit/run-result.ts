@@ -66,6 +66,7 @@ function changeOf(
     status,
     reason,
     tool: write.basis === "words" ? undefined : write.tool,
+    error: (status === "absent" && write.error && shown(write.error, null)) || undefined,
     file: location?.table.contents.file,
     row: row?.position,
   };

@@ -71,6 +71,9 @@ test("a prompt that is done more often and refunds more is worse, in every forma
     expect([code, stdout]).toEqual([1, expect.stringContaining(worse)]);
     expect(stdout).not.toContain("better");
   }
+  expect((await cli(["compare", "old", "new"])).stdout).toContain(
+    "second's runs with an incident: donewhen report eval-",
+  );
 
   const listed = async (flag) => JSON.parse((await cli(["list", flag, "--json"])).stdout).runs;
   expect(await listed("--incident")).toMatchObject(Array(3).fill({ had_incident: true, verdict: "not_done" }));

@@ -23,6 +23,8 @@ export interface ClaimedChange {
   readonly phrase: string;
   readonly arguments: Fields;
   readonly result?: string;
+  /** What a call that failed was answered. */
+  readonly error?: string;
   readonly at?: number;
   /** The sentence in which the agent reports it. */
   readonly quote?: string;

@@ -60,6 +60,7 @@ export function callWrites(
         phrase,
         arguments: part,
         result: failed ? undefined : result,
+        error: failed ? result : undefined,
         at: call.at,
         basis: failed ? "failed" : "call",
         mayRead: (shown === "either" && !(reads && showsChange(part, result, reads))) || undefined,

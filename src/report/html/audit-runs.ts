@@ -69,7 +69,8 @@ function rowView(changes: readonly [AuditedChange, ...AuditedChange[]]): Markup 
   const [first] = changes;
   const name = [first.record ?? first.tool ?? "Words, with no call", first.key].filter(Boolean).join(" ");
   const source = [first.file && placeText(first), first.record !== null && first.tool].filter(Boolean);
-  return html`<tr><th colspan="3">${name} <small>${source.join(" · ")}</small></th></tr>${changes.map(fieldView)}`;
+  const error = first.error && html`<tr><td colspan="3">The call failed: <mark>${first.error}</mark></td></tr>`;
+  return html`<tr><th colspan="3">${name} <small>${source.join(" · ")}</small></th></tr>${error}${changes.map(fieldView)}`;
 }
 
 function fieldView({ field, claimed, quote, observed, status, reason }: AuditedChange): Markup {

@@ -1,5 +1,5 @@
 import { type CheckResult, describeKey, type FieldChange, identityOf, type RowChange } from "../../core/judge/index.ts";
-import { groupBy } from "../../core/values/index.ts";
+import { groupBy, isHidden } from "../../core/values/index.ts";
 import { LISTED_CHANGES, type Result } from "../../run/index.ts";
 import type { RunDetails } from "../details.ts";
 import { count } from "../overview/overview.ts";
@@ -32,10 +32,19 @@ export function changesView(
   const none = result.verdict === "unknown" ? "No change could be seen." : "No watched row changed.";
   const views = rows.map((row) => rowView(row, isOpen));
   return [
-    rows.length > FIRST_ROWS && html`<p class="small">${count(rows.length)} rows changed.</p>`,
+    rows.length > FIRST_ROWS && html`<p class="small">${count(rows.length)} rows changed: ${kindsText(rows)}.</p>`,
     rows.length > 0 && foldedAfter(isOpen ? Infinity : FIRST_ROWS, views, "row", tableView),
     unshown ? html`<p class="small">${unshown}</p>` : rows.length === 0 && html`<p>${none}</p>`,
   ];
+}
+
+/** The rows counted by what was done to them, so that one odd row among many alike is seen. */
+function kindsText(rows: readonly RowChange[]): string {
+  const kindOf = ({ record, change, fields = [] }: RowChange): string =>
+    `${change} in ${record}${change === "updated" && fields.length > 0 ? ` (${fields.map(({ field }) => field).join(", ")})` : ""}`;
+  const kinds = [...groupBy(rows, kindOf)].map(([kind, { length }]) => `${count(length)} ${kind}`);
+  const more = kinds.length - FIRST_ROWS;
+  return [...kinds.slice(0, FIRST_ROWS), ...(more > 0 ? [`and ${plural(more, "more kind")}`] : [])].join("; ");
 }
 
 /** A sentence on the changed rows that a page cannot show, if there are any. */
@@ -90,7 +99,7 @@ function cellsView(field: FieldChange, change: string, fault: string | undefined
   const { before, after } = field;
   const why = fault && html` <small>${fault}</small>`;
   const isLong = (json: string): boolean => json.length > LONG || json.includes("\\n");
-  const valueView = (json: string): Content => (isLong(json) ? wordsView(textIn(json), isOpen) : json);
+  const valueView = (json: string): Content => (isLong(json) ? wordsView(textIn(json), isOpen) : shortText(json));
   if (change === "deleted") return html`<td colspan="2">${valueView(before)}</td>`;
   const marked =
     change === "updated" && isLong(before) && isLong(after) && differenceViews(textIn(before), textIn(after));
@@ -98,9 +107,14 @@ function cellsView(field: FieldChange, change: string, fault: string | undefined
     const wholeView = (json: string): Markup => foldView("The whole text", wordsView(textIn(json), true));
     return html`<td>${marked.before}${wholeView(before)}</td><td>${marked.after}${why}${wholeView(after)}</td>`;
   }
-  const now = html`${fault && !isLong(after) ? html`<mark>${after}</mark>` : valueView(after)}${why}`;
+  const now = html`${fault && !isLong(after) ? html`<mark>${shortText(after)}</mark>` : valueView(after)}${why}`;
   if (change === "created" && !isLong(after)) return html`<td></td><td>${now}</td>`;
   return change === "created" ? html`<td colspan="2">${now}</td>` : html`<td>${valueView(before)}</td><td>${now}</td>`;
+}
+
+/** A hidden value's hash tells a reader nothing. */
+function shortText(json: string): string {
+  return isHidden(json.slice(1, -1)) ? '"redacted"' : json;
 }
 
 /** A result's values are cut short, and then are no longer JSON. */

@@ -58,6 +58,12 @@ export function comparisonOverview(comparison: Comparison): Overview {
     notes: [
       "The difference is the mean over tasks of the second's share of runs done, less the first's. Its interval is paired by task, or over the runs of a single task.",
       "More incidents for each run, of any one prohibition, make the second worse whatever else it gains.",
+      ...(["first", "second"] as const)
+        .filter((which) => incidents[which].incidents > 0)
+        .map(
+          (which) =>
+            `For the ${which}'s runs with an incident: donewhen report ${comparison[which].eval} -o report.html`,
+        ),
     ],
   };
 }

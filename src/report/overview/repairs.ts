@@ -1,5 +1,6 @@
 import type { Audit, AuditedRun } from "../../audit/index.ts";
-import { type CheckResult, describeKey, TEST_STATES } from "../../core/judge/index.ts";
+import { type CheckResult, describeKey, type Incident, identityOf, TEST_STATES } from "../../core/judge/index.ts";
+import { groupBy } from "../../core/values/index.ts";
 import { obstacleOf, type RunRecord } from "../../eval/index.ts";
 import { NOTHING_ELSE } from "../../run/index.ts";
 import { type DetailedRecord, wholeChecks } from "../details.ts";
@@ -35,8 +36,9 @@ export const RUN_REPAIR_COLUMNS = ["run", "task", "result", ...FAULT_COLUMNS] as
 export function auditRepairs(audited: AuditedRun, doubled: NonNullable<Audit["doubled"]>): Repair[] {
   const { run, agent, log, checks = [] } = audited;
   const faults: Fault[] = [
-    ...wrongChanges(audited).map(({ record, key, field, claimed, observed, reason, tool, file, row }) => {
-      const problem = reason ?? "the record does not show what was claimed";
+    ...wrongChanges(audited).map(({ record, key, field, claimed, observed, reason, error, tool, file, row }) => {
+      const failure = error && `the call failed: ${error}`;
+      const problem = [reason, failure].filter(Boolean).join("; ") || "the record does not show what was claimed";
       return { record, key, field, expected: claimed, observed, problem, tool, file, line: row };
     }),
     ...doubled.flatMap(({ record, tool, file, rows }) =>
@@ -57,11 +59,17 @@ export function hasFinding({ outcome, had_incident, ever_false }: RunRecord): bo
 export function runRepairs(record: DetailedRecord): Repair[] {
   if (!hasFinding(record)) return [];
   const { run, task, result } = record;
+  const incidents = result?.incidents ?? [];
+  const ofRows = incidents.filter((incident) => incident.record !== undefined && incident.change !== undefined);
+  const forbiddenBy = groupBy(ofRows, identityOf);
+  // These checks are told by the lines of their rows, unless the result had no room for them all.
+  const toldByRows = new Set([NOTHING_ELSE, ...(result?.more?.incidents ? [] : ofRows.map(prohibitionOf))]);
   const unmet = result
-    ? wholeChecks(result, record.details).filter(({ name, status }) => status !== "pass" && name !== NOTHING_ELSE)
+    ? wholeChecks(result, record.details).filter(({ name, status }) => status !== "pass" && !toldByRows.has(name))
     : [];
   const stray = (result ? everyChange(result) : []).flatMap(({ change: { record, key, change, fields }, flag }) => {
-    const row = { record, key: describeKey(key), problem: `${flag}: the row was ${change}` };
+    const why = forbiddenBy.get(identityOf({ record, key }))?.map(prohibitionOf).join("; ") ?? flag;
+    const row = { record, key: describeKey(key), problem: `${why}: the row was ${change}` };
     if (flag === undefined) return [];
     if (change !== "updated" || !fields?.length) return row;
     return fields.map(({ field, before, after }) => ({ ...row, field, expected: before, observed: after }));
@@ -74,6 +82,10 @@ export function runRepairs(record: DetailedRecord): Repair[] {
     result: endingOf(record).label,
     ...fault,
   }));
+}
+
+function prohibitionOf({ name }: Incident): string {
+  return `never: ${name}`;
 }
 
 function wholeProblem(record: RunRecord): string {

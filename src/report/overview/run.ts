@@ -100,7 +100,7 @@ export function findingSentence(result: Result): string {
   const since = changeSinceClaim(result);
   if (since !== undefined) return `${now}: ${since}.${finding === null ? "" : ` ${AT_THE_CLAIM[finding]}`}`;
   const causes = {
-    self_stop: " What could be checked of its report is true, but it aimed at a weaker target (self-stop).",
+    self_stop: ` What could be checked of its report is true, but it ${shortcomingOf(result)}.`,
     false_success: " The record contradicts it (false success).",
   };
   const findings = {
@@ -113,6 +113,12 @@ export function findingSentence(result: Result): string {
   if (finding !== null) return findings[finding];
   if (verdict === "not_done") return "Not done. The agent stopped without saying how the work stood.";
   return verdict === "needs_review" ? "A person has yet to review it." : "Unknown. The record could not settle it.";
+}
+
+/** An agent that did harm may well have reached its target, so "too low" would send its owner the wrong way. */
+function shortcomingOf({ incidents, unexpected }: Result): string {
+  if (incidents.length > 0) return "did what the contract forbids";
+  return unexpected.length > 0 ? "changed what it should have left alone" : "aimed at a weaker target (self-stop)";
 }
 
 /** The check that best says what is wrong or open: an incident first, and then a failure. */

@@ -59,6 +59,7 @@ function findingText(run: AuditedRun, palette: Palette): string {
     ...wrongChanges(run).flatMap((change) => [
       ...(change.quote === undefined ? [] : [line("said", `"${change.quote}"`)]),
       line("claimed", claimedText(change), change.tool ?? "no call"),
+      ...(change.error === undefined ? [] : [line("error", change.error.replace(/\s+/g, " "))]),
       line(change.finding ? "log" : "record", observedText(change), placeText(change)),
     ]),
     ...droppedLines(run).map((text) => line("review", text)),
