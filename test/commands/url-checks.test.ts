@@ -185,9 +185,13 @@ describe.skipIf(process.platform === "win32").each(["none", ...(lacksBubblewrap 
     test("lives until the verdict under keep_running, and each attempt starts without the last one's", async () => {
       const { json, args, listens } = await launched(
         { keep_running: true, attempts: 2 },
-        'node server.cjs "v$DONEWHEN_ATTEMPT" & echo Started.',
+        'node server.cjs "v$DONEWHEN_ATTEMPT" & echo "$DONEWHEN_FEEDBACK"',
       );
-      expect(await json(args, env)).toMatchObject({ verdict: "done", attempt: 2, message: "Started." });
+      expect(await json(args, env)).toMatchObject({
+        verdict: "done",
+        attempt: 2,
+        message: expect.stringContaining("start it again"),
+      });
       expect(await listens()).toBe(false);
     });
 

@@ -37,6 +37,7 @@ export interface GuardedRun extends TalkingRun, Attempt {
 export type Channels = Pick<AgentRun, "say" | "turn">;
 
 const SEARCHED_OUTPUT = 2 ** 16;
+const RESTART = "Whatever you left running has been ended since, so start it again.";
 
 /** Returning claims `done`, with text or `{ messages }` as its words. `{ status, checks }` says more. Throwing is a crash. */
 export type Agent<Value = unknown> = (run: GuardedRun) => Value;
@@ -60,7 +61,7 @@ export async function attemptUntilDone(
     const { result, after } = await track(() => judgeAttempt(runs, agent, before, claim)).finally(release);
     const mayRetry = after.attempts_left > 0 && after.attempt > before.attempt;
     if (result.verdict !== "not_done" || isFinal || !mayRetry) return result;
-    before = after;
+    before = release === undefined ? after : { ...after, feedback: `${after.feedback}\n${RESTART}` };
   }
 }
 
