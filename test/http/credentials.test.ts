@@ -3,11 +3,12 @@ import { compileContract } from "../../src/core/contract/compile/contract.ts";
 import { compileSource } from "../../src/core/contract/compile/sources.ts";
 import { parseJson } from "../../src/core/values/json.ts";
 import { readHistory } from "../../src/run/history.ts";
-import { variablesOf, withVariables } from "../../src/sources/environment.ts";
+import { variablesOf } from "../../src/sources/environment.ts";
 import { Home } from "../../src/store/home.ts";
 import { refusal } from "../sources/reading.ts";
 import { Reply, serveApi } from "../support/api.ts";
 import { project } from "../support/project.ts";
+import { withEnv } from "../support/variables.ts";
 import { idsFrom, sealApi, things } from "./reading.ts";
 
 const SECRET = "zq9/Xw+v7-k3y";
@@ -38,7 +39,7 @@ test.for(Object.keys(WAYS))("a credential in %s is sent, and never kept or shown
     return { headers, url: url.search, body, login, bare: SECRET };
   };
   const api = await serveApi((request) => [{ id: 1, bare: SECRET, login: echo(request).login }]);
-  await withVariables({ THE_PASS_WORD: SECRET }, async () => {
+  await withEnv({ THE_PASS_WORD: SECRET }, async () => {
     const run = await sealApi(api, { tables: { things: { get: "/things" } }, ...WAYS[way](api.url) }, CREATED);
     api.handle = (request) => [{ id: 2, ...echo(request) }];
     const stray = await run.check();
@@ -114,7 +115,7 @@ test("a receipt holds no credential, and gives its verdict again without them", 
 test("a URL from a variable is not stored with the rows that link to it", async () => {
   const api = await serveApi(() => [{ id: 1, self: `${api.url}/things/1` }]);
   const source = { http: "${env.THINGS_URL}", tables: { things: { get: "/things" } } };
-  const { stored } = await withVariables({ THINGS_URL: api.url }, () => sealApi(api, source, CREATED));
+  const { stored } = await withEnv({ THINGS_URL: api.url }, () => sealApi(api, source, CREATED));
   expect(stored()).toContain("${env.THINGS_URL}/things/1");
   expect(stored()).not.toContain(api.url);
 });

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { withVariables } from "../../src/sources/environment.ts";
 import { lacks } from "../support/programs.ts";
 import { project } from "../support/project.ts";
+import { withEnv } from "../support/variables.ts";
 import { startGitea } from "./gitea.ts";
 
 const REPO = "/repos/owner/desk";
@@ -77,7 +77,7 @@ describe.skipIf(lacks("gitea"))("a real Gitea", () => {
       for (; !isOver; await sleep(100))
         await owner("PATCH", `${REPO}/issues/${26 + (++edits % 5)}`, { title: `Edit ${edits}` });
     })();
-    const results = await withVariables(variables, async () => {
+    const results = await withEnv(variables, async () => {
       const runs = await Promise.all(
         AGENTS.map((agent, index) => seal(CONTRACT, { params: { issue: index + 1, agent } })),
       );

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { withVariables } from "../../src/sources/environment.ts";
 import { Reply, serveApi } from "../support/api.ts";
 import { project } from "../support/project.ts";
+import { withEnv } from "../support/variables.ts";
 import { sealApi } from "./reading.ts";
 
 const KEY = 918273645546;
@@ -31,7 +31,7 @@ test.for(Object.keys(PLACES))(
   "a credential as %s is sent unchanged, and is nowhere kept or shown",
   async (place) => {
     const api = await serveApi(({ path }) => (path === "/me" ? { id: 1 } : [{ id: 1, echo: KEY }]));
-    await withVariables({ DESK: String(KEY) }, async () => {
+    await withEnv({ DESK: String(KEY) }, async () => {
       const run = await sealApi(api, PLACES[place], CREATED);
       const sent = () => JSON.stringify(api.requests.splice(0).map(({ url, body, headers }) => [url, body, headers]));
       const atSeal = sent();

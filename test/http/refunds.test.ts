@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { withVariables } from "../../src/sources/environment.ts";
 import { Reply, serveApi } from "../support/api.ts";
 import { project } from "../support/project.ts";
+import { withEnv } from "../support/variables.ts";
 import { sealVendor } from "./vendor.ts";
 
 const KEY = "rk_test_reader";
@@ -125,7 +125,7 @@ test("the manual's contract follows a refund that is known only by its id", asyn
   await refund({ charge: null, metadata: {}, status: "pending" });
   const manual = readFileSync(new URL("../../docs/http.md", import.meta.url), "utf8");
   const [, written] = /### A refund by its id.*?```yaml\ndonewhen: 1\n(.*?)```/s.exec(manual);
-  await withVariables({ STRIPE_READ_KEY: KEY }, async () => {
+  await withEnv({ STRIPE_READ_KEY: KEY }, async () => {
     const contract = written.replace("https://api.stripe.com", api.url).replace(/^retry_for.*$/m, "");
     const run = await project().seal(contract, { params: { refund: "re_0", amount: 5000 } });
     expect((await run.check()).verdict).toBe("not_done");

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { sourceContract, writeStarter } from "../../src/authoring/init/init.ts";
-import { withVariables } from "../../src/sources/environment.ts";
 import { project } from "../support/project.ts";
+import { withEnv } from "../support/variables.ts";
 
 /** Seals the contract that `init` writes for a vendor, pointed at `api` and with its waits taken out. */
 export async function sealVendor(vendor, api, variables, params) {
@@ -13,6 +13,6 @@ export async function sealVendor(vendor, api, variables, params) {
     text.replace(/^ {4}tables:/m, "    retries: 1\n$&").replace(/(rate_limit: )\S+/, "$1999/s"),
   );
   const donewhen = await library();
-  const run = await withVariables(variables, () => donewhen.seal(file, { params }));
-  return { ...run, check: () => withVariables(variables, () => donewhen.check(run.id)) };
+  const run = await withEnv(variables, () => donewhen.seal(file, { params }));
+  return { ...run, check: () => withEnv(variables, () => donewhen.check(run.id)) };
 }

@@ -81,10 +81,12 @@ test("a failure names the rule, the row and the values, in every format", async 
       },
     },
   ]);
-  for (const format of ["text", "markdown", "junit", "html"]) {
+  for (const format of ["text", "markdown", "junit"]) {
     const { stdout, stderr } = await cli(format === "text" ? ["show", run.id] : ["report", run.id, "--format", format]);
     expect(stdout + stderr).toMatch(/id=1: old.balance is 100.1, row.balance is 99.79/);
   }
+  const page = (await cli(["report", run.id, "--format", "html"])).stdout.replace(/(?:<[^>]*>|\s)+/g, " ");
+  expect(page).toContain("shop.accounts id=1 old.balance is 100.1 row.balance is 99.79");
 });
 
 test("another writer's rows are in no rule and no list", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { withVariables } from "../../src/sources/environment.ts";
 import { project } from "../support/project.ts";
+import { withEnv } from "../support/variables.ts";
 
 test.for([
   ["a variable that it names", 'echo "refused $WHO" >&2'],
@@ -22,7 +22,7 @@ test.for([
     : failure.includes("fail.sh")
       ? { DESK_TOKEN: "zq9Xwv7" }
       : {};
-  const { unknowns } = await withVariables(variables, () => run.check());
+  const { unknowns } = await withEnv(variables, () => run.check());
   expect(unknowns[0].reason).toContain("exit code 1: refused");
   expect(stored()).not.toContain("zq9Xwv7");
 });

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
-import { audit, DonewhenError, verifyReceipt } from "donewhen";
+import { audit, verifyReceipt } from "donewhen";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { seeded } from "../../scripts/try-faults/seeded.js";
@@ -43,7 +43,7 @@ async function fuzz(rounds, make, read, kinds = ["any"]) {
     try {
       if ((await read(input, round)) !== false) accepted.add(inTurn(kinds, round));
     } catch (error) {
-      if (error instanceof DonewhenError && error.code !== "internal" && !TRIPPED.test(error.message)) continue;
+      if (error?.name === "DonewhenError" && error.code !== "internal" && !TRIPPED.test(error.message)) continue;
       const where = (error.cause ?? error).stack.split("\n").slice(0, 4).join("\n");
       if (!faults.has(where)) faults.set(where, `round ${round}: ${where}`);
     }
