@@ -13,15 +13,18 @@ export async function toldEvidence(
   run: Pick<RunStates, "context" | "states"> & Partial<Pick<RunStates, "history">>,
   seen: Omit<ObservedRun, "states">,
   turns: readonly StoredTurn[] | undefined,
-): Promise<Pick<Evidence, "words" | "statements">> {
+): Promise<Pick<Evidence, "words" | "maskedWords" | "statements">> {
   if (turns === undefined) return {};
   const { contract } = run.context;
   // A simulated customer has heard only what was said to it, and none of a claim's message or log.
-  const heard = contract.user && run.history ? exchangesOf(run.history) : turns.filter(({ role }) => role === "agent");
+  const heard: readonly Pick<StoredTurn, "text" | "masked">[] =
+    contract.user && run.history ? exchangesOf(run.history) : turns.filter(({ role }) => role === "agent");
   const words = wordsForRules(contract, heard);
+  const shown = heard.map(({ text, masked = text }) => ({ text: masked }));
+  const maskedWords = heard.some(({ masked }) => masked !== undefined) ? wordsForRules(contract, shown) : undefined;
   const isChecked = contract.checksReported && contract.sources.length > 0;
   const statements = isChecked ? await (await import("./observe/statements.ts")).statementsIn(run, seen, turns) : [];
-  return { ...(words && { words }), ...(statements.length > 0 && { statements }) };
+  return { ...(words && { words }), ...(maskedWords && { maskedWords }), ...(statements.length > 0 && { statements }) };
 }
 
 function wordsForRules(contract: Contract, messages: readonly Pick<Turn, "text">[]): Words | undefined {

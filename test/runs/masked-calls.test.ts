@@ -1,3 +1,4 @@
+import { verifyReceipt } from "donewhen";
 import { expect, test, vi } from "vitest";
 import { compileContract } from "../../src/core/contract/index.ts";
 import { Mask, maskerOfQuotes } from "../../src/run/turn/mask.ts";
@@ -20,7 +21,8 @@ async function judged(messages, more = {}) {
   const run = await place.seal({ sources, done: [{ record: "db.emails", change: "created" }], ...more });
   place.write("db.json", AFTER);
   const result = await run.check({ messages, claim: "done" });
-  return { result, page: await (await place.library()).report(run.id, { format: "html" }) };
+  const donewhen = await place.library();
+  return { result, donewhen, page: await donewhen.report(run.id, { format: "html" }) };
 }
 
 test("a masked argument is not held against the record", async () => {
@@ -56,9 +58,16 @@ test.each([
   expect(mask.text(answer)).toBe(kept);
 });
 
-test("a rule reads the true words, also those that the page masks", async () => {
-  const rules = [{ name: "no address is read out", require: '!said.contains("sam@")' }];
-  expect((await judged(SENT, { rules })).result.verdict).toBe("not_done");
+test.each([
+  [{ require: '!said.contains("sam@")' }, "not_done"],
+  [{ each: "db.emails", require: '!reply.contains("sam@")' }, "not_done"],
+  [{ each: "db.emails", require: 'reply.contains("sam@")' }, "done"],
+])("a rule reads the true words, and its receipt holds the masked ones: %j", async (rule, verdict) => {
+  const { result, donewhen } = await judged(SENT, { rules: [rule] });
+  const receipt = await donewhen.receipt(result.run);
+  expect(result.verdict).toBe(verdict);
+  expect(Buffer.from(receipt.payload, "base64").toString()).not.toContain("an email to sam@");
+  expect(await verifyReceipt(receipt, { key: await donewhen.publicKey() })).toMatchObject({ verdict });
 });
 
 test("a credential that is sent as a number is masked, and spoils neither the verdict nor the page", async () => {

@@ -94,6 +94,8 @@ export interface Observation extends RunValues, Delivery {
   readonly now?: string;
   /** Where a rule reads them, and somebody handed them in. */
   readonly words?: Words;
+  /** Where those hold a secret: what trimming puts in their place. */
+  readonly maskedWords?: Words;
   /** From a journal: single writes of the run that `never` may select, and that `tables` need not show. */
   readonly writes?: readonly TableEvidence[];
   /** From a journal: by the place of a check or a rule in the contract, how another writer has decided it. */

@@ -79,7 +79,7 @@ export function trimEvidence<Found extends Observation>(
   if (found.trimmed) return found;
   const world = new World(contract, found);
   // The salt is asked for only once something is to be hidden.
-  let hasHidden = false;
+  let hasHidden = found.maskedWords !== undefined;
   const saltOnce = (): Uint8Array => {
     hasHidden = true;
     return salt();
@@ -89,7 +89,8 @@ export function trimEvidence<Found extends Observation>(
   const queries = found.queries.map((query) => trimQuery(query, trimming));
   const writes = found.writes && { writes: world.writes.map((table) => trimTable(table, trimming)) };
   const urls = found.urls && { urls: found.urls.map((answer) => trimAnswer(answer, contract)) };
-  const trimmed = { ...found, ...writes, ...urls, tables, queries, trimmed: true };
+  const words = found.maskedWords && { words: found.maskedWords, maskedWords: undefined };
+  const trimmed = { ...found, ...writes, ...urls, ...words, tables, queries, trimmed: true };
   if (contract.rules.length === 0) return trimmed;
   const lists = trimLists(contract, found.lists ?? [], trimming.hideAt);
   return hasHidden ? withRuleAnswers(contract, { ...trimmed, lists }, found, world) : { ...trimmed, lists };

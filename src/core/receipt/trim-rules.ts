@@ -1,6 +1,6 @@
 import { type Contract, sourceNamed } from "../contract/contract.ts";
 import { isLookup } from "../contract/lookups.ts";
-import { pathsRead, type Rule, type RuleList } from "../contract/rule.ts";
+import { pathsRead, type Rule, type RuleList, wordsRead } from "../contract/rule.ts";
 import type { RecordSelector } from "../contract/selector.ts";
 import { tableOf } from "../contract/source.ts";
 import type { Observation } from "../judge/evidence.ts";
@@ -88,7 +88,9 @@ export function withRuleAnswers<Found extends Observation>(
   };
   const byRow = new Map<RowHistory | undefined, Answers>();
   for (const rule of contract.rules) {
-    if (!selectorsOf(rule).some((selector) => readsHidden(rule, selector))) continue;
+    const { reply, said } = wordsRead({ rules: [rule] });
+    const readsMasked = whole.maskedWords !== undefined && (reply || said);
+    if (!readsMasked && !selectorsOf(rule).some((selector) => readsHidden(rule, selector))) continue;
     for (const { history, truth } of ruleTruths(rule, world, whole)) {
       const answer = isUndecided(truth) ? { why: `it reads a secret: ${HIDDEN_DOUBT}` } : truth;
       byRow.set(history, { ...byRow.get(history), [rule.id]: answer });
