@@ -1,8 +1,9 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { join, posix, relative, sep } from "node:path";
 import { DonewhenError, systemCodeOf } from "../core/errors.ts";
+import { shellWord } from "../core/values/index.ts";
 import { type Base, type BaseChoice, locationInBase, walkBase, withBase } from "../run/index.ts";
-import { quoted, type ReadFile, type TestCommand } from "./test-command/project-files.ts";
+import type { ReadFile, TestCommand } from "./test-command/project-files.ts";
 import { findTestCommand } from "./test-command.ts";
 
 export interface ImpliedOptions {
@@ -66,7 +67,7 @@ function nearestCommand(workspace: string, folder: string, base?: Base): TestCom
 }
 
 function runFrom(folder: string, tests: TestCommand): TestCommand {
-  const there = (command: string): string => (folder === "" ? command : `cd ${quoted(`./${folder}`)} && ${command}`);
+  const there = (command: string): string => (folder === "" ? command : `cd ${shellWord(`./${folder}`)} && ${command}`);
   return { command: there(tests.command), setup: tests.setup && there(tests.setup) };
 }
 

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { shellWord } from "../core/values/index.ts";
 import { javascriptTests } from "./test-command/javascript.ts";
-import { ProjectFiles, quoted, type ReadFile, type TestCommand } from "./test-command/project-files.ts";
+import { ProjectFiles, type ReadFile, type TestCommand } from "./test-command/project-files.ts";
 import { pythonTests } from "./test-command/python.ts";
 
 const ECOSYSTEMS = [javascriptTests, pythonTests, goTests, cargoTests, mavenTests, gradleTests];
@@ -28,7 +29,7 @@ function goTests(project: ProjectFiles): TestCommand | undefined {
   const uses = [...work.matchAll(/^\s*use\s*(?:\(([^)]*)\)|(\S+))/gm)].map((use) => use[1] ?? use[2] ?? "");
   const modules = uses.flatMap((use) => use.match(/[^\s"]+/g) ?? []).filter((path) => !/^(?:\.\.|\/)/.test(path));
   if (modules.length > 0) {
-    const patterns = modules.map((path) => quoted(`./${join(path, "...")}`));
+    const patterns = modules.map((path) => shellWord(`./${join(path, "...")}`));
     return { command: `go test ${patterns.join(" ")}` };
   }
   // A Hugo site has a go.mod and no Go.

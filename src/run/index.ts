@@ -11,8 +11,9 @@ export {
 export { activatedInCopy, type Confinement, confineAgent } from "./agent/confine.ts";
 export type { Say } from "./agent/customer-line.ts";
 export { askThroughSocket, sayThroughSocket, turnThroughSocket } from "./agent/customer-socket.ts";
-export { type Brief, type Launch, launchAgent } from "./agent/launch.ts";
+export { type Launch, launchAgent } from "./agent/launch.ts";
 export { servicesOf } from "./agent/services.ts";
+export type { Brief } from "./agent/shim.ts";
 export { withSolution } from "./agent/solution.ts";
 export { currentRun, hasJournal, tagged, withRun } from "./agent/tagging.ts";
 export { type CheckOptions, checkRun } from "./check.ts";

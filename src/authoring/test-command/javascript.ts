@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { shellWord } from "../../core/values/index.ts";
 import { findProgram, trustedTools } from "../../sandbox/index.ts";
-import { type ProjectFiles, quoted, type TestCommand } from "./project-files.ts";
+import type { ProjectFiles, TestCommand } from "./project-files.ts";
 
 interface Package {
   readonly name: unknown;
@@ -49,7 +50,7 @@ function scriptCommand(manager: string, root: Package, name: string): string {
   const script = root.scripts.get(name) ?? "";
   const once = script.replace(WATCH_FLAG, "");
   const prefix = WATCHES_OUTSIDE_CI.test(expanded(root, name)) ? "CI=true " : "";
-  if (once !== script) return `${prefix}npm exec --offline -c ${quoted(once)}`;
+  if (once !== script) return `${prefix}npm exec --offline -c ${shellWord(once)}`;
   // `bun test` is Bun's own runner, not the script.
   const command = `${prefix}${manager} ${name === "test" && manager !== "bun" ? "" : "run "}${name}`;
   return /^ng test\b(?!.*watch)/.test(script) ? `npm run ${name} -- --watch=false` : command;

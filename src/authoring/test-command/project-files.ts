@@ -69,10 +69,6 @@ export class ProjectFiles {
   }
 }
 
-export function quoted(word: string): string {
-  return /^[\w./:@=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 function readFromDisk(path: string): string | undefined {
   try {
     const stats = statSync(path);

@@ -1,5 +1,6 @@
+import { shellWord } from "../../core/values/index.ts";
 import { findProgram, trustedTools } from "../../sandbox/index.ts";
-import { type ProjectFiles, quoted, type TestCommand } from "./project-files.ts";
+import type { ProjectFiles, TestCommand } from "./project-files.ts";
 
 const SETTINGS =
   /^(?:pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|\.?pytest\.(?:ini|toml)|Pipfile|.*requirements.*\.txt)$/;
@@ -41,5 +42,5 @@ function unittest(project: ProjectFiles, tests: readonly string[]): string {
   const folders = steps.map((_, index) => steps.slice(0, index + 1).join("/"));
   const start = folders.findLast((folder) => !project.has(`${folder}/__init__.py`));
   const pattern = tests.some((path) => path.endsWith("_test.py")) ? " -p '*test*.py'" : "";
-  return `-m unittest discover${start === undefined ? "" : ` -s ${quoted(start)}`}${pattern}`;
+  return `-m unittest discover${start === undefined ? "" : ` -s ${shellWord(start)}`}${pattern}`;
 }

@@ -1,70 +1,21 @@
-import {
-  type Contract,
-  type RowCheck,
-  recordSelectors,
-  rowChecks,
-  sourceNamed,
-  urlChecks,
-} from "../contract/contract.ts";
+import { type Contract, recordSelectors, rowChecks, sourceNamed, urlChecks } from "../contract/contract.ts";
 import { isLookup } from "../contract/lookups.ts";
-import { fieldsReferredTo, mentionsOf } from "../contract/mentions.ts";
-import { type Condition, queryReads, type SqlSelector } from "../contract/selector.ts";
-import { usesName } from "../contract/sql-text.ts";
-import { referencesOf, splitReference } from "../contract/template.ts";
+import { mentionsOf } from "../contract/mentions.ts";
 import type { Observation } from "../judge/evidence.ts";
-import { type Filled, fill, holds, meets, NO_ROW, observe, plainRow, type Row } from "../judge/row.ts";
-import type { Answers, QueryEvidence, RowVersions, TableEvidence } from "../judge/table-evidence.ts";
+import { type Filled, meets, observe, plainRow, type Row } from "../judge/row.ts";
+import type { Answers, RowVersions, TableEvidence } from "../judge/table-evidence.ts";
 import type { UrlEvidence } from "../judge/url.ts";
 import type { RowHistory, WatchedTable } from "../judge/watched-table.ts";
 import { rowTest, World } from "../judge/world.ts";
 import { type Difference, fingerprint } from "../values/differences.ts";
 import { asContainer, textOf } from "../values/json.ts";
-import { columnSpelledAs, rootField } from "../values/path.ts";
-import { type Hide, maskSecrets } from "../values/secret-fields.ts";
-import { isUndecided } from "../values/truth.ts";
+import type { Hide } from "../values/secret-fields.ts";
 import { type Fields, fieldOf, mapFields, type Value } from "../values/value.ts";
-import { isSameAt, onlyFields, type Steps, stepsTo, stepsTowards } from "./kept-paths.ts";
-import {
-  HIDDEN_DOUBT,
-  type HideAt,
-  hashes,
-  isSecretFile,
-  LONG,
-  namedFile,
-  shownRow,
-  withoutContent,
-  withoutSecrets,
-} from "./redaction.ts";
+import { onlyFields, type Steps, stepsTo, stepsTowards } from "./kept-paths.ts";
+import { answers, CONTENT, isFiles, isRead, type RowReads, readsOf, type Trimming, withClear } from "./reads.ts";
+import { HIDDEN_DOUBT, hashes, isSecretFile, LONG, namedFile, withoutContent, withoutSecrets } from "./redaction.ts";
+import { trimQuery } from "./trim-query.ts";
 import { pathsReadByRules, trimLists, withRuleAnswers } from "./trim-rules.ts";
-
-interface Trimming {
-  readonly contract: Contract;
-  /** The whole evidence, which answers what the trimmed evidence cannot. */
-  readonly world: World;
-  readonly hideAt: HideAt;
-}
-
-/** What the contract reads from the rows of one table or query. */
-interface Reads {
-  readonly conditions: readonly Question[];
-  /** Every path that a condition or a reference reads. */
-  readonly paths: readonly string[];
-  /** Those of them that rules read. */
-  readonly ofRules?: readonly string[];
-  /**
-   * Fields that must stay unhashed, because a command's `expect` or a `count` refers to them, and no row can store that
-   * answer.
-   */
-  readonly inClear: readonly string[];
-}
-
-interface Question {
-  readonly filled: Filled;
-  /** It compares with a value of another row that is hidden. */
-  readonly refersToHidden: boolean;
-}
-
-const CONTENT = /^(?:text|sha256)(?:\.|$)/;
 
 /**
  * The evidence that a verdict rests on, and no more: keys, named fields and changed fields. Secrets, and the content of
@@ -167,24 +118,11 @@ function withTextWhole(row: RowHistory): RowHistory {
   return { ...row, differences: [...others, { ...telling, steps: ["text"] }] };
 }
 
-function withClear(masked: Fields, whole: Fields, { inClear }: Reads): Fields {
-  if (inClear.length === 0) return masked;
-  return mapFields(masked, (value, name) => (inClear.includes(name) ? fieldOf(whole, name) : value));
-}
-
-function isFiles(contract: Contract, { source }: TableEvidence): boolean {
-  return sourceNamed(contract, source)?.kind === "files";
-}
-
 function hasReview({ done }: Contract): boolean {
   return done.some(({ kind }) => kind === "review");
 }
 
-function isRead({ paths }: Reads, field: string): boolean {
-  return paths.some((path) => rootField(path, [field]) !== undefined);
-}
-
-function tableReads(table: WatchedTable, trimming: Trimming): Reads {
+function tableReads(table: WatchedTable, trimming: Trimming): RowReads {
   const { contract, world } = trimming;
   const checks = rowChecks(contract).filter((check) => check.kind === "record" && check.record === table.record);
   const conditions = [
@@ -201,60 +139,15 @@ function tableReads(table: WatchedTable, trimming: Trimming): Reads {
   return { ...reads, paths: [...reads.paths, ...ofRules], ofRules };
 }
 
-function readsOf(
-  checks: readonly RowCheck[],
-  conditions: readonly Condition[],
-  filled: readonly Filled[],
-  spell: (path: string) => string,
-  fields: readonly string[],
-  trimming: Trimming,
-): Reads {
-  const { contract } = trimming;
-  const referred = checks.flatMap(({ as }) => (as === undefined ? [] : fieldsReferredTo(contract, as)));
-  const outside = contract.done.flatMap((check) =>
-    check.kind === "command" || check.kind === "url"
-      ? check.expect.map(({ matcher }) => matcher)
-      : "count" in check
-        ? [check.count]
-        : [],
-  );
-  const inClear = outside
-    .flatMap(referencesOf)
-    .map(splitReference)
-    .flatMap(({ name, path }) => (checks.some(({ as }) => as === name) && rootField(spell(path), fields)) || []);
-  return {
-    conditions: filled.map((one, index) => ({
-      filled: one,
-      refersToHidden: referencesOf(conditions[index]?.matcher ?? []).some((name) => mayBeHidden(name, trimming)),
-    })),
-    paths: [...new Set([...filled.map(({ field }) => field), ...referred.map(({ path }) => spell(path))])],
-    inClear,
-  };
-}
-
-/** Whether a reference to a bound row may stand for something else once that row is trimmed. */
-function mayBeHidden(reference: string, trimming: Trimming): boolean {
-  const { contract, world } = trimming;
-  const { name, path } = splitReference(reference);
-  const check = rowChecks(contract).find(({ as }) => as === name);
-  if (check === undefined) return false;
-  const { rows, find } = world.select(check, "done");
-  const [{ now = NO_ROW } = {}] = rows;
-  const spelt = find(path) ?? path;
-  const tables = check.kind === "sql" ? tablesReadBy(check, trimming) : [world.tables.get(check.record)?.evidence];
-  return tables.some((table) => {
-    if (table === undefined) return false;
-    const shown = { ...now, fields: shownRow(now, table.table, false) };
-    const isContent = isFiles(contract, table) && CONTENT.test(spelt);
-    return isContent || !isSameAt(spelt, now, shown);
-  });
-}
-
 /**
  * The paths of a row to keep, or undefined for all. Every field of a created row is a change, and a deleted row without
  * a key is identified by all its fields.
  */
-function keptSteps({ evidence }: WatchedTable, row: RowHistory, { paths, ofRules = [] }: Reads): Steps[] | undefined {
+function keptSteps(
+  { evidence }: WatchedTable,
+  row: RowHistory,
+  { paths, ofRules = [] }: RowReads,
+): Steps[] | undefined {
   if (row.change === "created" || (row.change === "deleted" && evidence.key.length === 0)) return undefined;
   const named = [row.now, row.earlier].flatMap((version) =>
     paths.flatMap((path) => (ofRules.includes(path) ? stepsTowards : stepsTo)(version, path)),
@@ -286,7 +179,7 @@ function namedFileTest(table: WatchedTable, { contract, world }: Trimming): (row
 }
 
 /** Adds to a trimmed row whatever the judge would otherwise work out differently than from the whole one. */
-function withAnswers(trimmed: RowVersions, whole: RowHistory, table: WatchedTable, reads: Reads): RowVersions {
+function withAnswers(trimmed: RowVersions, whole: RowHistory, table: WatchedTable, reads: RowReads): RowVersions {
   const left = table.historyOf(trimmed);
   const answersOf = (version: "now" | "earlier"): Answers | undefined =>
     answers(reads, [whole[version], whole.sealed], [left[version], left.sealed]);
@@ -312,71 +205,4 @@ function isSameShape(whole: readonly Difference[], left: readonly Difference[]):
   const shape = ({ steps, doubt }: Difference): string => JSON.stringify([steps, doubt === undefined]);
   const shapes = new Set(left.map(shape));
   return whole.length === left.length && whole.every((difference) => shapes.has(shape(difference)));
-}
-
-/** Each pair is a version of a row, and that row at the seal. */
-function answers({ conditions }: Reads, whole: readonly [Row, Row], left: readonly [Row, Row]): Answers | undefined {
-  const isIntact = (path: string): boolean => isSameAt(path, whole[0], left[0]) && isSameAt(path, whole[1], left[1]);
-  const entries = conditions.flatMap(({ filled, refersToHidden }) => {
-    if (!("matcher" in filled) || filled.id === undefined) return [];
-    if (!refersToHidden && isIntact(filled.field)) return [];
-    const truth = holds(filled, ...whole);
-    return [[filled.id, isUndecided(truth) ? { why: `${filled.field}: ${HIDDEN_DOUBT}` } : truth] as const];
-  });
-  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
-}
-
-/**
- * Trims the rows of a `done` or `never` query. A score's query is left whole: it gives one figure, which the result
- * shows anyway.
- */
-function trimQuery(result: QueryEvidence, trimming: Trimming): QueryEvidence {
-  const { contract, world, hideAt } = trimming;
-  const isIts = (selector: { kind: string; id?: string }): boolean =>
-    selector.kind === "sql" && selector.id === result.id;
-  const check = rowChecks(contract).find(isIts);
-  const selector = check ?? contract.never.find(isIts);
-  if ("error" in result || selector?.kind !== "sql") return result;
-
-  const spell = (path: string): string => columnSpelledAs(path, result.fields) ?? path;
-  const conditions = check?.expect ?? [];
-  const filled = conditions.map((condition) => fill({ ...condition, field: spell(condition.field) }, world.lookup));
-  const reads = readsOf(check ? [check] : [], conditions, filled, spell, result.fields, trimming);
-  const tables = tablesReadBy(selector, trimming);
-  // `select *` names no column. A row keeps its key, and the columns that the query's text or a check names.
-  const isUnnamed = (name: string): boolean =>
-    !isRead(reads, name) &&
-    !usesName(selector.query, name) &&
-    tables.some(({ fields }) => fields.includes(name)) &&
-    !tables.some(({ key }) => key.includes(name));
-  const unnamed = result.fields.filter(isUnnamed);
-  const readsFiles = tables.some((table) => isFiles(contract, table));
-  const tableNames = tables.map(({ table }) => table);
-  const hide = hideAt(result.id);
-  const spellings = new Map(result.spellings);
-  const rowOf = (fields: Fields): Row => ({ ...plainRow(fields), spellings });
-  // A check that looks inside a file's JSON must still find its path there.
-  const keepsShape = reads.paths.some((path) => path.startsWith("text."));
-
-  const trim = (fields: Fields): Fields => {
-    const row = rowOf(fields);
-    const named = Object.fromEntries(Object.entries(fields).filter(([name]) => !unnamed.includes(name)));
-    const masked = withoutSecrets(named, row, tableNames, hide);
-    const text = readsFiles && keepsShape && { text: maskSecrets(observe(row, "text"), ["text"], true, hide) };
-    const shown = withClear(readsFiles ? { ...withoutContent(masked, hide), ...text } : masked, fields, reads);
-    // Without a key, only all of its columns tell a row from another.
-    const needsRest = unnamed.length > 0 && tables.some(({ key }) => key.length === 0);
-    return needsRest ? { ...shown, "*": hide(observe(plainRow({ all: fields }), "all"), ["*"]) } : shown;
-  };
-  const rows = result.rows.map(trim);
-  const found = result.rows.map((fields, index) => {
-    const whole = rowOf(fields);
-    const left = rowOf(rows[index] ?? {});
-    return answers(reads, [whole, whole], [left, left]) ?? {};
-  });
-  return { ...result, rows, ...(found.some((each) => Object.keys(each).length > 0) && { answers: found }) };
-}
-
-function tablesReadBy(selector: SqlSelector, { world }: Trimming): TableEvidence[] {
-  return [...world.tables.values()].map(({ evidence }) => evidence).filter((table) => queryReads(selector, table));
 }

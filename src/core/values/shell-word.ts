@@ -1,4 +1,9 @@
-/** Text as one word of a POSIX shell. */
+/** Text as one word of a POSIX shell, in quotes only where it needs them. */
 export function shellWord(word: string): string {
-  return /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return /^[\w./:=@+-]+$/.test(word) ? word : shellQuoted(word);
+}
+
+/** Always in quotes, so that it is no keyword or assignment either. */
+export function shellQuoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
 }

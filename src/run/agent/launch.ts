@@ -1,18 +1,14 @@
-import { chmodSync, mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import pathKey from "path-key";
 import { DonewhenError, messageOf } from "../../core/errors.ts";
-import { shellWord } from "../../core/values/index.ts";
 import {
-  commandFile,
   type Ended,
   guardAgainstShadowing,
-  type Mount,
   OutputTail,
   removeTree,
   type SandboxJob,
-  type SandboxKind,
   type Supervision,
   supervise,
 } from "../../sandbox/index.ts";
@@ -24,6 +20,7 @@ import { agentClaim, type ProcessEnding } from "./account.ts";
 import type { AgentsMachine, Confinement } from "./confine.ts";
 import { CustomerLine, type LaunchedCustomer } from "./customer-line.ts";
 import { serveCustomer } from "./customer-socket.ts";
+import { writeShim } from "./shim.ts";
 import { taggingVariables } from "./tagging.ts";
 
 export interface Launch {
@@ -51,26 +48,7 @@ const KEPT_STDERR = 2 ** 13;
 // Linux refuses to start a program with a variable above 128 kB. The task is on stdin in any case.
 const MAX_VARIABLE_BYTES = 120_000;
 
-/** What `donewhen mcp` knows inside a launched agent: nothing that the agent was not given already. */
-export interface Brief {
-  readonly run: string;
-  readonly task: string;
-  readonly attempt: number;
-  readonly attempts: number;
-  readonly feedback: string;
-  readonly claimFile: string;
-  readonly socket: string;
-  readonly hasPeople: boolean;
-  readonly hasUser: boolean;
-}
-
 type TakeTurn = (options: TurnOptions) => Promise<TurnAnswer>;
-
-const AGENTS_COMMANDS = `case "$1" in customer | turn | mcp | help | -h | --help | -V | --version) ;;
-*) echo "error: an agent's donewhen has three commands: customer, turn and mcp." >&2; exit 2 ;;
-esac`;
-const NEEDS_NODE = `command -v node >/dev/null || {
-echo "error: donewhen needs Node 20.19 or later, and this container has no node. Install it in the image." >&2; exit 2; }`;
 
 /** Runs an agent in the workspace until it has ended, and gives its claim. What it started is ended too, unless that is kept. */
 export async function launchAgent(
@@ -244,35 +222,4 @@ function endingOf(ended: Ended, { command, cwd }: SandboxJob, machine?: AgentsMa
     case "not_started":
       throw new DonewhenError("isolation_unavailable", `The agent's sandbox could not start: ${ended.reason}`);
   }
-}
-
-/** Puts this installation on the agent's PATH as `donewhen`, however it was started. */
-function writeShim(
-  folder: string,
-  sandbox: SandboxKind,
-  brief: Brief,
-  seen: (path: string) => string,
-): { bin: string; mounts: Mount[] } {
-  const bin = join(folder, "bin");
-  const briefFile = join(folder, "brief.json");
-  const cli = commandFile();
-  const node = sandbox === "container" ? "node" : shellWord(process.execPath);
-  // Hosts start an MCP server with little more than PATH, so the shim itself says where the brief is.
-  const start = `DONEWHEN_BRIEF=${shellWord(seen(briefFile))} exec ${node} ${shellWord(seen(cli))} "$@"`;
-  const lines = [
-    "#!/bin/sh",
-    ...(sandbox === "none" ? [] : [AGENTS_COMMANDS]),
-    ...(sandbox === "container" ? [NEEDS_NODE] : []),
-    start,
-    "",
-  ];
-  mkdirSync(bin);
-  writeFileSync(briefFile, JSON.stringify(brief));
-  writeFileSync(join(bin, "donewhen"), lines.join("\n"), { mode: 0o755 });
-  writeFileSync(
-    join(bin, "donewhen.cmd"),
-    `@setlocal\r\n@set "DONEWHEN_BRIEF=${briefFile}"\r\n@"${process.execPath}" "${cli}" %*\r\n`,
-  );
-  const inImage: Mount = { path: "/usr/local/bin/donewhen", access: "read", from: join(bin, "donewhen") };
-  return { bin, mounts: sandbox === "container" ? [inImage] : [] };
 }

@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { DonewhenError } from "../../core/errors.ts";
+import { shellQuoted } from "../../core/values/index.ts";
 import { csvFlag } from "../container.ts";
 import type { Mount, RunningJob, SandboxJob } from "../sandbox.ts";
 import { askEngine, callEngine } from "./engine.ts";
 import { copyOut } from "./files.ts";
 import { packJob, UNPACK } from "./job.ts";
-import { quote, startKeeper } from "./keeper.ts";
+import { startKeeper } from "./keeper.ts";
 import type { FreezeOptions, FrozenMachine, Machine } from "./machine.ts";
 import { runningMachine } from "./running.ts";
 import type { Site } from "./site.ts";
@@ -201,8 +202,8 @@ function layerOver(site: Site, { Name, Source, Destination }: Volume): { flags: 
   const spare = { upperdir: site.leftovers.newName(), workdir: site.leftovers.newName() };
   const folders = Object.entries(spare).map(([option, name]) => `${option}=${Source.replace(Name, name)}`);
   const options = ["type=overlay", "device=overlay", `o=lowerdir=${Source},${folders}`];
-  const live = quote(`${LIVE}${Destination}`);
-  const own = quote(Destination);
+  const live = shellQuoted(`${LIVE}${Destination}`);
+  const own = shellQuoted(Destination);
   return {
     flags: [
       ...view,

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { shellQuoted } from "../../core/values/index.ts";
 import { within } from "../../io/index.ts";
 import { OutputTail } from "../commands/output.ts";
 import { engineError, KEPT_LOG } from "./engine.ts";
@@ -91,8 +92,8 @@ function keeperScript({ image, options, env, workdir }: Site, mark: string, prep
   const entrypoint = [...image.entrypoint, ...(options.command ?? waiting)];
   const variables = Object.entries(env).filter(([name]) => isShellName(name));
   return `{ exec 3<&0
-${variables.map(([name, value]) => `export ${name}=${quote(value)}`).join("\n")}
-for folder in ${[workdir, ...image.volumes].map(quote).join(" ")}; do [ -d "$folder" ] || mkdir -p "$folder"; done 2>/dev/null
+${variables.map(([name, value]) => `export ${name}=${shellQuoted(value)}`).join("\n")}
+for folder in ${[workdir, ...image.volumes].map(shellQuoted).join(" ")}; do [ -d "$folder" ] || mkdir -p "$folder"; done 2>/dev/null
 ${prepare}
 ${READ_LIMITS}
 echo "${mark} up $$$(limits 2>/dev/null)"
@@ -100,7 +101,7 @@ trap : HUP INT QUIT TERM USR1 USR2
 while :; do
   (read -r _ <&3 && exit 6; exit 7) & wait $!
   case $? in
-    6) (${entrypoint.map(quote).join(" ")}; echo ${mark} entered $?) </dev/null 3<&- & ;;
+    6) (${entrypoint.map(shellQuoted).join(" ")}; echo ${mark} entered $?) </dev/null 3<&- & ;;
     7) exit;;
   esac
 done; }\n`;
@@ -110,8 +111,4 @@ function adviceFor({ options }: Site, log: string): string {
   if (options.gpus && /gpu|nvidia|CDI/i.test(log))
     return " with a GPU. It needs one, and the NVIDIA Container Toolkit (for Podman, with a CDI file)";
   return /"\/bin\/sh"|`\/bin\/sh`|exec \/bin\/sh/.test(log) ? ". Its image needs a /bin/sh that runs here" : "";
-}
-
-export function quote(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,5 +1,5 @@
+import { shellQuoted } from "../../core/values/index.ts";
 import { callEngine } from "./engine.ts";
-import { quote } from "./keeper.ts";
 import type { Site } from "./site.ts";
 
 // One line for each process but the first and the helper's own: its id, its name and its words, with tabs between.
@@ -39,7 +39,7 @@ export async function standIns(site: Site): Promise<string> {
   let script = STAND_IN;
   for (const [pid, ...words] of processes) {
     if (script.length > LONGEST_SCRIPT) break;
-    script += `\nstandIn ${Number(pid) < HIGHEST_ID ? pid : 0} ${words.map(quote).join(" ")}`;
+    script += `\nstandIn ${Number(pid) < HIGHEST_ID ? pid : 0} ${words.map(shellQuoted).join(" ")}`;
   }
   return `_v=$({ ${script}\n} 2>/dev/null 3<&-)`;
 }

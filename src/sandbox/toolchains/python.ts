@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { shellQuoted } from "../../core/values/index.ts";
 import { findProgram } from "../host-tools.ts";
 import type { Mount } from "../sandbox.ts";
 import { childrenOf, prefixesOf } from "./host-files.ts";
@@ -31,7 +32,7 @@ export function activatedVenv({ toolchains, workspace, folder }: Supply): VenvPa
   const { onHost, inside, mount } = folder("venv");
   const names = childrenOf(join(workspace.onHost, venv, "bin")).map((path) => basename(path));
   for (const name of names.filter((program) => VENV_FIRST.test(program))) {
-    const script = `#!/bin/sh\nexec '${join(last, name).replaceAll("'", "'\\''")}' "$@"\n`;
+    const script = `#!/bin/sh\nexec ${shellQuoted(join(last, name))} "$@"\n`;
     writeFileSync(join(onHost, name), script, { mode: 0o755 });
   }
   return { first: inside, last, mount };
