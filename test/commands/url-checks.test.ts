@@ -155,6 +155,8 @@ describe("a url check", () => {
     const seal = (base) => owner("POST", "/v1/runs", { contract: "up", params: { base } });
     expect((await store(app.url)).body.error.message).toContain("--allow-host");
     expect((await store("${env.HOME}/up")).body.error.message).toContain("--allow-env");
+    const onMachine = { donewhen: 1, machine: { image: "debian" }, done: [{ url: "http://localhost/" }] };
+    expect((await owner("PUT", "/v1/contracts/up", onMachine)).body.error.code).toBe("contract_refused");
     await store("${base}/up");
     expect((await seal(app.url)).body.error.message).toContain("--allow-host");
     expect(app.asked).toEqual([]);

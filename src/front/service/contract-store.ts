@@ -22,7 +22,7 @@ export interface ContractVersion {
 }
 
 const MAX_CACHED = 200;
-const RUNS_SOMETHING = ["setup", "score", "pilot"];
+const RUNS_SOMETHING = ["setup", "score", "pilot", "machine"];
 const NEEDS_A_WORKSPACE = ["hidden", "answers", "deliver", "protect", "sandbox", "workspace"];
 
 /** The versions of each contract. Their text is encrypted, because it may hold a password or a secret URL. */
