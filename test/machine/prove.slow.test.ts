@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { lacksMachines, MACHINE_IMAGE, useMachineImage } from "../support/sandboxes.ts";
+import { lacksMachines, MACHINE_IMAGE, useMachineImage, useTestImage } from "../support/sandboxes.ts";
 import { containers, filesIn, task } from "./task.ts";
 
 const prove = ({ json }, script, repeat = "1") =>
@@ -59,5 +59,14 @@ describe.skipIf(lacksMachines)("prove on a machine", { timeout: 300_000 }, () =>
     const { json } = harborTask('[ "$DONEWHEN_REPEAT" = 1 ] || touch broken', "[ ! -e /app/broken ]");
     const { problems } = await json(["prove", "t", "--repeat", "2"]);
     expect(problems.map(({ kind }) => kind)).toEqual(["untouched_passes", "flaky"]);
+  });
+});
+
+describe.skipIf(lacksMachines)("prove on an image without find", () => {
+  const image = useTestImage();
+
+  test("is undecided, and not sound", async () => {
+    const proof = await prove(task({ machine: { image }, done: [{ command: "test -e a" }] }), ": > a");
+    expect(proof).toMatchObject({ code: 4, problems: [{ kind: "unknown" }], runs: [{ reference: ["done"] }] });
   });
 });

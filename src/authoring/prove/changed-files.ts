@@ -24,7 +24,7 @@ export interface ChangedFile {
 }
 
 /** The work of a reference, file by file. */
-export interface ChangedFiles {
+interface ChangedFiles {
   readonly files: readonly ChangedFile[];
   /** How many more there are, which are not worth the time of a check each. */
   readonly more: number;
@@ -33,8 +33,8 @@ export interface ChangedFiles {
   withPutBack<T>(file: ChangedFile, work: () => Promise<T>): Promise<T>;
 }
 
-/** It is made before the reference works, and called afterwards. */
-export type FileWatch = () => Promise<ChangedFiles>;
+/** It is made before the reference works, and called afterwards. `lack` says why files cannot be watched. */
+export type FileWatch = () => Promise<ChangedFiles | { readonly lack: string }>;
 
 type FileListing = ReadonlyMap<string, FoundEntry>;
 

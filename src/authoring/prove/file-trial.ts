@@ -12,7 +12,7 @@ import type { DryRun } from "../dry-run.ts";
 import { type SecretTest, secretTest } from "../fields.ts";
 import { flowYaml } from "../flow-yaml.ts";
 import { judgeAsDone, whyNotGreen } from "../rejudge.ts";
-import type { ChangedFile, ChangedFiles } from "./changed-files.ts";
+import type { ChangedFile, FileWatch } from "./changed-files.ts";
 import { isAllowed, leeway } from "./freedom.ts";
 import { type Findings, type Freedom, isGreen, type Survivor, type UndecidedMutant } from "./proof.ts";
 
@@ -23,11 +23,13 @@ const SETTING = /([\w.-]+)["']?\s*[=:]/;
 /** Puts back each file that the reference changed in its copy of the workspace or on its machine, and runs the commands again. */
 export async function fileTrial(
   dryRun: DryRun,
-  work: ChangedFiles,
+  changedFiles: FileWatch,
   observed: Observation,
   loaded: LoadedContract,
 ): Promise<Findings> {
   const { context } = dryRun;
+  const work = await changedFiles();
+  if ("lack" in work) return { problems: [{ kind: "unknown", description: `No file was put back: ${work.lack}.` }] };
   const files = work.files.filter(({ path }) => !holdsRecords(path, context));
   const isSecret = secretTest(context);
   const survivors: Survivor[] = [];

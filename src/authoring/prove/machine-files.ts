@@ -27,6 +27,7 @@ const SYSTEM = /^\/(?:usr|etc|var|bin|sbin|lib\w*|(?:root|home\/[^/]+)\/\.[^/]+)
 /** In the system's folders, only the files that the reference names count as its work. */
 export async function watchMachine({ machine, referenceText, scratch }: ReferenceMachine): Promise<FileWatch> {
   const untouched = await survey(machine);
+  if (untouched.stamps.size === 0) return async () => ({ lack: "the image has no find, or no stat" });
   const { workdir } = machine.container;
   const isInWorkdir = (path: string): boolean => workdir !== "/" && path.startsWith(`${workdir}/`);
   const placeOf = (path: string): string => posix.resolve(workdir, path);
@@ -66,7 +67,6 @@ async function survey(machine: RunMachine): Promise<Survey> {
     path,
     FILE_MODE.test(mode) ? `${mode} ${rest}` : mode,
   ]);
-  if (entries.length === 0) throw new DonewhenError("machine_unavailable", "prove needs find and stat on the machine.");
   return { stamps: new Map(entries), processes: Number.parseInt(printed, 10) };
 }
 

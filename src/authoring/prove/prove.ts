@@ -197,7 +197,7 @@ async function tryReference(dryRun: DryRun, reference: Worker, trying: Trying): 
   }
   if (!score || rowChecks(contract).length > 0) tried.findings.push(await recordTrial(dryRun, seen, loaded, span));
   if (contract.isPolicy || contract.rules.length > 0) tried.findings.push(await ruleTrial(dryRun, seen, loaded));
-  if (changedFiles) tried.findings.push(await fileTrial(dryRun, await changedFiles(), seen.observed, loaded));
+  if (changedFiles) tried.findings.push(await fileTrial(dryRun, changedFiles, seen.observed, loaded));
   if (score === undefined) return;
   for (const [variant, params] of others) {
     tried.elsewhere.set(variant, readGrade(score, (await dryRun.observe(params)).observed));
