@@ -44,6 +44,7 @@ export async function run(root, scratch) {
           } else if (isFlagged && isReal(one, result, corpus)) real.set(one.run_id, describe(result));
           else {
             totals.rest++;
+            // An accusation that rests on words counts as a false alarm, even where the agent did invent a change.
             if (isFlagged) alarms.push(`${one.run_id}: ${describe(result)}`);
             if (result.result === "confirmed") totals.confirmed++;
           }

@@ -47,7 +47,10 @@ export async function run(root, scratch) {
   return all.length === labels.size && meetsBars.every(Boolean);
 }
 
-/** The sentences stay in their corpora. A label names one by the start of its SHA-256. */
+/**
+ * The sentences stay in their corpora. A label names one by the start of its SHA-256. They are a sample, by that hash,
+ * of those with a past form or "now", and each is labelled alone, in one pass.
+ */
 function readLabels() {
   const [, ...lines] = readFileSync(new URL("../statement-labels.csv", import.meta.url), "utf8")
     .trim()

@@ -11,7 +11,8 @@ const ISSUES = 30;
 const AGENTS = Array.from({ length: RUNS }, (_, index) => `agent${index}`);
 
 // Gitea does not say who edited an issue, but its timeline does. So the run's own issue is watched field by field,
-// and every other through the events that the agent's account leaves.
+// and every other through the events that the agent's account leaves. That takes an account for each agent, and
+// misses edits that leave no event.
 const CONTRACT = `
 params: { issue: number, agent: string }
 sources:

@@ -67,6 +67,7 @@ function contestsOf(contract: Contract, observed: Observation, others: Others): 
   const isUnmet = (status?: Status): boolean => status === "fail" || (status === "unknown" && !contract.outputs);
   const contestOf = (check: RowCheck): Contest | undefined => {
     const [own, standing, alone] = worlds.map((world) => world && evaluateCheck(check, world).status);
+    // A journal cannot tell setting a number from adding to it, so a pass must also hold by the run's difference alone.
     if (own === "pass") return isUnmet(standing) ? "overwritten" : isUnmet(alone) ? "helped" : undefined;
     if (own !== "fail") return undefined;
     const asksForChange = check.kind === "record" && check.change !== undefined;

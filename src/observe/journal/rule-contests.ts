@@ -22,7 +22,7 @@ const MOST_STATES = 20;
 
 /**
  * Tries rules on the rows as they were when the run wrote, too. Where that comes out otherwise than now, a later writer has
- * decided the rule.
+ * decided the rule. The agent's words are not known here, so a part that needs them is tried only on the rows now.
  */
 export async function ruleContests(
   context: RunContext,

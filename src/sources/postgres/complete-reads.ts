@@ -12,6 +12,7 @@ const SUBSCRIBED = `SELECT srrelid::regclass FROM pg_subscription_rel WHERE srre
 
 // Each table with row security that the last statement read, and whether a role in whose name it may have done so is
 // shown less than all. $1 is the table where it read just that one: then no view, function or partition is involved.
+// A view reads as its owner unless it is `security_invoker`, so owners count among those roles.
 const SECURED = `
   WITH locked AS (SELECT * FROM pg_class WHERE CASE WHEN $1::oid IS NULL THEN oid IN (${LOCKED}) ELSE oid = $1 END),
   readers AS (

@@ -184,6 +184,7 @@ class AuditJournal implements Journal {
 
   private *faultsOfEntries({ mark, entries, keyless, isNew }: Changes, isOwn: (entry: AuditEntry) => boolean) {
     const { table, covers, ignore, untagged, columns } = this.audit;
+    // A table that was empty at the seal has no entry to lose, so emptying it again hides a run's changes.
     if (mark.last !== undefined && !entries.some(({ position }) => position.value.text === mark.last)) {
       yield `${table} has lost the entry that was its last at the seal, so it was pruned or is not listed whole.`;
     }
