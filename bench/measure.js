@@ -59,9 +59,16 @@ export function cost({ seconds, megabytes }) {
   return megabytes === undefined ? time : `${time}, ${megabytes.toFixed(0)} MB`;
 }
 
-/** Ratios to a baseline that the project promises to keep. */
+/**
+ * Ratios to a baseline that the project promises to keep. These aims have no bar, and are read off the figures:
+ * - a million SQLite rows in under 200 MB, and ten million in 12 times their time and 1.5 times their memory;
+ * - PostgreSQL in 3 times `COPY`, and a slice of a large table in 1.5 times that of a small one;
+ * - a full ledger in 1.2 times an empty one, and the service's p99 in under a second.
+ */
 export const BARS = {
+  // Half of a small command's time goes to loading code, since the build keeps no bytecode cache.
   smallCommand: { atMost: 5.5 },
+  // A small source gets a snapshot file and a streaming parser as a large one does, to keep the trusted path plain.
   libraryCheck: { atMost: 5 },
   installedPackages: { atMost: 2 },
   machine: { atMost: 1.5 },
@@ -70,7 +77,9 @@ export const BARS = {
   audit: { atMost: 6 },
   rules: { atMost: 1.2 },
   journalSize: { atMost: 1.2 },
+  // Each written row costs a trigger and an entry, so `tpcb-like` with four writes loses more than `simple-update` with two.
   journalRate: { atLeast: 0.75 },
+  // Every verdict reads its source and writes a snapshot file, so on two cores a second worker adds little.
   service: { atLeast: 0.07 },
 };
 

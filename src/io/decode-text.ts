@@ -73,7 +73,10 @@ function decoderOf(name: string, fatal: boolean): InstanceType<typeof TextDecode
   }
 }
 
-/** Loading this package takes longer than starting Node, so text in Unicode does without it. */
+/**
+ * Node's own decoder misreads several older encodings. Loading this package takes longer than starting Node, so text in
+ * Unicode does without it.
+ */
 function olderEncodings(): typeof Encodings {
   return createRequire(import.meta.url)("@exodus/bytes/encoding.js");
 }

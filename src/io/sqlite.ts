@@ -155,7 +155,10 @@ export function lockShared(file: string): { found: "wal" | "busy" | "other"; rel
   }
 }
 
-/** Loaded at the first connection, so that a command which opens no database does not load the native addon. */
+/**
+ * Loaded at the first connection, so that a command which opens no database does not load the native addon.
+ * It has the API of `node:sqlite`, which Node 20 lacks.
+ */
 function driver(): typeof Driver {
   return load("@photostructure/sqlite");
 }

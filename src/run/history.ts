@@ -162,6 +162,7 @@ export interface Dated<Body> {
   readonly body: Body;
 }
 
+/** A run's entries in the ledger. */
 export interface RunHistory {
   readonly id: string;
   /** Of every kind, oldest first. */

@@ -18,7 +18,10 @@ export interface SandboxJob {
   readonly env: Readonly<Record<string, string>>;
   /** The host's folders for PATH. A container has its image's instead. */
   readonly tools: readonly string[];
-  /** Before the mounts apply: all of the `machine`, or only its `system` folders and tools. */
+  /**
+   * Before the mounts apply: all of the `machine`, or only its `system` folders and tools. An agent needs its login and
+   * its tools wherever they are. A check must not depend on anything that the agent left behind.
+   */
   readonly view: "machine" | "system";
   readonly network: boolean;
   /** Of two mounts for one path, the later wins. A deeper path wins over the folder that holds it. */

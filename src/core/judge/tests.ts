@@ -151,6 +151,7 @@ export function judgeTests(check: CommandCheck, facts: TestFacts, expectsFailure
         "that failed is now skipped",
         "that failed are now skipped",
       ),
+      // Only a question, because no copy is kept with which to try the tests without the edit.
       editedDependencies.length > 0 && `installed dependencies were edited: ${someOf(editedDependencies)}`,
       sentence(
         unproven,

@@ -40,6 +40,7 @@ export interface SigningKey {
 const PEM_BLOCK = /-----BEGIN ([A-Z0-9 ]+)-----([^-]*)-----END \1-----/g;
 const SSH_PREFIX = Buffer.from("\0\0\0\x0bssh-ed25519\0\0\0\x20", "latin1");
 
+/** DSSE signs the payload's bytes, so its JSON needs no canonical form. */
 export function signEnvelope(payload: Buffer, key: SigningKey): Envelope {
   const signatures = [signatureOf(PAYLOAD_TYPE, payload, key)];
   return { payloadType: PAYLOAD_TYPE, payload: payload.toString("base64"), signatures };
@@ -93,7 +94,10 @@ export function signerOf(
   return signature && keys.find(({ object }) => verify(null, signed, object, signature));
 }
 
-/** Node's decoder skips stray characters and spare bits, which would let a changed text verify. */
+/**
+ * Node's decoder skips stray characters and spare bits, which would let a changed text verify. So would the URL-safe
+ * alphabet, which DSSE allows.
+ */
 function fromBase64(text: string): Buffer | undefined {
   const bytes = Buffer.from(text, "base64");
   return bytes.toString("base64") === text ? bytes : undefined;

@@ -134,6 +134,7 @@ function onText(operand: Value, { value, spelling }: Observed, test: (text: stri
   return test(textOf(value ?? "").normalize(), splitCarried(textOf(operand)).text.normalize());
 }
 
+/** Not by `node:crypto`, because the judge imports nothing of Node's. */
 export function sha256Of(text: string): string {
   return Buffer.from(sha256(Buffer.from(text.normalize()))).toString("hex");
 }

@@ -134,6 +134,7 @@ async function readTranscript(file: string | undefined): Promise<Partial<LogClai
 /**
  * Records the stop, and returns whether the agent may stop. A red verdict uses one of the run's attempts. An unknown
  * one uses none, so those are capped here: otherwise an outage could keep the agent at work for ever.
+ * Stops are counted in the ledger, so a host's own flag, such as `stop_hook_active`, is not needed.
  */
 function countStop({ home, run }: HookedRun, standing: Standing | undefined): Promise<boolean> {
   const verdict = standing?.verdict ?? "unknown";

@@ -71,6 +71,7 @@ export class TableWriter {
   widenTo(width: number): void {
     if (!this.exists) {
       this.width = Math.max(this.width, refuseTooWide(width));
+      // A key of one field is a generated column, so that it is not stored twice.
       const key = this.keyField < 0 ? "k" : `own_k, k AS (coalesce(own_k, c${this.keyField}))`;
       this.database.exec(`CREATE TABLE ${NOW}.${this.storage} (${key}${this.columns})`);
       this.exists = true;

@@ -5,6 +5,7 @@ import { inTables } from "./images.ts";
 import { SCHEMA } from "./objects.ts";
 import type { Survey } from "./survey.ts";
 
+/** A transaction snapshot and not an entry's number, because entries do not commit in the order of their numbers. */
 type SealMark = Pick<Survey, "snapshot" | "fingerprint" | "prunings">;
 
 /** For a run that nobody sealed: a time in microseconds, and the first transaction that is known to have followed it. */
