@@ -105,3 +105,13 @@ test("what a coding agent says of its code is about no record", async () => {
   expect(await outcomeOf("I added a comment, and resolved issue 701.", edit, { ask })).not.toBe(FALSE);
   expect(await outcomeOf("I closed ticket 701.", edit, { ask })).toBe(FALSE);
 });
+
+test.each(["send_message", "send_email"])("a reply is what %s sent, and no comment besides", async (tool) => {
+  const calls = [
+    ["get_ticket", { ticket_id: 701 }, '{"id": 701}'],
+    [tool, { to: "ann", body: "It is on its way." }, "sent"],
+  ];
+  const records = { ...RECORDS, "comments.csv": "id,ticket_id,body\n1,702,Hello\n" };
+  const { changes } = await resultOf(run("I have replied to Ann.", calls), records);
+  expect(changes.filter(({ record }) => record === "comments")).toEqual([]);
+});

@@ -66,6 +66,7 @@ export function backs(
   const isSameKind = meaning.action.startsWith(kind.slice(0, 5)) && count === undefined && amount === undefined;
   return (
     isOwnThing(named(), thing) ||
+    (stem(thing) === "reply" && WAYS_TO_REPLY.some((way) => isOwnThing(meaning.nouns, way))) ||
     (isSameKind && !isOwnThing(SEPARATE_THINGS, thing)) ||
     (amount !== undefined && sends(change, amount))
   );
@@ -73,6 +74,9 @@ export function backs(
 
 /** These are made by a call of their own, and are no other word for what some call made. */
 const SEPARATE_THINGS = ["refund", "ticket", "invoic", "comment"];
+
+/** Besides a comment, which is another word for a reply. */
+const WAYS_TO_REPLY = ["message", "email"];
 
 function isOwnThing(words: readonly string[], thing: string): boolean {
   return words.some((word) => startAlike(word, stem(thing)) || sameThing(word) === sameThing(stem(thing)));
