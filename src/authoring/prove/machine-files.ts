@@ -16,7 +16,13 @@ interface Survey {
 // A check on a machine takes seconds, where one on a workspace may take far less.
 const MOST_FILES = 30;
 const ASIDE = "/.donewhen-aside";
-const SURVEY = `set -- /proc/[0-9]*; echo "$#"; find / -xdev -exec stat -c '%f %s %y %n' {} + 2>/dev/null; :`;
+// For a moment after each job, a sleep and a cat keep its output open. They are no services.
+const SURVEY = `count=0
+for process in /proc/[0-9]*; do
+  words=; read -r words 2>/dev/null <$process/cmdline
+  case $words in "" | cat | sleep* | *"exec cat"*) ;; *) count=$((count + 1));; esac
+done
+echo $count; find / -xdev -exec stat -c '%f %s %y %n' {} + 2>/dev/null; :`;
 const ENTRY = /^([0-9a-f]{4}) (\d+ \S+ \S+) \S+ (\/.*)$/gm;
 // The first digit of a mode is its kind: a file or a link.
 const FILE_MODE = /^[8a]/;
