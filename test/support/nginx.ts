@@ -9,7 +9,10 @@ import { findProgram, freePort, ServerProcess } from "./server-process.ts";
 /** The public name of the proxy. Browsers and curl take any name under localhost for loopback. */
 const NAME = "donewhen.localhost";
 
-/** nginx with TLS, which sends requests to each of `urls` in turn. `directives` go into its one location. */
+/**
+ * nginx with TLS, which sends requests to each of `urls` in turn, or to the one whose index is in the header X-Process.
+ * `directives` go into its one location.
+ */
 export async function behindNginx(urls: readonly string[], directives = "") {
   const server = new ServerProcess("SIGTERM");
   onTestFinished(() => server.stop());
@@ -20,17 +23,19 @@ export async function behindNginx(urls: readonly string[], directives = "") {
   execFileSync("openssl", ["req", "-x509", ...key, ...subject, "-out", path("cert.pem")], { stdio: "ignore" });
   server.own(path("key.pem"));
   const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
+  const hosts = urls.map((url) => new URL(url).host);
   const settings = `daemon off; master_process off; pid nginx.pid; events {}
     http {
       ${folders.join(" ")}
       log_format served '$upstream_addr $status $request_method $uri';
       access_log access.log served;
-      upstream donewhen { ${urls.map((url) => `server ${new URL(url).host};`).join(" ")} }
+      upstream donewhen { ${hosts.map((host) => `server ${host};`).join(" ")} }
+      map $http_x_process $process { default donewhen; ${hosts.map((host, index) => `${index} ${host};`).join(" ")} }
       server {
         listen 127.0.0.1:${port} ssl;
         ssl_certificate cert.pem;
         ssl_certificate_key key.pem;
-        location / { proxy_pass http://donewhen; ${directives} }
+        location / { proxy_pass http://$process; ${directives} }
       }
     }`;
   writeFileSync(path("nginx.conf"), settings);

@@ -49,25 +49,23 @@ describe.skipIf(isSkipped)("the pages on PostgreSQL, from two processes behind n
     const [cookie] = await page.context().cookies();
     expect(cookie).toMatchObject({ name: "__Host-donewhen", secure: true, httpOnly: true });
 
-    /** Loads a page until each process has served it. Every load must show the same. */
+    /** Loads a page from each process. Both must show the same. */
     async function fromBoth(path, selector) {
-      const before = proxy.served().length;
       const { pathname } = new URL(path, proxy.url);
-      const servers = () =>
-        new Set(
+      const seen = new Set<string>();
+      for (const [index, url] of urls.entries()) {
+        const before = proxy.served().length;
+        await page.setExtraHTTPHeaders({ "X-Process": String(index) });
+        await page.goto(proxy.url + path);
+        seen.add((await linesIn(page, selector)).join(" | "));
+        const servers = () =>
           proxy
             .served()
             .slice(before)
-            .flatMap((line) => (line.endsWith(` ${pathname}`) ? line.split(" ")[0] : [])),
-        );
-      const seen = new Set<string>();
-      for (let loads = 0; servers().size < 2; loads++) {
-        expect(loads).toBeLessThan(12);
-        // Moves the proxy's turn on, which an even number of requests for each page would not.
-        if (loads % 2 === 1) await page.goto(`${proxy.url}/healthz`);
-        await page.goto(proxy.url + path);
-        seen.add((await linesIn(page, selector)).join(" | "));
+            .flatMap((line) => (line.endsWith(` ${pathname}`) ? line.split(" ")[0] : []));
+        await expect.poll(servers, PATIENT).toContain(new URL(url).host);
       }
+      await page.setExtraHTTPHeaders({});
       expect(seen.size).toBe(1);
       return [...seen][0];
     }
