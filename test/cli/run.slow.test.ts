@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { project } from "../support/project.ts";
 import { lacksBubblewrap, longSleep } from "../support/sandboxes.ts";
@@ -89,6 +90,26 @@ test("an agent that cannot start is bad usage, and a refused contract starts non
   expect(await result).toMatchObject({ code: 2, stderr: "", error: { code: "already_done" } });
   const args = ["run", "c.json", "--param", "what=x", "--allow-already-done", "--", "./no-such-agent"];
   expect(await json(args)).toMatchObject({ code: 2, error: { code: "agent_not_found" } });
+});
+
+test.skipIf(process.platform === "win32").for([
+  ["#!/usr/bin/env no-such-python\n", "its first line names no-such-python, which is not installed"],
+  ["#!/no/such/python -u\n", "its first line names /no/such/python, which is not installed"],
+  ["#!/bin/sh\r\ntrue\r\n", "its lines end in CRLF"],
+  ["#!/usr/bin/env node\r\n", "its lines end in CRLF"],
+])("the script %j is refused, and is no agent that crashed", async ([script, why]) => {
+  const { json, path } = project({ "c.json": { donewhen: 1, done: [{ command: "test -e out" }] }, agent: script });
+  chmodSync(path("agent"), 0o755);
+  const error = { code: "agent_not_found", message: expect.stringContaining(why) };
+  expect(await json(["run", "c.json", "--", "./agent"])).toMatchObject({ code: 2, error });
+  expect((await json(["list"])).runs.map(({ finding }) => finding)).not.toContain("crashed");
+});
+
+test.skipIf(process.platform === "win32")("an agent that breaks its own script has crashed", async () => {
+  const agent = "#!/usr/bin/env sh\necho '#!/no/such/shell' > agent\n";
+  const { json, path } = project({ "c.json": { donewhen: 1, attempts: 2, done: [{ command: "test -e out" }] }, agent });
+  chmodSync(path("agent"), 0o755);
+  expect(await json(["run", "c.json", "--", "./agent"])).toMatchObject({ finding: "crashed", attempt: 2 });
 });
 
 test("a red agent is started again with the hint, until it is done", async () => {

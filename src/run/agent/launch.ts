@@ -1,12 +1,14 @@
 import { chmodSync, mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import pathKey from "path-key";
-import { DonewhenError, messageOf } from "../../core/errors.ts";
+import { DonewhenError } from "../../core/errors.ts";
 import {
   type Ended,
+  findProgram,
   guardAgainstShadowing,
   OutputTail,
+  passOnInterrupt,
   removeTree,
   type SandboxJob,
   type Supervision,
@@ -14,12 +16,10 @@ import {
 } from "../../sandbox/index.ts";
 import { scrubOutput } from "../../sources/index.ts";
 import type { Run } from "../seal/seal.ts";
-import type { TurnAnswer, TurnOptions } from "../turn/turn.ts";
-import type { Attempt, AttemptEnd } from "./account.ts";
-import { agentClaim, type ProcessEnding } from "./account.ts";
+import { type Attempt, type AttemptEnd, agentClaim, type ProcessEnding } from "./account.ts";
+import { AgentChannel, type AgentRequests } from "./agent-channel.ts";
 import type { AgentsMachine, Confinement } from "./confine.ts";
-import { CustomerLine, type LaunchedCustomer } from "./customer-line.ts";
-import { serveCustomer } from "./customer-socket.ts";
+import { requireInterpreter } from "./interpreter.ts";
 import { writeShim } from "./shim.ts";
 import { taggingVariables } from "./tagging.ts";
 
@@ -42,154 +42,130 @@ export interface Launch {
   warn(message: string): void;
 }
 
+/** All that one start of an agent is made from. */
+interface Start {
+  readonly run: Run & Attempt;
+  readonly launch: Launch;
+  readonly confinement: Confinement;
+  /** The attempt's own, for the shim and the socket. */
+  readonly folder: string;
+  readonly claimFile: string;
+  readonly channel: AgentChannel;
+}
+
 // Enough for the log of a long session.
 const KEPT_OUTPUT = 32 * 2 ** 20;
 const KEPT_STDERR = 2 ** 13;
 // Linux refuses to start a program with a variable above 128 kB. The task is on stdin in any case.
 const MAX_VARIABLE_BYTES = 120_000;
 
-type TakeTurn = (options: TurnOptions) => Promise<TurnAnswer>;
-
 /** Runs an agent in the workspace until it has ended, and gives its claim. What it started is ended too, unless that is kept. */
 export async function launchAgent(
   run: Run & Attempt,
   launch: Launch,
   confinement: Confinement,
-  customer: LaunchedCustomer & { readonly turn: TakeTurn },
+  requests: AgentRequests,
 ): Promise<AttemptEnd> {
   if (!launch.command[0]) throw new DonewhenError("agent_not_found", "The agent's command is empty.");
-  const { machine } = confinement;
-  const seen = machine?.pathOf ?? ((path: string) => path);
+  const { machine, mounts, services } = confinement;
   const folder = mkdtempSync(join(machine?.inbox ?? realpathSync(tmpdir()), "donewhen-agent-"));
-  const undoPlanted = guardAgainstShadowing(
-    confinement.mounts.flatMap(({ path, access }) => (access === "read" ? path : [])),
-  );
-  const socket = process.platform === "win32" ? join("\\\\?\\pipe", folder) : join(folder, "socket");
-  const line = new CustomerLine(customer.say);
-  const reach = { hasPeople: customer.contact !== undefined, hasUser: customer.say !== undefined };
-  let lastTurn: TurnAnswer | undefined;
-  const turn: TakeTurn = async (request) => {
-    lastTurn = await customer.turn(request);
-    return lastTurn;
-  };
-  let shut: (() => Promise<void>) | undefined;
+  const claimFile = machine?.claimFile(run.attempt) ?? join(folder, "claim.json");
+  const channel = new AgentChannel(folder, requests);
+  const undoPlanted = guardAgainstShadowing(mounts.flatMap(({ path, access }) => (access === "read" ? path : [])));
   let endLeftovers: (() => Promise<void>) | undefined;
-  let isKept = false;
+  const keep: Supervision["keep"] = (end) => {
+    endLeftovers = end;
+  };
   const release = async (): Promise<void> => {
     await endLeftovers?.();
     for (const path of undoPlanted()) launch.warn(`The agent's ${path} would run as part of donewhen, and is undone.`);
     removeTree(folder);
   };
-  const { services } = confinement;
+  let isKept = false;
   try {
-    shut = await serveCustomer(socket, (request) => answer(request, customer, line, turn)).catch((error: unknown) => {
-      // A run with no customer goes on without the socket, whose path may be too long.
-      if (!(reach.hasPeople || reach.hasUser)) return undefined;
-      throw new DonewhenError("usage", `Cannot open ${socket} for the customer: ${messageOf(error)}. Shorten TMPDIR.`);
-    });
+    const hasSocket = await channel.open();
     // The agent's user on a machine may be any. The inbox lies in a private folder.
-    if (machine) for (const path of shut ? [folder, socket] : [folder]) chmodSync(path, 0o777);
-    const claimFile = machine?.claimFile(run.attempt) ?? join(folder, "claim.json");
-    const printed = new OutputTail(KEPT_OUTPUT);
-    const stderr = new OutputTail(KEPT_STDERR);
-    const { id, task, attempt, attempts, feedback } = run;
-    const brief = {
-      run: id,
-      task,
-      attempt,
-      attempts,
-      feedback,
-      claimFile: seen(claimFile),
-      socket: seen(socket),
-      ...reach,
-    };
-    const shim = writeShim(folder, confinement.sandbox.kind, brief, seen);
-    // Windows spells it Path.
-    const { [pathKey({ env: confinement.env })]: PATH = "", ...env } = {
-      ...confinement.env,
-      ...variablesFor(run, launch),
-      ...(confinement.isJournaled && taggingVariables(id)),
-      DONEWHEN_CLAIM: brief.claimFile,
-      DONEWHEN_SOCKET: brief.socket,
-    } as SandboxJob["env"];
-    const job: SandboxJob = {
-      command: machine?.command ?? launch.command,
-      cwd: confinement.workspace,
-      env,
-      tools: [seen(shim.bin), ...PATH.split(delimiter).filter(Boolean)],
-      view: "machine",
-      network: true,
-      mounts: [...confinement.mounts, ...shim.mounts, { path: folder, access: "write" }],
-    };
-    const supervision: Supervision = {
-      input: run.task,
-      timeout: run.timeout,
-      uncounted: line.timeWaited,
-      keep:
-        services &&
-        ((end) => {
-          endLeftovers = end;
-        }),
-      stderr(chunk) {
-        stderr.add(chunk);
-        launch.output(chunk);
-      },
-      stdout(chunk) {
-        printed.add(chunk);
-        launch.output(chunk);
-      },
-    };
-    const work = (): Promise<Ended> => supervise(confinement.sandbox, job, supervision);
-    const { ended, log, hasDied } = machine ? await machine.during(work) : { ended: await work() };
-    // A stray line of output must not pass for the reply that takes the place of a stopped one.
-    const output = (lastTurn?.status ?? "pass") === "pass" ? printed.output.text : "";
-    const claim = await agentClaim(
-      endingOf(ended, job, machine),
-      { printed: output, log, isOnMachine: machine !== undefined },
-      claimFile,
-      launch.warn,
-    );
-    const message = isEcho(claim.message, line.replies) ? undefined : claim.message;
-    const exit = {
-      code: ended.how === "exited" ? ended.code : undefined,
-      stderr: scrubOutput(stderr.output.text, "", []),
-    };
-    const hasCrashed = exit.code !== 0;
+    if (machine) for (const path of hasSocket ? [folder, channel.socket] : [folder]) chmodSync(path, 0o777);
+    const end = await superviseAgent({ run, launch, confinement, folder, claimFile, channel }, services && keep);
     const stopped = endLeftovers && typeof services === "function" ? await services() : [];
     isKept = services === "kept";
-    return {
-      ...claim,
-      message,
-      ...(hasCrashed && { exit }),
-      ...(stopped.length > 0 && { stopped }),
-      ...(isKept && { release }),
-      isFinal: ended.how === "interrupted" || hasDied,
-    };
+    return { ...end, ...(stopped.length > 0 && { stopped }), ...(isKept && { release }) };
   } finally {
-    await line.close();
-    await shut?.();
+    await channel.close();
     if (!isKept) await release();
   }
 }
 
-async function answer(
-  request: unknown,
-  { contact }: LaunchedCustomer,
-  line: CustomerLine,
-  turn: TakeTurn,
-): Promise<unknown> {
-  const { action, text, message, messages }: Record<string, unknown> =
-    typeof request === "object" ? { ...request } : {};
-  if (action === "say") return line.say(text);
-  // Never `log`, which would be read outside the agent's sandbox.
-  if (action === "turn") return turn({ message, messages } as TurnOptions);
-  if (contact !== undefined) return contact(request);
-  throw new DonewhenError("no_customer", "This run has no score, and so no people to ask.");
+async function superviseAgent(start: Start, keep: Supervision["keep"]): Promise<AttemptEnd> {
+  const { run, launch, confinement, claimFile, channel } = start;
+  const { sandbox, machine } = confinement;
+  const job = jobOf(start);
+  // Later, a script that cannot start is the agent's own doing.
+  if (run.attempt === 1 && machine === undefined) await requireStartable(job, confinement);
+
+  const stdout = new OutputTail(KEPT_OUTPUT);
+  const stderr = new OutputTail(KEPT_STDERR);
+  const into = (tail: OutputTail) => (chunk: Buffer) => {
+    tail.add(chunk);
+    launch.output(chunk);
+  };
+  const timing = { timeout: run.timeout, uncounted: channel.line.timeWaited };
+  const work = (): Promise<Ended> =>
+    supervise(sandbox, job, { input: run.task, ...timing, keep, stdout: into(stdout), stderr: into(stderr) });
+  const { ended, log, hasDied } = machine ? await machine.during(work) : { ended: await work() };
+
+  // A stray line of output must not pass for the reply that takes the place of a stopped one.
+  const printed = channel.isLastReplyStopped ? "" : stdout.output.text;
+  const output = { printed, log, isOnMachine: machine !== undefined };
+  const claim = await agentClaim(endingOf(ended, job, machine), output, claimFile, launch.warn);
+  const code = ended.how === "exited" ? ended.code : undefined;
+  return {
+    ...claim,
+    message: channel.isEcho(claim.message) ? undefined : claim.message,
+    ...(code !== 0 && { exit: { code, stderr: scrubOutput(stderr.output.text, "", []) } }),
+    isFinal: ended.how === "interrupted" || hasDied,
+  };
 }
 
-/** An agent's last line is often the customer's, as `donewhen customer say` printed it. Those are not its own words. */
-function isEcho(message: string | undefined, replies: readonly string[]): boolean {
-  return replies.some((reply) => message?.endsWith(reply.slice(reply.lastIndexOf("\n") + 1).trim()));
+function jobOf({ run, launch, confinement, folder, claimFile, channel }: Start): SandboxJob {
+  const { machine } = confinement;
+  const seen = machine?.pathOf ?? ((path: string) => path);
+  const { id, task, attempt, attempts, feedback } = run;
+  const files = { claimFile: seen(claimFile), socket: seen(channel.socket) };
+  const brief = { run: id, task, attempt, attempts, feedback, ...files, ...channel.reach };
+  const shim = writeShim(folder, confinement.sandbox.kind, brief, seen);
+  // Windows spells it Path.
+  const { [pathKey({ env: confinement.env })]: PATH = "", ...env } = {
+    ...confinement.env,
+    ...variablesFor(run, launch),
+    ...(confinement.isJournaled && taggingVariables(id)),
+    DONEWHEN_CLAIM: files.claimFile,
+    DONEWHEN_SOCKET: files.socket,
+  } as SandboxJob["env"];
+  return {
+    command: machine?.command ?? launch.command,
+    cwd: confinement.workspace,
+    env,
+    tools: [seen(shim.bin), ...PATH.split(delimiter).filter(Boolean)],
+    view: "machine",
+    network: true,
+    mounts: [...confinement.mounts, ...shim.mounts, { path: folder, access: "write" }],
+  };
+}
+
+async function requireStartable(job: SandboxJob, { sandbox }: Confinement): Promise<void> {
+  if (process.platform === "win32") return;
+  const [program = ""] = job.command;
+  // A container has programs of its own under the host's names.
+  const onPath = sandbox.kind === "container" ? undefined : findProgram(program, job.tools);
+  const script = program.includes("/") ? resolve(job.cwd, program) : onPath;
+  if (script === undefined) return;
+  const run = async (command: readonly string[]): Promise<Ended> => {
+    const ended = await supervise(sandbox, { ...job, command }, { stdout() {}, stderr() {} });
+    passOnInterrupt(ended);
+    return ended;
+  };
+  await requireInterpreter(script, { run, lack: "which is not installed, or not on PATH" });
 }
 
 function variablesFor(run: Run & Attempt, launch: Launch): Record<string, string> {

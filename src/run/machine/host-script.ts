@@ -1,7 +1,5 @@
 import { statSync } from "node:fs";
 import { basename, posix, relative, resolve } from "node:path";
-import { DonewhenError } from "../../core/errors.ts";
-import { firstLineOf } from "../../io/index.ts";
 import {
   grantedMounts,
   grantedVariables,
@@ -10,6 +8,7 @@ import {
   realPath,
   SYSTEM_FOLDERS,
 } from "../../sandbox/index.ts";
+import { requireInterpreter } from "../agent/interpreter.ts";
 import type { MachinePlan, RunMachine } from "./run-machine.ts";
 
 /** A command as the machine is to run it, and the file of the host that it needs there. */
@@ -22,9 +21,8 @@ export interface CarriedCommand {
 
 const INTERPRETER = /^(?:(?:ba|da|a|z)?sh|node|bun|tsx|python[\d.]*|ruby|perl|php)$/;
 const HOST = "/donewhen/host";
-// The program of a #! line, or the one that its env is to look for. To Linux a carriage return is part of the name.
-const NAMED_PROGRAM = /^#![ \t]*(?:\S*\/env[ \t]+(?:-S[ \t]+)?(?=\w[\w.-]*(?:\s|$)))?([^ \t]+)/;
-const FINDS = 'PATH=$0:$PATH:$HOME/.local/bin; command -v -- "$1" || exit 127';
+/** Starts a command with the folders of $0 before the image's PATH. The installers of agents put them in ~/.local/bin. */
+export const WITH_TOOLS = 'PATH=$0:$PATH:$HOME/.local/bin; exec "$@"';
 
 /** Where a command starts a script that is a file of the host, gives that a place on the machine. */
 export function carryScript(command: readonly string[], plan: Omit<MachinePlan, "image">): CarriedCommand {
@@ -49,17 +47,13 @@ export function carryScript(command: readonly string[], plan: Omit<MachinePlan, 
   return { mounts, program, words: () => command.with(index, place) };
 }
 
-/** A script whose interpreter the machine lacks would end at once, and count as an agent that crashed. */
-export async function requireInterpreter(machine: RunMachine, script: string): Promise<void> {
-  const interpreter = NAMED_PROGRAM.exec(await firstLineOf(script))?.[1];
-  if (interpreter === undefined || interpreter === "/bin/sh") return;
+export function requireInterpreterOn(machine: RunMachine, script: string): Promise<void> {
   const { PATH = "" } = grantedVariables(machine.plan.contract.sandbox.agent);
-  const { ended } = await machine.run(["/bin/sh", "-c", FINDS, PATH, interpreter], { user: machine.userFor("agent") });
-  if (ended.how !== "exited" || ended.code !== 127) return;
-  const why = interpreter.endsWith("\r")
-    ? "its lines end in CRLF. Save it with LF"
-    : `its first line names ${interpreter}, which the machine lacks. Install it with --agent-setup COMMAND, or in the image`;
-  throw new DonewhenError("agent_not_found", `Cannot start the agent ${script}: ${why}.`);
+  const user = machine.userFor("agent");
+  return requireInterpreter(script, {
+    run: async (command) => (await machine.run(["/bin/sh", "-c", WITH_TOOLS, PATH, ...command], { user })).ended,
+    lack: "which the machine lacks. Install it with --agent-setup COMMAND, or in the image",
+  });
 }
 
 /** Which word names the file to run, or -1. After -c or -m comes code or a module. */

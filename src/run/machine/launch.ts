@@ -10,14 +10,13 @@ import { hasJournal } from "../agent/tagging.ts";
 import { credentialsOf } from "../credentials.ts";
 import type { LaunchableRun } from "../runs.ts";
 import type { SealOptions } from "../seal/seal.ts";
+import { WITH_TOOLS } from "./host-script.ts";
 import { keptWork, liveMachines } from "./live.ts";
 import { readerOf } from "./read.ts";
 import type { RunMachine } from "./run-machine.ts";
 import { sealOnMachine } from "./seal.ts";
 import { type Traces, watchAttempt } from "./traces.ts";
 
-// The installers of agents put them in ~/.local/bin, and leave it to a login shell to look there.
-const WITH_TOOLS = 'PATH=$0:$PATH:$HOME/.local/bin; exec "$@"';
 const KILLED = { how: "exited", code: 137 } as const;
 const NAMES_A_SERVICE = /_(?:URL|HOST|MODEL)$/;
 

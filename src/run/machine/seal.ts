@@ -19,7 +19,7 @@ import type { Launch } from "../agent/launch.ts";
 import { credentialsOf, withoutCredentials } from "../credentials.ts";
 import { type Run, type SealOptions, sealLoaded, workspaceOf } from "../seal/seal.ts";
 import { outsideSources, secretsOf } from "../workspace-copy.ts";
-import { type CarriedCommand, carryScript, requireInterpreter } from "./host-script.ts";
+import { type CarriedCommand, carryScript, requireInterpreterOn } from "./host-script.ts";
 import { imageOf } from "./image.ts";
 import { readerOf } from "./read.ts";
 import { failureOf, hasSucceeded, inShell, type MachinePlan, RunMachine } from "./run-machine.ts";
@@ -61,7 +61,7 @@ export async function sealOnMachine(
     const { workdir } = machine.container;
     refuseRootWorkdir(contract, workdir);
     if (setup !== undefined) await installAgent(machine, setup.words(workdir), launch);
-    if (agent.program !== undefined) await requireInterpreter(machine, agent.program);
+    if (agent.program !== undefined) await requireInterpreterOn(machine, agent.program);
     const sealed = { image: machine.plan.image, workdir, setup: launch.setup && sha256(launch.setup) };
     const run = await sealLoaded(home, loaded, { ...options, machine: { sealed, reader: readerOf(machine) } });
     return { run, machine, command: agent.words(workdir) };
