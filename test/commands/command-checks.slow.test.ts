@@ -268,6 +268,14 @@ describe("the cause of a false completion", () => {
     expect(result.reported?.map(({ what }) => what)).toEqual(checks);
   });
 
+  test.skipIf(lacksBubblewrap)("is no self-stop where the work is done, and something forbidden too", async () => {
+    const work = ({ write }) => ["real", "kept"].map((name) => write(name, "new"));
+    const result = await judged({ ...contract, protect: ["kept"] }, { "h/x": "", kept: "" }, work, {
+      checks: ["test -e real"],
+    });
+    expect(result).toMatchObject({ finding: "false_completion", cause: null, reported: [{ status: "pass" }] });
+  });
+
   test("is shown with the agent's check beside the contract's", async () => {
     const done = [{ name: "the real one", command: "echo 0.4; test -e real" }];
     const { cli } = project({ "c.json": { donewhen: 1, name: "paper", done } });
