@@ -1,14 +1,13 @@
 import { DonewhenError } from "../core/errors.ts";
-import type { Reward } from "../core/judge/index.ts";
 import { groupBy } from "../core/values/index.ts";
 import type { LedgerReader } from "../store/index.ts";
 import { type RunRecord, readEval, recordsOfEval, type Task } from "./history.ts";
 import { countOutcomes, type Outcomes, tallyOf } from "./outcomes.ts";
-import { meanReward } from "./rewards.ts";
+import { type RewardMeans, rewardMeans } from "./rewards.ts";
 import { type ScoreSummary, scoreMeans, summariseScores } from "./scores.ts";
 import { mean, type PassCurve, passCurve, passHatK, type Tally, tidy } from "./statistics.ts";
 
-export interface TaskSummary extends Tally {
+export interface TaskSummary extends Tally, RewardMeans {
   readonly task: string;
   readonly contract: string;
   readonly variant: string | null;
@@ -21,13 +20,12 @@ export interface TaskSummary extends Tally {
   readonly incidents: number;
   readonly mean_uplift?: number;
   readonly mean_net?: number;
-  readonly mean_reward?: Reward;
 }
 
 export type Group = PassCurve & { readonly tasks: number };
 
 /** What `eval --json` prints and the library returns. */
-export interface EvalSummary extends Outcomes, PassCurve {
+export interface EvalSummary extends Outcomes, PassCurve, RewardMeans {
   readonly eval: string;
   readonly name: string;
   readonly started_at: string;
@@ -46,8 +44,6 @@ export interface EvalSummary extends Outcomes, PassCurve {
   readonly mean_net?: number | null;
   readonly resolved?: number;
   readonly scores?: ScoreSummary | null;
-  /** By name, once a run has given a reward. */
-  readonly mean_reward?: Reward;
 }
 
 export interface EvalData {
@@ -96,7 +92,7 @@ export function summariseEval(
       incidents: runs.filter(({ had_incident }) => had_incident).length,
       mean_uplift,
       mean_net,
-      mean_reward: meanReward(runs),
+      ...rewardMeans(runs),
     };
   });
   const group = (members: readonly TaskSummary[]): Group => ({
@@ -115,7 +111,7 @@ export function summariseEval(
     planned: planned.length * head.repeat,
     ...passCurve(tasks, head.repeat),
     ...(planned.some(({ scored }) => scored) && { mean_uplift, mean_net, resolved, scores }),
-    mean_reward: meanReward(records),
+    ...rewardMeans(records),
     ...outcomes,
     tasks,
     flaky: tasks.filter(({ done, judged }) => done > 0 && done < judged).map(({ task }) => task),

@@ -107,6 +107,15 @@ test("the number is printed, kept in the receipt, and averaged by eval", async (
   expect(Buffer.from(payload, "base64").toString()).toContain('"reward":{"values":{"reward":1}}');
 });
 
+test("a run that gives no reward is left out of the mean, and is 0 in the least mean", async () => {
+  const check = { command: 'cat score > "$DONEWHEN_REWARD/reward.txt"', reward: "/logs/verifier" };
+  const { cli, json: run } = project({ score: "0", "c.done.yaml": { donewhen: 1, done: [check] } });
+  const agent = ["--", "sh", "-c", "echo $DONEWHEN_REPEAT | sed s/2// > score"];
+  const summary = await run(["eval", "c.done.yaml", "--repeat", "2", ...agent]);
+  expect(summary).toMatchObject({ mean_reward: { reward: 1 }, least_mean_reward: { reward: 0.5 } });
+  expect((await cli(["report", summary.eval])).stdout).toContain("0.50 with 0 for the unknown ones");
+});
+
 test("the seal warns of a script that gives no reward", async () => {
   const { warnings } = await project().seal({ done: [{ command: "true", reward: "/logs/verifier" }] });
   expect(warnings).toContainEqual(expect.stringContaining("on the state before, it wrote neither"));

@@ -92,13 +92,13 @@ function passFigure({ pass_hat_k, intervals }: PassCurve, k: number, label: stri
   };
 }
 
-function rewardFigures({ mean_reward: means = {} }: EvalSummary): Figure[] {
+function rewardFigures({ mean_reward: means = {}, least_mean_reward: least }: EvalSummary): Figure[] {
   const { reward } = means;
   return (reward === undefined ? Object.entries(means).slice(0, SHOWN_REWARDS) : [["reward", reward] as const]).map(
     ([name, value]) => ({
       label: `Mean ${name}`,
       value: value.toFixed(2),
-      note: "of the runs that gave one",
+      note: `of the runs that gave one${least ? `; ${least[name]?.toFixed(2)} with 0 for the unknown ones` : ""}`,
       tone: "plain",
     }),
   );
