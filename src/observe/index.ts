@@ -12,6 +12,7 @@ export { NO_ROWS } from "./snapshot/export-files.ts";
 export { attachSnapshot, cellSql, type StoredTable, writeManifest } from "./snapshot/format.ts";
 export { knownWords } from "./snapshot/known-words.ts";
 export { SnapshotPair, TablePair } from "./snapshot/pair.ts";
+export { redactedValueTest, redacts } from "./snapshot/redacted-values.ts";
 export { rewriteSnapshot } from "./snapshot/rewrite.ts";
 export { sampleTables, type TableSample } from "./snapshot/samples.ts";
 export { sliceOf } from "./snapshot/slices.ts";

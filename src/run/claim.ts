@@ -8,7 +8,7 @@ import { withoutCredentials } from "./credentials.ts";
 import { attemptsUsed, claimsSinceTurn, type RecordedClaim, type RunHistory, record } from "./history.ts";
 import { keepForPage } from "./run-files.ts";
 import { runState, type Terms } from "./state.ts";
-import { Mask } from "./turn/mask.ts";
+import { maskFromSeal } from "./turn/run-mask.ts";
 import { keepForClaim, type Spoken } from "./turn/transcript.ts";
 
 export interface ClaimOptions {
@@ -121,7 +121,7 @@ export async function storableClaim(
   const claim = { status: claimStatus(status), checks: masked.checks && commandsIn(masked.checks) };
   const fitsClaim = trajectory === undefined && (masked.message ?? "").length <= MAX_MESSAGE;
   if (fitsClaim && exit === undefined) return { ...claim, message: masked.message };
-  const mask = new Mask(contract, history.seal.body.params);
+  const mask = await maskFromSeal(home, contract, history);
   const transcript = fitsClaim ? undefined : await keepForClaim(home, contract, history, { message, trajectory }, mask);
   const ending = exit && { code: exit.code, stderr: mask.text(masked.stderr ?? "").slice(-MAX_STDERR) };
   // Where there is a transcript the judge reads that, so the message that is kept for ever can lose its secrets.

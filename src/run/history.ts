@@ -119,9 +119,9 @@ export interface CustomersAnswer {
   readonly failure?: string;
 }
 
-/** A file among the snapshots that only the run's page reads. */
+/** A file among the snapshots that no verdict rests on. */
 export interface RunFile {
-  readonly holds: "exit" | "deleted_rows";
+  readonly holds: "exit" | "deleted_rows" | "redacted_values";
   readonly file: string;
 }
 

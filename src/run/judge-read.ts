@@ -9,6 +9,7 @@ import { goesOn, historyOf, isGreen, type RecordedClaim, type RunHistory } from 
 import { onMachine } from "./machine/live.ts";
 import { observeRun, type RunStates } from "./observe/observe-run.ts";
 import { hasWorkspaceChanged } from "./observe/sealed-files.ts";
+import { maskSpokenValues } from "./observe/spoken-values.ts";
 import { inWorktree } from "./observe/worktree.ts";
 import { type Outcome, outcomeOf } from "./outcome.ts";
 import type { Result } from "./result.ts";
@@ -44,15 +45,18 @@ export function judgeRead(home: Home, sealed: RunContext, history: RunHistory, r
     const context = inWorktree(placed, history, scratch);
     const { observed: seen, unwatched, states } = await observeRun(home, context, history, scratch);
     const run = { home, context, history, states, scratch };
+    const mask = await maskSpokenValues(run);
+    const recorded =
+      mask && read.recorded?.message ? { ...read.recorded, message: mask.text(read.recorded.message) } : read.recorded;
     // Words that cannot be read are evidence of that, since the record may still show a failure.
     const told = await conversationOf(home, history).then(
-      (turns) => toldEvidence(run, { observed: seen, unwatched }, read.held ? undefined : turns),
+      (turns) => toldEvidence(run, { observed: seen, unwatched }, read.held ? undefined : turns, mask),
       (fault: unknown) => ({
         unreadable: [...seen.unreadable, { record: "the conversation", reason: messageOf(fault) }],
       }),
     );
     const observed = { ...seen, ...told };
-    const judge = (found: Found): JudgedRead => judgeFound(run, read, found, unwatched);
+    const judge = (found: Found): JudgedRead => judgeFound(run, { ...read, recorded }, found, unwatched);
 
     const alone = judge(observed);
     const marked = mayBeAnothersDoing(alone) ? await withOverlappingRuns(run, observed) : undefined;

@@ -27,7 +27,7 @@ export function keepFile<T>(
   });
 }
 
-/** Keeps something that only the run's page reads, unless the run has it already, and gives its digest. */
+/** Keeps something for the run's page, unless the run has it already, and gives its digest. */
 export async function keepForPage(
   home: Home,
   run: RunHistory,

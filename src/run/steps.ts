@@ -4,8 +4,8 @@ import type { Home } from "../store/index.ts";
 import type { AgentExit } from "./agent/account.ts";
 import { historyOf, type RecordedClaim, type RunHistory, type TurnEnd } from "./history.ts";
 import { readFile } from "./run-files.ts";
-import { Mask } from "./turn/mask.ts";
 import { type TranscriptLine, withDraftsSent } from "./turn/merge.ts";
+import { maskFromReads } from "./turn/run-mask.ts";
 import { linesSoFar, readTranscript, type StoredPart } from "./turn/transcript.ts";
 
 /** A message, a call, or how a turn was judged. */
@@ -31,7 +31,7 @@ export async function stepsOfRun(home: Home, history: RunHistory, contract: Cont
   const parts: ReadPart = history.pruned
     ? async () => ({ from: 0, lines: [] })
     : memoize(MOST_PARTS, (digest) => readFile<StoredPart>(home, digest));
-  const mask = new Mask(contract, history.seal.body.params);
+  const mask = await maskFromReads(home, contract, history);
   const attempts: AttemptSteps[] = [];
   let before = {
     history: { ...history, claims: [], turns: [], verdicts: [] } as RunHistory,
@@ -44,12 +44,13 @@ export async function stepsOfRun(home: Home, history: RunHistory, contract: Cont
     const start = linesRetold(before.lines, lines, told.lines.length);
     const claims = upTo.claims.slice(before.history.claims.length).map(({ body }) => body);
     const last = claims.findLast(({ transcript }) => transcript) ?? upTo.turns.at(-1);
-    const exit = claims.findLast((claim) => claim.exit)?.exit;
+    const ending = history.pruned ? undefined : claims.findLast((claim) => claim.exit)?.exit;
+    const exit = ending === undefined ? undefined : await readFile<AgentExit>(home, ending);
     attempts.push({
       steps: await withTurns(mask.lines(lines.slice(start)), upTo.turns.slice(before.history.turns.length), parts),
       omitted: last?.transcript === undefined ? undefined : (await parts(last.transcript)).omitted,
       claim: claims.at(-1),
-      exit: exit === undefined || history.pruned ? undefined : await readFile<AgentExit>(home, exit),
+      exit: exit && { ...exit, stderr: mask.text(exit.stderr) },
       verdict: upTo.verdicts.length > before.history.verdicts.length ? upTo.verdicts.length - 1 : undefined,
     });
     before = { history: upTo, lines };

@@ -44,7 +44,7 @@ export {
 } from "./path.ts";
 export { compileGlob, compilePattern, escapePattern } from "./pattern.ts";
 export { plainKey } from "./plain-key.ts";
-export { isHidden, isSecretIn, maskSecrets, namesSecret } from "./secret-fields.ts";
+export { isHidden, isSecretIn, maskSecrets, namesSecret, REDACTED } from "./secret-fields.ts";
 export { shellQuoted, shellWord } from "./shell-word.ts";
 export { type DateOrder, type DecimalMark, type Observed, type Spelling, TYPED } from "./spelling.ts";
 export { isTimezone, parseDuration, parseTime, type Time } from "./time.ts";

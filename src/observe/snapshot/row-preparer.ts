@@ -9,6 +9,7 @@ import {
   mapFields,
   type Observed,
   pathsBelow,
+  REDACTED,
   type Spelling,
   TYPED,
   textOf,
@@ -108,10 +109,13 @@ function redact(observed: Observed, paths: readonly string[], salt: Uint8Array):
   if (paths.length === 0 || observed.value === null) return observed.value;
   const container = paths.includes("") ? undefined : asContainer(observed.value, observed.spelling);
   // Text that should have been JSON may still hold the secret, so all of it goes.
-  if (container === undefined) {
-    return `redacted:${createHmac("sha256", salt).update(fingerprint(observed, [])).digest("hex").slice(0, 32)}`;
-  }
+  if (container === undefined) return redactedHash(fingerprint(observed, []), salt);
   return Array.isArray(container)
     ? itemsOf(container, observed).map((item, index) => redact(item, pathsBelow(paths, String(index)), salt))
     : mapFields(container, (field, name) => redact(inside(observed, name, field), pathsBelow(paths, name), salt));
+}
+
+/** What stands in a snapshot for the value with this fingerprint. */
+export function redactedHash(print: string, salt: Uint8Array): string {
+  return REDACTED + createHmac("sha256", salt).update(print).digest("hex").slice(0, 32);
 }

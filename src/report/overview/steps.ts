@@ -105,7 +105,7 @@ export function shownAttempt({ steps, omitted, claim, exit }: AttemptSteps, sett
     ],
     claim: claim && {
       status: claim.status,
-      message: isSaid ? undefined : claim.message,
+      message: isSaid ? undefined : (result?.message ?? claim.message),
       isAssumed: claim.assumed === true,
     },
     exit,

@@ -16,6 +16,7 @@ import {
 } from "../../core/values/index.ts";
 import { environment, holdsCredential } from "../../sources/index.ts";
 import type { SpokenLine, TranscriptLine } from "./merge.ts";
+import { phrasesIn, WORD_START, wordsIn } from "./phrases.ts";
 
 export const MASK = "[redacted]";
 
@@ -23,7 +24,8 @@ export const MASK = "[redacted]";
 const SHORTEST = 4;
 const LONGEST = 1000;
 const SHORTEST_VARIABLE = 12;
-const WORD_START = /(?<![A-Za-z\d])\S/g;
+// Each phrase costs a hash. Past so many characters, only whole texts and single words are tried.
+const MOST_SEARCHED = 100_000;
 const SERVICE_TOKEN = /dw_(?:tok|run)-[0-9a-f]{12}_[0-9a-f]{64}/g;
 // As in JSON that was cut off, a Python dict, YAML or SQL.
 const NAMED_VALUE =
@@ -34,15 +36,17 @@ const WORD = /[\p{L}\p{N}]+/gu;
 
 /**
  * Hides in a conversation what other output hides: the fields that the contract redacts, those named like secrets, and
- * secret parameters. A value that was seen under such a name is hidden wherever else it stands.
+ * secret parameters. A value that was seen under such a name, or that `isRedacted` knows, is hidden wherever it stands.
  */
 export class Mask {
   private readonly redacted: ReadonlySet<string>;
   private readonly values = new Set<string>();
+  private readonly isRedacted: ((text: string) => boolean) | undefined;
   private sorted: string[] | undefined;
 
   /** `params` is the seal's JSON text. */
-  constructor(contract: Contract, params: string) {
+  constructor(contract: Contract, params: string, isRedacted?: (text: string) => boolean) {
+    this.isRedacted = isRedacted;
     const paths = contract.sources.flatMap(({ tables = [] }) => tables.flatMap(({ redact }) => redact));
     // A tool does not say which table it reads, and may nest a row otherwise, so the last name of a path decides.
     this.redacted = new Set(paths.map((path) => foldName(path.split(".").findLast(isName) ?? path)));
@@ -57,12 +61,35 @@ export class Mask {
 
   /** A message keeps its true `text` beside the masked one, since a rule may forbid saying a secret. */
   lines(lines: readonly TranscriptLine[]): TranscriptLine[] {
+    this.recogniseIn(lines);
     const named = this.changed(lines, (text) => this.byName(text));
     return this.changed(named, (text) => this.byValue(text));
   }
 
   text(text: string): string {
+    this.recogniseIn([{ role: "agent", text }]);
     return this.byValue(this.byName(text));
+  }
+
+  /** Learns the redacted values that these lines show, and gives them. */
+  recogniseIn(lines: readonly TranscriptLine[]): string[] {
+    const { isRedacted } = this;
+    if (isRedacted === undefined) return [];
+    const messages = lines.flatMap((line) => (line.role === "call" ? [] : (line.masked ?? line.text)));
+    const calls = lines.flatMap((line) => (line.role === "call" ? [line.arguments, line.result ?? ""] : []));
+    const found = new Set<string>();
+    const tried = new Set<string>();
+    let room = MOST_SEARCHED;
+    for (const text of new Set([...messages, ...calls].flatMap(textsIn))) {
+      const fits = text.length <= room;
+      if (fits) room -= text.length;
+      for (const part of [text, ...wordsIn(text), ...(fits ? phrasesIn(text) : [])]) {
+        if (!tried.has(part) && isTelling(part) && isRedacted(part)) found.add(part);
+        tried.add(part);
+      }
+    }
+    for (const value of found) this.hide(value);
+    return [...found];
   }
 
   private changed(lines: readonly TranscriptLine[], change: (text: string) => string): TranscriptLine[] {
@@ -107,9 +134,19 @@ export class Mask {
     const { sorted } = this;
     const scrub = (value: Value): Value => {
       if (Array.isArray(value)) return value.map(scrub);
-      if (isFields(value)) return mapFields(value, scrub);
-      if (typeof value === "string") return withoutValues(value, sorted);
-      return this.values.has(textOf(value)) ? MASK : value;
+      if (isFields(value)) {
+        // A value may be a member's name too. Its place keeps two masked names apart.
+        const named = (name: string, index: number): string =>
+          this.values.has(name) && !(namesSecret(name) || this.redacted.has(foldName(name)))
+            ? `${MASK} ${index + 1}`
+            : name;
+        return Object.fromEntries(
+          Object.entries(value).map(([name, member], index) => [named(name, index), scrub(member)]),
+        );
+      }
+      if (this.values.has(textOf(value))) return MASK;
+      if (typeof value !== "string") return value;
+      return asContainer(value) === undefined ? withoutValues(value, sorted) : inJson(value, scrub);
     };
     return inJson(text, scrub);
   }
@@ -120,13 +157,24 @@ export class Mask {
       return MASK;
     }
     const text = textOf(value).replace(/^"|"$/g, "");
-    const isTelling = text.length >= SHORTEST && text.length <= LONGEST && !/^(?:true|false|null)$/i.test(text);
-    if (isTelling && !text.includes(MASK) && !this.values.has(text)) {
+    if (isTelling(text) && !this.values.has(text)) {
       this.values.add(text);
       this.sorted = undefined;
     }
     return MASK;
   }
+}
+
+function isTelling(text: string): boolean {
+  const fits = text.length >= SHORTEST && text.length <= LONGEST;
+  return fits && !/^(?:true|false|null)$/i.test(text) && !text.includes(MASK);
+}
+
+/** The names and plain values of JSON at any depth, or else the text itself. */
+function textsIn(value: Value): string[] {
+  const container = asContainer(value);
+  if (container === undefined) return [textOf(value)];
+  return [...(isFields(container) ? Object.keys(container) : []), ...Object.values(container).flatMap(textsIn)];
 }
 
 /**
@@ -157,13 +205,16 @@ export function maskerOfQuotes(messages: readonly Pick<SpokenLine, "text" | "mas
   };
 }
 
-/** A call's JSON less the members that are masked. The judge must not hold a mask against the record. */
-export function withoutMasked(text: string): string {
+/** A call's JSON less its masked members, but for those `kept`. The judge must not hold a mask against the record. */
+export function withoutMasked(text: string, kept: readonly string[] = []): string {
   const without = (value: Value): Value => {
     const isKept = (member: Value): boolean => typeof member !== "string" || !member.includes(MASK);
     if (Array.isArray(value)) return value.filter(isKept).map(without);
     if (!isFields(value)) return value;
-    return mapFields(Object.fromEntries(Object.entries(value).filter(([, member]) => isKept(member))), without);
+    const members = Object.entries(value).filter(
+      ([name, member]) => kept.includes(name) || (isKept(name) && isKept(member)),
+    );
+    return mapFields(Object.fromEntries(members), without);
   };
   return text.includes(MASK) ? inJson(text, without) : text;
 }

@@ -8,8 +8,9 @@ import { exchangesOf, messagesOf } from "../customer/conversation.ts";
 import { claimsSinceTurn, lastOf, type RecordedClaim, type RunHistory, record } from "../history.ts";
 import { keepFile, readFile } from "../run-files.ts";
 import { isFeedback } from "./feedback.ts";
-import { Mask, withoutMasked } from "./mask.ts";
+import { type Mask, withoutMasked } from "./mask.ts";
 import { type CallLine, merge, type SpokenLine, type TranscriptLine, withDraftsSent } from "./merge.ts";
+import { maskFromSeal } from "./run-mask.ts";
 
 /** The agent's words as they were handed in. With both, the message is the last thing that it said. */
 export interface Spoken {
@@ -42,6 +43,8 @@ type ReadPart = (digest: string) => Promise<StoredPart>;
 /** Appends the entry that refers to a transcript. */
 type Refer<T> = (ledger: LedgerWriter, transcript: string | undefined) => Promise<T>;
 
+/** These members of an answer say whether the call worked, whatever value they mention. */
+const HOW_IT_WENT = ["error", "message"];
 const LONGEST_CALL = 20_000;
 const START_OF_ARGUMENT = 500;
 const MAX_LINES = 20_000;
@@ -72,7 +75,7 @@ export async function keepForTurn<T>(
   const isSentBack = history.claims.at(-1)?.body.by === "agent" && history.standing?.body.verdict === "not_done";
   const sent = withExchanges(history, stored.lines);
   const known = isSentBack ? sent : await withClaims(partsIn(home), history, sent);
-  const given = linesOf(contract, history, spoken, new Mask(contract, history.seal.body.params));
+  const given = linesOf(contract, history, spoken, await maskFromSeal(home, contract, history));
   return store(home, history, stored, withinLimits(contract, extended(history, known, given, true)), refer);
 }
 
@@ -245,7 +248,7 @@ function turnOf(line: TranscriptLine): StoredTurn[] {
 /** A call with only the values that are known in full. */
 export function callOf({ name, arguments: given, result, failed, shortened, at }: CallLine): ToolCall {
   const known = shortened ? {} : argumentsIn(withoutMasked(given));
-  return { name, arguments: known, result: result && withoutMasked(result), failed: failed ?? false, at };
+  return { name, arguments: known, result: result && withoutMasked(result, HOW_IT_WENT), failed: failed ?? false, at };
 }
 
 /** A credential that was a number leaves a mask that is no JSON. */

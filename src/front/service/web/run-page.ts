@@ -111,8 +111,9 @@ function eventView({ kind, body }: Entry, receipt: string): Content {
     case "seal":
       return "Sealed";
     case "claim": {
-      const { by, status, message }: RecordedClaim = JSON.parse(body);
-      return html`${by === "agent" ? "The agent claimed" : "The owner checked the claim"}: <b>${CLAIM_WORDS[status]}</b>${words(message)}`;
+      // Its words are in the run's steps, where they are masked.
+      const { by, status }: RecordedClaim = JSON.parse(body);
+      return html`${by === "agent" ? "The agent claimed" : "The owner checked the claim"}: <b>${CLAIM_WORDS[status]}</b>`;
     }
     case "review": {
       const { by = "The owner", accepted, check, reason }: RecordedReview = JSON.parse(body);
