@@ -21,6 +21,7 @@ import type { LoadedContract } from "../io/load-contract.ts";
 import { isWithin, realPath, removeTree } from "../sandbox/index.ts";
 import { isServer, locationOf, treeLimits } from "../sources/index.ts";
 import type { Home } from "../store/index.ts";
+import { secondNames } from "./second-names.ts";
 
 interface CopyOptions {
   /** More files and folders to leave out. */
@@ -68,7 +69,8 @@ export async function withWorkspaceCopy<T>(
     const depth = Math.max(1, ...outside.map((path) => path.split(sep).lastIndexOf("..") + 1));
     const copy = join(folder, ...original.split(sep).slice(1).slice(-depth));
     try {
-      await copyDetached(original, copy, [home.path, folder, ...secretsOf(loaded), ...secrets]);
+      const own = secretsOf(loaded);
+      await copyDetached(original, copy, [home.path, folder, ...own, ...secondNames([original], own), ...secrets]);
       await detachGit(original, copy);
       for (const path of outside.sort()) await linkNeighbour(resolve(original, path), resolve(copy, path));
     } catch (error) {

@@ -5,7 +5,7 @@ export { openCopy } from "./commands/machine-copy.ts";
 export { missingTool, OutputTail, programNotFound } from "./commands/output.ts";
 export { withOverlays } from "./commands/overlay.ts";
 export { clearPath, keepProduced, makeOneRow, producedFile } from "./commands/produced-files.ts";
-export { runStep } from "./commands/step.ts";
+export { inShell, runStep } from "./commands/step.ts";
 export { editedDependencies } from "./dependencies/edits.ts";
 export { isDependencyFolder } from "./dependencies/folders.ts";
 export { pythonOnPath } from "./dependencies/python/environment.ts";

@@ -38,7 +38,14 @@ test("a copy holds neither the contract, its hidden folder nor the home, under a
   symlinkSync("c.done.json", path("alias"));
   symlinkSync(path("unseen/test.js"), path("peek"));
   linkSync(path("c.done.json"), path("twin"));
+  linkSync(path("unseen/test.js"), path("inner-twin"));
   expect(await inCopy((copy) => readdirSync(copy))).toEqual(["notes.txt"]);
+});
+
+test("a copy keeps a package that is linked to the same store as one in the hidden folder", async () => {
+  const { inCopy, path } = await place({ "node_modules/a/index.js": "a", "unseen/node_modules/a/README": "a" });
+  linkSync(path("node_modules/a/index.js"), path("unseen/node_modules/a/index.js"));
+  expect(await inCopy((copy) => readdirSync(join(copy, "node_modules/a")))).toEqual(["index.js"]);
 });
 
 test("no link in a copy leads back to the original, and links to elsewhere still lead there", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { lacksMachines, MACHINE_IMAGE, useMachineImage } from "../support/sandboxes.ts";
@@ -83,6 +83,7 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
     };
     const Dockerfile = `FROM ${MACHINE_IMAGE}\nCOPY . /built\n`;
     const { run, workspace } = task(contract, { Dockerfile, "secret/want": "needle", "open.txt": "" });
+    linkSync(join(workspace, "secret/want"), join(workspace, "twin"));
     const env = { DONEWHEN_HOME: join(workspace, "home"), GRANTED: "granted", OTHER: "needle" };
     const look = "find /app /built /tests /donewhen/in /donewhen/out -type f | grep -v -e agent -e traces | sort; env";
     const { stderr, attempt } = await run(look, { env });
@@ -93,6 +94,7 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
       "/built/Dockerfile",
       "/built/open.txt",
     ]);
+    expect(stderr).toContain("twin is a hard link to a hidden file");
     expect(stderr).toContain("GRANTED=granted");
     expect(stderr).not.toMatch(/needle|secret|want|done\.json/);
     expect((await run("printf needle > got", { env })).verdict).toBe("done");

@@ -1,5 +1,15 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { project, ROOT } from "../support/project.ts";
@@ -96,6 +106,17 @@ describe.skipIf(lacksBubblewrap)("under run", () => {
     const result = await json(["run", "c.json", "--", "sh", "-c", plant], env);
     expect(result).toMatchObject({ verdict: "not_done", checks: [{ reason: "exit is 1, expected 0" }] });
     expect(readFileSync(path("../me/.bashrc"), "utf8")).toBe("");
+  });
+
+  test("a hard link to a hidden file is hidden too", async () => {
+    const { cli, path } = project(FILES);
+    linkSync(path("hidden/expected"), path("twin"));
+    const { stdout, stderr } = await cli(["run", "c.done.yaml", "--", "sh", "-c", "cat twin | tee answer"], {
+      EXPORT_PLACE: "PLACE-SECRET.json",
+    });
+    expect(stdout).toContain("NOT DONE");
+    expect(stderr).toContain("twin is a hard link to a hidden file");
+    expect(stderr).not.toContain("HIDDEN-SECRET");
   });
 
   test("the contract can hand the agent a source's variable, or one file of the hidden folder", async () => {

@@ -45,7 +45,7 @@ export {
 export { compileGlob, compilePattern, escapePattern } from "./pattern.ts";
 export { plainKey } from "./plain-key.ts";
 export { isHidden, isSecretIn, maskSecrets, namesSecret, REDACTED } from "./secret-fields.ts";
-export { shellQuoted, shellWord } from "./shell-word.ts";
+export { BASH_OR_SH, shellQuoted, shellWord } from "./shell-word.ts";
 export { type DateOrder, type DecimalMark, type Observed, type Spelling, TYPED } from "./spelling.ts";
 export { isTimezone, parseDuration, parseTime, type Time } from "./time.ts";
 export { every, isUndecided, negate, some, type Truth, unanimous } from "./truth.ts";

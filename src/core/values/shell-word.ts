@@ -7,3 +7,6 @@ export function shellWord(word: string): string {
 export function shellQuoted(word: string): string {
   return `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** A word of a script that names bash, or sh where there is none. */
+export const BASH_OR_SH = '"$(command -v bash || echo /bin/sh)"';

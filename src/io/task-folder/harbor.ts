@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { shellWord } from "../../core/values/index.ts";
+import { BASH_OR_SH, shellWord } from "../../core/values/index.ts";
 import { readContractText } from "../contract-text.ts";
 import { firstLineOf } from "../first-line.ts";
 import { type ComposedMachine, readCompose } from "./compose.ts";
@@ -146,7 +146,7 @@ async function referenceOf(
 /** What a script's first line names, for a shell. A user other than root could not make the script executable. */
 async function interpreterOf(script: string): Promise<string> {
   const [, program, argument] = /^#![ \t]*(\S+)[ \t]*(.*\S)?/.exec(await firstLineOf(script)) ?? [];
-  if (program === undefined) return '"$(command -v bash || echo sh)"';
+  if (program === undefined) return BASH_OR_SH;
   return [program, ...(argument === undefined ? [] : [argument])].map(shellWord).join(" ");
 }
 

@@ -9,6 +9,7 @@ import {
   findEngine,
   grantedMounts,
   grantedVariables,
+  inShell,
   installation,
   isWithin,
   type Machine,
@@ -169,10 +170,6 @@ export async function requireEngine(workspace: string): Promise<MachineEngine> {
 
 export function machineProblem(message: string, ...key: string[]): ContractProblem {
   return new ContractProblem(["machine", ...key], message, "machine_unavailable");
-}
-
-export function inShell(command: string): string[] {
-  return ["sh", "-c", 'exec "$(command -v bash || echo /bin/sh)" -c "$1"', "sh", command];
 }
 
 export function hasSucceeded(ended: Ended): boolean {

@@ -12,17 +12,18 @@ import { DonewhenError } from "../../core/errors.ts";
 import { sha256 } from "../../core/receipt/index.ts";
 import { type Fields, shellWord } from "../../core/values/index.ts";
 import { type LoadedContract, located } from "../../io/load-contract.ts";
-import { grantedMounts, grantedVariables, isWithin, realPath, realPaths } from "../../sandbox/index.ts";
+import { grantedMounts, grantedVariables, inShell, isWithin, realPath, realPaths } from "../../sandbox/index.ts";
 import { isServer, locationOf } from "../../sources/index.ts";
 import type { Home } from "../../store/index.ts";
 import type { Launch } from "../agent/launch.ts";
 import { credentialsOf, withoutCredentials } from "../credentials.ts";
 import { type Run, type SealOptions, sealLoaded, workspaceOf } from "../seal/seal.ts";
+import { secondNames } from "../second-names.ts";
 import { outsideSources, secretsOf } from "../workspace-copy.ts";
 import { type CarriedCommand, carryScript, requireInterpreterOn } from "./host-script.ts";
 import { imageOf } from "./image.ts";
 import { readerOf } from "./read.ts";
-import { failureOf, hasSucceeded, inShell, type MachinePlan, RunMachine } from "./run-machine.ts";
+import { failureOf, hasSucceeded, type MachinePlan, RunMachine } from "./run-machine.ts";
 
 /** A sealed run, and its machine, which the caller must remove. */
 export interface MachineRun {
@@ -96,7 +97,9 @@ function planOf(
   for (const envFile of envFiles.filter((path) => settings.copiesWorkspace && isWithin(path, workspace))) {
     warn(`${envFile} holds a source's credential, so it is not copied to the machine.`);
   }
-  const secrets = realPaths([home.path, ...secretsOf(loaded), ...hide, ...files, ...envFiles]);
+  const own = secretsOf(loaded);
+  const links = secondNames([...(settings.copiesWorkspace ? [workspace] : []), ...build], own);
+  const secrets = realPaths([home.path, ...own, ...links, ...hide, ...files, ...envFiles]);
   return { contract, settings, workspace, secrets };
 }
 

@@ -30,6 +30,7 @@ import {
 import { agentSandbox, firstWarningOf } from "../agent/confine.ts";
 import type { SealedEnvironment } from "../history.ts";
 import type { MachineContext } from "../machine/live.ts";
+import { secondNames } from "../second-names.ts";
 import { type Base, walkBase } from "./base.ts";
 import { type Warning, warnOfGlobs } from "./validate.ts";
 
@@ -68,9 +69,8 @@ export async function sealWorkspace(
   const [workspace = context.workspace] = realPaths([context.workspace]);
   const original = machine?.original ?? workspace;
   const folders = secretFolders(contract).map((folder) => ({ ...folder, path: findFolder(folder, file, original) }));
-  const secrets = realPaths([file, ...folders.map(({ path }) => path)]);
+  const named = realPaths([file, ...folders.map(({ path }) => path)]);
   const tools = trustedTools(machine?.original ?? context.mountedAt ?? workspace);
-  const except = realPaths([...secrets, context.home]);
   if (contract.requiresIsolation && !machine) await agentSandbox(contract, tools);
   const { sandbox, warnings } =
     runsCommands(contract) && !machine ? await commandSandbox(context, tools) : { sandbox: undefined, warnings: [] };
@@ -92,6 +92,9 @@ export async function sealWorkspace(
       archiveByContent(archiveFile, walk(path, { followsLinks: true, except: others, skips: isToolCache })),
     );
   }
+  const links = contract.machine?.copiesWorkspace === false ? [] : secondNames([original], named);
+  const secrets = [...named, ...links];
+  const except = realPaths([...secrets, context.home]);
   if (contract.deliver !== undefined || commandChecks(contract).some(({ deliver }) => deliver !== undefined)) {
     archive(":workspace", ["deliver"], (archiveFile) =>
       writeArchive(archiveFile, walk(workspace, { except, skips: isToolCache, stamps: true })),
@@ -104,9 +107,10 @@ export async function sealWorkspace(
   }
   const fingerprint = sandbox && (base?.patch.remove.length ? base.name : workspaceFingerprint(workspace, except));
   const seesGit = base === undefined && contract.machine?.copiesWorkspace !== false;
-  const exposed = (seesGit ? exposedByGit(original, secrets, tools, machine !== undefined) : []).map(
-    (message): Warning => ({ at: [], message }),
-  );
+  const exposed = [
+    ...(seesGit ? exposedByGit(original, named, tools, machine !== undefined) : []),
+    ...links.map((path) => `${relative(original, path)} is a hard link to a hidden file, so it is hidden too.`),
+  ].map((message): Warning => ({ at: [], message }));
   const commands = commandChecks(contract).map(({ command }) => command);
   const toolchains = sandbox && findToolchains(workspace, tools, commands);
   return {

@@ -2,6 +2,7 @@ import { closeSync, fstatSync, mkdtempSync, openSync, readSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Step } from "../../core/contract/index.ts";
 import type { StepOutcome, TestCase } from "../../core/judge/index.ts";
+import { BASH_OR_SH } from "../../core/values/index.ts";
 import { isListening } from "../../io/index.ts";
 import { grantedMounts, grantedVariables, movedMounts } from "../mounts.ts";
 import type { RunnerWatch } from "../runners/runner.ts";
@@ -39,7 +40,7 @@ const INSIDE = "/donewhen";
 const READY = "+";
 
 // The owner's commands are arguments, so none of them is ever spliced into this script.
-const SHELL = 'run() { exec "$(command -v bash || echo /bin/sh)" -c "$1"; }';
+const SHELL = `run() { exec ${BASH_OR_SH} -c "$1"; }`;
 const FETCH = `if command -v node; then node -e 'fetch(process.argv[1]).then((r) => process.exit(+!r.ok))' "$3"
   elif command -v curl; then curl -fs "$3"; else wget -qO- "$3"; fi`;
 
@@ -214,12 +215,16 @@ function openServerLog(scratch: string): { path: string; close(): string } {
   return { path, close };
 }
 
+export function inShell(command: string): string[] {
+  return ["sh", "-c", `${SHELL}; run "$1"`, "sh", command];
+}
+
 /**
  * The shell script for a step. A server starts first, in the same sandbox and so on the same network, and logs to a
  * file.
  */
 function stepCommand({ command, server }: Step): string[] {
-  if (server === undefined) return ["sh", "-c", `${SHELL}; run "$1"`, "sh", command];
+  if (server === undefined) return inShell(command);
   const { start, ready = ":" } = server;
   const script = `${SHELL}
 (run "$2") </dev/null >>"$DONEWHEN_SERVER_LOG" 2>&1 &
