@@ -224,18 +224,19 @@ export function copyBehaviours() {
   });
 
   test("an exact freeze keeps the files as they were, and a copy of it can be frozen in its turn", async () => {
-    const machine = await machineOf({}, "VOLUME /data");
-    await sh(machine, "echo before >file; echo data >/data/file");
+    const machine = await machineOf({}, "VOLUME /data /app");
+    await sh(machine, "echo before >file; echo data >/data/file; touch /tmp/gone; chown guest file");
     const frozen = await machine.freeze({ isExact: true });
     await sh(machine, "echo after >file");
     const out = join(folderOf(), "file");
     await frozen.copyOut("/app/file", out);
     expect(readFileSync(out, "utf8")).toBe("before\n");
     const copy = await frozen.start({ mounts: [], network: false });
-    await sh(copy, "echo prepared >>file");
+    await sh(copy, "echo prepared | tee -a file /data/file /tmp/new; rm /tmp/gone");
     const prepared = await copy.freeze();
     await copy.remove();
-    expect((await sh(prepared, "cat file /data/file")).stdout).toBe("before\nprepared\ndata\n");
+    const { stdout } = await sh(prepared, "cat file /data/file; ls /tmp; stat -c %U file; stat -c %a /tmp");
+    expect(stdout).toBe("before\nprepared\ndata\nprepared\nnew\nguest\n1777\n");
     await machine.remove();
     expect(await leftBy()).toEqual([]);
   });

@@ -1,3 +1,4 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
 import {
   closeSync,
@@ -19,7 +20,7 @@ import { DonewhenError } from "../../core/errors.ts";
 import { OutputTail } from "../commands/output.ts";
 import { isWithin, realPaths } from "../workspace/paths.ts";
 import { locate, removeTree, TreeWriter, walkTree } from "../workspace/tree.ts";
-import { answerOf, callEngine, engineError, KEPT_LOG } from "./engine.ts";
+import { answerOf, callEngine, type EngineAnswer, engineError, KEPT_LOG } from "./engine.ts";
 import type { CopyOutOptions } from "./machine.ts";
 import type { Site } from "./site.ts";
 
@@ -48,8 +49,7 @@ export async function copyIn(site: Site, container: string, hostPath: string, pa
       options,
       names.map((name) => `./${name}`),
     );
-    const keepOwner = site.engine.name === "podman" ? ["--archive=false"] : [];
-    const child = site.spawn(["cp", ...keepOwner, "-", `${container}:/`]);
+    const child = unpackAt(site, container, "/");
     const answer = answerOf(child, COPY_TIMEOUT);
     let fault: unknown;
     archive.on("error", (error) => {
@@ -65,6 +65,39 @@ export async function copyIn(site: Site, container: string, hostPath: string, pa
   const script = '{ [ -e "$1" ] || mkdir -p "$1"; } && { [ -z "$2" ] || chown -hR "$2" "$1"; }';
   const args = ["exec", "--user", "0", "--workdir", "/", container, "/bin/sh", "-c", script, "sh", path];
   await callEngine(site.engine, doing, [...args, isRoots ? "" : owner], COPY_TIMEOUT);
+}
+
+/** Lays a folder of one container over the same of another, with its owners and modes. */
+export async function copyAcross(site: Site, from: string, to: string, path: string): Promise<void> {
+  const packing = site.spawn(["cp", `${from}:${path}/.`, "-"]);
+  const log = new OutputTail(KEPT_LOG);
+  packing.stderr.on("data", log.add);
+  const timer = setTimeout(() => packing.kill("SIGKILL"), COPY_TIMEOUT);
+  let unpacked: Promise<EngineAnswer> | undefined;
+  packing.stdout.once("data", (first: Buffer) => {
+    // Podman refuses its own archive of an empty folder.
+    if (first[0] === 0) return;
+    const unpacking = unpackAt(site, to, path);
+    unpacking.stdin.write(first);
+    packing.stdout.pipe(unpacking.stdin);
+    unpacked = answerOf(unpacking, COPY_TIMEOUT).finally(() => packing.stdout.unpipe().resume());
+  });
+  const [code] = await once(packing, "close").finally(() => clearTimeout(timer));
+  const answer = await unpacked;
+  if (code === 0 && answer?.isOk !== false) return;
+  throw engineError(site.engine, `keep ${path} as it was left`, log.output.text + (answer?.log ?? ""));
+}
+
+/** Takes an archive as its input, and keeps the owners that it names. */
+function unpackAt(site: Site, container: string, folder: string): ChildProcessWithoutNullStreams {
+  const { name, isLocal, isRootless } = site.engine;
+  const keepOwner = name === "podman" ? ["--archive=false"] : [];
+  // Podman 4 leaves its input in TMPDIR. A client with no runtime folder keeps its state there too, which must not move.
+  const canMove = isLocal && (!isRootless || process.env.XDG_RUNTIME_DIR !== undefined);
+  return site.spawn(
+    ["cp", ...keepOwner, "-", `${container}:${folder}`],
+    canMove ? { TMPDIR: site.leftovers.scratch } : {},
+  );
 }
 
 /** The engine packs `path`, and nothing in that archive is trusted. What was at `hostPath` is replaced. */

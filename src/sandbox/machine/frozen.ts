@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
-import { posix } from "node:path";
 import { DonewhenError } from "../../core/errors.ts";
-import { shellQuoted } from "../../core/values/index.ts";
 import { csvFlag } from "../container.ts";
 import type { Mount, RunningJob, SandboxJob } from "../sandbox.ts";
+import { isWithin } from "../workspace/paths.ts";
 import { askEngine, callEngine } from "./engine.ts";
 import { copyOut } from "./files.ts";
 import { packJob, UNPACK } from "./job.ts";
@@ -12,6 +11,7 @@ import type { FreezeOptions, FrozenMachine, Machine } from "./machine.ts";
 import { runningMachine } from "./running.ts";
 import type { Site } from "./site.ts";
 import { standIns } from "./stand-ins.ts";
+import { type FixedVolume, LIVE, layerOver, snapshot, type Volume } from "./volumes.ts";
 
 /** Where a copy gets its files. */
 interface Origin {
@@ -30,13 +30,6 @@ interface LiveFiles {
   readonly nameFiles: readonly Mount[];
 }
 
-interface Volume {
-  readonly Type: string;
-  readonly Name: string;
-  readonly Source: string;
-  readonly Destination: string;
-}
-
 /** One copy, as the engine is told of it. */
 interface CopyPlan {
   readonly name: string;
@@ -48,9 +41,6 @@ interface CopyPlan {
   release(): Promise<void>;
 }
 
-// Where services keep their sockets and logs.
-const LIVE_FOLDERS = ["/run", "/tmp", "/var/log"];
-const LIVE = "/dev/machine";
 const COMMIT_TIMEOUT = 60 * 60_000;
 
 // Nothing can connect to a socket through an overlay or a commit, so each becomes a link into a read-only view of the
@@ -62,18 +52,6 @@ const LINK_SOCKETS = `(while read -r _ _ _ flags _ _ _ path; do
     [ ! -S "$live" ] || [ -L "$live" ] || [ -L "\${live##*/}" ] || ln -sf "$live" "./\${live##*/}"
   done
 done </proc/net/unix) >/dev/null 2>&1`;
-
-/** Where copies come from a commit, these are volumes, so that a copy still sees what services write there. */
-export function liveVolumeFlags(site: Site): string[] {
-  const { engine, image, options } = site;
-  if (site.stacksRoots) return [];
-  // Docker makes a volume of each that the image names, and leaves it out of a commit.
-  const folders = [...LIVE_FOLDERS, ...(engine.name === "docker" ? image.volumes : [])];
-  const own = new Set(folders.map((folder) => posix.resolve("/", folder)));
-  return [...own]
-    .filter((folder) => !options.mounts.some(({ path }) => path === folder))
-    .flatMap((folder) => (engine.name === "docker" ? dockerVolume(site, `target=${folder}`) : ["--volume", folder]));
-}
 
 /** Gives the `freeze` of a machine that has just started. */
 export function freezer(site: Site): (options?: FreezeOptions) => Promise<FrozenMachine> {
@@ -87,11 +65,20 @@ export function freezer(site: Site): (options?: FreezeOptions) => Promise<Frozen
     if (goesOffline && !site.isIdle) site.switchNetwork(false).catch(() => {});
     const committed = isExact || !site.stacksRoots ? commit(site, site.leftovers.name) : undefined;
     const [live, image] = await Promise.all([found, committed]);
-    return frozenMachine(site, { image, live });
+    const holdsWork = ({ path }: Volume): boolean => isWithin(site.workdir, path) || isWithin(path, site.workdir);
+    const fixed = isExact ? live.volumes.filter(holdsWork) : [];
+    return withSnapshots(site, site.leftovers.name, { image, live }, fixed);
   };
 }
 
-function frozenMachine(site: Site, origin: Origin): FrozenMachine {
+/** A commit leaves volumes out, so those that must stay as they now are in `container` are copied. */
+async function withSnapshots(site: Site, container: string, origin: Origin, fixed: readonly Volume[]) {
+  const snapshots = await snapshot(site, container, fixed);
+  const volumes = [...origin.live.volumes.filter((volume) => !fixed.includes(volume)), ...snapshots];
+  return frozenMachine(site, { ...origin, live: { ...origin.live, volumes } }, snapshots);
+}
+
+function frozenMachine(site: Site, origin: Origin, snapshots: readonly FixedVolume[]): FrozenMachine {
   let reader: Promise<Machine> | undefined;
   const start = (mounts: readonly Mount[], network: boolean) => startCopy(site, origin, mounts, network);
   return {
@@ -109,6 +96,7 @@ function frozenMachine(site: Site, origin: Origin): FrozenMachine {
       await (await reader?.catch(() => undefined))?.remove();
       // It fails while another image rests on this one. Both then go with the machine.
       if (origin.image !== undefined) await askEngine(site.engine, ["rmi", "--no-prune", origin.image]);
+      if (snapshots.length > 0) await askEngine(site.engine, ["volume", "rm", ...snapshots.map(({ base }) => base)]);
     },
   };
 }
@@ -152,7 +140,8 @@ async function startCopy(site: Site, origin: Origin, mounts: readonly Mount[], n
   const freeze = async (): Promise<FrozenMachine> => {
     if (origin.image === undefined)
       throw new DonewhenError("internal", "Only a copy of an exact freeze can be frozen.");
-    return frozenMachine(site, { image: await commit(site, name), live: origin.live });
+    const { live } = origin;
+    return withSnapshots(site, name, { image: await commit(site, name), live }, live.volumes);
   };
   try {
     const args = [...flags, ...site.sharedNetworkFlags(), "--workdir", "/", ...root];
@@ -167,7 +156,7 @@ async function startCopy(site: Site, origin: Origin, mounts: readonly Mount[], n
 function planCopy(site: Site, { image, live }: Origin, mounts: readonly Mount[]): CopyPlan {
   const name = site.leftovers.newName();
   const placed = site.placeMounts([...live.nameFiles, ...mounts]);
-  const volumes = live.volumes.filter(({ Destination }) => !mounts.some(({ path }) => path === Destination));
+  const volumes = live.volumes.filter((volume) => !mounts.some(({ path }) => path === volume.path));
   const layers = volumes.map((volume) => layerOver(site, volume));
   site.hasDrifted = true;
   return {
@@ -193,39 +182,14 @@ function rootView({ root, pid }: LiveFiles): string[] {
   return isNeeded ? csvFlag(["type=bind", `source=${root}`, `target=${LIVE}`, "readonly"]) : [];
 }
 
-/** A writable overlay on one of the machine's volumes, and the read-only view in which its sockets work. */
-function layerOver(site: Site, { Name, Source, Destination }: Volume): { flags: string[]; prepare: string } {
-  const view = ["--volume", `${Name}:${LIVE}${Destination}:ro`];
-  if (site.engine.name === "podman") return { flags: [...view, "--volume", `${Name}:${Destination}:O`], prepare: ":" };
-  // Docker has no flag for it, but its volume driver mounts what it is told to. Two more volumes give it the folders.
-  const volume = (...fields: string[]) => dockerVolume(site, "volume-nocopy", ...fields);
-  const spare = { upperdir: site.leftovers.newName(), workdir: site.leftovers.newName() };
-  const folders = Object.entries(spare).map(([option, name]) => `${option}=${Source.replace(Name, name)}`);
-  const options = ["type=overlay", "device=overlay", `o=lowerdir=${Source},${folders}`];
-  const live = shellQuoted(`${LIVE}${Destination}`);
-  const own = shellQuoted(Destination);
-  return {
-    flags: [
-      ...view,
-      ...Object.values(spare).flatMap((name) => volume(`source=${name}`, `target=/dev/.layers/${name}`, "readonly")),
-      ...volume(`target=${Destination}`, ...options.map((option) => `volume-opt=${option}`)),
-    ],
-    prepare: `{ chown "$(stat -c %u:%g ${live})" ${own}; chmod "$(stat -c %a ${live})" ${own}; } >/dev/null 2>&1`,
-  };
-}
-
-/** It has the label, because Docker keeps a volume that another container still uses when its own is removed. */
-function dockerVolume({ leftovers }: Site, ...fields: string[]): string[] {
-  leftovers.kinds.add("volumes");
-  return csvFlag(["type=volume", `volume-label=${leftovers.label}`, ...fields]);
-}
-
 async function findLiveFiles(site: Site): Promise<LiveFiles> {
   const args = ["container", "inspect", site.leftovers.name];
   const [{ Mounts, GraphDriver, State, HostsPath, ResolvConfPath }] = JSON.parse(
     await callEngine(site.engine, "find the machine", args),
   );
-  const volumes = (Mounts as readonly Volume[]).filter(({ Type }) => Type === "volume");
+  const volumes = (Mounts as readonly Record<"Type" | "Name" | "Source" | "Destination", string>[])
+    .filter(({ Type }) => Type === "volume")
+    .map(({ Name, Source, Destination }): Volume => ({ path: Destination, name: Name, source: Source }));
   const nameFiles = Object.entries({ "/etc/hosts": HostsPath, "/etc/resolv.conf": ResolvConfPath })
     .filter(([, from]) => site.engine.isLocal && from)
     .map(([path, from]): Mount => ({ path, access: "overlay", from }));

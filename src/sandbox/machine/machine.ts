@@ -35,6 +35,8 @@ export interface CopyOutOptions {
 /** A container that lives from job to job. With its copies it has one network, so jobs that differ on that take turns. */
 export interface Machine {
   readonly workdir: string;
+  /** The top of each file system that holds its own files, for `find -xdev`. */
+  readonly roots: readonly string[];
   readonly imageUser: string;
   /**
    * Runs jobs on the machine itself, by default as root. What a job leaves running lives on, and a job that is cut off

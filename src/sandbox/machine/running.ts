@@ -7,6 +7,7 @@ import type { Keeper } from "./keeper.ts";
 import type { FreezeOptions, FrozenMachine, Machine } from "./machine.ts";
 import { connectInside } from "./relay.ts";
 import type { Site } from "./site.ts";
+import { volumePaths } from "./volumes.ts";
 
 /** The machine itself, or a copy that outlives one job. */
 export interface KeptContainer {
@@ -40,6 +41,7 @@ export function runningMachine(site: Site, container: KeptContainer, hasNetwork:
 
   return {
     workdir: site.workdir,
+    roots: ["/", ...volumePaths(site)],
     imageUser: site.image.user,
     sandbox: (user = "0") => ({ kind: "container", start: (job) => start(job, user) }),
     copyIn: (hostPath, path, owner) => copyIn(site, name, hostPath, path, owner),

@@ -1,5 +1,5 @@
 import type { MachineEngine } from "./engine.ts";
-import { freezer, liveVolumeFlags } from "./frozen.ts";
+import { freezer } from "./frozen.ts";
 import { describeImage } from "./image.ts";
 import { startKeeper } from "./keeper.ts";
 import { Leftovers } from "./leftovers.ts";
@@ -7,6 +7,7 @@ import type { Machine, MachineOptions } from "./machine.ts";
 import { openNest } from "./nest.ts";
 import { runningMachine } from "./running.ts";
 import { type PlacedMounts, Site } from "./site.ts";
+import { volumeFlags } from "./volumes.ts";
 
 /** Starts a fresh container from the image, with its ENTRYPOINT and without its CMD. */
 export async function startMachine(engine: MachineEngine, imageId: string, options: MachineOptions): Promise<Machine> {
@@ -33,7 +34,7 @@ export async function startMachine(engine: MachineEngine, imageId: string, optio
       ...site.limitFlags(),
       ...site.ownNetworkFlags(),
       ...(nest === undefined ? [] : ["--pid", nest.inner]),
-      ...liveVolumeFlags(site),
+      ...volumeFlags(site),
       ...mounts.flags,
       ...["--", image.id],
     ]);
