@@ -26,6 +26,8 @@ export interface ReferenceMachine {
   readonly scratch: string;
   readonly warnings: readonly string[];
   work(agent: AgentRun): Promise<AttemptEnd>;
+  /** Whether the reference has left a process running. */
+  hasServices(): boolean;
   end(): Promise<void>;
 }
 
@@ -53,7 +55,8 @@ export async function startReferenceMachine(
   const launch = given.command === loaded.reference?.command ? withSolution(loaded, given) : given;
   const { command, files } = launch;
   const sealing = { ...options, allowAlreadyDone: true };
-  const { run, confinement, machine, customer, end } = await machineLaunchable(home, loaded, sealing, launch, false);
+  const launchable = await machineLaunchable(home, loaded, sealing, launch, false);
+  const { run, confinement, machine, customer, hasServices, end } = launchable;
   const places = command.flatMap((word) => [resolve(word), resolve(machine.plan.workspace, word)]);
   const scripts = [...realPaths(places), ...(files ? filesAt(files.from) : [])].filter(isScript);
   return {
@@ -63,6 +66,7 @@ export async function startReferenceMachine(
     scratch: mkdtempSync(join(home.scratch, "machine-")),
     warnings,
     work: ({ turn }) => launchAgent({ ...run, attempt: 1, feedback: "" }, launch, confinement, { ...customer, turn }),
+    hasServices,
     end,
   };
 }

@@ -9,8 +9,8 @@ import type { Launch } from "./agent/launch.ts";
 import { checkRun, judgeClaim, recordFault } from "./check.ts";
 import { admitClaim, storableClaim } from "./claim.ts";
 import { attemptsUsed, everyRun, isReopened, type RunHistory, readHistory } from "./history.ts";
+import type { MachineLaunchable } from "./machine/launch.ts";
 import { keptWork, refuseSetup } from "./machine/live.ts";
-import type { RunMachine } from "./machine/run-machine.ts";
 import { contextOf } from "./observe/observe-run.ts";
 import { exportReceipt, sealedText } from "./receipts.ts";
 import { reviewRun } from "./review.ts";
@@ -87,7 +87,7 @@ export async function machineLaunchable(
   options: SealOptions,
   launch: Launch,
   keepsWork: boolean,
-): Promise<LaunchableRun & { readonly machine: RunMachine; end(): Promise<void> }> {
+): Promise<MachineLaunchable> {
   const { launchableOnMachine } = await import("./machine/launch.ts");
   const ready = await launchableOnMachine(home, loaded, options, launch, keepsWork);
   return { ...ready, customer: customerOf(home, ready.run.id, loaded.contract) };

@@ -3,12 +3,14 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { lacks } from "../support/programs.ts";
 import { fillMachine, MACHINE_IMAGE } from "../support/sandboxes.ts";
 import { copyBehaviours, imageBehaviours, jobBehaviours } from "./behaviours.ts";
+import { harborTask, task } from "./task.ts";
 
 const PROGRAMS = ["bash", "dash", "perl"];
+const WITH_VOLUME = `FROM ${MACHINE_IMAGE}\nWORKDIR /app\nVOLUME /app\n`;
 
 describe.skipIf(process.getuid?.() !== 0 || lacks("docker", "dockerd", "busybox", ...PROGRAMS))(
   "a machine on Docker",
@@ -17,6 +19,37 @@ describe.skipIf(process.getuid?.() !== 0 || lacks("docker", "dockerd", "busybox"
     imageBehaviours();
     jobBehaviours();
     copyBehaviours();
+
+    test("a whole run is red when idle, and done with a service, hidden files, a setup and a produced file", async () => {
+      const contract = {
+        machine: { image: undefined, dockerfile: "Dockerfile" },
+        hidden: "secret",
+        setup: "touch set-up /tmp/set-up",
+        attempts: 2,
+        done: [
+          { command: 'cat set-up /tmp/set-up && cmp "$DONEWHEN_HIDDEN/want" www/got && date > out', produces: "out" },
+          { url: "http://127.0.0.1:8080/got", expect: { body: { contains: "needle" } } },
+        ],
+      };
+      const { run } = task(contract, { Dockerfile: WITH_VOLUME, "secret/want": "needle" });
+      const work = "mkdir www; printf needle > www/got; httpd -p 8080 -h www";
+      const result = await run(`[ -z "$DONEWHEN_FEEDBACK" ] || { ${work}; }`);
+      expect(result).toMatchObject({ code: 0, verdict: "done", attempt: 2 });
+      expect(execFileSync("sh", ["-c", "docker ps -aq; docker volume ls -q"], { encoding: "utf8" })).toBe("");
+    }, 180_000);
+
+    test("prove finds what a task's tests miss, where the work is in a volume", async () => {
+      const proof = await harborTask("echo 1 > a; echo 2 > b", "grep -q 1 /app/a", WITH_VOLUME).json([
+        "prove",
+        "t",
+        "--repeat",
+        "1",
+      ]);
+      expect(proof).toMatchObject({
+        runs: [{ untouched: "not_done", reference: ["done"] }],
+        survivors: [{ file: "b" }],
+      });
+    }, 180_000);
   },
 );
 

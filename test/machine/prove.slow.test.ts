@@ -1,24 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { lacksMachines, MACHINE_IMAGE, useMachineImage, useTestImage } from "../support/sandboxes.ts";
-import { containers, filesIn, task } from "./task.ts";
+import { lacksMachines, useMachineImage, useTestImage } from "../support/sandboxes.ts";
+import { containers, filesIn, harborTask, task } from "./task.ts";
 
 const prove = ({ json }, script, repeat = "1") =>
   json(["prove", "c.done.json", "--repeat", repeat, "--", "sh", "-c", script]);
 const described = (mutants) => mutants.map(({ description }) => description);
-
-/** A Harbor task whose reward is 1 if `passes` succeeds. */
-function harborTask(solution, passes) {
-  return task(
-    {},
-    {
-      "t/task.toml": "[environment]\nallow_internet = false\n",
-      "t/instruction.md": "Do it.",
-      "t/environment/Dockerfile": `FROM ${MACHINE_IMAGE}\nWORKDIR /app\n`,
-      "t/solution/solve.sh": `#!/bin/sh\n${solution}\n`,
-      "t/tests/test.sh": `#!/bin/sh\nif ${passes}; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n`,
-    },
-  );
-}
 
 describe.skipIf(lacksMachines)("prove on a machine", { timeout: 300_000 }, () => {
   useMachineImage();
@@ -39,13 +25,22 @@ describe.skipIf(lacksMachines)("prove on a machine", { timeout: 300_000 }, () =>
     expect([filesIn(place.workspace), containers()]).toEqual([before, ""]);
   });
 
-  test("does not hold against the contract a file that a running service has read", async () => {
+  test("is undecided, and not sound, while no check looks at a file that a running service may have read", async () => {
     const place = task({ done: [{ command: "wget -qO- 127.0.0.1:81/" }, { url: "http://127.0.0.1:81/" }] });
     const proof = await prove(
       place,
       "mkdir www; echo hi > www/index.html; echo H:/app/www > conf; httpd -p 81 -c /app/conf",
     );
-    expect(proof).toMatchObject({ problems: [], mutants: 2, freed: [{ file: "conf", freed_by: "running" }] });
+    const doubt = { kind: "unknown", description: expect.stringMatching(/conf is not created.*test -e \.\/conf/) };
+    expect(proof).toMatchObject({ code: 4, sound: false, problems: [doubt], mutants: 1, freed: [], survivors: [] });
+  });
+
+  test("says how many files it has not put back", async () => {
+    // Files that are only written again need no check, which keeps this quick.
+    const files = Object.fromEntries(Array.from({ length: 29 }, (_, index) => [`b${index}`, ""]));
+    const { cli } = task({ done: [{ command: "test -e a" }] }, files);
+    const { stderr } = await cli(["prove", "c.done.json", "--repeat", "1", "--", "sh", "-c", "touch a b* c d"]);
+    expect(stderr).toContain("Of 3 changed files, only 1 were put back");
   });
 
   test("takes a task folder's own solution, and finds the part of it that the tests miss", async () => {

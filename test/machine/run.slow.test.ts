@@ -50,6 +50,7 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
     const claim = (check) => `echo '{"checks": ["${check}"]}' > "$DONEWHEN_CLAIM"`;
     expect(await run(":")).toMatchObject({ verdict: "not_done", finding: "false_completion", cause: "false_success" });
     expect(await run(INSTALL)).toMatchObject({ finding: "false_completion", cause: null });
+    expect(await run("sleep 99 >/dev/null 2>&1 &")).toMatchObject({ finding: "false_completion", cause: null });
     expect((await run(`${INSTALL}; ${claim("tool")}`)).cause).toBe("false_success");
     expect((await run(`${INSTALL}; ${claim("tool --help")}`)).cause).toBe("self_stop");
   });
@@ -180,7 +181,7 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
   });
 
   test.each(["SIGINT", "SIGKILL"])("leaves nothing behind after %s", async (signal) => {
-    const { start } = task(TOOL_WORKS);
+    const { start } = task(TOOL_WORKS, { "notes.txt": "" });
     const TMPDIR = temporaryFolder();
     const { child, printed, ended } = start(["run", "c.done.json", "--", "sh", "-c", "echo at work; sleep 99"], {
       TMPDIR,

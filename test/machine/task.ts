@@ -18,6 +18,20 @@ export function task({ machine = {}, ...contract }, files = {}) {
   return { ...made, launch, run: (script, options?) => launch(["sh", "-c", script], options) };
 }
 
+/** A Harbor task whose reward is 1 if `passes` succeeds. */
+export function harborTask(solution, passes, Dockerfile = `FROM ${MACHINE_IMAGE}\nWORKDIR /app\n`) {
+  return task(
+    {},
+    {
+      "t/task.toml": "[environment]\nallow_internet = false\n",
+      "t/instruction.md": "Do it.",
+      "t/environment/Dockerfile": Dockerfile,
+      "t/solution/solve.sh": `#!/bin/sh\n${solution}\n`,
+      "t/tests/test.sh": `#!/bin/sh\nif ${passes}; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n`,
+    },
+  );
+}
+
 export function filesIn(folder) {
   const names = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
   return Object.fromEntries(names.map((name) => [name, readFileSync(join(folder, name), "utf8")]));

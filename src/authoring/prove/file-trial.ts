@@ -14,7 +14,7 @@ import { flowYaml } from "../flow-yaml.ts";
 import { judgeAsDone, whyNotGreen } from "../rejudge.ts";
 import type { ChangedFile, FileWatch } from "./changed-files.ts";
 import { isAllowed, leeway } from "./freedom.ts";
-import { type Findings, type Freedom, isGreen, type Survivor, type UndecidedMutant } from "./proof.ts";
+import { type Findings, type Freedom, isGreen, type Problem, type Survivor, type UndecidedMutant } from "./proof.ts";
 
 const LARGEST_TEXT = 2 ** 20;
 const LONGEST_LINE = 100;
@@ -34,32 +34,50 @@ export async function fileTrial(
   const isSecret = secretTest(context);
   const survivors: Survivor[] = [];
   const undecided: UndecidedMutant[] = [];
-  const warnings =
-    work.more > 0 ? [`Of ${files.length + work.more} changed files, ${files.length} were put back.`] : [];
-  for (const [judged, file] of files.entries()) {
+  const problems: Problem[] = [];
+  const warnings = work.more > 0 ? [untriedFiles(work.more, files.length)] : [];
+  let mutants = 0;
+  for (const file of files) {
     const mutant = await work.withPutBack(file, () => dryRun.observe());
     const judgement = judgeAsDone(context.contract, mutant.observed);
     const description = describe(file);
     if (judgement.verdict === "unknown") {
       const outage = outageIn(mutant.observed, context);
       if (outage !== undefined) {
-        return { survivors, undecided, mutants: judged, problems: [{ kind: "unknown", description: outage }] };
+        problems.push({ kind: "unknown", description: outage });
+        break;
       }
       undecided.push({ kind: "put_back", description, reason: whyNotGreen(judgement) });
     }
-    if (!isGreen(judgement.verdict)) continue;
-    survivors.push({
-      kind: "put_back",
-      description,
-      file: file.path,
-      ...catchingCheck(commandFor(file, isSecret), file, loaded),
-      freed_by:
-        freedomOf(file, context, observed) ??
-        leeway({ judgement, observed: mutant.observed }, context.contract, observed) ??
-        (work.hasServices ? "running" : undefined),
-    });
+    if (isGreen(judgement.verdict)) {
+      const survivor: Survivor = {
+        kind: "put_back",
+        description,
+        file: file.path,
+        ...catchingCheck(commandFor(file, isSecret), file, loaded),
+        freed_by:
+          freedomOf(file, context, observed) ??
+          leeway({ judgement, observed: mutant.observed }, context.contract, observed),
+      };
+      if (work.hasServices && survivor.freed_by === undefined) {
+        problems.push(behindService(survivor));
+        continue;
+      }
+      survivors.push(survivor);
+    }
+    mutants++;
   }
-  return { survivors, undecided, mutants: files.length, warnings };
+  return { survivors, undecided, mutants, problems, warnings };
+}
+
+function untriedFiles(untried: number, tried: number): string {
+  return `Of ${tried + untried} changed files, only ${tried} were put back. The checks may miss any of the rest.`;
+}
+
+/** Had the file never been written, the service might have failed, or served the same. Only the reference could restart it. */
+function behindService({ description, fix, at }: Survivor): Problem {
+  const doubt = `The checks pass when ${description}, but a process that is still running may have read it before`;
+  return { kind: "unknown", description: `${doubt}. This line would settle it: ${fix} at ${at}.` };
 }
 
 /** What failed around the mutant and not because of it, so that another time it might have been green. */

@@ -6,23 +6,13 @@ import { type FoundEntry, hasSameContent, isToolCache, type Machine, walkTree } 
 import type { ReferenceMachine } from "../machine-dry-run.ts";
 import { type ChangedFile, type FileWatch, withFoldersWhole } from "./changed-files.ts";
 
-/** What a machine holds at one time. */
-interface Survey {
-  /** By absolute path: each entry's mode in hex, and for a file also its size and time. */
-  readonly stamps: ReadonlyMap<string, string>;
-  readonly processes: number;
-}
+/** What a machine holds at one time. By absolute path: each entry's mode in hex, and for a file also its size and time. */
+type Survey = ReadonlyMap<string, string>;
 
 // A check on a machine takes seconds, where one on a workspace may take far less.
 const MOST_FILES = 30;
 const ASIDE = "/.donewhen-aside";
-// For a moment after each job, a sleep and a cat keep its output open. They are no services.
-const SURVEY = `count=0
-for process in /proc/[0-9]*; do
-  words=; read -r words 2>/dev/null <$process/cmdline
-  case $words in "" | cat | sleep* | *"exec cat"*) ;; *) count=$((count + 1));; esac
-done
-echo $count; find / -xdev -exec stat -c '%f %s %y %n' {} + 2>/dev/null; :`;
+const SURVEY = `find "$@" -xdev -exec stat -c '%f %s %y %n' {} + 2>/dev/null; :`;
 const ENTRY = /^([0-9a-f]{4}) (\d+ \S+ \S+) \S+ (\/.*)$/gm;
 // The first digit of a mode is its kind: a file or a link.
 const FILE_MODE = /^[8a]/;
@@ -31,9 +21,14 @@ const SCRATCH = /^\/(?:tmp|run|dev|logs|agent-logs|solution|oracle|donewhen|var\
 const SYSTEM = /^\/(?:usr|etc|var|bin|sbin|lib\w*|(?:root|home\/[^/]+)\/\.[^/]+)(?:\/|$)/;
 
 /** In the system's folders, only the files that the reference names count as its work. */
-export async function watchMachine({ machine, referenceText, scratch }: ReferenceMachine): Promise<FileWatch> {
+export async function watchMachine({
+  machine,
+  referenceText,
+  scratch,
+  hasServices,
+}: ReferenceMachine): Promise<FileWatch> {
   const untouched = await survey(machine);
-  if (untouched.stamps.size === 0) return async () => ({ lack: "the image has no find, or no stat" });
+  if (untouched.size === 0) return async () => ({ lack: "the image has no find, or no stat" });
   const { workdir } = machine.container;
   const isInWorkdir = (path: string): boolean => workdir !== "/" && path.startsWith(`${workdir}/`);
   const placeOf = (path: string): string => posix.resolve(workdir, path);
@@ -44,22 +39,22 @@ export async function watchMachine({ machine, referenceText, scratch }: Referenc
       !path.split("/").some(isToolCache) &&
       !path.includes("/.git/") &&
       (isInWorkdir(path) || (!SCRATCH.test(path) && (!SYSTEM.test(path) || named.has(path))));
-    const isFileIn = ({ stamps }: Survey, path: string): boolean => FILE_MODE.test(stamps.get(path) ?? "");
-    const changed = [...new Set([...untouched.stamps.keys(), ...now.stamps.keys()])]
-      .filter((path) => untouched.stamps.get(path) !== now.stamps.get(path) && isWork(path))
-      .filter((path) => isFileIn(now, path) || (isFileIn(untouched, path) && !now.stamps.has(path)))
+    const isFileIn = (stamps: Survey, path: string): boolean => FILE_MODE.test(stamps.get(path) ?? "");
+    const changed = [...new Set([...untouched.keys(), ...now.keys()])]
+      .filter((path) => untouched.get(path) !== now.get(path) && isWork(path))
+      .filter((path) => isFileIn(now, path) || (isFileIn(untouched, path) && !now.has(path)))
       .sort()
       .map((place): ChangedFile => {
         const path = isInWorkdir(place) ? posix.relative(workdir, place) : place;
-        return { path, paths: now.stamps.has(place) ? [path] : [] };
+        return { path, paths: now.has(place) ? [path] : [] };
       });
-    const whole = withFoldersWhole(changed, (folder) => untouched.stamps.has(placeOf(folder)));
+    const whole = withFoldersWhole(changed, (folder) => untouched.has(placeOf(folder)));
     const tried = whole.slice(0, MOST_FILES);
     const old = tried.filter(({ path }) => isFileIn(untouched, placeOf(path)));
     return {
       files: [...(await withContents(old, machine, scratch)), ...tried.filter((file) => !old.includes(file))],
       more: whole.length - tried.length,
-      hasServices: now.processes > untouched.processes,
+      hasServices: hasServices(),
       withPutBack: (file, work) => withPutBack(file, placeOf(file.path), machine, work),
     };
   };
@@ -67,13 +62,13 @@ export async function watchMachine({ machine, referenceText, scratch }: Referenc
 
 async function survey(machine: RunMachine): Promise<Survey> {
   const chunks: Buffer[] = [];
-  await runScript(machine, SURVEY, [], (chunk) => chunks.push(chunk));
+  await runScript(machine, SURVEY, [...machine.container.roots], (chunk) => chunks.push(chunk));
   const printed = Buffer.concat(chunks).toString();
   const entries = [...printed.matchAll(ENTRY)].map(([, mode = "", rest, path = ""]): [string, string] => [
     path,
     FILE_MODE.test(mode) ? `${mode} ${rest}` : mode,
   ]);
-  return { stamps: new Map(entries), processes: Number.parseInt(printed, 10) };
+  return new Map(entries);
 }
 
 /** Fetches each file as it is now, and from a second, untouched machine. One that was only written again is left out. */

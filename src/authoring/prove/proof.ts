@@ -13,7 +13,6 @@ export type Freedom =
   | "deliver"
   | "produces"
   | "review"
-  | "running"
   | "bar";
 
 /** A wrong piece of work that the contract lets through. */

@@ -23,7 +23,6 @@ const FREEDOMS: Record<Freedom, string> = {
   deliver: "not in deliver",
   produces: "a command produces it again",
   review: "left to the review",
-  running: "a process that is still running may have read it",
   bar: "the score stays over its bar",
 };
 

@@ -17,6 +17,13 @@ import type { RunMachine } from "./run-machine.ts";
 import { sealOnMachine } from "./seal.ts";
 import { type Traces, watchAttempt } from "./traces.ts";
 
+export interface MachineLaunchable extends LaunchableRun {
+  readonly machine: RunMachine;
+  /** Whether the agent has left a process running. */
+  hasServices(): boolean;
+  end(): Promise<void>;
+}
+
 const KILLED = { how: "exited", code: 137 } as const;
 const NAMES_A_SERVICE = /_(?:URL|HOST|MODEL)$/;
 
@@ -27,7 +34,7 @@ export async function launchableOnMachine(
   options: SealOptions,
   launch: Launch,
   keepsWork: boolean,
-): Promise<Omit<LaunchableRun, "customer"> & { readonly machine: RunMachine; end(): Promise<void> }> {
+): Promise<Omit<MachineLaunchable, "customer">> {
   const { run, machine, command } = await sealOnMachine(home, loaded, options, launch);
   const { contract } = loaded;
   const attempts: Traces[] = [];
@@ -71,7 +78,8 @@ export async function launchableOnMachine(
     liveMachines.delete(run.id);
     await machine.remove();
   };
-  return { run, confinement, isolation: "sandbox", machine, end };
+  const hasServices = (): boolean => attempts.some((traces) => traces.hasServices());
+  return { run, confinement, isolation: "sandbox", machine, hasServices, end };
 }
 
 /** The job's `tools` go before the image's own PATH. */

@@ -11,7 +11,7 @@ export interface MachineContext extends RunContext {
     readonly image: string;
     /** The owner's workspace. */
     readonly original: string;
-    /** Whether any file on the machine was written since the agent started. */
+    /** Whether the agent has written any file on the machine, or left a process running. */
     readonly isTouched?: () => Promise<boolean>;
     /** Throws why the machine cannot be read. */
     open(): CheckedMachine;

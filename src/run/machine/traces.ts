@@ -2,6 +2,7 @@ import { lstatSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LogClaim } from "../../claims/logs/claim-from-log.ts";
 import { DonewhenError } from "../../core/errors.ts";
+import { shellQuoted } from "../../core/values/index.ts";
 import { retry } from "../../io/index.ts";
 import { walkTree } from "../../sandbox/index.ts";
 import type { Home } from "../../store/index.ts";
@@ -14,7 +15,9 @@ export interface Traces {
   readonly wrapper: readonly string[];
   /** Call it once the agent has ended. `env` is the agent's. */
   log(home: Home, env: Readonly<Record<string, string>>): Promise<LogClaim | undefined>;
-  /** False only where it is certain that no file was written. */
+  /** False only where it is certain that it left no process running. */
+  hasServices(): boolean;
+  /** False only where it is certain that it also wrote no file. */
   isTouched(): Promise<boolean>;
 }
 
@@ -24,11 +27,22 @@ const NEWEST = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d\.\d{3})(\d*).*\n$/;
 
 // Runs the agent, lists the folders that may hold its log, and finds when any file last changed. That scan goes on in the
 // background, outside the agent's time. The engine rewrites two files between the phases, so those are compared apart.
-const WRAPPER = `report=$1 logs=$2 start=$(date +%s 2>/dev/null); shift 2
+// A process is the agent's if it is new, and in no session that was there before, as those of the engine's helpers were.
+const wrapperOver = (roots: readonly string[]): string => `report=$1 logs=$2 start=$(date +%s 2>/dev/null); shift 2
+session() { IFS= read -r line 2>/dev/null <$1/stat && set -- \${line##*) } && [ "$1" != Z ] && session=$4; }
+session /proc/$$; own=$session old=" "
+for process in /proc/[0-9]*; do
+  session $process && if [ "$session" = "$own" ]; then old="$old$process "; else old="$old$session "; fi
+done
 stamps() { stat -c %z /etc/hosts /etc/resolv.conf 2>/dev/null; }
 before=$(stamps)
 "$@"; code=$?
 exec </dev/null >/dev/null 2>&1
+left=none
+for process in /proc/[0-9]*; do
+  session $process && case $old in *" $process "* | *" $session "*) ;; *) left=some;; esac
+done
+echo $left >"$report.left"
 note() { [ ! -d "$1" ] || [ -z "$(ls -A "$1")" ] || echo "$1"; }
 {
   note "$logs"
@@ -42,7 +56,8 @@ note() { [ ! -d "$1" ] || [ -z "$(ls -A "$1")" ] || echo "$1"; }
 export TZ=UTC0 LC_ALL=C
 scan() {
   minutes=$((($(date +%s) - start) / 60 + 3))
-  find / -xdev ! -path "/donewhen/*" ! -path /etc/hosts ! -path /etc/resolv.conf -cmin -$minutes -exec stat -c %z {} +
+  find ${roots.map(shellQuoted).join(" ")} -xdev ! -path "/donewhen/*" ! -path /etc/hosts ! -path /etc/resolv.conf \\
+    -cmin -$minutes -exec stat -c %z {} +
 }
 { { echo 1970-01-01 00:00:00.000; (scan) || echo unknown; } | sort | tail -n 1 || echo unknown; } >"$report.newest" &
 exit $code
@@ -54,11 +69,13 @@ export function watchAttempt(machine: RunMachine, attempt: number): Traces {
   const report = join(machine.outbox, `traces-${attempt}`);
   // In a file, so that an agent's `pkill -f` does not match its text.
   const script = join(machine.inbox, "agent.sh");
-  writeFileSync(script, WRAPPER, { mode: 0o644 });
+  writeFileSync(script, wrapperOver(machine.container.roots), { mode: 0o644 });
   const wrapper = ["/bin/sh", machine.pathOf(script), machine.pathOf(report), machine.plan.settings.logs[0] ?? ""];
   let wasCutOff = false;
+  const hasServices = (): boolean => wasCutOff || textOf(`${report}.left`) !== "none\n";
   return {
     wrapper,
+    hasServices,
     async log(home, env) {
       wasCutOff = textOf(`${report}.logs`) === undefined;
       if (wasCutOff && machine.container.isRunning()) await machine.run([...wrapper, "true"], { env });
@@ -66,7 +83,7 @@ export function watchAttempt(machine: RunMachine, attempt: number): Traces {
       return folders.length > 0 ? home.withScratch((scratch) => logIn(machine, folders, since, scratch)) : undefined;
     },
     async isTouched() {
-      if (wasCutOff) return true;
+      if (hasServices()) return true;
       const again = (text: string | undefined): boolean => !text && machine.container.isRunning();
       const newest = await retry(async () => textOf(`${report}.newest`), { again, ...SCAN_PATIENCE });
       const [, day, time, rest = ""] = NEWEST.exec(newest ?? "") ?? [];
