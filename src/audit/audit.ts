@@ -83,7 +83,13 @@ export async function auditLogs(
     };
     if (loadedContract !== undefined && byJournal === undefined) {
       const { ContractJudge } = await import("./contract/judge.ts");
-      judge = await ContractJudge.open(loadedContract, { now, before, surroundings, isSoleRun: logged.length === 1 });
+      judge = await ContractJudge.open(loadedContract, {
+        now,
+        before,
+        tables,
+        surroundings,
+        isSoleRun: logged.length === 1,
+      });
     }
     const runs: AuditedRun[] = [];
     const doubles = new DoubledWrites();

@@ -4,6 +4,7 @@ export type { AuditOptions } from "./options.ts";
 export {
   type Audit,
   type AuditedChange,
+  type AuditedCheck,
   type AuditedRun,
   auditExitCode,
   type Ranked,

@@ -1,5 +1,5 @@
 import type { RunResult } from "../claims/index.ts";
-import type { CheckResult, ClaimStatus, Verdict } from "../core/judge/index.ts";
+import type { CheckResult, ClaimStatus, Mismatch, Verdict, Violation } from "../core/judge/index.ts";
 
 export type { RunResult };
 
@@ -72,7 +72,14 @@ export interface AuditedRun {
   /** These three come with a contract. `checks` holds those that did not pass. */
   readonly verdict?: Verdict;
   readonly params?: Readonly<Record<string, string>>;
-  readonly checks?: readonly CheckResult[];
+  readonly checks?: readonly AuditedCheck[];
+}
+
+/** For an export, it has the file, and the line or row in it of each fault. */
+export interface AuditedCheck extends CheckResult {
+  readonly file?: string;
+  readonly mismatches?: readonly (Mismatch & { readonly row?: number })[];
+  readonly violations?: readonly (Violation & { readonly row?: number })[];
 }
 
 export interface DroppedTest {

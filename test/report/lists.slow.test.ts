@@ -87,6 +87,49 @@ describe.skipIf(lacks("chromium", "pdftotext"))("a report's list in Chromium", (
     );
   });
 
+  test("an audit by a contract shows every wrong field, stray change and forbidden row with its file and line", async () => {
+    const items = IDS.map((id) => `${id},A-1,open`);
+    const { cli, write } = auditProject([did("update_order", { id: "A-1", status: "paid" })], {
+      "items-march.csv": ["id,order_id,status", "99,A-0,open", ...items].join("\n"),
+      "orders.csv": "id,status,note\nA-0,new,\nA-1,paid,lost",
+      "refunds.csv": "id,order_id\n7,A-1",
+    });
+    write("before/items.csv", ["id,order_id,status", "99,A-0,open", ...items].join("\n"));
+    write("before/orders.csv", "id,status,note\nA-0,new,\nA-1,paid,kept");
+    write("before/refunds.csv", "id,order_id\n");
+    write("c.done.json", {
+      donewhen: 1,
+      sources: { shop: { export: "none" } },
+      done: [{ record: "shop.items", where: { order_id: "A-1" }, count: 60, expect: { status: "sent" } }],
+      never: [{ record: "shop.refunds", change: "created" }],
+    });
+    const flags = [
+      "audit",
+      "--logs",
+      "runs.jsonl",
+      "--records",
+      "records",
+      "--before",
+      "before",
+      "--contract",
+      "c.done.json",
+    ];
+    const page = await openFile((await cli([...flags, "--format", "html"])).stdout);
+    await page.getByText("55 more rows").click();
+    expect(await linesIn(page, ".repair li")).toEqual([
+      ...IDS.map((id) => `shop.items id=${id} records/items-march.csv:${id - 97} status is "open", expected "sent"`),
+      "shop.refunds id=7 records/refunds.csv:2 the row is created",
+      'shop.orders id=A-1 records/orders.csv:3 note is "lost", expected "kept"',
+    ]);
+    const rows = await downloaded(page, "Download the rows to repair");
+    expect(rows.map(({ file, line }) => `${file}:${line}`).slice(-3)).toEqual([
+      "records/items-march.csv:62",
+      "records/refunds.csv:2",
+      "records/orders.csv:3",
+    ]);
+    expect((await cli(flags)).stdout).toMatch(/shop\.refunds id=7 created +records\/refunds\.csv:2/);
+  });
+
   test("the rows to repair follow the filters, and hold nothing that a spreadsheet would run", async () => {
     const page = await show("audit");
     const rows = await downloaded(page, "Download the rows to repair");
@@ -210,7 +253,8 @@ describe.skipIf(lacks("chromium", "pdftotext"))("a report's list in Chromium", (
     const runs = Array.from({ length: 20_000 }, (_, index) => ({ ...AUDIT.runs[index % 3], run: `r-${index}x` }));
     const page = await openFile(formatReport({ kind: "audit", audit: { ...AUDIT, runs } }, "html"));
     expect(await page.textContent("#shown")).toBe("25 of 20,000 shown");
-    expect(await page.textContent("#printed")).toMatch(/6,667 with a finding.*first 2,000.*download has them all/);
+    expect(await page.textContent("#printed")).toContain("6,667 with a finding.");
+    expect(await page.locator(".run.printed[data-repairs]").count()).toBe(6667);
     expect(await downloaded(page, "Download the rows to repair")).toHaveLength(6667);
     await page.fill("[name=search]", "r-19999x");
     expect(await printed(page)).toContain("r-19999x");

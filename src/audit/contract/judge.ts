@@ -2,7 +2,13 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { NEWER_THAN_EXPORT, NO_CONTENT, type Surroundings, type WriteOutcome } from "../../claims/index.ts";
+import {
+  NEWER_THAN_EXPORT,
+  NO_CONTENT,
+  type RecordTable,
+  type Surroundings,
+  type WriteOutcome,
+} from "../../claims/index.ts";
 import type { Source } from "../../core/contract/index.ts";
 import type { CheckResult, Observation } from "../../core/judge/index.ts";
 import type { Fields } from "../../core/values/index.ts";
@@ -13,12 +19,15 @@ import type { RecordPlace } from "../records.ts";
 import { excuseLaterEdit, ownChanges } from "./attribution.ts";
 import { type Judgeable, type Judged, judgeable, judgedBy, resultsOf } from "./judgeable.ts";
 import { resolvedParams } from "./params.ts";
+import { withPlaces } from "./row-places.ts";
 import { ruleDoubts } from "./rule-doubts.ts";
-import { redirectSources } from "./sources.ts";
+import { type AvailableTable, redirectSources } from "./sources.ts";
 
 interface AuditJudgeOptions {
   readonly now: readonly RecordPlace[];
   readonly before?: readonly RecordPlace[];
+  /** What `now` holds. */
+  readonly tables: readonly RecordTable[];
   readonly surroundings: Surroundings;
   readonly isSoleRun: boolean;
 }
@@ -30,6 +39,7 @@ export class ContractJudge {
   private readonly loaded: LoadedContract;
   private readonly options: AuditJudgeOptions;
   private plan: Judgeable;
+  private origins: ReadonlyMap<string, AvailableTable> = new Map();
   private earlier?: readonly Source[];
   /** Snapshots of the sources that are the same for every run. */
   private readonly shared = new Map<Source, SourceStates>();
@@ -42,12 +52,13 @@ export class ContractJudge {
 
   static async open(loaded: LoadedContract, options: AuditJudgeOptions): Promise<ContractJudge> {
     const opened = new ContractJudge(loaded, options);
-    const point = (places: readonly RecordPlace[], name: string): Promise<Source[]> =>
+    const point = (places: readonly RecordPlace[], name: string) =>
       redirectSources(loaded.contract, places, join(opened.folder, name), options.surroundings.guesses);
     try {
-      const sources = await point(options.now, "now");
+      const { sources, origins } = await point(options.now, "now");
+      opened.origins = origins;
       opened.plan = { ...opened.plan, contract: { ...opened.plan.contract, sources } };
-      opened.earlier = options.before && (await point(options.before, "before"));
+      opened.earlier = options.before && (await point(options.before, "before")).sources;
       return opened;
     } catch (error) {
       opened.close();
@@ -61,7 +72,10 @@ export class ContractJudge {
       typeof params === "string"
         ? [{ name: "its parameters", status: "unknown", reason: params }]
         : await this.checks(run, params, outcomes);
-    return judgedBy(found, run.params, skip);
+    const placed = found.map((check) =>
+      check.status === "pass" ? check : withPlaces(check, this.origins, this.options.tables),
+    );
+    return judgedBy(placed, run.params, skip);
   }
 
   close(): void {

@@ -1,5 +1,14 @@
 import { type Check, type Contract, OUTPUTS, type Prohibition, usesWas } from "../../core/contract/index.ts";
-import { type CheckResult, judge, type Observation, verdictOf } from "../../core/judge/index.ts";
+import {
+  type CheckResult,
+  evaluateCheck,
+  type Incident,
+  judge,
+  type Observation,
+  strayChanges,
+  verdictOf,
+  World,
+} from "../../core/judge/index.ts";
 import { trimEvidence } from "../../core/receipt/index.ts";
 import type { RunContext } from "../../observe/index.ts";
 import type { LoggedRun } from "../logged-run.ts";
@@ -62,20 +71,43 @@ export function resultsOf(
     const reason = doubts[index];
     return reason === undefined ? result : { name: result.name, record: result.record, status: "unknown", reason };
   });
+  const uncut = (result: CheckResult, check: Check | undefined): CheckResult => {
+    if (!result.more || (check?.kind !== "record" && check?.kind !== "sql")) return result;
+    return {
+      ...result,
+      mismatches: evaluateCheck(check, new World(contract, trimmed), Infinity).mismatches,
+      more: undefined,
+    };
+  };
   // Each stray change has a result of its own below.
   const isRepeated = contract.isPolicy && judgement.unexpected.length > 0;
   return [
-    ...(isEmptied || isRepeated ? [] : judgement.checks.slice(0, firstRule)),
+    ...(isEmptied || isRepeated
+      ? []
+      : judgement.checks.slice(0, firstRule).map((result, index) => uncut(result, contract.done[index]))),
     ...ofRules,
-    ...judgement.never,
-    ...judgement.unexpected.map(({ record, key, change }): CheckResult => {
+    ...judgement.never.map((result) => withForbiddenRows(result, judgement.incidents)),
+    ...strayChanges(judgement).map(({ record, key, change, fields }): CheckResult => {
       const reason = `${record} ${Object.values(key).join(", ")} was ${change}`;
-      const mismatches = [{ key, field: "", expected: "unchanged", observed: change }];
+      const mismatches =
+        change === "updated" && fields
+          ? fields.map(({ field, before, after }) => ({ key, field, expected: before, observed: after }))
+          : [{ key, field: "", expected: "unchanged", observed: change }];
       return { name: "nothing else is changed", status: "fail", record, reason, mismatches };
     }),
     ...judgement.unknowns.map(({ record, reason }): CheckResult => ({ name: record, status: "unknown", reason })),
     ...open,
   ];
+}
+
+/** An audit lists no incidents apart from its checks. */
+function withForbiddenRows(result: CheckResult, incidents: readonly Incident[]): CheckResult {
+  const rows = incidents.filter(({ name, record }) => name === result.name && record !== undefined);
+  const violations = rows.map(({ key, change, fields }) => {
+    const changed = change === "updated" ? fields?.map(({ field, after }) => [field, after]) : undefined;
+    return { key, values: Object.fromEntries(changed ?? [["the row", change]]) };
+  });
+  return violations.length > 0 ? { ...result, violations } : result;
 }
 
 /** `skip` is told why a verdict is unknown. */

@@ -6,11 +6,17 @@ import { DonewhenError } from "../../core/errors.ts";
 import { foldName } from "../../core/values/index.ts";
 import { type RecordPlace, sourceAt, withReader } from "../records.ts";
 
-interface AvailableTable {
+export interface AvailableTable {
   readonly place: RecordPlace;
   readonly table: string;
   /** The file holds only this table, which is named after it. */
   readonly isFile: boolean;
+}
+
+interface Redirected {
+  readonly sources: Source[];
+  /** Where each table is read from, by its folded `source.table`. */
+  readonly origins: ReadonlyMap<string, AvailableTable>;
 }
 
 /** The contract's sources, each reading the given records in place of the system that it names. */
@@ -19,7 +25,7 @@ export async function redirectSources(
   places: readonly RecordPlace[],
   folder: string,
   guesses: Guesses,
-): Promise<Source[]> {
+): Promise<Redirected> {
   const available: AvailableTable[] = [];
   for (const place of places) {
     const catalog = await withReader(place, guesses, async (reader) => reader.catalog).catch((error: unknown) => {
@@ -32,7 +38,8 @@ export async function redirectSources(
       available.push({ place, table: isFile ? (alias ?? name) : name, isFile });
     }
   }
-  return contract.sources.map((source, index) => {
+  const origins = new Map<string, AvailableTable>();
+  const sources = contract.sources.map((source, index) => {
     const named = namedTables(contract, source);
     const queried = namesInQueries(contract, source).filter((name) =>
       available.some(({ table }) => foldName(table) === foldName(name)),
@@ -46,6 +53,7 @@ export async function redirectSources(
     const takesAll = source.tables === undefined && contract.sources.length === 1;
     const others = takesAll ? available.filter(({ place }) => !found.some((one) => one.place === place)) : [];
     const chosen = [...found, ...others.map((one) => ({ ...one, name: one.table }))];
+    for (const one of chosen) origins.set(foldName(`${source.name}.${one.name}`), one);
     const database = chosen[0]?.place.kind === "export" ? undefined : chosen[0]?.place;
     const place = database ?? linked(chosen, join(folder, String(index)));
     const { kind, location } = sourceAt(place);
@@ -57,6 +65,7 @@ export async function redirectSources(
     });
     return { ...source, kind, location, settings, tables, refresh: undefined, journal: undefined };
   });
+  return { sources, origins };
 }
 
 function namedTables(contract: Contract, { name, tables }: Source): string[] {

@@ -1,6 +1,14 @@
 import type { Audit, AuditedChange, AuditedRun, RunResult } from "../../audit/index.ts";
 import { groupBy, groupsOf } from "../../core/values/index.ts";
-import { AUDIT_RESULTS, auditTags, disagreement, droppedLines, placeText, wrongChanges } from "../overview/audit.ts";
+import {
+  AUDIT_RESULTS,
+  auditTags,
+  disagreement,
+  droppedLines,
+  failedChecksOf,
+  placeText,
+  wrongChanges,
+} from "../overview/audit.ts";
 import { AUDIT_REPAIR_COLUMNS, auditRepairs } from "../overview/repairs.ts";
 import { plural } from "../terminal.ts";
 import type { EndingStyle } from "../wording.ts";
@@ -33,7 +41,7 @@ function auditItem(audited: AuditedRun, doubled: Doubled): RunItem {
     tags: { ...auditTags(audited), doubled: doubled.length > 0 && run },
     title: run,
     aside: agent,
-    gist: wrong ? others + disagreement(wrong) : (reason ?? words),
+    gist: wrong ? others + disagreement(wrong) : (failedChecksOf(audited)[0]?.text ?? reason ?? words),
     body: auditedRunView(audited, doubled),
     repairs: auditRepairs(audited, doubled),
   };

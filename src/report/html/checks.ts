@@ -1,5 +1,5 @@
+import type { AuditedCheck } from "../../audit/index.ts";
 import {
-  type CheckResult,
   type ClaimStatus,
   describeKey,
   describeReward,
@@ -10,6 +10,7 @@ import {
   type TestReport,
 } from "../../core/judge/index.ts";
 import { groupsOf } from "../../core/values/index.ts";
+import { placeOf } from "../overview/audit.ts";
 import { plural } from "../terminal.ts";
 import { CLAIM_WORDS } from "../wording.ts";
 import { type Content, html, type Markup } from "./markup.ts";
@@ -26,7 +27,7 @@ const MARKS: Record<Status, readonly [sign: string, tone: string]> = {
 };
 
 /** Failures first, each with the rows to repair. */
-export function checksView(checks: readonly CheckResult[]): Markup {
+export function checksView(checks: readonly AuditedCheck[]): Markup {
   const sorted = checks.toSorted((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
   return html`<ul class="checks">${sorted.map(checkView)}</ul>`;
 }
@@ -35,12 +36,12 @@ export function claimView(claim: ClaimStatus | null, words: string | undefined, 
   return html`<h3>The agent's claim</h3><blockquote><b>${claim === null ? "None" : CLAIM_WORDS[claim]}</b>${words && wordsView(words, isOpen)}</blockquote>`;
 }
 
-function checkView(check: CheckResult): Markup {
-  const { name, status, reason, command, question, log, tests, reward } = check;
+function checkView(check: AuditedCheck): Markup {
+  const { name, status, reason, command, question, log, tests, reward, file } = check;
   const [sign, tone] = MARKS[status];
   const notes = [
     status === "pending" && question !== name && question && html`<div class="small">${wordsView(question)}</div>`,
-    rowsView(check) || (reason && html`<div class="small">${wordsView(reason)}</div>`),
+    rowsView(check) || (reason && html`<div class="small">${wordsView(reason)}${file}</div>`),
     status === "fail" &&
       command &&
       command !== name &&
@@ -52,14 +53,15 @@ function checkView(check: CheckResult): Markup {
   return html`<li><b class="${tone}" role="img" aria-label="${status}">${sign}</b><div>${name}${notes}</div></li>`;
 }
 
-function rowsView({ record, mismatches = [], violations = [], more = 0 }: CheckResult): Content {
-  const rowView = (key: RowKey, faults: readonly Content[]): Markup =>
-    html`<li><strong>${[record, describeKey(key)].filter(Boolean).join(" ")}</strong> ${faults.map((fault) => html`<div>${fault}</div>`)}</li>`;
+function rowsView({ record, file, mismatches = [], violations = [], more = 0 }: AuditedCheck): Content {
+  const rowView = ({ key, row }: { key: RowKey; row?: number }, faults: readonly Content[]): Markup =>
+    html`<li><strong>${[record, describeKey(key)].filter(Boolean).join(" ")}</strong> ${file && html`<small>${placeOf(file, row)}</small>`}${faults.map((fault) => html`<div>${fault}</div>`)}</li>`;
   const rows = [
-    ...groupsOf(mismatches, ({ key }) => describeKey(key)).map((own) => rowView(own[0].key, own.map(mismatchView))),
-    ...violations.flatMap(({ key, values }) => {
+    ...groupsOf(mismatches, ({ key }) => describeKey(key)).map((own) => rowView(own[0], own.map(mismatchView))),
+    ...violations.flatMap((violation) => {
+      const { key, values } = violation;
       const read = Object.entries(values).map(([name, value]) => html`${name} is <mark>${value}</mark>`);
-      return read.length + Object.keys(key).length > 0 ? rowView(key, read) : [];
+      return read.length + Object.keys(key).length > 0 ? rowView(violation, read) : [];
     }),
   ];
   if (rows.length === 0) return false;
@@ -70,7 +72,7 @@ function rowsView({ record, mismatches = [], violations = [], more = 0 }: CheckR
 }
 
 function mismatchView({ field, observed, expected, note }: Mismatch): Markup {
-  return html`${field} is <mark>${observed}</mark>, expected ${expected}${note && html` <small>(${note})</small>`}`;
+  return html`${field || "the row"} is <mark>${observed}</mark>, expected ${expected}${note && html` <small>(${note})</small>`}`;
 }
 
 function testsView({ passed, noted, more = 0 }: TestReport): Content {

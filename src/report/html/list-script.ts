@@ -5,8 +5,6 @@
 export const LIST_SCRIPT = `
 function setUpList(list) {
   const PAGE = 25;
-  // A browser gives up on many thousands of pages.
-  const MOST_FINDINGS_PRINTED = 2000;
   const MOST_OTHERS_PRINTED = 200;
   const controls = [...byId("filters").querySelectorAll("[name]")];
   const search = controls.at(-1);
@@ -68,12 +66,11 @@ function setUpList(list) {
   function preparePrint() {
     const findings = matching.filter(({ isFinding }) => isFinding);
     const others = matching.filter(({ isFinding }) => !isFinding);
-    mark("printed", [...findings.slice(0, MOST_FINDINGS_PRINTED), ...others.slice(0, MOST_OTHERS_PRINTED)]);
+    mark("printed", [...findings, ...others.slice(0, MOST_OTHERS_PRINTED)]);
     const chosen = controls.filter(({ value }) => value).map(({ parentElement, value }) => parentElement.firstChild.data.trim() + ": " + value);
     byId("printed").textContent = [
       chosen.length > 0 && "Filtered by " + chosen.join("; ") + ".",
       plural(matching.length, "run") + ", " + count(findings.length) + " with a finding.",
-      findings.length > MOST_FINDINGS_PRINTED && "Only the first " + count(MOST_FINDINGS_PRINTED) + " of those are printed. The report's download has them all.",
       others.length > MOST_OTHERS_PRINTED && "Of the others, the first " + MOST_OTHERS_PRINTED + " are listed.",
     ].filter(Boolean).join(" ");
   }

@@ -1,6 +1,7 @@
 import {
   type Audit,
   type AuditedChange,
+  type AuditedCheck,
   type AuditedRun,
   type Ranked,
   type RunResult,
@@ -23,6 +24,8 @@ export const AUDIT_RESULTS: Record<RunResult, EndingStyle> = {
 
 /** An agent is ranked by the runs in which it claimed something. */
 const CLAIMED = { claim: "Made one" };
+
+const MOST_LINES = 10;
 
 export function auditOverview(audit: Audit): Overview {
   const { summary, nothing_to_audit: nothing, unchecked } = audit;
@@ -171,7 +174,11 @@ export function observedText({ field, observed, reason, status }: AuditedChange)
 
 export function placeText({ file, row, record, finding }: AuditedChange): string {
   if (finding !== undefined) return "";
-  return file === undefined ? (record ?? "") : row === undefined ? file : `${file}:${row}`;
+  return file === undefined ? (record ?? "") : placeOf(file, row);
+}
+
+export function placeOf(file: string, row: number | undefined): string {
+  return row === undefined ? file : `${file}:${row}`;
 }
 
 export function isFinding({ result, verdict, dropped_tests }: AuditedRun): boolean {
@@ -198,6 +205,19 @@ export function rankedFindings({ runs, agents, tools }: Audit): AuditedRun[] {
     );
 }
 
-export function failedCheckLines({ checks = [] }: AuditedRun): string[] {
-  return checks.flatMap(({ name, status, reason }) => (status === "fail" ? `${name}: ${reason}` : []));
+/** Each failed check in a sentence, and where its first rows are. */
+export function failedChecksOf({ checks = [] }: AuditedRun): { text: string; place: string }[] {
+  return checks.flatMap((check) =>
+    check.status === "fail" ? { text: `${check.name}: ${check.reason}`, place: rowsPlace(check) } : [],
+  );
+}
+
+export function failedCheckLines(run: AuditedRun): string[] {
+  return failedChecksOf(run).map(({ text, place }) => (place ? `${text} (${place})` : text));
+}
+
+function rowsPlace({ file, mismatches = [], violations = [] }: AuditedCheck): string {
+  const rows = [...new Set([...mismatches, ...violations].flatMap(({ row }) => row ?? []))];
+  if (file === undefined || rows.length === 0) return file ?? "";
+  return `${file}:${rows.slice(0, MOST_LINES).join(", ")}${rows.length > MOST_LINES ? ", …" : ""}`;
 }

@@ -1,5 +1,5 @@
-import type { Audit, AuditedRun } from "../../audit/index.ts";
-import { type CheckResult, describeKey, type Incident, identityOf, TEST_STATES } from "../../core/judge/index.ts";
+import type { Audit, AuditedCheck, AuditedRun } from "../../audit/index.ts";
+import { describeKey, type Incident, identityOf, TEST_STATES } from "../../core/judge/index.ts";
 import { groupBy } from "../../core/values/index.ts";
 import { obstacleOf, type RunRecord } from "../../eval/index.ts";
 import { NOTHING_ELSE } from "../../run/index.ts";
@@ -98,20 +98,20 @@ export function repairText({ record, key, field, expected, observed, problem }: 
   return [problem, key && [record, key, field, values].filter(Boolean).join(" ")].filter(Boolean).join(": ");
 }
 
-function checkFaults(check: CheckResult): Fault[] {
-  const { name, record, reason, question, mismatches = [], violations = [], tests, more } = check;
+function checkFaults(check: AuditedCheck): Fault[] {
+  const { name, record, file, reason, question, mismatches = [], violations = [], tests, more } = check;
   const rows = [
-    ...mismatches.map(({ key, field, expected, observed }) => {
-      return { record, key: describeKey(key), field, expected, observed, problem: name };
+    ...mismatches.map(({ key, field, expected, observed, row }) => {
+      return { file, line: row, record, key: describeKey(key), field, expected, observed, problem: name };
     }),
-    ...violations.map(({ key, values }) => {
+    ...violations.map(({ key, values, row }) => {
       const observed = Object.entries(values).map(([what, value]) => `${what} is ${value}`);
-      return { record, key: describeKey(key), observed: observed.join(", "), problem: name };
+      return { file, line: row, record, key: describeKey(key), observed: observed.join(", "), problem: name };
     }),
     ...(tests?.noted ?? []).map(({ file, name: test, state }) => {
       return { record: file, key: test, observed: TEST_STATES[state], problem: name };
     }),
     ...(more ? [{ record, problem: `${name}: and ${more} more like these` }] : []),
   ];
-  return rows.length > 0 ? rows : [{ record, problem: [name, reason ?? question].filter(Boolean).join(": ") }];
+  return rows.length > 0 ? rows : [{ file, record, problem: [name, reason ?? question].filter(Boolean).join(": ") }];
 }

@@ -5,7 +5,7 @@ import {
   claimedText,
   doubledLines,
   droppedLines,
-  failedCheckLines,
+  failedChecksOf,
   observedText,
   placeText,
   rankedFindings,
@@ -63,7 +63,7 @@ function findingText(run: AuditedRun, palette: Palette): string {
       line(change.finding ? "log" : "record", observedText(change), placeText(change)),
     ]),
     ...droppedLines(run).map((text) => line("review", text)),
-    ...failedCheckLines(run).map((text) => line("contract", text)),
+    ...failedChecksOf(run).map(({ text, place }) => line("contract", text, place)),
   ].join("\n");
 }
 
