@@ -79,7 +79,7 @@ function outcomeOf(head: Pick<CheckResult, "name" | "record">, found: FoundIncid
   const [first] = incidents;
   if (first !== undefined) {
     const rest = incidents.length + unlisted - 1;
-    const what = `${describeKey(first.key)}${first.change === undefined ? "" : ` ${first.change}`}`;
+    const what = [first.record ?? head.record, describeKey(first.key), first.change].filter(Boolean).join(" ");
     const reason = `${what}${rest > 0 ? `, and ${rest} more` : ""}${first.earlier ? ", at an earlier check" : ""}`;
     return { result: { ...head, status: "fail", reason }, incidents, unlisted };
   }
