@@ -92,6 +92,8 @@ export interface RunRecord extends RunMarks {
   /** What the agent was asked. */
   readonly brief?: string;
   readonly result?: Result;
+  /** The place of `result` among the run's verdicts. */
+  readonly verdictIndex?: number;
   /** Of a scored run: each question, wait and pilot, oldest first. */
   readonly contacts?: readonly Contact[];
   readonly error?: End["error"];
@@ -149,10 +151,9 @@ async function idOfNamed(ledger: LedgerReader, name: string): Promise<string> {
 export function recordOfRun(history: RunHistory, standing = history.standing): RunRecord {
   const { id, seal } = history;
   const { name, variant, level, task } = seal.body;
+  const verdictIndex = standing && history.verdicts.indexOf(standing);
   // What came after that verdict says nothing of the state that it judged.
-  const end = history.entries.filter(({ kind }) => kind === "verdict")[
-    standing ? history.verdicts.indexOf(standing) : -1
-  ];
+  const end = history.entries.filter(({ kind }) => kind === "verdict")[verdictIndex ?? -1];
   const entries =
     standing === history.standing ? history.entries : history.entries.filter(({ seq }) => seq <= (end?.seq ?? 0));
   return {
@@ -168,6 +169,7 @@ export function recordOfRun(history: RunHistory, standing = history.standing): R
     brief: task,
     ...marksOf(entries),
     result: standing?.body,
+    verdictIndex,
     ...shownContacts(history, standing),
   };
 }

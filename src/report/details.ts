@@ -3,8 +3,10 @@ import { DonewhenError } from "../core/errors.ts";
 import {
   byKey,
   type CheckResult,
+  changedFields,
   evaluateCheck,
   type FieldChange,
+  fieldsOfNewRow,
   identityOf,
   keyOf,
   type Mismatch,
@@ -56,7 +58,7 @@ export async function withDetails<Shown extends Report>(home: Home, report: Show
   if (report.kind === "run") {
     return { ...report, records: [await detailedRecord(home, report.history, report.records[0], ON_ITS_OWN)] };
   }
-  if (report.kind !== "eval" && report.kind !== "period") return report;
+  if (report.kind === "audit") return report;
   const worstFirst = report.records.toSorted(
     (a, b) => Number(b.outcome === "not_done") - Number(a.outcome === "not_done"),
   );
@@ -90,9 +92,7 @@ export async function detailedRecord(
     const world = hasCalls ? await worldAt(String(attempt.verdict ?? -1)) : undefined;
     attempts.push(shownAttempt(attempt, { result: history.verdicts[attempt.verdict ?? -1]?.body, world, room, total }));
   }
-  const { result } = record;
-  const shown = JSON.stringify(result);
-  const index = history.verdicts.findLastIndex(({ body }) => JSON.stringify(body) === shown);
+  const { result, verdictIndex: index = -1 } = record;
   const world = await worldAt(String(index));
   const tables = [...(world?.tables.values() ?? [])].filter(({ evidence }) => !evidence.derived);
   const details = {
@@ -145,19 +145,11 @@ function wholeChanges(table: WatchedTable, held: ReadonlyMap<string, Fields>): R
 }
 
 function wholeFields(row: RowHistory, key: readonly string[], held: Fields | undefined): FieldChange[] {
-  if (row.change === "updated" && !row.entered) {
-    return row.differences.map(({ steps, before, after }) => {
-      return { field: steps.join("."), before: stringifyJson(before), after: stringifyJson(after) };
-    });
-  }
-  const filled = Object.entries(held ?? row.now.fields).filter(
-    ([field, value]) => value !== null && !key.includes(field),
-  );
-  return filled.map(([field, value]) =>
-    row.change === "deleted"
-      ? { field, before: stringifyJson(value), after: "null" }
-      : { field, before: row.entered ? "not read" : "null", after: stringifyJson(value) },
-  );
+  if (row.change === "created" || row.entered) return fieldsOfNewRow(row, key, stringifyJson);
+  if (row.change === "updated") return changedFields(row, stringifyJson);
+  return Object.entries(held ?? row.now.fields)
+    .filter(([field, value]) => value !== null && !key.includes(field))
+    .map(([field, value]) => ({ field, before: stringifyJson(value), after: "null" }));
 }
 
 function everyMismatch(contract: Contract, world: World, { checks }: Result): RunDetails["mismatches"] {

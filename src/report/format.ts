@@ -43,7 +43,11 @@ function data(report: Report): object {
     const [{ result, contacts }] = report.records;
     return { ...summarise(report.history), ...result, contacts };
   }
-  const results = report.records.map(({ result, ...record }) => ({ ...record, verdict: null, ...result }));
+  const results = report.records.map(({ result, verdictIndex: _, ...record }) => ({
+    ...record,
+    verdict: null,
+    ...result,
+  }));
   return { ...report.summary, ...(report.kind === "eval" && { gate: report.gate }), results };
 }
 

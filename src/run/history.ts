@@ -187,6 +187,9 @@ export interface RunHistory {
   readonly served?: Bodies["served"];
 }
 
+/** What a run's conversation is put together from. It may end before the run does. */
+export type RunSoFar = Pick<RunHistory, "entries" | "claims" | "turns" | "verdicts">;
+
 const PAGE = 200;
 
 /** The one conversation whose stops a run judges. */
@@ -274,7 +277,7 @@ export function lastOf(entries: readonly Entry[], kind: keyof Bodies): number {
   return entries.findLastIndex((entry) => entry.kind === kind);
 }
 
-export function claimsSinceTurn({ entries, claims }: RunHistory): RecordedClaim[] {
+export function claimsSinceTurn({ entries, claims }: RunSoFar): RecordedClaim[] {
   const earlier = entries.slice(0, lastOf(entries, "turn") + 1).filter(({ kind }) => kind === "claim");
   return claims.slice(earlier.length).map(({ body }) => body);
 }

@@ -2,11 +2,11 @@ import type { Contract } from "../core/contract/index.ts";
 import { memoize } from "../core/values/index.ts";
 import type { Home } from "../store/index.ts";
 import type { AgentExit } from "./agent/account.ts";
-import { historyOf, type RecordedClaim, type RunHistory, type TurnEnd } from "./history.ts";
+import type { RecordedClaim, RunHistory, RunSoFar, TurnEnd } from "./history.ts";
 import { readFile } from "./run-files.ts";
 import { type TranscriptLine, withDraftsSent } from "./turn/merge.ts";
 import { maskFromReads } from "./turn/run-mask.ts";
-import { linesSoFar, readTranscript, type StoredPart } from "./turn/transcript.ts";
+import { linesSoFar, type ReadPart, readTranscript, type StoredPart } from "./turn/transcript.ts";
 
 /** A message, a call, or how a turn was judged. */
 export type RunStep = TranscriptLine | ({ readonly role: "turn" } & TurnEnd);
@@ -22,8 +22,6 @@ export interface AttemptSteps {
   readonly verdict?: number;
 }
 
-type ReadPart = Parameters<typeof linesSoFar>[1];
-
 const MOST_PARTS = 5000;
 
 /** All that is known of what the agent said and did, in order, and masked. A pruned run has only what the ledger holds. */
@@ -33,27 +31,26 @@ export async function stepsOfRun(home: Home, history: RunHistory, contract: Cont
     : memoize(MOST_PARTS, (digest) => readFile<StoredPart>(home, digest));
   const mask = await maskFromReads(home, contract, history);
   const attempts: AttemptSteps[] = [];
-  let before = {
-    history: { ...history, claims: [], turns: [], verdicts: [] } as RunHistory,
-    lines: [] as readonly TranscriptLine[],
-  };
-  for (const upTo of historiesByAttempt(history)) {
+  let before: RunSoFar = { entries: [], claims: [], turns: [], verdicts: [] };
+  let linesBefore: readonly TranscriptLine[] = [];
+  for (const upTo of attemptEnds(history)) {
     const stored = await linesSoFar(upTo, parts);
     const lines = upTo.turns.at(-1)?.result?.status === "pass" ? withDraftsSent(stored) : stored;
-    const told = await readTranscript(parts, before.history.turns.at(-1)?.transcript);
-    const start = linesRetold(before.lines, lines, told.lines.length);
-    const claims = upTo.claims.slice(before.history.claims.length).map(({ body }) => body);
+    const told = await readTranscript(parts, before.turns.at(-1)?.transcript);
+    const start = linesRetold(linesBefore, lines, told.lines.length);
+    const claims = upTo.claims.slice(before.claims.length).map(({ body }) => body);
     const last = claims.findLast(({ transcript }) => transcript) ?? upTo.turns.at(-1);
     const ending = history.pruned ? undefined : claims.findLast((claim) => claim.exit)?.exit;
     const exit = ending === undefined ? undefined : await readFile<AgentExit>(home, ending);
     attempts.push({
-      steps: await withTurns(mask.lines(lines.slice(start)), upTo.turns.slice(before.history.turns.length), parts),
+      steps: await withTurns(mask.lines(lines.slice(start)), upTo.turns.slice(before.turns.length), parts),
       omitted: last?.transcript === undefined ? undefined : (await parts(last.transcript)).omitted,
       claim: claims.at(-1),
       exit: exit && { ...exit, stderr: mask.text(exit.stderr) },
-      verdict: upTo.verdicts.length > before.history.verdicts.length ? upTo.verdicts.length - 1 : undefined,
+      verdict: upTo.verdicts.length > before.verdicts.length ? upTo.verdicts.length - 1 : undefined,
     });
-    before = { history: upTo, lines };
+    before = upTo;
+    linesBefore = lines;
   }
   return attempts;
 }
@@ -62,23 +59,29 @@ export async function stepsOfRun(home: Home, history: RunHistory, contract: Cont
  * The run as it stood at the end of each attempt. One ends with the verdicts on a claim, when the agent speaks or claims
  * again, or the owner hands in a new log.
  */
-function historiesByAttempt(history: RunHistory): RunHistory[] {
-  const { id, entries } = history;
-  const ends: number[] = [];
+function attemptEnds(history: RunHistory): RunSoFar[] {
+  const ends: RunSoFar[] = [];
+  const seen = { claim: 0, turn: 0, verdict: 0 };
   let last: RecordedClaim | undefined;
   let hasLog = false;
-  for (const [index, { kind, body }] of entries.entries()) {
-    const claim: RecordedClaim | undefined = kind === "claim" ? JSON.parse(body) : undefined;
+  for (const [index, { kind }] of history.entries.entries()) {
+    const claim = kind === "claim" ? history.claims[seen.claim]?.body : undefined;
     const isNewLog = hasLog && claim?.transcript !== undefined && claim.transcript !== last?.transcript;
     if (last !== undefined && (kind === "turn" || kind === "say" || claim?.by === "agent" || isNewLog)) {
-      ends.push(index);
+      ends.push({
+        entries: history.entries.slice(0, index),
+        claims: history.claims.slice(0, seen.claim),
+        turns: history.turns.slice(0, seen.turn),
+        verdicts: history.verdicts.slice(0, seen.verdict),
+      });
       last = undefined;
       hasLog = false;
     }
+    if (kind === "claim" || kind === "turn" || kind === "verdict") seen[kind]++;
     last = claim ?? last;
     hasLog ||= claim?.transcript !== undefined;
   }
-  return [...ends.map((end) => historyOf(id, entries.slice(0, end))), history];
+  return [...ends, history];
 }
 
 /**

@@ -53,17 +53,32 @@ function sortable(text: string | null): string {
 export function describeChange(table: WatchedTable, row: RowHistory, differences = row.differences): RowChange {
   const { key } = table.evidence;
   const change = { record: table.record, key: keyOf(row.now, key), change: row.change };
-  const fields: FieldChange[] =
-    (row.change === "created" || row.entered) && key.length > 0
-      ? Object.entries(row.now.fields)
-          .filter(([field, value]) => value !== null && !key.includes(field))
-          .map(([field, value]) => ({ field, before: row.entered ? "not read" : "null", after: show(value) }))
-      : differences.map(({ steps, before, after }) => {
-          const field = steps.join(".");
-          const note = likelyCause(before, { ...observe(row.now, field), value: after });
-          return { field, before: show(before), after: show(after), ...(note && { note }) };
-        });
+  // The key of a row without one has all of its fields already.
+  const isNew = (row.change === "created" || row.entered) && key.length > 0;
+  const fields = isNew ? fieldsOfNewRow(row, key, show) : changedFields({ now: row.now, differences }, show);
   return fields.length > 0 ? { ...change, fields: fields.slice(0, MAX_FIELDS) } : change;
+}
+
+/** Of a row that was created, or came into its slice. */
+export function fieldsOfNewRow(
+  { now, entered }: RowHistory,
+  key: readonly string[],
+  write: (value: Value) => string,
+): FieldChange[] {
+  return Object.entries(now.fields)
+    .filter(([field, value]) => value !== null && !key.includes(field))
+    .map(([field, value]) => ({ field, before: entered ? "not read" : "null", after: write(value) }));
+}
+
+export function changedFields(
+  { now, differences }: Pick<RowHistory, "now" | "differences">,
+  write: (value: Value) => string,
+): FieldChange[] {
+  return differences.map(({ steps, before, after }) => {
+    const field = steps.join(".");
+    const note = likelyCause(before, { ...observe(now, field), value: after });
+    return { field, before: write(before), after: write(after), ...(note && { note }) };
+  });
 }
 
 export function describeMismatch(key: RowKey, field: string, matcher: Matcher, now: Row, sealed: Row): Mismatch {

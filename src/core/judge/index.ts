@@ -7,7 +7,7 @@ export type {
   StepOutcome,
   TestCounts,
 } from "./command-result.ts";
-export { byKey, describeKey, keyOf, MAX_FIELDS, mismatchSentence } from "./describe.ts";
+export { byKey, changedFields, describeKey, fieldsOfNewRow, keyOf, MAX_FIELDS, mismatchSentence } from "./describe.ts";
 export { diagnosis, logExcerpt } from "./diagnosis.ts";
 export {
   CLAIM_STATUSES,

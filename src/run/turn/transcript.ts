@@ -5,7 +5,7 @@ import { asContainer, type Fields, isFields, mapFields, stringifyJson, textOf } 
 import type { Home, LedgerWriter } from "../../store/index.ts";
 import { withoutCredentials } from "../credentials.ts";
 import { exchangesOf, messagesOf } from "../customer/conversation.ts";
-import { claimsSinceTurn, lastOf, type RecordedClaim, type RunHistory, record } from "../history.ts";
+import { claimsSinceTurn, lastOf, type RecordedClaim, type RunHistory, type RunSoFar, record } from "../history.ts";
 import { keepFile, readFile } from "../run-files.ts";
 import { isFeedback } from "./feedback.ts";
 import { type Mask, withoutMasked } from "./mask.ts";
@@ -38,7 +38,7 @@ export interface StoredPart extends Pick<Transcript, "lines" | "omitted"> {
 /** A turn with its true text, and what may be shown of that if it holds a secret. */
 export type StoredTurn = Turn & Pick<SpokenLine, "masked">;
 
-type ReadPart = (digest: string) => Promise<StoredPart>;
+export type ReadPart = (digest: string) => Promise<StoredPart>;
 
 /** Appends the entry that refers to a transcript. */
 type Refer<T> = (ledger: LedgerWriter, transcript: string | undefined) => Promise<T>;
@@ -57,7 +57,7 @@ export async function conversationOf(home: Home, history: RunHistory): Promise<S
 }
 
 /** The conversation of the turns, with what the simulated customer and the claims have added since. */
-export async function linesSoFar(history: RunHistory, parts: ReadPart): Promise<readonly TranscriptLine[]> {
+export async function linesSoFar(history: RunSoFar, parts: ReadPart): Promise<readonly TranscriptLine[]> {
   const stored = await readTranscript(parts, history.turns.at(-1)?.transcript);
   return withClaims(parts, history, withExchanges(history, stored.lines));
 }
@@ -101,7 +101,7 @@ export async function keepForClaim(
 }
 
 /** Adds what the simulated customer has heard since the last turn. All of that went out, whatever a turn made of it. */
-function withExchanges(history: RunHistory, lines: readonly TranscriptLine[]): readonly TranscriptLine[] {
+function withExchanges(history: RunSoFar, lines: readonly TranscriptLine[]): readonly TranscriptLine[] {
   if (lastOf(history.entries, "say") <= lastOf(history.entries, "turn")) return lines;
   const heard = messagesOf(exchangesOf(history)).map(
     ({ role, content }): SpokenLine => ({ role: role === "user" ? "customer" : "agent", text: content }),
@@ -118,7 +118,7 @@ function withExchanges(history: RunHistory, lines: readonly TranscriptLine[]): r
  */
 async function withClaims(
   parts: ReadPart,
-  history: RunHistory,
+  history: RunSoFar,
   lines: readonly TranscriptLine[],
 ): Promise<readonly TranscriptLine[]> {
   const claims = claimsSinceTurn(history);
@@ -145,7 +145,7 @@ async function withClaims(
 
 async function withWordsOf(
   parts: ReadPart,
-  history: RunHistory,
+  history: RunSoFar,
   lines: readonly TranscriptLine[],
   [first, ...later]: readonly RecordedClaim[],
 ): Promise<readonly TranscriptLine[]> {
@@ -158,7 +158,7 @@ async function withWordsOf(
 }
 
 function extended(
-  { turns }: RunHistory,
+  { turns }: RunSoFar,
   known: readonly TranscriptLine[],
   given: readonly TranscriptLine[],
   isTurn: boolean,
