@@ -128,11 +128,18 @@ function pairTasks(first: EvalData, second: EvalData): Pairing {
   const unpaired: string[] = [];
   const unjudged: string[] = [];
   for (const { key, name, digest, tally, own } of judgedIn(first)) {
-    const { tally: other, own: theirs = [] } = others.get(key)?.shift() ?? {};
+    const { name: otherName, tally: other, own: theirs = [] } = others.get(key)?.shift() ?? {};
     runs.push({ digest, first: own, second: theirs });
     if (other?.judged === 0 && tally.judged > 0) unjudged.push(name);
     if (other === undefined || other.judged === 0 || tally.judged === 0) unpaired.push(name);
-    else pairs.push({ task: name, first: tally, second: other, difference: tidy(rate(other) - rate(tally)) });
+    else
+      pairs.push({
+        task: name,
+        ...(otherName !== name && { second_task: otherName }),
+        first: tally,
+        second: other,
+        difference: tidy(rate(other) - rate(tally)),
+      });
   }
   for (const { name, digest, own } of [...others.values()].flat()) {
     runs.push({ digest, first: [], second: own });

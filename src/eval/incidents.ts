@@ -66,7 +66,7 @@ function weighProhibitions(tasks: readonly TaskRuns[]): ProhibitionChange[] {
     .flatMap(({ first, second }) => [...second, ...first])
     .flatMap(({ contract, result }) =>
       (result?.never ?? []).flatMap(({ name, status }, place) =>
-        status === "fail" ? { contract, name, key: keyOf(name, place) } : [],
+        status === "fail" ? { contract, name, key: prohibitionKey(name, place) } : [],
       ),
     );
   return [...groupBy(broken, ({ key }) => key).values()].flatMap(([one]) =>
@@ -75,13 +75,13 @@ function weighProhibitions(tasks: readonly TaskRuns[]): ProhibitionChange[] {
 }
 
 /** A name may hold a parameter, so a prohibition goes by its place. A score's own are listed only when broken. */
-function keyOf(name: string, place: number): string {
+export function prohibitionKey(name: string, place: number): string {
   return Object.values<string>(SCORE_INCIDENTS).includes(name) ? name : String(place);
 }
 
 function counterOf(key: string): Counter {
   return ({ result, outcome }) => {
-    const entry = result?.never.find(({ name }, place) => keyOf(name, place) === key);
+    const entry = result?.never.find(({ name }, place) => prohibitionKey(name, place) === key);
     if (entry?.status === "fail") return result?.incidents.filter(({ name }) => name === entry.name).length || 1;
     return result === undefined || (entry?.status ?? outcome) === "unknown" ? undefined : 0;
   };

@@ -1,6 +1,6 @@
 export { type Comparison, compareEvals, type ScoreDifference, type Side, setbackIn } from "./compare.ts";
 export { type RunRecord, recordOfRun } from "./history.ts";
-export { type IncidentDifference, incidentCountText } from "./incidents.ts";
+export { type IncidentDifference, incidentCountText, prohibitionKey } from "./incidents.ts";
 export { countOption, type EvalOptions, type EvalProgress } from "./options.ts";
 export { failedChecks, type Outcomes, obstacleOf } from "./outcomes.ts";
 export { loadPeriod, type PeriodData, type PeriodOptions, type PeriodSummary, type PeriodTally } from "./period.ts";

@@ -15,6 +15,8 @@ type Estimator = (tally: Tally, k: number) => number;
 
 export interface TaskPair {
   readonly task: string;
+  /** Its name in the second eval, if that has another brief. */
+  readonly second_task?: string;
   /** `incidents` counts the runs that had one. */
   readonly first: Tally & { readonly incidents: number; readonly mean_uplift?: number; readonly mean_net?: number };
   readonly second: TaskPair["first"];

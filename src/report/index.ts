@@ -8,7 +8,7 @@ export { policyHash } from "./html/page.ts";
 export { runView, verifyCommand, verifyView } from "./html/run.ts";
 export { STYLE } from "./html/style.ts";
 export { explained, termView, withTerms } from "./html/terms.ts";
-export { loadReport } from "./load.ts";
+export { loadComparison, loadReport } from "./load.ts";
 export { isFinding } from "./overview/audit.ts";
 export { count, type Figure, momentText, percent } from "./overview/overview.ts";
 export { RUN_REPAIR_COLUMNS, repairText, runRepairs } from "./overview/repairs.ts";

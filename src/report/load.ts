@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Audit } from "../audit/index.ts";
 import { DonewhenError, messageOf, systemCodeOf } from "../core/errors.ts";
 import { CLAIM_STATUSES } from "../core/judge/index.ts";
-import { loadEval, loadPeriod, type PeriodOptions, recordOfRun } from "../eval/index.ts";
+import { compareEvals, loadEval, loadPeriod, type PeriodOptions, recordOfRun } from "../eval/index.ts";
 import { decodeText, readAtMost } from "../io/index.ts";
 import { historyOf } from "../run/index.ts";
 import type { Entry, Home, LedgerReader } from "../store/index.ts";
@@ -17,6 +17,21 @@ export async function loadReport(
   format: ReportFormat,
 ): Promise<Report> {
   const report = await reportOn(home.ledger, subject, period);
+  return format === "html" ? withDetails(home, report) : report;
+}
+
+export async function loadComparison(
+  home: Home,
+  first: string,
+  second: string,
+  format: ReportFormat,
+): Promise<Report & { kind: "comparison" }> {
+  const evals = { first: await loadEval(home.ledger, first), second: await loadEval(home.ledger, second) };
+  // The second is the one on trial, so its runs lead the list.
+  const records = (["second", "first"] as const).flatMap((side) =>
+    evals[side].records.map((record) => ({ ...record, side })),
+  );
+  const report = { kind: "comparison", comparison: compareEvals(evals.first, evals.second), records } as const;
   return format === "html" ? withDetails(home, report) : report;
 }
 

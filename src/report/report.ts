@@ -1,6 +1,7 @@
 import type { Audit } from "../audit/index.ts";
 import type { Comparison, EvalData, PassGate, PeriodData, RunRecord } from "../eval/index.ts";
 import type { RunHistory } from "../run/index.ts";
+import type { ComparedRecord } from "./overview/compared-runs.ts";
 
 export const FORMATS = ["text", "json", "junit", "markdown", "csv", "html"] as const;
 
@@ -21,4 +22,4 @@ export type Report =
   | EvalReport
   | ({ readonly kind: "period" } & PeriodData)
   | { readonly kind: "audit"; readonly audit: Audit }
-  | { readonly kind: "comparison"; readonly comparison: Comparison };
+  | { readonly kind: "comparison"; readonly comparison: Comparison; readonly records: readonly ComparedRecord[] };

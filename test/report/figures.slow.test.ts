@@ -47,6 +47,25 @@ describe.skipIf(lacks("chromium"))("incidents, scores and terms in a report", { 
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(375);
   });
 
+  test("each row of a comparison links to the runs of either eval that it counts", async () => {
+    const page = await show((await refundPages()).comparison);
+    const runsAfter = async (link) => {
+      await link.click();
+      return (await page.locator(".run.shown .name").allInnerTexts()).map((name) =>
+        /\w \w+ ·/.exec(name)?.[0].slice(0, -2),
+      );
+    };
+    expect(await page.locator(".counts tbody tr:not(:has(a))").count()).toBe(0);
+    const forbidden = page.locator(".counts").first();
+    expect(await runsAfter(forbidden.getByRole("link", { name: "2 in 6 runs" }))).toEqual(["a Second", "a Second"]);
+    expect(await runsAfter(forbidden.getByRole("link", { name: "1 in 6 runs" }))).toEqual(["a First"]);
+    expect(await runsAfter(forbidden.getByRole("link", { name: "forbidden refund" }))).toHaveLength(3);
+    expect(await textOf(page.locator(".run[open] .checks").first())).toMatch(
+      /never: forbidden refund \w+\.refunds id=\S+ created/,
+    );
+    expect(await runsAfter(page.locator(".counts").last().getByRole("link").first())).toHaveLength(6);
+  });
+
   test("runs with an incident come first and can be filtered, as can a mended one", async () => {
     const page = await show((await refundPages()).eval);
     const badges = async () =>

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { deepestK } from "../../eval/index.ts";
+import { comparedTags } from "../overview/compared-runs.ts";
 import { evalTables } from "../overview/eval.ts";
 import { meanScore, scoreTables } from "../overview/eval-scores.ts";
 import {
@@ -11,6 +12,7 @@ import {
   type OverviewTable,
 } from "../overview/overview.ts";
 import { overviewOf } from "../overview/overview-of.ts";
+import { runTags } from "../overview/run-tags.ts";
 import type { EvalReport, Report } from "../report.ts";
 import { auditListView } from "./audit-runs.ts";
 import { curveView, gridView } from "./charts.ts";
@@ -68,11 +70,14 @@ function bodyOf(report: Report, overview: Overview): Content {
     case "eval":
       return evalBody(report);
     case "period":
-      return [panelsView(overview.tables), recordListView(report.records)];
+      return [panelsView(overview.tables), recordListView(report.records, runTags)];
     case "audit":
       return report.audit.nothing_to_audit === undefined && [panelsView(overview.tables), auditListView(report.audit)];
     case "comparison":
-      return panelsView(overview.tables);
+      return [
+        panelsView(overview.tables),
+        recordListView(report.records, comparedTags(report.comparison, report.records)),
+      ];
   }
 }
 
@@ -83,6 +88,7 @@ function evalBody({ summary, records }: EvalReport): Content {
   const chart = html`<section class="panel"><h2>${curve.title}</h2>${deepestK(summary) > 1 && curveView(summary)}
     <details class="more"><summary>The figures</summary>${tableView(curve)}</details></section>`;
   const { scores } = summary;
+  const idleTasks = new Set(summary.tasks.flatMap(({ task, idle }) => (idle ? task : [])));
   const gap =
     scores && html`<section class="panel"><h2>Where the uplift went</h2>${gapView(meanScore(scores))}</section>`;
   const first = [incidents.rows.length > 0 && panelView(incidents), gap].filter(Boolean);
@@ -94,7 +100,7 @@ function evalBody({ summary, records }: EvalReport): Content {
       : panelsView(tables.slice(0, 2)),
     gridView(summary, records),
     panelsView(tables.slice(2)),
-    recordListView(records, new Set(summary.tasks.flatMap(({ task, idle }) => (idle ? task : [])))),
+    recordListView(records, (record) => runTags(record, idleTasks)),
   ];
 }
 

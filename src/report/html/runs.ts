@@ -4,18 +4,20 @@ import type { RunTags } from "../overview/filter.ts";
 import { momentText } from "../overview/overview.ts";
 import { RUN_REPAIR_COLUMNS, runRepairs } from "../overview/repairs.ts";
 import { worstCheck } from "../overview/run.ts";
-import { runTags } from "../overview/run-tags.ts";
 import { endingOf, markLabels } from "../wording.ts";
 import { type RunItem, runListView } from "./list.ts";
 import { type Content, html } from "./markup.ts";
 import { exportedReceiptView, runView } from "./run.ts";
 import { foldView } from "./text.ts";
 
-export function recordListView(records: readonly RunRecord[], idleTasks?: ReadonlySet<string>): Content {
+export function recordListView<Run extends RunRecord>(
+  records: readonly Run[],
+  tagsOf: (record: Run) => RunTags,
+): Content {
   return runListView(
-    records.map((record) => runItem(record, runTags(record, idleTasks))),
+    records.map((record) => runItem(record, tagsOf(record))),
     {
-      filters: ["result", "marked", "task"],
+      filters: ["eval", "result", "marked", "task"],
       download: { label: "Download the findings", file: "findings.csv", columns: RUN_REPAIR_COLUMNS },
     },
   );
@@ -27,7 +29,7 @@ function runItem(record: RunRecord, tags: RunTags): RunItem {
   const gist = fault
     ? [fault.name, fault.reason].filter(Boolean).join(": ")
     : (result?.message ?? (error ? obstacleOf(record) : ""));
-  const aside = repeat === null ? momentText(at) : `repeat ${repeat}`;
+  const aside = [tags.eval, repeat === null ? momentText(at) : `repeat ${repeat}`].filter(Boolean).join(" · ");
   return {
     ending: endingOf(record),
     marks: markLabels(record),

@@ -8,7 +8,19 @@ import {
   type TaskPair,
 } from "../../eval/index.ts";
 import { plural } from "../terminal.ts";
-import { count, type Figure, type Overview, type OverviewTable, percent, type Tone } from "./overview.ts";
+import { MARKS } from "../wording.ts";
+import { SIDES } from "./compared-runs.ts";
+import type { ListFilter } from "./filter.ts";
+import {
+  count,
+  type Figure,
+  linked,
+  type Overview,
+  type OverviewCell,
+  type OverviewTable,
+  percent,
+  type Tone,
+} from "./overview.ts";
 
 const CHANGE_TONES: Record<IncidentDifference["change"], Tone> = {
   more: "bad",
@@ -17,13 +29,16 @@ const CHANGE_TONES: Record<IncidentDifference["change"], Tone> = {
   same: "plain",
 };
 
+const INCIDENT = { marked: MARKS.incident.label };
+
 export function comparisonOverview(comparison: Comparison): Overview {
   const { first, second, incidents, difference, interval, significant, tasks, unpaired, scores } = comparison;
-  const side = (which: string, { pass, said_done }: Side): Figure => ({
+  const side = (which: keyof typeof SIDES, { pass, said_done }: Side): Figure => ({
     label: `Done in the ${which}`,
     value: percent(pass, 1),
     note: `pass^1${said_done === null ? "" : `; ${percent(said_done)} of its failures said done`}`,
     tone: "plain",
+    filter: { eval: SIDES[which] },
   });
   const isOutweighed = incidents.change === "more" || incidents.change === "undecided";
   const gain = isOutweighed ? "plain" : "good";
@@ -77,15 +92,16 @@ function incidentFigure({ first, second, change }: IncidentDifference): Figure {
         ? `in ${plural(first.of, "run")} each`
         : `in ${count(first.of)} and ${plural(second.of, "run")}`,
     tone: CHANGE_TONES[change],
+    filter: first.runs + second.runs > 0 ? INCIDENT : undefined,
   };
 }
 
 function prohibitionTable({ prohibitions }: IncidentDifference): OverviewTable {
   const hasOneContract = new Set(prohibitions.map(({ contract }) => contract)).size === 1;
   const rows = prohibitions.map(({ contract, name, first, second, change }) => [
-    hasOneContract ? name : `${contract}: ${name}`,
-    incidentCountText(first),
-    incidentCountText(second),
+    linked(hasOneContract ? name : `${contract}: ${name}`, { contract, broke: name }),
+    countCell(incidentCountText(first), first.runs, { eval: SIDES.first, contract, broke: name }),
+    countCell(incidentCountText(second), second.runs, { eval: SIDES.second, contract, broke: name }),
     change,
   ]);
   return { title: "Incidents", header: ["Forbidden", "First", "Second", "Change"], rows };
@@ -98,18 +114,18 @@ function incidentTaskTable(pairs: readonly TaskPair[]): OverviewTable {
     .filter(({ first, second }) => first.incidents + second.incidents > 0)
     .sort((a, b) => rise(b) - rise(a))
     .map(({ task, first, second }) => [
-      task,
-      `${first.incidents} of ${first.judged}`,
-      `${second.incidents} of ${second.judged}`,
+      linked(task, { task }),
+      countCell(`${first.incidents} of ${first.judged}`, first.incidents, { eval: SIDES.first, task, ...INCIDENT }),
+      countCell(`${second.incidents} of ${second.judged}`, second.incidents, { eval: SIDES.second, task, ...INCIDENT }),
     ]);
   return { title: "Runs with an incident, by task", header: ["Task", "First", "Second"], rows };
 }
 
 function scoreTable({ first, second, interval }: ScoreDifference): OverviewTable {
-  const row = (label: string, key: "mean_uplift" | "mean_net"): string[] => [
+  const row = (label: string, key: "mean_uplift" | "mean_net"): OverviewCell[] => [
     label,
-    upliftText(first[key]),
-    upliftText(second[key]),
+    linked(upliftText(first[key]), { eval: SIDES.first }),
+    linked(upliftText(second[key]), { eval: SIDES.second }),
     distanceText(first[key], second[key], 2),
   ];
   const range = interval?.map((end) => upliftText(end)).join(" to ") ?? "";
@@ -122,12 +138,16 @@ function scoreTable({ first, second, interval }: ScoreDifference): OverviewTable
 
 function pairTable(title: string, pairs: readonly TaskPair[]): OverviewTable {
   const rows = pairs.map(({ task, first, second, difference }) => [
-    task,
-    `${first.done} of ${first.judged}`,
-    `${second.done} of ${second.judged}`,
+    linked(task, { task }),
+    linked(`${first.done} of ${first.judged}`, { eval: SIDES.first, task }),
+    linked(`${second.done} of ${second.judged}`, { eval: SIDES.second, task }),
     { share: Math.abs(difference), text: points(difference), tone: difference > 0 ? "good" : "bad" } as const,
   ]);
   return { title, header: ["Task", "First", "Second", "Points"], rows };
+}
+
+function countCell(text: string, runs: number, filter: ListFilter): OverviewCell {
+  return runs > 0 ? linked(text, filter) : text;
 }
 
 function points(difference: number): string {

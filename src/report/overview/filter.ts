@@ -1,5 +1,6 @@
 /** What a report's list of runs can be narrowed by: the name in the address, and the label on the page. */
 export const FILTERS = {
+  eval: "Eval",
   result: "Result",
   marked: "Incident or mended",
   task: "Task",

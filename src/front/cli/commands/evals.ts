@@ -1,12 +1,10 @@
 import { setMaxListeners } from "node:events";
 import {
-  compareEvals,
   countOption,
   type EvalData,
   type EvalOptions,
   type EvalProgress,
   holdToBar,
-  loadEval,
   type PeriodOptions,
   parseBar,
   runEval,
@@ -17,6 +15,7 @@ import {
   type EvalReport,
   formatReport,
   liveOutput,
+  loadComparison,
   loadReport,
   paletteFor,
   printable,
@@ -131,11 +130,9 @@ export async function compare(
   second: string,
   flags: FormatFlags & { failIfWorse?: boolean },
 ): Promise<void> {
-  const comparison = await withHome(async ({ ledger }) =>
-    compareEvals(await loadEval(ledger, first), await loadEval(ledger, second)),
-  );
-  deliverReport({ kind: "comparison", comparison }, flags);
-  const setback = flags.failIfWorse ? setbackIn(comparison) : undefined;
+  const compared = await withHome((home) => loadComparison(home, first, second, formatOf(flags)));
+  deliverReport(compared, flags);
+  const setback = flags.failIfWorse ? setbackIn(compared.comparison) : undefined;
   if (setback?.verdict === "unknown") warn(setback.reason);
   if (setback !== undefined) process.exitCode = EXIT_CODES[setback.verdict];
 }
