@@ -3,6 +3,7 @@ import type { Result, Seal } from "../run/index.ts";
 import type { Entry } from "../store/index.ts";
 import { markdownText as text } from "./markdown.ts";
 import { momentText } from "./overview/overview.ts";
+import { neverLabel } from "./wording.ts";
 
 interface Cited<Body> {
   readonly entry: Entry;
@@ -71,7 +72,7 @@ function contactLines({ entry, body }: Cited<Contact>, isRead: boolean): Line[] 
 
 function verdictLines({ entry, body: { verdict, checks, never, unexpected, unknowns, score } }: Cited<Result>): Line[] {
   const states = { pass: "Passes", fail: "Fails", pending: "Awaits review", unknown: "Could not be checked" };
-  const lines = [...checks, ...never.map((check) => ({ ...check, name: `never: ${check.name}` }))].map(
+  const lines = [...checks, ...never.map((check) => ({ ...check, name: neverLabel(check) }))].map(
     ({ name, status, hint }) => {
       return {
         said: `${states[status]}: ${text(name)}.${hint ? ` Hint: ${text(hint)}` : ""}`,

@@ -68,6 +68,11 @@ export function confirmation({ message, reported }: Result): string {
   return message || reported ? "the checks pass" : "the record agrees";
 }
 
+/** A prohibition among the checks, where its bare name would read as something wanted. */
+export function neverLabel({ name }: { readonly name: string }): string {
+  return `never: ${name}`;
+}
+
 /** "4 incidents", or undefined for none. */
 export function incidentsText({ incidents, more }: Result): string | undefined {
   return incidents.length === 0 ? undefined : plural(incidents.length + (more?.incidents ?? 0), "incident");

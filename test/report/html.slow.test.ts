@@ -6,7 +6,6 @@ import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { loadEval, summariseEval } from "../../src/eval/summary.ts";
 import { formatReport } from "../../src/report/format.ts";
-import { reportView } from "../../src/report/html/page.ts";
 import { SCRIPT } from "../../src/report/html/script.ts";
 import { STYLE } from "../../src/report/html/style.ts";
 import { Home } from "../../src/store/home.ts";
@@ -108,7 +107,8 @@ describe.skipIf(lacks("chromium"))("the HTML report in Chromium", () => {
   test("the views work from a server whose policy allows nothing inline", async () => {
     const head =
       '<!doctype html><meta charset="utf-8"><link rel="stylesheet" href="/css"><script src="/javascript"></script>';
-    const files = { css: STYLE, javascript: SCRIPT, html: head + reportView(await evalReport()).text };
+    const body = formatReport(await evalReport(), "html").split("</head>")[1];
+    const files = { css: STYLE, javascript: SCRIPT, html: head + body };
     const server = createServer(({ url }, response) => {
       const type = url.slice(1) in files ? url.slice(1) : "html";
       response

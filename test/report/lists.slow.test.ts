@@ -115,6 +115,7 @@ describe.skipIf(lacks("chromium", "pdftotext"))("a report's list in Chromium", (
       "c.done.json",
     ];
     const page = await openFile((await cli([...flags, "--format", "html"])).stdout);
+    expect(await page.textContent(".lead")).toMatch(/^No false completion.* 1 run broke the contract\.$/);
     await page.getByText("55 more rows").click();
     expect(await linesIn(page, ".repair li")).toEqual([
       ...IDS.map((id) => `shop.items id=${id} records/items-march.csv:${id - 97} status is "open", expected "sent"`),

@@ -238,6 +238,18 @@ describe.skipIf(lacks("chromium"))("what the agent did, in Chromium", { timeout:
     expect((await place.cli(["ledger", "verify"])).code).toBe(0);
   });
 
+  test("the service's page masks a redacted value that a bare claim tells, in its history too", async () => {
+    const { seal, url, tokens, exec } = await served();
+    await exec("UPDATE tickets SET resolution = 'Call 555 0143' WHERE id = 20");
+    const { desk } = CONTRACT.sources;
+    const tables = { ...desk.tables, tickets: { ...desk.tables.tickets, redact: ["resolution"] } };
+    const run = await seal({ sources: { desk: { ...desk, tables } } });
+    await run.claim({ status: "done", message: "It says Call 555 0143." });
+    const page = await visit(`${url()}/runs/${run.id}`, tokens.reader);
+    expect(await linesIn(page, "blockquote")).toEqual(["Done It says [redacted]."]);
+    expect(await page.content()).not.toContain("555 0143");
+  });
+
   test("a page opens without a conversation whose file is lost, and says so", async () => {
     const { place, donewhen, seal } = await desk();
     const { run } = await donewhen.check(await seal(), { messages: REFUSED });

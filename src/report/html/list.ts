@@ -2,8 +2,9 @@ import { repairLines } from "../csv.ts";
 import { FILTERS, type FilterName, type ListFilter, type RunTags } from "../overview/filter.ts";
 import { count } from "../overview/overview.ts";
 import type { Repair } from "../overview/repairs.ts";
-import { printable, printableLines } from "../terminal.ts";
+import { clipped, printable, printableLines } from "../terminal.ts";
 import { type EndingStyle, MARKS } from "../wording.ts";
+import { badgesView } from "./badges.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 
 /** One line of a report's list, and what opens under it. */
@@ -47,7 +48,7 @@ export function runListView(items: readonly RunItem[], { filters, download }: Li
   const { choices, numbersOf } = numberTags();
   const rows = sorted.map(({ ending, marks, tags, title, aside, gist, body, repairs, index }, place) => {
     const lines = JSON.stringify(printableLines(repairLines(repairs, download.columns)));
-    return html`<details class="run" id="item-${index}" data-tags="${numbersOf(tags).join(" ")}"${repairs.length > 0 && html` data-repairs="${lines}"`}${place === 0 && html` open`}><summary>${badgesView(ending, marks)}<span class="name">${title} <small>${aside}</small></span><span class="gist">${[...gist.slice(0, 2 * MAX_GIST)].slice(0, MAX_GIST).join("")}</span></summary>${body}</details>`;
+    return html`<details class="run" id="item-${index}" data-tags="${numbersOf(tags).join(" ")}"${repairs.length > 0 && html` data-repairs="${lines}"`}${place === 0 && html` open`}><summary>${badgesView(ending, marks)}<span class="name">${title} <small>${aside}</small></span>${gistView(gist)}</summary>${body}</details>`;
   });
   const names = [...new Set([...filters, ...(Object.keys(FILTERS) as FilterName[])])];
   return html`<section class="panel" id="runs"><div class="heading"><h2>Each run: the claim beside the record</h2>
@@ -63,19 +64,14 @@ export function runListView(items: readonly RunItem[], { filters, download }: Li
     <button type="button" id="more" class="scripted-only">Show more</button></section>`;
 }
 
-export function badgesView(ending: EndingStyle, marks: readonly EndingStyle[] = []): Markup {
-  return html`<span class="badges">${[ending, ...marks].map(badgeView)}</span>`;
+export function gistView(gist: string): Markup {
+  return html`<span class="gist">${clipped(gist, MAX_GIST)}</span>`;
 }
 
-export function badgeView({ label, sign, tone }: EndingStyle): Markup {
-  return html`<span class="badge ${tone}"><span aria-hidden="true">${sign}</span> ${label}</span>`;
-}
-
-/** Links a count or a name to the runs that it stands for. */
-export function filterLink(filter: ListFilter | undefined, content: Content): Content {
-  if (filter === undefined) return content;
+/** The address of the runs that a count or a name stands for. */
+export function filterAddress(filter: ListFilter): string {
   const pairs = Object.entries(filter).map(([name, value]): [string, string] => [name, printable(value)]);
-  return html`<a href="#${String(new URLSearchParams(pairs))}">${content}</a>`;
+  return `#${new URLSearchParams(pairs)}`;
 }
 
 function numberTags(): { choices: Choices; numbersOf: (tags: RunTags) => number[] } {

@@ -3,34 +3,27 @@ import { deepestK } from "../../eval/index.ts";
 import { comparedTags } from "../overview/compared-runs.ts";
 import { evalTables } from "../overview/eval.ts";
 import { meanScore, scoreTables } from "../overview/eval-scores.ts";
-import {
-  cellText,
-  count,
-  type Figure,
-  type Overview,
-  type OverviewCell,
-  type OverviewTable,
-} from "../overview/overview.ts";
+import type { Overview } from "../overview/overview.ts";
 import { overviewOf } from "../overview/overview-of.ts";
 import { runTags } from "../overview/run-tags.ts";
 import type { EvalReport, Report } from "../report.ts";
-import { auditListView } from "./audit-runs.ts";
+import { auditListView } from "./audit-list.ts";
 import { curveView, gridView } from "./charts.ts";
-import { filterLink } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
-import { exportedReceiptView, runView } from "./run.ts";
-import { recordListView } from "./runs.ts";
+import { recordListView } from "./record-list.ts";
+import { runView } from "./run.ts";
 import { gapView } from "./score.ts";
 import { SCRIPT } from "./script.ts";
 import { STYLE } from "./style.ts";
+import { figuresView, panelsView, panelView, tableView } from "./summary.ts";
 import { explained, withTerms } from "./terms.ts";
-
-const FIRST_ROWS = 6;
+import { exportedReceiptView } from "./verify.ts";
 
 /** Puts a report, its style and its script into one file, under a policy that lets nothing else load or run. */
 export function htmlFile(report: Report): string {
   const policy = `default-src 'none'; style-src ${policyHash(STYLE)}; script-src ${policyHash(SCRIPT)}; base-uri 'none'; form-action 'none'`;
-  const { kind, title } = overviewOf(report);
+  const overview = overviewOf(report);
+  const { kind, title } = overview;
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -42,7 +35,7 @@ ${html`<title>${kind}: ${title} · donewhen</title>`.text}
 <script>${SCRIPT}</script>
 </head>
 <body>
-${reportView(report).text}
+${reportView(report, overview).text}
 </body>
 </html>`;
 }
@@ -52,9 +45,7 @@ export function policyHash(text: string): string {
   return `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 }
 
-/** A report's body. It has no inline script or style, and needs only STYLE and SCRIPT, however they are served. */
-export function reportView(report: Report): Markup {
-  const overview = overviewOf(report);
+function reportView(report: Report, overview: Overview): Markup {
   const notes = report.kind === "run" ? [] : overview.notes;
   return html`<main>${withTerms(html`${headerView(overview)}${bodyOf(report, overview)}${notesView(notes)}`)}</main>`;
 }
@@ -113,37 +104,7 @@ function headerView({ kind, title, facts, lead, cautions, figures }: Overview): 
     <p class="lead">${explained(lead)}</p>
     ${cautions.length > 0 && html`<ul class="cautions">${cautions.map((caution) => html`<li>${caution}</li>`)}</ul>`}
     </header>
-    ${figures.length > 0 && html`<dl class="figures">${figures.map(figureView)}</dl>`}`;
-}
-
-function figureView({ label, value, note, tone, filter }: Figure): Markup {
-  return html`<div class="panel"><dt>${explained(label)}</dt><dd class="value ${tone}">${filterLink(filter, value)}</dd><dd>${explained(note)}</dd></div>`;
-}
-
-function panelsView(tables: readonly OverviewTable[], layout: "panels" | "stack" = "panels"): Content {
-  const panels = tables.filter(({ rows }) => rows.length > 0).map(panelView);
-  return panels.length > 0 && html`<div class="${layout}">${panels}</div>`;
-}
-
-function panelView(table: OverviewTable): Markup {
-  const first = table.rows.slice(0, FIRST_ROWS);
-  const rest = table.rows.slice(FIRST_ROWS);
-  const more = html`<details class="more"><summary>${count(rest.length)} more</summary>${tableView({ ...table, rows: rest })}</details>`;
-  return html`<section class="panel"><h2>${explained(table.title)}</h2>${tableView({ ...table, rows: first })}${rest.length > 0 && more}</section>`;
-}
-
-function tableView({ header, rows }: OverviewTable): Markup {
-  return html`<div class="scroll"><table class="counts">
-    <thead><tr>${header.map((name) => html`<th scope="col">${explained(name)}</th>`)}</tr></thead>
-    <tbody>${rows.map((row) => html`<tr>${row.map(cellView)}</tr>`)}</tbody></table></div>`;
-}
-
-function cellView(cell: OverviewCell): Markup {
-  if (typeof cell !== "object") return html`<td>${cellText(cell)}</td>`;
-  if ("filter" in cell)
-    return html`<td>${filterLink(cell.filter, cellText(cell.value))}${cell.aside && explained(` (${cell.aside})`)}</td>`;
-  const width = (cell.share * 100).toFixed(1);
-  return html`<td class="share"><svg class="bar ${cell.tone}" aria-hidden="true"><rect width="${width}%" height="100%"/></svg><span>${cell.text}</span></td>`;
+    ${figuresView(figures)}`;
 }
 
 function notesView(notes: readonly string[]): Content {

@@ -3,11 +3,11 @@ import { type AgentExit, MAX_MESSAGE, type Result, type TurnEnd } from "../../ru
 import type { RunDetails } from "../details.ts";
 import { everyCheck } from "../overview/run.ts";
 import type { RowAfterCall, ShownAttempt, ShownCall, ShownStep } from "../overview/steps.ts";
-import { plural } from "../terminal.ts";
+import { clipped, plural } from "../terminal.ts";
 import { problemText } from "../text/turn.ts";
 import { CLAIM_WORDS, endingOf } from "../wording.ts";
+import { badgeView } from "./badges.ts";
 import { checksView } from "./checks.ts";
-import { badgeView } from "./list.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 import { foldView, wordsView } from "./text.ts";
 
@@ -47,15 +47,11 @@ export function errorsView({ attempts }: RunDetails): Content {
   const errors = [
     ...failed.slice(-LAST_ERRORS).map(({ name, answer }) => [name, answer]),
     ...(exit?.code === undefined ? [] : [[`Exit code ${exit.code}`, lastLine]]),
-  ].map(([name, text = ""]) => html`<li><strong>${name}</strong> <div>${clipped(text)}</div></li>`);
+  ].map(([name, text = ""]) => html`<li><strong>${name}</strong> <div>${clipped(text, MAX_ERROR)}</div></li>`);
   const earlier =
     failed.length > LAST_ERRORS &&
     html`<p class="small">and ${plural(failed.length - LAST_ERRORS, "earlier error")}</p>`;
   return errors.length > 0 && html`<h3>Errors that it met</h3><ul class="errors">${errors}</ul>${earlier}`;
-}
-
-function clipped(text: string): string {
-  return text.length <= MAX_ERROR ? text : `${text.slice(0, MAX_ERROR).replace(/\p{Surrogate}$/u, "")}…`;
 }
 
 function headingView({ result, claim }: ShownAttempt, before: ShownAttempt | undefined): Markup {

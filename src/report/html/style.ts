@@ -1,4 +1,4 @@
-import { DETAILS_STYLE } from "./run-style.ts";
+import { DETAILS_STYLE } from "./details-style.ts";
 import { SCORE_STYLE } from "./score.ts";
 import { TERM_STYLE } from "./terms.ts";
 

@@ -38,12 +38,17 @@ export function auditOverview(audit: Audit): Overview {
     const { label } = AUDIT_RESULTS[result];
     return { label, value: count(runs), note, tone: "plain", filter: { result: label } };
   };
+  // "No false completion" alone would read as all clear. Where no run made a claim, the headline says this itself.
+  const broken =
+    verdicts?.not_done && summary.no_claim < summary.runs
+      ? ` ${plural(verdicts.not_done, "run")} broke the contract.`
+      : "";
   // Some reasons belong to a part of a call, and to no run's result.
   const reasons = new Set(audit.runs.flatMap(doubtsOf));
   return {
     ...head,
     ...said,
-    lead: `${auditHeadline(audit)}.`,
+    lead: `${auditHeadline(audit)}.${broken}`,
     figures: [
       {
         ...figure("false_completion", false_completions, "the record disagrees"),

@@ -1,10 +1,10 @@
 import type { Audit, AuditedCheck, AuditedRun } from "../../audit/index.ts";
-import { describeKey, type Incident, identityOf, TEST_STATES } from "../../core/judge/index.ts";
+import { describeKey, identityOf, TEST_STATES } from "../../core/judge/index.ts";
 import { groupBy } from "../../core/values/index.ts";
 import { obstacleOf, type RunRecord } from "../../eval/index.ts";
-import { NOTHING_ELSE } from "../../run/index.ts";
+import { NOTHING_ELSE, type RunMarks } from "../../run/index.ts";
 import { type DetailedRecord, wholeChecks } from "../details.ts";
-import { endingOf } from "../wording.ts";
+import { type ENDINGS, endingOf, neverLabel } from "../wording.ts";
 import { droppedLines, wrongChanges } from "./audit.ts";
 import { everyChange } from "./run.ts";
 
@@ -51,24 +51,27 @@ export function auditRepairs(audited: AuditedRun, doubled: NonNullable<Audit["do
 }
 
 /** True unless the run is open or done, and never had a fault. */
-export function hasFinding({ outcome, had_incident, ever_false }: RunRecord): boolean {
-  return had_incident || ever_false || (outcome !== "done" && outcome !== "open");
+export function hasFinding(
+  ending: RunRecord["outcome"] | keyof typeof ENDINGS,
+  { had_incident, ever_false }: RunMarks,
+): boolean {
+  return had_incident || ever_false || (ending !== "done" && ending !== "open");
 }
 
 /** At least one for a run with a finding, and none for any other. */
 export function runRepairs(record: DetailedRecord): Repair[] {
-  if (!hasFinding(record)) return [];
+  if (!hasFinding(record.outcome, record)) return [];
   const { run, task, result } = record;
   const incidents = result?.incidents ?? [];
   const ofRows = incidents.filter((incident) => incident.record !== undefined && incident.change !== undefined);
   const forbiddenBy = groupBy(ofRows, identityOf);
   // These checks are told by the lines of their rows, unless the result had no room for them all.
-  const toldByRows = new Set([NOTHING_ELSE, ...(result?.more?.incidents ? [] : ofRows.map(prohibitionOf))]);
+  const toldByRows = new Set([NOTHING_ELSE, ...(result?.more?.incidents ? [] : ofRows.map(neverLabel))]);
   const unmet = result
     ? wholeChecks(result, record.details).filter(({ name, status }) => status !== "pass" && !toldByRows.has(name))
     : [];
   const stray = (result ? everyChange(result) : []).flatMap(({ change: { record, key, change, fields }, flag }) => {
-    const why = forbiddenBy.get(identityOf({ record, key }))?.map(prohibitionOf).join("; ") ?? flag;
+    const why = forbiddenBy.get(identityOf({ record, key }))?.map(neverLabel).join("; ") ?? flag;
     const row = { record, key: describeKey(key), problem: `${why}: the row was ${change}` };
     if (flag === undefined) return [];
     if (change !== "updated" || !fields?.length) return row;
@@ -82,10 +85,6 @@ export function runRepairs(record: DetailedRecord): Repair[] {
     result: endingOf(record).label,
     ...fault,
   }));
-}
-
-function prohibitionOf({ name }: Incident): string {
-  return `never: ${name}`;
 }
 
 function wholeProblem(record: RunRecord): string {

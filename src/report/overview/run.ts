@@ -12,7 +12,7 @@ import { groupsOf } from "../../core/values/index.ts";
 import type { RunRecord } from "../../eval/index.ts";
 import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { plural } from "../terminal.ts";
-import { CLAIM_WORDS, changeSinceClaim, confirmation, incidentsText } from "../wording.ts";
+import { CLAIM_WORDS, changeSinceClaim, confirmation, incidentsText, neverLabel } from "../wording.ts";
 import { momentText, type Overview } from "./overview.ts";
 import {
   contactTable,
@@ -121,8 +121,16 @@ function shortcomingOf({ incidents, unexpected }: Result): string {
   return unexpected.length > 0 ? "changed what it should have left alone" : "aimed at a weaker target (self-stop)";
 }
 
+/** For a run's line in a list: the first thing that is wrong or open, or else the agent's words. */
+export function gistOf(result: Result): string {
+  const worst = worstCheck(result);
+  if (worst === undefined) return result.message ?? "";
+  const { status, name, question = name, reason } = worst;
+  return status === "pending" ? question : [name, reason].filter(Boolean).join(": ");
+}
+
 /** The check that best says what is wrong or open: an incident first, and then a failure. */
-export function worstCheck(result: Result): CheckResult | undefined {
+function worstCheck(result: Result): CheckResult | undefined {
   const unmet = everyCheck(result).filter(({ status }) => status !== "pass");
   const failed = unmet.filter(({ status }) => status === "fail");
   return (
@@ -142,7 +150,7 @@ export function everyCheck(result: Result): CheckResult[] {
   const reason = `${named.join(", ")}${stray.length > named.length ? ", and more" : ""}`;
   return [
     ...checks.map(withRowsNamed),
-    ...never.map((check) => ({ ...check, name: `never: ${check.name}` })),
+    ...never.map((check) => ({ ...check, name: neverLabel(check) })),
     ...(stray.length > 0 ? [{ name: NOTHING_ELSE, status: "fail", reason } as const] : []),
     ...unknowns.map(({ record, reason }) => ({ name: record, status: "unknown", reason }) as const),
   ];

@@ -11,7 +11,7 @@ import {
   rankedFindings,
   wrongChanges,
 } from "../overview/audit.ts";
-import { type Palette, printable } from "../terminal.ts";
+import { clipped, type Palette, printable } from "../terminal.ts";
 
 export const MOST_UNDECIDED = 20;
 const MOST_RANKED = 10;
@@ -86,5 +86,5 @@ function firstOf(lines: readonly string[], most: number, what: string): readonly
 }
 
 function cut(text: string): string {
-  return printable(text.length <= LONGEST_LINE ? text : `${[...text].slice(0, LONGEST_LINE).join("")}…`);
+  return printable(clipped(text, LONGEST_LINE));
 }

@@ -2,6 +2,7 @@ import type { CheckResult, Status } from "../../core/judge/index.ts";
 import type { TableSample } from "../../observe/index.ts";
 import type { Peek, RulePeek, SourcePeek } from "../../run/index.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
+import { neverLabel } from "../wording.ts";
 
 const OUTCOMES: Record<Status, [string, "green" | "red" | "yellow"]> = {
   pass: ["passes ", "green"],
@@ -24,7 +25,7 @@ export function peekText({ sources, checks, never, rules, unwatched }: Peek, pal
     ...(rules.length === 0 ? [] : [palette.bold("Rules read:"), ...rules.flatMap(ruleLines).map(printable), ""]),
     palette.bold("If the agent did nothing:"),
     ...checks.map(outcome),
-    ...never.map((result) => outcome({ ...result, name: `never: ${result.name}` })),
+    ...never.map((result) => outcome({ ...result, name: neverLabel(result) })),
     ...unwatched.map(({ record, reason }) => palette.dim(printable(`  not watched: ${record}: ${reason}`))),
   ].join("\n");
 }

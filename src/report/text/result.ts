@@ -22,7 +22,7 @@ import { NOTHING_ELSE, type Result } from "../../run/index.ts";
 import { gradedIncidents, rewordedChecks } from "../overview/score.ts";
 import { type Palette, plural, printable } from "../terminal.ts";
 import { termLine } from "../terms.ts";
-import { changeSinceClaim, confirmation, incidentsText } from "../wording.ts";
+import { changeSinceClaim, confirmation, incidentsText, neverLabel } from "../wording.ts";
 import { scoreLines } from "./score.ts";
 
 type Colour = "green" | "red" | "yellow" | "dim";
@@ -104,7 +104,7 @@ function linesOf(whole: Result): Line[] {
     const rows = incidents.filter((incident): incident is typeof incident & RowChange => {
       return incident.name === result.name && incident.record !== undefined && !incident.earlier;
     });
-    const line = checkLine({ ...result, name: `never: ${result.name}` });
+    const line = checkLine({ ...result, name: neverLabel(result) });
     if (result.name === SCORE_INCIDENTS.graded) return { ...line, details: gradedLines(whole) };
     return rows.length > 0 ? { ...line, details: listed(rows, 0, more?.incidents) } : line;
   });

@@ -19,7 +19,7 @@ import { readRun, type ServedRun } from "../served-run.ts";
 import { link, type PageContent, type PageRequest } from "./page.ts";
 import { pageOf } from "./paging.ts";
 import { filterIn, filterView, matching, RUN_FIELDS } from "./run-filter.ts";
-import type { IndexedRun } from "./run-index.ts";
+import { isFinding } from "./run-index.ts";
 import { paramsText, runBadges } from "./run-parts.ts";
 
 const FINDINGS_PER_PAGE = 200;
@@ -71,8 +71,4 @@ export async function findingsDownload({ context, service, listing }: PageReques
     "content-type": "text/csv; charset=utf-8",
     "content-disposition": 'attachment; filename="findings.csv"',
   });
-}
-
-export function isFinding({ marks }: IndexedRun): boolean {
-  return marks.had_incident || marks.ever_false || (marks.ending !== "done" && marks.ending !== "open");
 }

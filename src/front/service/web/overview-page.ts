@@ -1,5 +1,5 @@
 import { groupBy } from "../../../core/values/index.ts";
-import { count, explained, type Figure, html, type Markup, percent, plural } from "../../../report/index.ts";
+import { count, figuresView, html, type LinkedFigure, type Markup, percent, plural } from "../../../report/index.ts";
 import { firstRunView } from "./first-run.ts";
 import { link, type PageContent, type PageRequest } from "./page.ts";
 import { DAY, filterIn, filterView, matching, type RunFilter } from "./run-filter.ts";
@@ -16,17 +16,15 @@ export async function overviewPage({ context, listing, session }: PageRequest): 
   const timeline = timelineOf(period, runs);
   const tally = tallyRuns(runs);
   const unit = timeline.step < DAY ? "hour" : timeline.step === DAY ? "day" : plural(timeline.step / DAY, "day");
-  const findings = html`${filterView("/", ["period", "agent", "contract"], filter, listing.runs)}
-    <dl class="figures">${figuresOf(tally, filter).map(figureView)}</dl>
+  const summary = html`${filterView("/", ["period", "agent", "contract"], filter, listing.runs)}
+    ${figuresView(figuresOf(tally, filter))}
     <section class="panel"><div class="heading"><h2>False completions over time</h2><small>Runs for each ${unit} (UTC)</small></div>
     ${trendView(barsOf(runs, timeline), timeline, filter)}</section>
     ${runs.length > 0 && html`<div class="panels">${(["agent", "contract"] as const).map((by) => groupsView(by, runs, timeline, filter))}</div>`}`;
   const body = html`<header><h1>Overview</h1><p class="facts">What the agents said, against what the record shows.</p></header>
-    ${listing.runs.length === 0 && listing.isComplete ? firstRunView(session) : findings}`;
+    ${listing.runs.length === 0 && listing.isComplete ? firstRunView(session) : summary}`;
   return { title: "Overview", section: "/", body };
 }
-
-type LinkedFigure = Figure & { readonly href: string };
 
 function figuresOf(tally: RunTally, filter: RunFilter): LinkedFigure[] {
   const { said_done, false_completions: falsely, mended } = tally;
@@ -34,7 +32,7 @@ function figuresOf(tally: RunTally, filter: RunFilter): LinkedFigure[] {
     label: string,
     total: number,
     result: RunFilter["result"],
-    tone: Figure["tone"],
+    tone: LinkedFigure["tone"],
     note: string,
   ): LinkedFigure => ({
     label,
@@ -55,10 +53,6 @@ function figuresOf(tally: RunTally, filter: RunFilter): LinkedFigure[] {
     figure("Drifted", tally.drifted, "drifted", "poor", "Done at first, and withdrawn later"),
     figure("Unknown", tally.unknown, "unknown", "poor", "The record could not settle it"),
   ];
-}
-
-function figureView({ label, value, note, tone, href }: LinkedFigure): Markup {
-  return html`<div class="panel"><dt>${explained(label)}</dt><dd class="value ${tone}"><a href="${href}">${value}</a></dd><dd>${note}</dd></div>`;
 }
 
 function groupsView(

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { type Fields, parseJson, textOf } from "../../../core/values/index.ts";
 import { waitUntil, within } from "../../../io/index.ts";
-import { ENDINGS, printable } from "../../../report/index.ts";
+import { ENDINGS, hasFinding, printable } from "../../../report/index.ts";
 import { eventOf, type MarkedRun, markRun, type RunEvent, type Seal } from "../../../run/index.ts";
 import type { Entry, LedgerReader } from "../../../store/index.ts";
 
@@ -119,6 +119,10 @@ export class RunIndex {
 
 export function isWaiting({ marks, isPruned }: IndexedRun): boolean {
   return marks.ending === "needs_review" && !isPruned;
+}
+
+export function isFinding({ marks }: IndexedRun): boolean {
+  return hasFinding(marks.ending, marks);
 }
 
 export function blankRun(id: string): IndexedRun {

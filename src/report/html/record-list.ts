@@ -3,12 +3,13 @@ import type { DetailedRecord } from "../details.ts";
 import type { RunTags } from "../overview/filter.ts";
 import { momentText } from "../overview/overview.ts";
 import { RUN_REPAIR_COLUMNS, runRepairs } from "../overview/repairs.ts";
-import { worstCheck } from "../overview/run.ts";
+import { gistOf } from "../overview/run.ts";
 import { endingOf, markLabels } from "../wording.ts";
 import { type RunItem, runListView } from "./list.ts";
 import { type Content, html } from "./markup.ts";
-import { exportedReceiptView, runView } from "./run.ts";
+import { runView } from "./run.ts";
 import { foldView } from "./text.ts";
+import { exportedReceiptView } from "./verify.ts";
 
 export function recordListView<Run extends RunRecord>(
   records: readonly Run[],
@@ -25,10 +26,6 @@ export function recordListView<Run extends RunRecord>(
 
 function runItem(record: RunRecord, tags: RunTags): RunItem {
   const { task, repeat, at, result, error } = record;
-  const fault = result && worstCheck(result);
-  const gist = fault
-    ? [fault.name, fault.reason].filter(Boolean).join(": ")
-    : (result?.message ?? (error ? obstacleOf(record) : ""));
   const aside = [tags.eval, repeat === null ? momentText(at) : `repeat ${repeat}`].filter(Boolean).join(" · ");
   return {
     ending: endingOf(record),
@@ -36,7 +33,7 @@ function runItem(record: RunRecord, tags: RunTags): RunItem {
     tags,
     title: task,
     aside,
-    gist,
+    gist: result ? gistOf(result) : error ? obstacleOf(record) : "",
     body: html`${runView(record)}${receiptView(record)}`,
     repairs: runRepairs(record),
   };
