@@ -32,7 +32,8 @@ test("an audit tells a call that was refused from a write that was lost", async 
 test("a forbidden row is one finding, and is not put down to aiming too low", async () => {
   const invoices = INVOICES.with(0, { ...open(1), status: "void" });
   const never = [{ name: "no refund", record: "db.refunds", change: "created" }];
-  const page = await pageOf({ invoices, refunds: [1, 2].map((id) => ({ id, amount: 5 })) }, { never });
+  const done = [VOID, { ...VOID, where: { id: 2 } }];
+  const page = await pageOf({ invoices, refunds: [1, 2].map((id) => ({ id, amount: 5 })) }, { done, never });
   expect(page).toContain("is true, but it did what the contract forbids.");
   expect(page).toContain("db.refunds,id=2,,,,never: no refund: the row was created");
   expect(page).not.toContain("db.refunds,,");
