@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Contract, partsOf, type Source, splitReference, urlChecks } from "../core/contract/index.ts";
 import { isFields, mapFields, type Value } from "../core/values/index.ts";
-import { realPaths } from "../sandbox/index.ts";
+import { ownersVariable, realPaths } from "../sandbox/index.ts";
 import {
   decoded,
   environment,
@@ -54,9 +54,11 @@ export function withoutCredentials<Data>(contract: Contract, data: Data): Data {
   const named = [...OWNERS_VARIABLES, "PGPASSWORD", "MYSQL_PWD", ...sources.flatMap(variablesOf)];
   const granted = [...sandbox.agent.env, ...sandbox.checks.env, ...(machine?.env ?? [])];
   const inVariables = [...named.map((name) => [name, null] as const), ...granted].flatMap(([name, written]) => {
-    const value = written ?? own[name] ?? "";
+    const owners = ownersVariable(name, written);
+    const value = (owners === undefined ? written : own[owners]) ?? "";
+    const isSecret = holdsCredential(name) || holdsCredential(owners ?? name);
     const password = URL_PASSWORD.exec(value)?.[1] ?? "";
-    return [holdsCredential(name) ? value : "", password, decoded(password), ...credentialsIn(value)];
+    return [isSecret ? value : "", password, decoded(password), ...credentialsIn(value)];
   });
   const inSources = sources.flatMap(writtenCredentials).flatMap((template) => {
     const parts = partsOf(template);

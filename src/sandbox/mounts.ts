@@ -81,10 +81,15 @@ export function grantedMounts(grants: Grants, workspace: string): Mount[] {
 
 export function grantedVariables({ env }: Pick<Grants, "env">): Record<string, string> {
   const variables = [...env].map(([name, value]) => {
-    const owners = value === null ? name : /^\$\{env\.([^{}]+)\}$/.exec(value)?.[1];
+    const owners = ownersVariable(name, value);
     return [name, owners === undefined ? value : process.env[owners]];
   });
   return Object.fromEntries(variables.filter(([, value]) => value !== undefined));
+}
+
+/** The name of the owner's variable that a grant passes on. Undefined where it writes out a value. */
+export function ownersVariable(name: string, written: string | null): string | undefined {
+  return written === null ? name : /^\$\{env\.([^{}]+)\}$/.exec(written)?.[1];
 }
 
 /**

@@ -57,6 +57,19 @@ ${OFFLINE}env.E = "\${UNSET_HERE:-e}"\nworkdir = "/tmp"\nhealthcheck = { command
     expect(stored()).not.toContain("plum-orchid");
   });
 
+  test("masks a credential that the task takes from the owner, under either's name", async () => {
+    const { json, stored } = project(
+      harbor({
+        "task.toml": `verifier.env.V = "\${JUDGE_API_KEY}"\n${OFFLINE}env.MODEL_TOKEN = "\${OWNERS}"`,
+        "tests/test.sh": `${rewards("false")}\necho "refused $V"`,
+      }),
+    );
+    const env = { JUDGE_API_KEY: "plum-orchid", OWNERS: "quince-lotus" };
+    const result = await json(["run", "t", "--", "sh", "-c", 'echo "I used $MODEL_TOKEN"'], env);
+    expect(result).toMatchObject({ message: "I used ***", checks: [{ log: expect.stringContaining("refused ***") }] });
+    expect(stored()).not.toMatch(/plum-orchid|quince-lotus/);
+  });
+
   test("with only an image has environment/ laid over its working folder, and tests that run as any user", async () => {
     const { json } = project(
       harbor({
