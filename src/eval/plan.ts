@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, readdirSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { briefOf, type Contract, LEVELS, resolveParams } from "../core/contract/index.ts";
+import { briefOf, type Contract, LEVELS, resolveParams, urlChecks } from "../core/contract/index.ts";
 import { DonewhenError, suggest } from "../core/errors.ts";
 import { type Fields, isFields, parseJson, stringifyJson, type Value } from "../core/values/index.ts";
 import { isTaskFolder, type LoadedContract, loadContract } from "../io/load-contract.ts";
@@ -199,9 +199,19 @@ export function safeJobs(tasks: readonly PlannedTask[], jobs: number, { reset, w
   if (refreshed !== undefined && reset === undefined) {
     warn?.(`The source ${refreshed.name} is exported by a command. If that reads outside the workspace, give --reset.`);
   }
-  const shared = outside.find(({ source }) => !OWN_TO_A_RUN.test(source.location));
+  const shared =
+    outside.find(({ source }) => !OWN_TO_A_RUN.test(source.location))?.place ?? tasks.flatMap(sharedPorts)[0];
   if (shared === undefined || jobs === 1) return jobs;
   const advice = "To run side by side, give each slot its own by putting ${env.DONEWHEN_SLOT} in its location.";
-  warn?.(`${shared.place} is the same for every run, so they go one at a time. ${advice}`);
+  warn?.(`${shared} is the same for every run, so they go one at a time. ${advice}`);
   return 1;
+}
+
+/** Without a machine, runs share the host's network, and one could pass on another's server or find its port taken. */
+function sharedPorts({ loaded: { contract, document, locate } }: PlannedTask): string[] {
+  if (contract.machine !== undefined) return [];
+  const urls = urlChecks(contract).filter(({ server }) => !OWN_TO_A_RUN.test(server.location));
+  if (urls.length > 0) return urls.map(({ at }) => `${locate(at)}: this URL`);
+  const mayShare = contract.keepsRunning && !OWN_TO_A_RUN.test(stringifyJson(document));
+  return mayShare ? [`${locate(["keep_running"])}: the port of the agent's server`] : [];
 }
