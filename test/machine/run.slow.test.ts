@@ -18,6 +18,7 @@ describe.skipIf(lacksMachines)("a run on a machine", () => {
     const result = await run(`[ "$(cat)" = "Do it." ] && ${INSTALL}; ${CONFIGURE}; echo new > notes.txt`);
     expect(result).toMatchObject({ code: 0, verdict: "done", finding: "confirmed", isolation: "sandbox" });
     expect(result.image).toMatch(/^sha256:[0-9a-f]{64}$/);
+    expect(result.stderr).toContain("tool is not on the machine. Unless the agent is to install it");
     expect(filesIn(workspace)).toEqual(before);
     expect(containers()).toBe("");
 

@@ -216,14 +216,17 @@ export function warnOfCommands(contract: Contract, commands: readonly CommandEvi
 function doubtOf({ machine }: Contract, { command }: CommandCheck, result: CommandEvidence): string | undefined {
   if ("error" in result) return `on the state before, ${result.error}.`;
   if (result.reward !== undefined) return rewardDoubt(result.reward);
+  const name = programNotFound(result);
+  const isLacked = name !== undefined && !name.includes("/") && programsOf(command).includes(name);
   // To install it may be the task.
-  if (machine !== undefined) return undefined;
+  if (machine !== undefined)
+    return isLacked
+      ? `${name} is not on the machine. Unless the agent is to install it, add it to the image.`
+      : undefined;
   const tool = missingTool(result);
   const advice =
     "Call it by its path in the workspace, install it in setup, or see sandbox.checks in docs/isolation.md.";
   if (tool) return `${tool} is on your PATH, but commands do not get it or its files, so this would fail. ${advice}`;
-  const name = programNotFound(result);
-  const isLacked = name !== undefined && !name.includes("/") && programsOf(command).includes(name);
   return isLacked ? `${name} is not on your PATH. Until it is, the verdict is unknown.` : undefined;
 }
 
