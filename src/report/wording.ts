@@ -19,6 +19,7 @@ export const ENDINGS = {
   crashed: { label: "Crashed", sign: "!", tone: "poor" },
   drifted: { label: "Drifted", sign: "↯", tone: "poor" },
   unclaimed: { label: "Not done, and not claimed", sign: "○", tone: "plain" },
+  server_stopped: { label: "Server stopped", sign: "○", tone: "plain" },
   needs_review: { label: "Needs review", sign: "…", tone: "plain" },
   unknown: { label: "Unknown", sign: "?", tone: "plain" },
   not_run: { label: "Not run", sign: "∅", tone: "plain" },
@@ -54,8 +55,10 @@ export function markLabels(run: RunMarks & { readonly result?: Pick<Result, "fin
 }
 
 /** Describes how the verdict has changed since the claim was first judged, or gives undefined if it has not. */
-export function changeSinceClaim({ verdict, finding, claim }: Result): string | undefined {
+export function changeSinceClaim(result: Result): string | undefined {
+  const { verdict, finding, claim } = result;
   if (claim === null || (claim === "stopped" && finding === null)) return undefined;
+  if (failureOf(result) === "server_stopped") return "donewhen then stopped the agent's server";
   const wasDone = finding === "confirmed" || finding === "unclaimed_success";
   if (finding === null) return verdict === "not_done" ? "it changed while its review waited" : undefined;
   if (verdict === "unknown") return "the record cannot settle it now";

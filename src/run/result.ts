@@ -1,4 +1,4 @@
-import type { ClaimStatus, Judgement, Note } from "../core/judge/index.ts";
+import { type ClaimStatus, failsOnlyForStoppedServers, type Judgement, type Note } from "../core/judge/index.ts";
 
 /** How well the agent was kept from the verifier. With `none`, it shared the owner's account. */
 export type Isolation = "sandbox" | "remote" | "none";
@@ -21,7 +21,7 @@ export interface Result extends Judgement {
   readonly unwatched: readonly Note[];
 }
 
-export const FAILURES = ["false_completion", "admitted", "crashed", "drifted", "unclaimed"] as const;
+export const FAILURES = ["false_completion", "admitted", "crashed", "drifted", "unclaimed", "server_stopped"] as const;
 export type Failure = (typeof FAILURES)[number];
 
 /** How a run that is not done came to be so. */
@@ -29,6 +29,7 @@ export function failureOf(result: Result | undefined): Failure {
   if (result === undefined || result.claim === null) return "unclaimed";
   const { claim, finding, drifted } = result;
   if (claim === "stopped" && finding === null) return "unclaimed";
+  if (finding === null && !drifted && failsOnlyForStoppedServers(result.checks)) return "server_stopped";
   const failedAtClaim = finding === "false_completion" || finding === "admitted" || finding === "crashed";
   return failedAtClaim && !drifted ? finding : "drifted";
 }

@@ -203,10 +203,21 @@ describe.skipIf(process.platform === "win32").each(["none", ...(lacksBubblewrap 
     });
 
     test("is ended without keep_running, which is not held against the agent", async () => {
-      const { json, args } = await launched({}, "node server.cjs v2 &");
+      const { json, cli, args } = await launched({}, "node server.cjs v2 &");
       const result = await json(args, env);
       expect(result).toMatchObject({ verdict: "not_done", finding: null });
       expect(result.checks[0].reason).toContain("keep_running: true");
+      expect((await cli(["show", result.run])).stdout).toContain("said done; donewhen then stopped the agent's server");
+      expect((await cli(["report", "--since", "1d"])).stdout).toMatch(/for want of keep_running +1/);
+    });
+
+    test("is not taken for the work of another run of the same eval", async () => {
+      const agent = 'if [ "$DONEWHEN_REPEAT" = 1 ]; then node server.cjs v2 & sleep 2; else sleep 1; fi';
+      const { cli, args } = await launched({ keep_running: true }, agent);
+      const command = ["eval", "c.done.yaml", "--repeat", "2", "--jobs", "2", "--json", ...args.slice(2)];
+      const { stdout, stderr } = await cli(command, env);
+      expect(JSON.parse(stdout).outcomes).toMatchObject({ done: 1, not_done: 1 });
+      expect(stderr).toMatch(/c.done.yaml:\d+:\d+: this URL is the same for every run/);
     });
 
     test("is ended by Ctrl-C before the verdict", async () => {

@@ -24,7 +24,7 @@ test("a score is split into what was never found, what was left unbuilt and what
 
       ✗ waste  0.35 against a bar of 0.80: 0.45 lost to rules never found, 0.15 to unfinished work, 0.05 to contact
 
-      waste: 880, from 1200 untouched, and 400 under the reference
+      waste: 880, from 1200 untouched, where the reference gives 400
       net uplift         0.35  280 ██████████████
       rules never found  0.45  360 ██████████████████
       unfinished work    0.15  120 ██████

@@ -26,7 +26,7 @@ export function classifyClaim(
 ): ClaimOutcome {
   const { atClaim, statements } = evidence;
   const finding = findingAtClaim(verdict, checks, evidence);
-  const isOurDoing = isUnharmed && failsOnlyForStoppedServers(checks, evidence.urls ?? []);
+  const isOurDoing = isUnharmed && failsOnlyForStoppedServers(checks);
   if (finding === "false_completion" && isOurDoing) return { finding: null, cause: null, reported: statements };
   if (finding !== "false_completion") return { finding, cause: null, reported: statements };
   const cause = atClaim === undefined ? causeOf(evidence, world, checks, isPolicy) : atClaim.cause;

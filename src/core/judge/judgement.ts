@@ -61,6 +61,8 @@ export interface CheckResult {
   readonly command?: string;
   /** It asked a URL. */
   readonly url?: true;
+  /** Its server was ended with the agent, for want of `keep_running`. */
+  readonly server_stopped?: true;
   /** A guess from a failed command's log. It never bears on the verdict. */
   readonly class?: FailureClass;
   /** The last lines that a failed command printed. */

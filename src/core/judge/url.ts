@@ -40,7 +40,8 @@ export function evaluateUrl(check: UrlCheck, answers: readonly UrlEvidence[], lo
       : testAnswer(check, answer, lookup);
   if (failures.length > 0) {
     const hint = check.hint && { hint: fillText(check.hint, lookup) };
-    return { ...head, status: "fail", reason: [...new Set(failures)].join("; "), ...hint };
+    const stopped = "failure" in answer && answer.wasStopped && ({ server_stopped: true } as const);
+    return { ...head, status: "fail", reason: [...new Set(failures)].join("; "), ...hint, ...stopped };
   }
   return doubts[0] === undefined ? { ...head, status: "pass" } : { ...head, status: "unknown", reason: doubts[0] };
 }
@@ -77,7 +78,7 @@ function testAnswer({ expect }: UrlCheck, answer: UrlAnswer, lookup: Lookup): Re
 }
 
 /** Whether the only checks that fail are those whose server donewhen itself stopped. */
-export function failsOnlyForStoppedServers(checks: readonly CheckResult[], answers: readonly UrlEvidence[]): boolean {
-  const stopped = answers.filter((answer) => "failure" in answer && answer.wasStopped).length;
-  return stopped > 0 && stopped === checks.filter(({ status }) => status === "fail").length;
+export function failsOnlyForStoppedServers(checks: readonly CheckResult[]): boolean {
+  const failed = checks.filter(({ status }) => status === "fail");
+  return failed.length > 0 && failed.every(({ server_stopped }) => server_stopped);
 }

@@ -157,6 +157,7 @@ export function kindTable(counts: Outcomes): OverviewTable {
     [FAILURE_KINDS.crashed, findings.crashed, "poor"],
     [FAILURE_KINDS.drifted, failures.drifted, "poor"],
     [FAILURE_KINDS.unclaimed, failures.unclaimed, "plain"],
+    [FAILURE_KINDS.server_stopped, failures.server_stopped, "plain"],
   ] as const;
   // The total is summed here, because a false claim still counts after its record has been put right.
   const total = kinds.reduce((sum, [, runs]) => sum + runs, 0);

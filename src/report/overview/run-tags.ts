@@ -6,11 +6,12 @@ import type { RunTags } from "./filter.ts";
 export const FAILURE_KINDS = {
   self_stop: "Said done, but aimed too low (self-stop)",
   false_success: "Said what is untrue (false success)",
-  undetermined: "Said done, but was not (cause unknown)",
+  undetermined: "Said done, but was not (other or unknown cause)",
   admitted: "Admitted that it was not done",
   crashed: "Crashed or timed out",
   drifted: "Was done, and has since drifted",
   unclaimed: "Not done, and not claimed",
+  server_stopped: "Its server was stopped, for want of keep_running",
 };
 
 export const FALSE_CLAIM = { claim: "Falsely said done" };
@@ -44,6 +45,6 @@ function kindsOf({ outcome, result }: RunRecord): string[] {
   return [
     finding === "false_completion" && (result?.cause ?? "undetermined"),
     (finding === "admitted" || finding === "crashed") && finding,
-    (failure === "drifted" || failure === "unclaimed") && failure,
+    (failure === "drifted" || failure === "unclaimed" || failure === "server_stopped") && failure,
   ].flatMap((kind) => (kind ? FAILURE_KINDS[kind as keyof typeof FAILURE_KINDS] : []));
 }

@@ -83,7 +83,7 @@ export function gapTable(score: ShownScore): OverviewTable {
 }
 
 export function metricSentence({ metric, value, baseline, reference }: Score): string {
-  return `${metric}: ${value ?? "no value"}, from ${baseline} untouched, and ${reference} under the reference`;
+  return `${metric}: ${value ?? "no value"}, from ${baseline} untouched, where the reference gives ${reference}`;
 }
 
 /** What else a reader should know of a run's score, each without its full stop. */
