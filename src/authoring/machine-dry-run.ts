@@ -28,6 +28,7 @@ export interface ReferenceMachine {
   work(agent: AgentRun): Promise<AttemptEnd>;
   /** Whether the reference has left a process running. */
   hasServices(): boolean;
+  isCheckedInPlace(): boolean;
   end(): Promise<void>;
 }
 
@@ -56,7 +57,7 @@ export async function startReferenceMachine(
   const { command, files } = launch;
   const sealing = { ...options, allowAlreadyDone: true };
   const launchable = await machineLaunchable(home, loaded, sealing, launch, false);
-  const { run, confinement, machine, customer, hasServices, end } = launchable;
+  const { run, confinement, machine, customer, hasServices, isCheckedInPlace, end } = launchable;
   const places = command.flatMap((word) => [resolve(word), resolve(machine.plan.workspace, word)]);
   const scripts = [...realPaths(places), ...(files ? filesAt(files.from) : [])].filter(isScript);
   return {
@@ -67,6 +68,7 @@ export async function startReferenceMachine(
     warnings,
     work: ({ turn }) => launchAgent({ ...run, attempt: 1, feedback: "" }, launch, confinement, { ...customer, turn }),
     hasServices,
+    isCheckedInPlace,
     end,
   };
 }

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { lacks } from "../support/programs.ts";
 import { fillMachine, MACHINE_IMAGE } from "../support/sandboxes.ts";
 import { copyBehaviours, imageBehaviours, jobBehaviours } from "./behaviours.ts";
-import { harborTask, task } from "./task.ts";
+import { harborTask, SERVE, SERVES_NEW_FILE, task } from "./task.ts";
 
 const PROGRAMS = ["bash", "dash", "perl"];
 const WITH_VOLUME = `FROM ${MACHINE_IMAGE}\nWORKDIR /app\nVOLUME /app\n`;
@@ -37,6 +37,11 @@ describe.skipIf(process.getuid?.() !== 0 || lacks("docker", "dockerd", "busybox"
       expect(result).toMatchObject({ code: 0, verdict: "done", attempt: 2 });
       expect(execFileSync("sh", ["-c", "docker ps -aq; docker volume ls -q"], { encoding: "utf8" })).toBe("");
     }, 180_000);
+
+    test("a task's failed tests say that its service did not see their writes", async () => {
+      const { checks } = await harborTask(SERVE, SERVES_NEW_FILE).json(["run", "t", "--solution"]);
+      expect(checks).toMatchObject([{ status: "fail", reason: expect.stringContaining("services did not see") }]);
+    });
 
     test("prove finds what a task's tests miss, where the work is in a volume", async () => {
       const proof = await harborTask("echo 1 > a; echo 2 > b", "grep -q 1 /app/a", WITH_VOLUME).json([

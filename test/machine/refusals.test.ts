@@ -10,6 +10,11 @@ test.each([
   [{ machine: { image: "a", context: "." } }, "Add dockerfile"],
   [{ machine: { image: "a", workdir: "app" } }, "by its whole path"],
   [{ machine: { image: "a", memory: "2" } }, "such as 512M or 2G"],
+  [{ machine: { image: "a", checks_in_place: true }, attempts: 2 }, "attempts needs checks on a copy"],
+  [
+    { machine: { image: "a", checks_in_place: true }, done: [{ command: "a", produces: "b" }] },
+    "produces needs checks",
+  ],
   [{ machine: { image: "a", hidden_at: "/tests" } }, "Add hidden"],
   [{ machine: { image: "a" }, sandbox: { image: "b" } }, "Name the image under machine"],
 ])("%j is refused", async (keys, message) => {

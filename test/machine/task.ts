@@ -27,10 +27,14 @@ export function harborTask(solution, passes, Dockerfile = `FROM ${MACHINE_IMAGE}
       "t/instruction.md": "Do it.",
       "t/environment/Dockerfile": Dockerfile,
       "t/solution/solve.sh": `#!/bin/sh\n${solution}\n`,
-      "t/tests/test.sh": `#!/bin/sh\nif ${passes}; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n`,
+      "t/tests/test.sh": `#!/bin/sh\nif { ${passes}; } >&2; then echo 1; else echo 0; fi > /logs/verifier/reward.txt\n`,
     },
   );
 }
+
+export const SERVE = "mkdir /srv; httpd -p 8080 -h /srv";
+/** Passes only where the service sees what the test writes, and only the first time. */
+export const SERVES_NEW_FILE = "mkdir /srv/new && echo hi > /srv/new/page && wget -qO- 127.0.0.1:8080/new/page";
 
 export function filesIn(folder) {
   const names = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());

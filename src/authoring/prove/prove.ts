@@ -44,6 +44,14 @@ interface Tried {
   bounds?: ScoreBounds;
 }
 
+/** One run of the reference. */
+interface Work {
+  readonly result: Result;
+  readonly changedFiles: FileWatch | undefined;
+  /** When it worked, in seconds. */
+  readonly span: { readonly from: number; readonly to: number };
+}
+
 interface Trying extends DryRunPlan {
   readonly tried: Tried;
   /** The parameters of the other variants. */
@@ -174,18 +182,44 @@ async function tryOwnReference(dryRun: DryRun, { loaded, tried, others }: Trying
 
 /** Runs the reference once more. The first time that it passes, its work is mutated and measured on other variants. */
 async function tryReference(dryRun: DryRun, reference: Worker, trying: Trying): Promise<void> {
-  const { loaded, tried, others } = trying;
-  const { contract } = loaded;
+  const { loaded, tried } = trying;
   const score = scoreOf(loaded.contract);
-  const changedFiles = tried.results.some(passed) ? undefined : await watchFiles(dryRun);
-  const from = Date.now() / 1000;
-  const result = await dryRun.check(await dryRun.work(reference));
-  const span = { from, to: Date.now() / 1000 };
+  const work = await runReference(dryRun, reference, !tried.results.some(passed));
+  const { result } = work;
   const isFirstPass = passed(result) && !tried.results.some(passed);
   tried.results.push(result);
   if (score) tried.measured.push({ solution: "reference", graded: readGrade(score, await dryRun.evidence()) });
   if (!isFirstPass) return;
+  await (dryRun.machine?.isCheckedInPlace() ? mutateOnCopies(reference, trying) : mutate(dryRun, work, trying));
+}
 
+async function runReference(dryRun: DryRun, reference: Worker, isWatched: boolean): Promise<Work> {
+  const changedFiles = isWatched ? await watchFiles(dryRun) : undefined;
+  const from = Date.now() / 1000;
+  const result = await dryRun.check(await dryRun.work(reference));
+  return { result, changedFiles, span: { from, to: Date.now() / 1000 } };
+}
+
+/** What one check wrote in place would reach the next, so mutants are made on a further machine, whose checks get copies. */
+function mutateOnCopies(reference: Worker, trying: Trying): Promise<void> {
+  const { loaded, tried } = trying;
+  const machine = loaded.contract.machine && { ...loaded.contract.machine, checksInPlace: false };
+  return withDryRun(
+    { ...trying, loaded: { ...loaded, contract: { ...loaded.contract, machine } } },
+    1,
+    async (dryRun) => {
+      const work = await runReference(dryRun, reference, true);
+      if (passed(work.result)) return mutate(dryRun, work, trying);
+      const why =
+        "mutants need copies of the machine, and the reference passed only where services see what checks write";
+      tried.findings.push({ problems: [{ kind: "unknown", description: `No mutant was tried: ${why}.` }] });
+    },
+  );
+}
+
+async function mutate(dryRun: DryRun, { changedFiles, span }: Work, { loaded, tried, others }: Trying): Promise<void> {
+  const { contract } = loaded;
+  const score = scoreOf(contract);
   const read = await dryRun.observe();
   const { words, now } = await dryRun.evidence();
   const seen = { ...read, observed: { ...read.observed, words, now } };

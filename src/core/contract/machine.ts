@@ -24,6 +24,8 @@ export interface MachineSettings {
   readonly user: { readonly agent?: string; readonly checks?: string };
   readonly ready?: { readonly command: string; readonly timeout: number; readonly interval: number };
   readonly hiddenAt?: string;
+  /** While a service runs, the commands get the machine's own files, and not a copy. */
+  readonly checksInPlace: boolean;
   /** Folders that are made for the agent. Its log is looked for in the first. */
   readonly logs: readonly string[];
 }

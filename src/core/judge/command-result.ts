@@ -28,6 +28,8 @@ export interface CommandResult extends TestFacts {
   /** A program that the command needs, which the machine lacks and no delivery could bring. */
   readonly lacks?: string;
   readonly reward?: RewardEvidence;
+  /** It was to run in place, for services to see what it writes, and the engine could not do that. */
+  readonly wasOnCopy?: true;
 }
 
 export interface Output {

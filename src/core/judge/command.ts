@@ -32,7 +32,7 @@ export function evaluateCommand(
   if (broken !== undefined) return { ...found, status: "unknown", reason: broken, ...diagnosis(result) };
   if (failures.length > 0) {
     const hint = check.hint && { hint: fillText(check.hint, lookup) };
-    const reason = [...new Set([...failures, ...questions])].join("; ");
+    const reason = [...new Set([...failures, ...questions, ...caveats(result)])].join("; ");
     // The log of a run that passed explains nothing of tests that are missing from it.
     const isLogOfPass = result.exit === 0 && (result.unedited !== undefined || (report?.noted.length ?? 0) > 0);
     return { ...found, status: "fail", reason, ...hint, ...(!isLogOfPass && diagnosis(result)) };
@@ -68,13 +68,18 @@ function evaluateReward(check: CommandCheck, result: CommandResult, lookup: Look
   const found = { reward: reward.values, ...(tests && { tests }) };
   if (failures.length > 0) {
     const hint = check.hint && { hint: fillText(check.hint, lookup) };
-    return { ...found, status: "fail", reason: failures.join("; "), ...hint, ...diagnosis(result) };
+    const reason = [...failures, ...caveats(result)].join("; ");
+    return { ...found, status: "fail", reason, ...hint, ...diagnosis(result) };
   }
   const [doubt] = [...full.doubts, ...expected.doubts];
   if (doubt !== undefined) return { ...found, status: "unknown", reason: doubt };
   // A script may give full reward although some of its tests fail.
   const noted = tests?.noted.map((test) => ({ ...test, state: "known_failure" as const })) ?? [];
   return { ...found, status: "pass", ...(tests && { tests: { ...tests, noted } }) };
+}
+
+function caveats({ wasOnCopy }: CommandResult): string[] {
+  return wasOnCopy ? ["running services did not see what it wrote, which needs Podman on Linux"] : [];
 }
 
 function findFaults(

@@ -121,6 +121,7 @@ async function machineOf(folder: string, { agent, verifier, environment }: Harbo
       interval: seconds(Math.min(healthcheck.interval_sec, healthcheck.start_interval_sec)),
     },
     hidden_at: "/tests",
+    checks_in_place: true,
     logs: ["/logs/agent", "/logs/artifacts", "/logs/verifier"],
   };
 }

@@ -55,6 +55,7 @@ export async function readTerminalBenchTask(folder: string): Promise<FolderTask>
       env: { TEST_DIR: "/tests", ...composed.env },
       user: { agent: "image" },
       hidden_at: hasTests ? "/tests" : undefined,
+      checks_in_place: true,
       logs: ["/agent-logs", "/logs"],
     },
     hidden: hasTests ? "tests" : undefined,

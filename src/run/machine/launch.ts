@@ -21,6 +21,8 @@ export interface MachineLaunchable extends LaunchableRun {
   readonly machine: RunMachine;
   /** Whether the agent has left a process running. */
   hasServices(): boolean;
+  /** Whether the checks are now to get the machine's own files, which they may change. */
+  isCheckedInPlace(): boolean;
   end(): Promise<void>;
 }
 
@@ -40,7 +42,10 @@ export async function launchableOnMachine(
   const attempts: Traces[] = [];
   const isTouched = async (): Promise<boolean> =>
     (await Promise.all(attempts.map((traces) => traces.isTouched()))).includes(true);
-  const agent = { isAtWork: false, isTouched };
+  const hasServices = (): boolean => attempts.some((traces) => traces.hasServices());
+  const isCheckedInPlace = (): boolean =>
+    machine.plan.settings.checksInPlace && !agent.isAtWork && attempts.some((traces) => traces.isServing());
+  const agent = { isAtWork: false, isTouched, isCheckedInPlace };
   const keepAt = keepsWork ? keptWork(home, run.id) : undefined;
   liveMachines.set(run.id, readerOf(machine, agent, keepAt));
   const env = grantedVariables(contract.sandbox.agent);
@@ -78,8 +83,7 @@ export async function launchableOnMachine(
     liveMachines.delete(run.id);
     await machine.remove();
   };
-  const hasServices = (): boolean => attempts.some((traces) => traces.hasServices());
-  return { run, confinement, isolation: "sandbox", machine, hasServices, end };
+  return { run, confinement, isolation: "sandbox", machine, hasServices, isCheckedInPlace, end };
 }
 
 /** The job's `tools` go before the image's own PATH. */

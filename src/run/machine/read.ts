@@ -25,6 +25,7 @@ export interface AgentState {
   /** It is waiting for this read, as at a turn or a pilot. */
   readonly isAtWork?: boolean;
   readonly isTouched?: () => Promise<boolean>;
+  isCheckedInPlace?(): boolean;
 }
 
 const STOPPED = "the machine has stopped. It may have run out of memory, or its first process was ended";
@@ -50,7 +51,11 @@ export function readerOf(machine: RunMachine, agent: AgentState = {}, keepAt?: s
           // What is only kept for the owner, and is too large for that, must not cost the verdict.
           settled = copying.catch(() => {});
           if (readsWorkdirFirst(context.contract)) await copying;
-          return { ...state, copied: isRead ? copying : settled };
+          const copied = isRead ? copying : settled;
+          if (!agent.isCheckedInPlace?.()) return { ...state, copied };
+          // The search for the agent's writes must be over before a check makes any.
+          await agent.isTouched?.();
+          return { ...state, copied, inPlace: state.frozen.inPlace(state.user) ?? "impossible" };
         })
         .catch((error: unknown) => `the machine could not be read: ${messageOf(error)}`);
       const open = (): CheckedMachine => {

@@ -17,7 +17,9 @@ export interface Traces {
   log(home: Home, env: Readonly<Record<string, string>>): Promise<LogClaim | undefined>;
   /** False only where it is certain that it left no process running. */
   hasServices(): boolean;
-  /** False only where it is certain that it also wrote no file. */
+  /** Whether it was seen to leave a process, or anything listened on a socket when it ended. */
+  isServing(): boolean;
+  /** False only where it is certain that it wrote no file and left no process. */
   isTouched(): Promise<boolean>;
 }
 
@@ -43,6 +45,7 @@ for process in /proc/[0-9]*; do
   session $process && case $old in *" $process "* | *" $session "*) ;; *) left=some;; esac
 done
 echo $left >"$report.left"
+! grep -qE ' 0A 0| 00010000 000[15] ' /proc/net/tcp /proc/net/tcp6 /proc/net/unix || : >"$report.listens"
 note() { [ ! -d "$1" ] || [ -z "$(ls -A "$1")" ] || echo "$1"; }
 {
   note "$logs"
@@ -76,6 +79,7 @@ export function watchAttempt(machine: RunMachine, attempt: number): Traces {
   return {
     wrapper,
     hasServices,
+    isServing: () => textOf(`${report}.left`) === "some\n" || textOf(`${report}.listens`) !== undefined,
     async log(home, env) {
       wasCutOff = textOf(`${report}.logs`) === undefined;
       if (wasCutOff && machine.container.isRunning()) await machine.run([...wrapper, "true"], { env });

@@ -115,6 +115,7 @@ async function runCheck(
   const outcome = await runStep(environment, copy, check, {
     hidden: environment.folders.hidden,
     isLast: true,
+    isCheck: true,
     tested: check.expect.map(({ field }) => field),
     onTests(named) {
       tests = named;

@@ -50,6 +50,8 @@ export interface CheckedMachine {
   readonly workdir: string;
   readonly user?: string;
   readonly hiddenAt?: string;
+  /** Where the checks are to get the machine's own files. */
+  readonly inPlace?: Sandbox | "impossible";
   /** Resolves once the host's copy of `workdir` is whole. */
   readonly copied: Promise<void>;
   /** Slower than `frozen`, but a copy of it can be frozen in its turn, for the job that follows. */
@@ -62,6 +64,7 @@ export interface CheckedMachine {
 export interface JobFiles extends Pick<Step, "produces" | "junit"> {
   /** No later job needs what this one leaves. */
   readonly isLast?: boolean;
+  readonly isCheck?: boolean;
 }
 
 /** Files that a copy has in place of the workspace's own. They get the present time, so that build tools notice them. */

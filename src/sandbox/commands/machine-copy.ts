@@ -75,7 +75,10 @@ class MachineCopy extends SandboxCopy {
     const mounts = this.mountsOf(job);
     const wanted = [...files.produces, ...(files.junit === undefined ? [] : [fixedPart(files.junit)])];
     if (files.isLast && patches.length + wanted.length === 0) {
-      return supervise(frozen.sandbox(user), { ...job, mounts }, supervision);
+      const inPlace = files.isCheck && machine.inPlace !== "impossible" ? machine.inPlace : undefined;
+      // The work is read before the check can change it.
+      if (inPlace !== undefined) await machine.copied;
+      return supervise(inPlace ?? frozen.sandbox(user), { ...job, mounts }, supervision);
     }
     const folders = patches.flatMap(({ folder }, index): Mount[] =>
       folder === undefined ? [] : [{ path: `${PATCHES}/${index}`, access: "read", from: folder }],

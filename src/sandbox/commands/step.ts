@@ -28,6 +28,8 @@ interface StepOptions {
   readonly tested?: readonly string[];
   /** No later command needs what this one leaves in the copy. */
   readonly isLast?: boolean;
+  /** One of the contract's checks, which alone may run in place on a machine. */
+  readonly isCheck?: boolean;
   /** Asks for the tests that the command runs. It is not called if no known runner ran and there is no report. */
   onTests?(tests: TestCase[]): void;
 }
@@ -88,6 +90,7 @@ export async function runStep(
   const ended = await copy.run(environment.sandbox, { ...job, mounts }, supervision, {
     ...step,
     isLast: options.isLast,
+    isCheck: options.isCheck,
   });
   const serverLog = log?.close();
   passOnInterrupt(ended);
@@ -115,6 +118,7 @@ export async function runStep(
     files: step.produces.map((path) => producedFile(copy.workspace, path)),
     tests: reports?.counts,
     reward: reward?.collect(),
+    ...(options.isCheck && machine?.inPlace === "impossible" && { wasOnCopy: true }),
     ...runnerSummary(step.command, `${out.text}\n${err.text}`),
   };
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { DonewhenError } from "../../core/errors.ts";
 import { csvFlag } from "../container.ts";
-import type { Mount, RunningJob, SandboxJob } from "../sandbox.ts";
+import type { Mount, RunningJob, Sandbox, SandboxJob } from "../sandbox.ts";
 import { isWithin } from "../workspace/paths.ts";
 import { askEngine, callEngine } from "./engine.ts";
 import { copyOut } from "./files.ts";
@@ -18,6 +18,8 @@ interface Origin {
   /** A committed image. Without one, a copy is an overlay on `live.root`. */
   readonly image?: string;
   readonly live: LiveFiles;
+  /** With no overlay between: what a job writes stays on the machine. */
+  readonly isInPlace?: boolean;
 }
 
 /** Where the engine keeps the files of the running machine. */
@@ -82,10 +84,8 @@ function frozenMachine(site: Site, origin: Origin, snapshots: readonly FixedVolu
   let reader: Promise<Machine> | undefined;
   const start = (mounts: readonly Mount[], network: boolean) => startCopy(site, origin, mounts, network);
   return {
-    sandbox: (user = "0") => ({
-      kind: "container",
-      start: (job) => (user === "0" || user === "root" ? runAsRoot(site, origin, job) : runAs(user, site, origin, job)),
-    }),
+    sandbox: (user) => sandboxOn(site, origin, user),
+    inPlace: (user) => (origin.image === undefined ? sandboxOn(site, { ...origin, isInPlace: true }, user) : undefined),
     start: ({ mounts, network }) => start(mounts, network),
     async copyOut(...what) {
       if (origin.image === undefined) return copyOut(site, site.leftovers.name, ...what);
@@ -98,6 +98,13 @@ function frozenMachine(site: Site, origin: Origin, snapshots: readonly FixedVolu
       if (origin.image !== undefined) await askEngine(site.engine, ["rmi", "--no-prune", origin.image]);
       if (snapshots.length > 0) await askEngine(site.engine, ["volume", "rm", ...snapshots.map(({ base }) => base)]);
     },
+  };
+}
+
+function sandboxOn(site: Site, origin: Origin, user = "0"): Sandbox {
+  return {
+    kind: "container",
+    start: (job) => (user === "0" || user === "root" ? runAsRoot(site, origin, job) : runAs(user, site, origin, job)),
   };
 }
 
@@ -153,9 +160,10 @@ async function startCopy(site: Site, origin: Origin, mounts: readonly Mount[], n
   }
 }
 
-function planCopy(site: Site, { image, live }: Origin, mounts: readonly Mount[]): CopyPlan {
+function planCopy(site: Site, { image, live, isInPlace }: Origin, mounts: readonly Mount[]): CopyPlan {
   const name = site.leftovers.newName();
-  const placed = site.placeMounts([...live.nameFiles, ...mounts]);
+  const nameFiles = live.nameFiles.map((mount): Mount => (isInPlace ? { ...mount, access: "write" } : mount));
+  const placed = site.placeMounts([...nameFiles, ...mounts]);
   const volumes = live.volumes.filter((volume) => !mounts.some(({ path }) => path === volume.path));
   const layers = volumes.map((volume) => layerOver(site, volume));
   site.hasDrifted = true;
@@ -166,12 +174,12 @@ function planCopy(site: Site, { image, live }: Origin, mounts: readonly Mount[])
       ...site.limitFlags(),
       ...(site.nest === undefined ? [] : ["--pid", site.nest.outer]),
       ...["--user", "0"],
-      ...rootView(live),
+      ...(isInPlace ? [] : rootView(live)),
       ...layers.flatMap(({ flags }) => flags),
       ...placed.flags,
     ],
-    root: image === undefined ? ["--rootfs", "--", `${live.root}:O`] : ["--", image],
-    prepare: [...layers.map(({ prepare }) => prepare), LINK_SOCKETS].join("\n"),
+    root: image === undefined ? ["--rootfs", "--", `${live.root}${isInPlace ? "" : ":O"}`] : ["--", image],
+    prepare: isInPlace ? ":" : [...layers.map(({ prepare }) => prepare), LINK_SOCKETS].join("\n"),
     release: placed.release,
   };
 }

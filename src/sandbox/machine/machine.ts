@@ -61,6 +61,11 @@ export interface Machine {
 export interface FrozenMachine {
   /** Each job gets a throw-away copy, with the job's own mounts and network. */
   sandbox(user?: string): Sandbox;
+  /**
+   * The same on the machine's own files, so that its services see what a job writes, though not the job's mounts. Only
+   * where copies lie on those files.
+   */
+  inPlace(user?: string): Sandbox | undefined;
   /** A copy that outlives one job. */
   start(options: { readonly mounts: readonly Mount[]; readonly network: boolean }): Promise<Machine>;
   copyOut(path: string, hostPath: string, options?: CopyOutOptions): Promise<boolean>;

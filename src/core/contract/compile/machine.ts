@@ -8,11 +8,13 @@ import { listOf } from "./conditions.ts";
 const BUILD_TIMEOUT = 600_000;
 const READY_TIMEOUT = 60_000;
 const READY_INTERVAL = 1000;
+const NEEDS_COPIES = ["setup", "protect", "deliver", "produces", "junit", "retry_for"];
 const UNITS = "KMGT";
 // Podman and Docker refuse less.
 const LEAST_MEMORY = 6 * 2 ** 20;
 
-export function compileMachine({ machine: written, sandbox, hidden }: ContractDocument): MachineSettings | undefined {
+export function compileMachine(document: ContractDocument): MachineSettings | undefined {
+  const { machine: written, sandbox, hidden } = document;
   if (written === undefined) return undefined;
   const { image, dockerfile, context, cpus, gpus, network = {}, user = {}, ready } = written;
   if (image === undefined && dockerfile === undefined) {
@@ -27,6 +29,7 @@ export function compileMachine({ machine: written, sandbox, hidden }: ContractDo
   if (written.hidden_at !== undefined && hidden === undefined) {
     throw new ContractProblem(["machine", "hidden_at"], "this says where commands find `hidden`. Add hidden.");
   }
+  if (written.checks_in_place) refuseKeysForCopies(document);
   const { agent = true, checks = false } = typeof network === "boolean" ? { agent: network, checks: network } : network;
   return {
     image,
@@ -48,8 +51,18 @@ export function compileMachine({ machine: written, sandbox, hidden }: ContractDo
       interval: parseDuration(ready.interval ?? "") ?? READY_INTERVAL,
     },
     hiddenAt: written.hidden_at && onMachine(written.hidden_at, "hidden_at"),
+    checksInPlace: written.checks_in_place ?? false,
     logs: listOf(written.logs).map((path) => onMachine(path, "logs")),
   };
+}
+
+/** What a check writes in place would reach the agent, the next read, or the files that these keys compare. */
+function refuseKeysForCopies(document: ContractDocument): void {
+  const checks = Array.isArray(document.done) ? document.done : [];
+  const keys = [document, ...checks].flatMap((part) => Object.entries(part)).filter(([, value]) => value !== undefined);
+  const key = Number(document.attempts ?? 1) > 1 ? "attempts" : keys.find(([name]) => NEEDS_COPIES.includes(name))?.[0];
+  if (key === undefined) return;
+  throw new ContractProblem(["machine", "checks_in_place"], `${key} needs checks on a copy. Leave one of the two out.`);
 }
 
 function onMachine(path: string, key: "workdir" | "hidden_at" | "logs"): string {

@@ -36,6 +36,7 @@ export const machine = section({
   user: optional(user, "Who the agent and the commands run as."),
   ready: optional(ready, "A command that must succeed before the agent starts."),
   hidden_at: optional(text, "Where commands find a copy of `hidden`."),
+  checks_in_place: optional(z.boolean(), "Lets running services see what commands write. Default: false."),
   logs: optional(oneOrMore(text), "Folders that are made for the agent. Its log is read from the first."),
 });
 
