@@ -55,6 +55,16 @@ export function jobBehaviours() {
     expect(daemon.isRunning()).toBe(false);
   });
 
+  test("the engine's client goes with its machine, even if it hangs", async () => {
+    const machine = await machineOf();
+    // Once a job has run, the client holds no lock.
+    await sh(machine, ":");
+    const children = execFileSync("ps", ["-ww", "-o", "pid,args", "--ppid", `${process.pid}`], { encoding: "utf8" });
+    process.kill(Number(/^ *(\d+) .* --name donewhen-/m.exec(children)[1]), "SIGSTOP");
+    await machine.remove();
+    await vi.waitFor(async () => expect(await leftBy()).toEqual([]), 10_000);
+  });
+
   test("memory and processors are limited, on the machine and its copies", async () => {
     const machine = await machineOf({ memory: 32 * 2 ** 20, cpus: 0.5 });
     const script = `cd /sys/fs/cgroup; cat cpu.max cpu/cpu.cfs_quota_us pids.max pids/pids.max 2>/dev/null | cut -d' ' -f1

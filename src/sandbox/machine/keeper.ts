@@ -15,6 +15,8 @@ export interface Keeper {
   /** Starts the image's ENTRYPOINT, and waits a little for it to hand over or fail. */
   runEntrypoint(): Promise<void>;
   isRunning(): boolean;
+  /** Call it once the container has gone. Podman's client can hang then, holding a lock that every container needs. */
+  endClient(): void;
 }
 
 const START_TIMEOUT = 300_000;
@@ -74,6 +76,7 @@ export async function startKeeper(site: Site, args: readonly string[], prepare =
   return {
     pid: Number(pid),
     isRunning: () => isRunning,
+    endClient: () => void child.kill("SIGKILL"),
     async runEntrypoint() {
       if (site.isIdle) return;
       child.stdin.write("\n");

@@ -24,7 +24,7 @@ export function runningMachine(site: Site, container: KeptContainer, hasNetwork:
   const jobs = new Jobs(site, name, keeper.pid);
   let isAllowed = hasNetwork;
   let removed: Promise<void> | undefined;
-  const remove = (): Promise<void> => (removed ??= container.remove());
+  const remove = (): Promise<void> => (removed ??= container.remove().finally(keeper.endClient));
 
   async function start(job: SandboxJob, user: string): Promise<RunningJob> {
     const added = job.mounts.find((mount) => !container.mounts.some(({ path }) => path === mount.path));
