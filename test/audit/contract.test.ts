@@ -28,6 +28,23 @@ test("a run that truthfully reports the wrong change is confirmed, and not done"
   expect(assumed).toContain("parameter order: from text.order");
 });
 
+test("a failed check has its row's line, however the header is cased", async () => {
+  const keyed = {
+    ...ON_HOLD,
+    done: [{ record: "desk.tickets", where: { id: 2 }, expect: { status: "hold" } }],
+    params: {},
+  };
+  const { audit } = auditProject([handles(2, "solved")], { "tickets.csv": tickets("hold", "solved").toUpperCase() });
+  expect((await audit({ contract: keyed })).runs[0].checks).toMatchObject([{ mismatches: [{ row: 3 }] }]);
+});
+
+test("an export with no rows fails no run", async () => {
+  const { audit } = auditProject([run("Done.", [], { metadata: { order: "A-1" } })], { "tickets.csv": tickets() });
+  expect((await audit({ contract: ON_HOLD })).runs).toMatchObject([
+    { verdict: "unknown", checks: [{ reason: expect.stringContaining("the export has no rows") }] },
+  ]);
+});
+
 test("parameters come from metadata, calls or the map, and a run without one is unknown", async () => {
   const runs = [
     run("Done.", [], { metadata: { order_id: "A-1", other: "A-2" } }),

@@ -11,7 +11,7 @@ import {
 } from "../../claims/index.ts";
 import type { Source } from "../../core/contract/index.ts";
 import type { CheckResult, Observation } from "../../core/judge/index.ts";
-import type { Fields } from "../../core/values/index.ts";
+import { type Fields, foldName } from "../../core/values/index.ts";
 import { type LoadedContract, located } from "../../io/load-contract.ts";
 import { captureSource, gatherEvidence, type RunContext, type SourceStates } from "../../observe/index.ts";
 import type { LoggedRun } from "../logged-run.ts";
@@ -19,7 +19,7 @@ import type { RecordPlace } from "../records.ts";
 import { excuseLaterEdit, ownChanges } from "./attribution.ts";
 import { type Judgeable, type Judged, judgeable, judgedBy, resultsOf } from "./judgeable.ts";
 import { resolvedParams } from "./params.ts";
-import { withPlaces } from "./row-places.ts";
+import { tableAt, withPlaces } from "./row-places.ts";
 import { ruleDoubts } from "./rule-doubts.ts";
 import { type AvailableTable, redirectSources } from "./sources.ts";
 
@@ -72,14 +72,23 @@ export class ContractJudge {
       typeof params === "string"
         ? [{ name: "its parameters", status: "unknown", reason: params }]
         : await this.checks(run, params, outcomes);
-    const placed = found.map((check) =>
-      check.status === "pass" ? check : withPlaces(check, this.origins, this.options.tables),
-    );
+    const placed = found.map((check) => this.placed(check));
     return judgedBy(placed, run.params, skip);
   }
 
   close(): void {
     rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  private placed(check: CheckResult): CheckResult {
+    const { tables, before } = this.options;
+    const origin = check.status === "pass" ? undefined : this.origins.get(foldName(check.record ?? ""));
+    const table = origin && tableAt(origin, tables);
+    if (table === undefined) return check;
+    // An export that failed looks the same, unless an earlier one shows that the table was empty.
+    const mayHaveFailed = origin?.place.kind === "export" && table.rowCount === 0 && before === undefined;
+    const doubt = { status: "unknown", reason: `${check.reason}, but the export has no rows` } as const;
+    return withPlaces({ ...check, ...(check.status === "fail" && mayHaveFailed && doubt) }, table);
   }
 
   /** The contract's parameters for this run, or a sentence that says why the run cannot be judged. */
