@@ -97,6 +97,7 @@ test.skipIf(process.platform === "win32").for([
   ["#!/no/such/python -u\n", "its first line names /no/such/python, which is not installed"],
   ["#!/bin/sh\r\ntrue\r\n", "its lines end in CRLF"],
   ["#!/usr/bin/env node\r\n", "its lines end in CRLF"],
+  ["\uFEFF#!/usr/bin/env node\n", "it starts with a byte order mark"],
 ])("the script %j is refused, and is no agent that crashed", async ([script, why]) => {
   const { json, path } = project({ "c.json": { donewhen: 1, done: [{ command: "test -e out" }] }, agent: script });
   chmodSync(path("agent"), 0o755);

@@ -16,13 +16,18 @@ const NOT_FOUND = 127;
 
 /** A script whose interpreter is missing would end at once, and count as an agent that crashed. */
 export async function requireInterpreter(script: string, { run, lack }: AgentsPlace): Promise<void> {
+  const refusal = (why: string) => new DonewhenError("agent_not_found", `Cannot start the agent ${script}: ${why}.`);
   // A program may be executable and not readable.
-  const interpreter = NAMED_PROGRAM.exec(await firstLineOf(script).catch(() => ""))?.[1];
+  const line = await firstLineOf(script).catch(() => "");
+  // Behind the mark the #! line is not seen, and the script is given to a shell.
+  if (/^\uFEFF#!(?!.*sh\b)/.test(line)) throw refusal("it starts with a byte order mark. Save it without");
+  const interpreter = NAMED_PROGRAM.exec(line)?.[1];
   if (interpreter === undefined || interpreter === "/bin/sh") return;
   const ended = await run(["/bin/sh", "-c", `command -v -- "$0" || exit ${NOT_FOUND}`, interpreter]);
   if (ended.how !== "exited" || ended.code !== NOT_FOUND) return;
-  const why = interpreter.endsWith("\r")
-    ? "its lines end in CRLF. Save it with LF"
-    : `its first line names ${interpreter}, ${lack}`;
-  throw new DonewhenError("agent_not_found", `Cannot start the agent ${script}: ${why}.`);
+  throw refusal(
+    interpreter.endsWith("\r")
+      ? "its lines end in CRLF. Save it with LF"
+      : `its first line names ${interpreter}, ${lack}`,
+  );
 }
