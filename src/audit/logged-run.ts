@@ -8,7 +8,7 @@ import {
   TokenIndex,
 } from "../claims/index.ts";
 import type { ClaimStatus, Words } from "../core/judge/index.ts";
-import { parseOwnJson, stringifyJson, textOf } from "../core/values/index.ts";
+import { clipped, parseOwnJson, stringifyJson, textOf } from "../core/values/index.ts";
 
 /** What an audit keeps of a run after reading its log. */
 export interface LoggedRun extends PlacedRun {
@@ -84,5 +84,5 @@ function restored(json: string): LoggedRun {
 }
 
 export function shortened(words: string, longest = LONGEST_WORDS): string {
-  return words.length <= longest ? words : `${words.slice(0, longest).replace(/\p{Surrogate}$/u, "")}…`;
+  return clipped(words, longest);
 }

@@ -19,7 +19,7 @@ export { gistOf } from "./overview/run.ts";
 export { IN_A_LIST, ON_ITS_OWN } from "./overview/steps.ts";
 export { EvalProgressBar, withProgressBar } from "./progress.ts";
 export { type EvalReport, FORMATS, type Report, type ReportFormat, RUN_FORMATS } from "./report.ts";
-export { clipped, liveOutput, type Palette, PLAIN, paletteFor, plural, printable, printableLines } from "./terminal.ts";
+export { liveOutput, type Palette, PLAIN, paletteFor, plural, printable, printableLines } from "./terminal.ts";
 export { auditText, MOST_UNDECIDED } from "./text/audit.ts";
 export { historyText, listText } from "./text/history.ts";
 export { peekText } from "./text/peek.ts";

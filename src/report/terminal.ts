@@ -37,11 +37,6 @@ export function paletteFor(stream: { isTTY?: boolean }): Palette {
   return picocolors.createColors(wanted && !NO_COLOR);
 }
 
-/** The start of a long text, with no character cut in half. */
-export function clipped(text: string, longest: number): string {
-  return text.length <= longest ? text : `${text.slice(0, longest).replace(/\p{Surrogate}$/u, "")}…`;
-}
-
 export function plural(count: number, noun: string): string {
   // Small numbers skip `toLocaleString`, whose first call takes longer than judging a small check.
   const digits = Number.isInteger(count) && count < 1000 ? count : count.toLocaleString("en-US");

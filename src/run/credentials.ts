@@ -1,9 +1,16 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Contract, partsOf, type Source, splitReference, urlChecks } from "../core/contract/index.ts";
+import {
+  type Contract,
+  ownersVariable,
+  partsOf,
+  type Source,
+  splitReference,
+  urlChecks,
+} from "../core/contract/index.ts";
 import { isFields, mapFields, type Value } from "../core/values/index.ts";
-import { ownersVariable, realPaths } from "../sandbox/index.ts";
+import { realPaths } from "../sandbox/index.ts";
 import {
   decoded,
   environment,

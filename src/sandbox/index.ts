@@ -18,7 +18,7 @@ export { describeImage, provideImage } from "./machine/image.ts";
 export { letGo } from "./machine/leftovers.ts";
 export type { FrozenMachine, Machine, MachineOptions } from "./machine/machine.ts";
 export { startMachine } from "./machine/start.ts";
-export { escapeRouteMounts, grantedMounts, grantedVariables, movedMounts, ownersVariable } from "./mounts.ts";
+export { escapeRouteMounts, grantedMounts, grantedVariables, movedMounts } from "./mounts.ts";
 export { endMarkedProcesses, endProcessTree } from "./process-tree.ts";
 export { remedyFor } from "./remedy.ts";
 export type { Mount, Sandbox, SandboxJob, SandboxKind } from "./sandbox.ts";

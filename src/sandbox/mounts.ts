@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import type { Grants } from "../core/contract/index.ts";
+import { type Grants, ownersVariable } from "../core/contract/index.ts";
 import type { Mount, SandboxJob } from "./sandbox.ts";
 import { isWithin, realPaths, resolveWritten } from "./workspace/paths.ts";
 
@@ -85,11 +85,6 @@ export function grantedVariables({ env }: Pick<Grants, "env">): Record<string, s
     return [name, owners === undefined ? value : process.env[owners]];
   });
   return Object.fromEntries(variables.filter(([, value]) => value !== undefined));
-}
-
-/** The name of the owner's variable that a grant passes on. Undefined where it writes out a value. */
-export function ownersVariable(name: string, written: string | null): string | undefined {
-  return written === null ? name : /^\$\{env\.([^{}]+)\}$/.exec(written)?.[1];
 }
 
 /**

@@ -70,3 +70,8 @@ export interface Grants {
   /** A null value passes the variable on from the owner's environment. */
   readonly env: ReadonlyMap<string, string | null>;
 }
+
+/** The name of the owner's variable that a grant passes on. Undefined where it writes out a value. */
+export function ownersVariable(name: string, written: string | null): string | undefined {
+  return written === null ? name : /^\$\{env\.([^{}]+)\}$/.exec(written)?.[1];
+}

@@ -1,5 +1,13 @@
 export type { AuditTable, Operation } from "./audit-table.ts";
-export { type CommandCheck, type CommandSettings, type Grants, OUTPUTS, PYTEST_REWARD, type Step } from "./command.ts";
+export {
+  type CommandCheck,
+  type CommandSettings,
+  type Grants,
+  OUTPUTS,
+  ownersVariable,
+  PYTEST_REWARD,
+  type Step,
+} from "./command.ts";
 export { isTableFile } from "./compile/checks.ts";
 export { compileMatcher, usesWas } from "./compile/conditions.ts";
 export { compileContract } from "./compile/contract.ts";

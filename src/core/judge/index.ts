@@ -119,7 +119,6 @@ export {
   type TurnStatus,
   turnStatusOf,
 } from "./turn.ts";
-export type { UrlEvidence } from "./url.ts";
-export { failsOnlyForStoppedServers } from "./url.ts";
+export { failsOnlyForStoppedServers, type UrlEvidence } from "./url.ts";
 export { noRowHas, type RowHistory, WatchedTable, whyStale } from "./watched-table.ts";
 export { type RowTest, rowTest, type SelectorRole, unboundLookup, World } from "./world.ts";

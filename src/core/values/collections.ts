@@ -41,3 +41,15 @@ export function memoize<T>(most: number, compute: (text: string) => T): (text: s
     return made;
   };
 }
+
+/** How many items at the start pass the test, by binary search. None may pass after one that fails. */
+export function countWhile<Item>(sorted: ArrayLike<Item>, passes: (item: Item) => boolean): number {
+  let low = 0;
+  let high = sorted.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(sorted[middle] as Item)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,12 +1,13 @@
 export { decimalMarksOf, parseAmount, readCellNumber } from "./cell-number.ts";
 export { dateOrderOf, readCellTime, serialMillis, serialToIso } from "./cell-time.ts";
-export { distinctBy, groupBy, groupsOf, memoize, unionOf } from "./collections.ts";
+export { countWhile, distinctBy, groupBy, groupsOf, memoize, unionOf } from "./collections.ts";
 export { Decimal } from "./decimal.ts";
 export { fieldsFingerprint, fingerprint } from "./differences.ts";
 export { equals, inside, itemsOf } from "./equals.ts";
 export { Fraction } from "./fraction.ts";
 export {
   asContainer,
+  clipped,
   DEEPEST_JSON,
   deeper,
   parseJson,

@@ -101,8 +101,12 @@ export function textOf(value: Value): string {
 
 /** A value for a message: as JSON, so that 42 and "42" look different, and cut short if long. */
 export function show(value: Value): string {
-  const text = stringifyJson(typeof value === "string" ? value.slice(0, LONGEST_SHOWN + 1) : value);
-  return text.length <= LONGEST_SHOWN ? text : `${text.slice(0, LONGEST_SHOWN).replace(/\p{Surrogate}$/u, "")}…`;
+  return clipped(stringifyJson(typeof value === "string" ? value.slice(0, LONGEST_SHOWN + 1) : value), LONGEST_SHOWN);
+}
+
+/** The start of a long text, with no character cut in half. */
+export function clipped(text: string, longest: number): string {
+  return text.length <= longest ? text : `${text.slice(0, longest).replace(/\p{Surrogate}$/u, "")}…`;
 }
 
 /** The depth inside a list or an object that stands at `depth`. */

@@ -1,3 +1,4 @@
+import { ownersVariable } from "../../core/contract/index.ts";
 import { taskFault } from "./settings.ts";
 import type { Locate, Variables } from "./task.ts";
 
@@ -15,8 +16,8 @@ export function filledVariables(written: Variables, locate: Locate): Record<stri
 
 /** The names of the owner's variables that `namedVariables` has taken. */
 export function ownersVariables(lists: readonly Variables[]): string[] {
-  const values = lists.flatMap((variables) => Object.values(variables));
-  return [...new Set(values.flatMap((value) => /^\$\{env\.(.+)\}$/.exec(value)?.[1] ?? []))];
+  const grants = lists.flatMap((variables) => Object.entries(variables));
+  return [...new Set(grants.flatMap(([name, written]) => ownersVariable(name, written) ?? []))];
 }
 
 function substitute(

@@ -1,5 +1,14 @@
 import type { Source } from "../../core/contract/index.ts";
-import { fingerprint, numbersOf, pathsBelow, REDACTED, type Spelling, TYPED, textOf } from "../../core/values/index.ts";
+import {
+  countWhile,
+  fingerprint,
+  numbersOf,
+  pathsBelow,
+  REDACTED,
+  type Spelling,
+  TYPED,
+  textOf,
+} from "../../core/values/index.ts";
 import { Database, decodeCell } from "../../io/index.ts";
 import { attachSnapshot, cellSql } from "./format.ts";
 import { redactedHash } from "./row-preparer.ts";
@@ -36,7 +45,7 @@ export function redactedValueTest(
     [...fingerprintsOf(text, spellings)].some((print) => {
       const hash = startOf(redactedHash(print, salt));
       return columns.some(({ hashes }) => {
-        const rows = countBelow(hashes, hash + 1) - countBelow(hashes, hash);
+        const rows = countWhile(hashes, (other) => other <= hash) - countWhile(hashes, (other) => other < hash);
         return rows > 0 && isTelling(text, rows, hashes.length);
       });
     });
@@ -90,15 +99,4 @@ function isTelling(text: string, rows: number, all: number): boolean {
 
 function startOf(hash: string): number {
   return Number.parseInt(hash.slice(REDACTED.length, REDACTED.length + DIGITS_KEPT), 16);
-}
-
-function countBelow(sorted: Float64Array, limit: number): number {
-  let low = 0;
-  let high = sorted.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] ?? 0) < limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

@@ -1,8 +1,9 @@
+import { clipped } from "../../core/values/index.ts";
 import { repairLines } from "../csv.ts";
 import { FILTERS, type FilterName, type ListFilter, type RunTags } from "../overview/filter.ts";
 import { count } from "../overview/overview.ts";
 import type { Repair } from "../overview/repairs.ts";
-import { clipped, printable, printableLines } from "../terminal.ts";
+import { printable, printableLines } from "../terminal.ts";
 import { type EndingStyle, MARKS } from "../wording.ts";
 import { badgesView } from "./badges.ts";
 import { type Content, html, type Markup } from "./markup.ts";

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
+import { clipped } from "../../core/values/index.ts";
 import { type AgentExit, MAX_MESSAGE, type Result, type TurnEnd } from "../../run/index.ts";
 import type { RunDetails } from "../details.ts";
 import { everyCheck } from "../overview/run.ts";
 import type { RowAfterCall, ShownAttempt, ShownCall, ShownStep } from "../overview/steps.ts";
-import { clipped, plural } from "../terminal.ts";
+import { plural } from "../terminal.ts";
 import { problemText } from "../text/turn.ts";
 import { CLAIM_WORDS, endingOf } from "../wording.ts";
 import { badgeView } from "./badges.ts";

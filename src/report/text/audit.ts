@@ -1,4 +1,5 @@
 import { type Audit, type AuditedRun, type Ranked, UNNAMED } from "../../audit/index.ts";
+import { clipped } from "../../core/values/index.ts";
 import {
   auditCounts,
   auditHeadline,
@@ -11,7 +12,7 @@ import {
   rankedFindings,
   wrongChanges,
 } from "../overview/audit.ts";
-import { clipped, type Palette, printable } from "../terminal.ts";
+import { type Palette, printable } from "../terminal.ts";
 
 export const MOST_UNDECIDED = 20;
 const MOST_RANKED = 10;

@@ -1,6 +1,7 @@
 import { type Contract, scoreOf } from "../../core/contract/index.ts";
 import {
   asContainer,
+  countWhile,
   type Fields,
   foldName,
   isFields,
@@ -253,14 +254,7 @@ function longestAtStart(text: string, sorted: readonly string[]): number {
 }
 
 function lastUpTo(text: string, sorted: readonly string[]): string {
-  let low = 0;
-  let high = sorted.length;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((sorted[middle] ?? "") <= text) low = middle + 1;
-    else high = middle;
-  }
-  return sorted[low - 1] ?? "";
+  return sorted[countWhile(sorted, (value) => value <= text) - 1] ?? "";
 }
 
 function isName(step: string): boolean {

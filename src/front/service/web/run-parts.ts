@@ -1,4 +1,5 @@
-import { badgesView, badgeView, clipped, type Markup, markLabels } from "../../../report/index.ts";
+import { clipped } from "../../../core/values/index.ts";
+import { badgesView, badgeView, type Markup, markLabels } from "../../../report/index.ts";
 import { endingOfResult, marksOf, type Result } from "../../../run/index.ts";
 import { listedRun, type ServedRun } from "../served-run.ts";
 import { OUTCOMES } from "./run-index.ts";
